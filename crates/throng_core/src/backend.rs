@@ -1,0 +1,53 @@
+//! The baked data and compiled programs, laid open for `throng_gpu`.
+//!
+//! This is the contract between two crates of one release. It is not part of the stable API.
+
+pub use crate::clip::format::Texel;
+pub use crate::program::{Action, FrozenPose, Op, Operand, STACK_DEPTH, Sample};
+pub use crate::stages::palette::append_moved;
+pub use crate::stages::steer::{Steering, SteeringKind};
+use crate::{Clip, Model, Program};
+
+/// A clip's track headers and track records.
+pub fn table(clip: &Clip) -> &[u32] {
+    &clip.table
+}
+
+/// A clip's keys.
+pub fn texels(clip: &Clip) -> &[Texel] {
+    &clip.texels
+}
+
+/// The distance in texels between a clip's rows of keys.
+pub fn row_stride(clip: &Clip) -> usize {
+    clip.row_stride
+}
+
+/// The total length of the tables of the clips before `clip`.
+#[inline]
+pub fn table_start(model: &Model, clip: u32) -> u32 {
+    model.table_starts[clip as usize]
+}
+
+/// A program's ops.
+#[inline]
+pub fn ops<'a, 'b>(program: &'b Program<'a>) -> &'b [Op<'a>] {
+    &program.ops
+}
+
+/// For each clip that a program samples, a program of that sample alone.
+pub fn samples<'a>(program: &Program<'a>) -> Vec<Program<'a>> {
+    let sampled = program.ops.iter().filter(|op| matches!(op.operand, Operand::Clip(_)));
+    let alone = |op: &Op<'a>| {
+        let mut alone = Program::rest(program.model).placed(program.world_from_model);
+        alone.push(op.operand);
+        alone
+    };
+    sampled.map(alone).collect()
+}
+
+/// A program's steering, in the order in which it applies.
+#[inline]
+pub fn steering<'a>(program: &'a Program) -> &'a [Steering] {
+    &program.steering
+}

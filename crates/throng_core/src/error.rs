@@ -1,0 +1,215 @@
+//! What can be wrong with a request, and with the data that a model is built from.
+
+use std::fmt;
+
+use smol_str::SmolStr;
+
+/// A request that was refused. The character is left as it was.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+pub enum AnimationError {
+    /// Nothing in the file has this name.
+    #[error("{file} has no {item} {name:?}.{}", advice(file, nearest.as_deref(), *count))]
+    #[non_exhaustive]
+    UnknownName {
+        /// The model's file.
+        file: SmolStr,
+        /// What was looked for.
+        item: Item,
+        /// The name that was given.
+        name: SmolStr,
+        /// The most similar name that the file does have.
+        nearest: Option<SmolStr>,
+        /// How many such items the file has.
+        count: usize,
+    },
+    /// An index is past the last item.
+    #[error("{file} has no {item} at index {index}: it has {count}.")]
+    #[non_exhaustive]
+    UnknownIndex {
+        /// The model's file.
+        file: SmolStr,
+        /// What was looked for.
+        item: Item,
+        /// The index that was given.
+        index: usize,
+        /// How many such items the file has.
+        count: usize,
+    },
+    /// An id comes from another file, or a reload removed what it named.
+    #[error(
+        "{file} has no {item} with this id: the id is from another file, or a reload removed the {item}. Look it up again by name."
+    )]
+    #[non_exhaustive]
+    ForeignId {
+        /// The model's file.
+        file: SmolStr,
+        /// What was looked for.
+        item: Item,
+    },
+    /// A number is NaN or infinite.
+    #[error("The {0} is NaN or infinite, so the request was ignored.")]
+    NotFinite(Quantity),
+    /// A number is negative, where only zero or more has a meaning.
+    #[error("The {0} is negative, so the request was ignored.")]
+    Negative(Quantity),
+    /// A layer's index is [`MAX_LAYERS`](crate::MAX_LAYERS) or more.
+    #[error("There is no layer {0}: layers are numbered from 0 to {last}.", last = crate::MAX_LAYERS - 1)]
+    NoSuchLayer(usize),
+    /// Layer 0 was given a mask, a weight or an additive reference.
+    #[error("Layer 0 always sets the whole pose. Use layer 1 or above for a mask, a weight or additive blending.")]
+    BaseLayer,
+    /// A blend space has no clips.
+    #[error("A blend space needs at least one clip.")]
+    EmptyBlendSpace,
+    /// Two-bone IK was asked of a bone without a grandparent.
+    #[error(
+        "{file}: two-bone IK cannot end at {bone:?}, which lacks a parent and a grandparent. Name the end of the limb, such as the hand or foot."
+    )]
+    #[non_exhaustive]
+    ShortLimb {
+        /// The model's file.
+        file: SmolStr,
+        /// The bone that was named.
+        bone: SmolStr,
+    },
+}
+
+impl AnimationError {
+    pub(crate) fn is_unknown_clip(&self) -> bool {
+        matches!(
+            self,
+            Self::UnknownName { item: Item::Clip, .. }
+                | Self::UnknownIndex { item: Item::Clip, .. }
+                | Self::ForeignId { item: Item::Clip, .. }
+        )
+    }
+
+    /// The error for a `name` that is not among `names`, with the nearest of them as a suggestion.
+    pub fn unknown_name<'a>(file: &str, item: Item, name: &str, names: impl Iterator<Item = &'a str>) -> Self {
+        let wanted = name.to_lowercase();
+        let names: Vec<_> = names.collect();
+        let nearest = (names.iter().rev())
+            .filter(|name| !name.is_empty())
+            .map(|name| (strsim::normalized_damerau_levenshtein(&wanted, &name.to_lowercase()), name))
+            .max_by(|a, b| a.0.total_cmp(&b.0))
+            .map(|(_, name)| SmolStr::from(*name));
+        Self::UnknownName { file: file.into(), item, name: name.into(), nearest, count: names.len() }
+    }
+}
+
+fn advice(file: &str, nearest: Option<&str>, count: usize) -> String {
+    match (nearest, count) {
+        (Some(nearest), _) => format!(" Did you mean {nearest:?}? `throng inspect {file}` lists all {count}."),
+        (None, 0) => " It has none at all.".into(),
+        (None, _) => format!(" It has {count}, all without names: use an index."),
+    }
+}
+
+/// A kind of thing in a model that has a name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Item {
+    /// An animation clip.
+    Clip,
+    /// A node of the hierarchy.
+    Bone,
+    /// A morph target.
+    Morph,
+    /// A drawn part.
+    Part,
+}
+
+impl fmt::Display for Item {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(match self {
+            Self::Clip => "clip",
+            Self::Bone => "bone",
+            Self::Morph => "morph target",
+            Self::Part => "part",
+        })
+    }
+}
+
+/// A number that a request carries.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Quantity {
+    /// A playback speed.
+    Speed,
+    /// A time or phase in a clip.
+    Time,
+    /// The length of a fade.
+    FadeDuration,
+    /// The weight of a layer, mask, morph target or steering.
+    Weight,
+    /// A position in a blend space.
+    BlendPosition,
+    /// A target, transform or limit that a bone is steered by.
+    Steering,
+}
+
+impl Quantity {
+    pub(crate) fn finite(self, value: f32) -> Result<f32, AnimationError> {
+        if value.is_finite() { Ok(value) } else { Err(AnimationError::NotFinite(self)) }
+    }
+
+    pub(crate) fn not_negative(self, value: f32) -> Result<f32, AnimationError> {
+        if self.finite(value)? >= 0.0 { Ok(value) } else { Err(AnimationError::Negative(self)) }
+    }
+}
+
+impl fmt::Display for Quantity {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(match self {
+            Self::Speed => "speed",
+            Self::Time => "time",
+            Self::FadeDuration => "duration of the fade",
+            Self::Weight => "weight",
+            Self::BlendPosition => "position in the blend space",
+            Self::Steering => "steering target, transform or limit",
+        })
+    }
+}
+
+/// Data that no rig or clip can be built from.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum BuildError {
+    /// A joint's parent does not come before it.
+    #[error("joint {0} comes before its parent")]
+    ChildBeforeParent(usize),
+    /// A joint's rest transform has a NaN or an infinity.
+    #[error("the transform of {0:?} is NaN or infinite")]
+    RestNotFinite(String),
+    /// An inverse bind matrix has a NaN or an infinity.
+    #[error("the inverse bind matrix of {0:?} is NaN or infinite")]
+    BindNotFinite(String),
+    /// Something refers to a joint or morph target that the rig lacks.
+    #[error("index {0} is past the end of the rig")]
+    OutsideRig(usize),
+    /// The rig has no joints, or more than [`MAX_JOINTS`](crate::MAX_JOINTS).
+    #[error("it has {0} nodes, and a rig needs between 1 and {max}", max = crate::MAX_JOINTS)]
+    JointCount(usize),
+    /// A curve has no keys.
+    #[error("a curve has no keys")]
+    NoKeys,
+    /// A curve's times and values do not pair up.
+    #[error("a curve has {values} values where its times call for {expected}")]
+    #[non_exhaustive]
+    KeyCount {
+        /// How many values there are.
+        values: usize,
+        /// How many there should be.
+        expected: usize,
+    },
+    /// A key has a NaN or an infinity.
+    #[error("key {0} is NaN or infinite")]
+    KeyNotFinite(usize),
+    /// A key is earlier than the one before it.
+    #[error("time goes backwards at key {0}")]
+    TimeGoesBackwards(usize),
+    /// A clip has more keys than a track header can address.
+    #[error("its keys take more than 1 GiB")]
+    ClipTooLarge,
+}

@@ -1,0 +1,104 @@
+//! Ways to name a clip or a bone: by name, by index or by a resolved id.
+
+use smol_str::SmolStr;
+
+macro_rules! reference {
+    ($noun:literal, $id:ident, $reference:ident) => {
+        #[doc = concat!("A ", $noun, " of one model, resolved once so that hot code skips the name lookup.")]
+        ///
+        /// An id is refused by the model of any other file. After its own file is reloaded it
+        /// follows its name to the new position, and is refused if that name is gone.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        pub struct $id {
+            pub(crate) index: u32,
+            pub(crate) tag: Tag,
+        }
+
+        impl $id {
+            #[doc = concat!("The position of the ", $noun, " in the model that gave this id.")]
+            pub fn index(self) -> usize {
+                self.index as usize
+            }
+        }
+
+        #[doc = concat!("Names a ", $noun, ". Made with `into()` from a string, a `usize` or a [`", stringify!($id), "`].")]
+        #[derive(Clone, Debug, PartialEq, Eq, Hash)]
+        #[non_exhaustive]
+        pub enum $reference {
+            #[doc = concat!("The first ", $noun, " with this name.")]
+            Name(SmolStr),
+            #[doc = concat!("The ", $noun, " at this position in the model.")]
+            Index(usize),
+            /// A resolved id.
+            Id($id),
+        }
+
+        impl From<&str> for $reference {
+            fn from(name: &str) -> Self {
+                Self::Name(name.into())
+            }
+        }
+
+        impl From<String> for $reference {
+            fn from(name: String) -> Self {
+                Self::Name(name.into())
+            }
+        }
+
+        impl From<&String> for $reference {
+            fn from(name: &String) -> Self {
+                Self::Name(name.into())
+            }
+        }
+
+        impl From<usize> for $reference {
+            fn from(index: usize) -> Self {
+                Self::Index(index)
+            }
+        }
+
+        impl From<$id> for $reference {
+            fn from(id: $id) -> Self {
+                Self::Id(id)
+            }
+        }
+
+        impl From<&$reference> for $reference {
+            fn from(reference: &$reference) -> Self {
+                reference.clone()
+            }
+        }
+
+        impl $reference {
+            pub(crate) fn key(&self) -> Key<'_> {
+                match self {
+                    Self::Name(name) => Key::Name(name),
+                    Self::Index(index) => Key::Index(*index),
+                    Self::Id(id) => Key::Id(id.index(), id.tag),
+                }
+            }
+        }
+    };
+}
+
+reference!("clip", ClipId, ClipRef);
+reference!("bone", BoneId, BoneRef);
+
+/// A hash of a file's name and an item's name, which is what an id is checked against.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Tag(u32);
+
+impl Tag {
+    /// FNV-1a. Ids can be saved, so the hash may not vary with the run or the compiler.
+    pub(crate) fn new(file: &str, name: &str) -> Self {
+        let bytes = file.bytes().chain([0]).chain(name.bytes());
+        Self(bytes.fold(0x811c_9dc5, |hash, byte| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193)))
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Key<'a> {
+    Name(&'a str),
+    Index(usize),
+    Id(usize, Tag),
+}

@@ -1,0 +1,62 @@
+//! Rigs, clips, playback and the CPU evaluator of `bevy_throng`, with no GPU and no engine.
+//!
+//! A [`Model`] is a [`Rig`] and its baked [`Clip`]s. A [`Playback`] is what one character is
+//! playing. Each frame it compiles to a [`Program`], which an [`Evaluator`] runs on the CPU and
+//! `throng_gpu` runs in a compute pass.
+//!
+//! ```
+//! # use std::{sync::Arc, time::Duration};
+//! # use throng_core::{glam::*, *};
+//! let rig = Rig::new(vec![Joint::new("root", None, Trs::IDENTITY)], vec![], vec![])?;
+//! let mut slide = ClipCurves::new("Slide");
+//! let keys = Curve::new(Interpolation::Linear, [0.0, 2.0].into(), vec![Vec3A::ZERO, Vec3A::X])?;
+//! slide.joints.entry(0).or_default().translation = Some(keys);
+//! let clip = Clip::bake(&rig, &slide, DEFAULT_ERROR_BOUND)?;
+//! let model = Arc::new(Model::new("slider", Arc::new(rig), vec![Arc::new(clip)]));
+//!
+//! let mut playback = Playback::default();
+//! playback.bind(&model);
+//! playback.play("Slide");
+//! playback.advance(Duration::from_secs(1));
+//! let program = playback.program(Affine3A::IDENTITY).unwrap();
+//! assert_eq!(Evaluator::default().evaluate(&program).world_from_joint(0).translation.x, 0.5);
+//! # Ok::<(), BuildError>(())
+//! ```
+
+#[doc(hidden)]
+pub mod backend;
+mod bounds;
+mod clip;
+mod curve;
+mod deviation;
+mod directory;
+mod error;
+mod evaluator;
+mod id;
+mod model;
+mod playback;
+mod program;
+mod query;
+mod retarget;
+mod rig;
+mod stages;
+mod trs;
+
+pub use glam;
+
+pub use bounds::Bounds;
+pub use clip::{Clip, ClipCurves, DEFAULT_ERROR_BOUND, JointCurves};
+pub use curve::{Curve, Interpolation, Keyable};
+pub use deviation::{BACKEND_TOLERANCE, Deviation};
+pub use error::{AnimationError, BuildError, Item, Quantity};
+pub use evaluator::{Evaluator, Pose};
+pub use id::{BoneId, BoneRef, ClipId, ClipRef};
+pub use model::Model;
+pub use playback::{
+    Additive, BlendSpace, Easing, Layer, LayerState, MAX_LAYERS, Mask, Motion, Notice, Play, PlayMode, Playable,
+    Playback, RootMotion, Steer,
+};
+pub use program::Program;
+pub use retarget::{BoneLengths, Retargeted};
+pub use rig::{Bind, Joint, MAX_JOINTS, Morph, Rig};
+pub use trs::Trs;

@@ -1,0 +1,86 @@
+//! Evaluates one joint's chain, or one morph weight, without the rest of the pose.
+
+use glam::{Affine3A, Vec3A};
+use smallvec::SmallVec;
+
+use crate::program::{Action, Op, Operand, Program, STACK_DEPTH};
+use crate::stages::blend::{combine, combine_morph};
+use crate::stages::palette::in_world;
+use crate::stages::sample::sample_joint;
+use crate::stages::steer::{Locals, steer};
+use crate::trs::Trs;
+
+impl Program<'_> {
+    /// A joint's matrix in the world, by its index in the rig. Only that joint's ancestors, and
+    /// the joints that steering reads, are evaluated.
+    pub fn world_from_joint(&self, joint: usize) -> Affine3A {
+        let centred_from_model = Affine3A { translation: Vec3A::ZERO, ..self.world_from_model };
+        in_world(centred_from_model * self.model_from_joint(joint), self.world_from_model.translation)
+    }
+
+    pub(crate) fn model_from_joint(&self, joint: usize) -> Affine3A {
+        let rig = self.model.rig();
+        let mut locals = OnDemand { program: self, steered: SmallVec::new() };
+        steer(&rig.parents, &self.steering, &mut locals);
+        rig.chain(joint).fold(Affine3A::IDENTITY, |below, joint| locals.get(joint).to_affine() * below)
+    }
+
+    /// The weight that the program's clips give a morph target, by its index in the rig.
+    pub fn morph_weight(&self, morph: usize) -> f32 {
+        let target = &self.model.rig().morphs()[morph];
+        let sample = |operand: &Operand| match operand {
+            Operand::Clip(at) => {
+                let curve = self.model.clips()[at.clip as usize].morphs.get(&morph);
+                curve.map_or(target.rest, |curve| curve.sample(at.time))
+            }
+            Operand::Frozen(pose) => pose.morphs[morph],
+            Operand::Rest | Operand::Top => target.rest,
+        };
+        self.run(sample, |op, top, operand| combine_morph(op.action, *top, *operand, op.weight_at(target.joint)))
+    }
+
+    /// Runs the ops over any kind of value that stands for a pose.
+    #[inline]
+    pub(crate) fn run<T: Copy>(&self, sample: impl Fn(&Operand) -> T, combine: impl Fn(&Op, &T, &T) -> T) -> T {
+        let Some((first, others)) = self.ops.split_first() else { return sample(&Operand::Rest) };
+        let bottom = sample(&first.operand);
+        if others.is_empty() {
+            return bottom;
+        }
+        let (mut stack, mut top) = ([bottom; STACK_DEPTH + 1], 0);
+        for op in others {
+            if !matches!(op.operand, Operand::Top) {
+                top += 1;
+                stack[top] = sample(&op.operand);
+            }
+            if op.action != Action::Push {
+                top -= 1;
+                stack[top] = combine(op, &stack[top], &stack[top + 1]);
+            }
+        }
+        stack[0]
+    }
+}
+
+struct OnDemand<'a, 'model> {
+    program: &'a Program<'model>,
+    /// What steering has written, latest last.
+    steered: SmallVec<[(usize, Trs); 8]>,
+}
+
+impl Locals for OnDemand<'_, '_> {
+    #[inline]
+    fn get(&mut self, joint: usize) -> Trs {
+        if let Some((_, local)) = self.steered.iter().rfind(|(steered, _)| *steered == joint) {
+            return *local;
+        }
+        self.program.run(
+            |operand| sample_joint(self.program.model, operand, joint),
+            |op, top, operand| combine(op.action, top, operand, op.weight_at(joint)),
+        )
+    }
+
+    fn set(&mut self, joint: usize, local: Trs) {
+        self.steered.push((joint, local));
+    }
+}

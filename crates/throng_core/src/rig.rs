@@ -1,0 +1,162 @@
+//! The skeleton: joints, the palette that skins are drawn with, and morph targets.
+
+use glam::{Affine3A, Vec3A};
+
+use crate::bounds::{Bounds, Reach};
+use crate::error::BuildError;
+use crate::trs::Trs;
+
+/// The most joints that one rig can have.
+pub const MAX_JOINTS: usize = 65_535;
+
+/// A node of the hierarchy. It need not belong to a skin.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Joint {
+    /// Its name, which may be empty or shared with other joints.
+    pub name: String,
+    /// The index of its parent, which must come before it.
+    pub parent: Option<usize>,
+    /// Its transform wherever a clip does not key it.
+    pub rest: Trs,
+}
+
+impl Joint {
+    /// A joint with these fields.
+    pub fn new(name: impl Into<String>, parent: Option<usize>, rest: Trs) -> Self {
+        Self { name: name.into(), parent, rest }
+    }
+}
+
+/// One entry of the palette: a joint and an inverse bind matrix.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Bind {
+    /// The index of the joint.
+    pub joint: usize,
+    /// Takes a vertex from its mesh's space to the joint's.
+    pub joint_from_bind: Affine3A,
+    /// A box, in the joint's space, around the vertices that this entry moves. It includes their
+    /// morph targets at weights in -1..=1.
+    pub vertices: Bounds,
+    /// How far all morph targets together, at weight 1, move one of those vertices.
+    pub morph_reach: f32,
+}
+
+impl Bind {
+    /// An entry that moves no vertices yet.
+    pub fn new(joint: usize, joint_from_bind: Affine3A) -> Self {
+        Self { joint, joint_from_bind, vertices: Bounds::EMPTY, morph_reach: 0.0 }
+    }
+}
+
+/// One morph target of the mesh on one node.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Morph {
+    /// Its name, which several meshes may share.
+    pub name: String,
+    /// The joint of the mesh's node. A mask weights the target as it weights this joint.
+    pub joint: usize,
+    /// Its weight wherever a clip does not key it.
+    pub rest: f32,
+}
+
+impl Morph {
+    /// A morph target with these fields.
+    pub fn new(name: impl Into<String>, joint: usize, rest: f32) -> Self {
+        Self { name: name.into(), joint, rest }
+    }
+}
+
+/// An immutable skeleton.
+#[derive(Debug)]
+pub struct Rig {
+    joints: Vec<Joint>,
+    binds: Vec<Bind>,
+    morphs: Vec<Morph>,
+    // The stages read these two dense copies, which keep names out of the cache.
+    pub(crate) rest: Vec<Trs>,
+    pub(crate) parents: Vec<Option<u16>>,
+    pub(crate) model_from_rest: Vec<Affine3A>,
+    pub(crate) reach: Reach,
+    rest_bounds: Bounds,
+}
+
+impl Rig {
+    /// Checks the parts and makes a rig of them.
+    pub fn new(mut joints: Vec<Joint>, binds: Vec<Bind>, morphs: Vec<Morph>) -> Result<Self, BuildError> {
+        if joints.is_empty() || joints.len() > MAX_JOINTS {
+            return Err(BuildError::JointCount(joints.len()));
+        }
+        let mut model_from_rest: Vec<Affine3A> = Vec::with_capacity(joints.len());
+        for (index, joint) in joints.iter_mut().enumerate() {
+            if joint.parent.is_some_and(|parent| parent >= index) {
+                return Err(BuildError::ChildBeforeParent(index));
+            }
+            let was_finite = joint.rest.is_finite();
+            joint.rest.rotation = crate::trs::unit_or_identity(joint.rest.rotation.into());
+            let local = joint.rest.to_affine();
+            model_from_rest.push(joint.parent.map_or(local, |parent| model_from_rest[parent] * local));
+            if !was_finite || !model_from_rest[index].is_finite() {
+                return Err(BuildError::RestNotFinite(joint.name.clone()));
+            }
+        }
+        let mut used = binds.iter().map(|bind| bind.joint).chain(morphs.iter().map(|morph| morph.joint));
+        if let Some(outside) = used.find(|&joint| joint >= joints.len()) {
+            return Err(BuildError::OutsideRig(outside));
+        }
+        if let Some(bind) = binds.iter().find(|bind| !bind.joint_from_bind.is_finite()) {
+            return Err(BuildError::BindNotFinite(joints[bind.joint].name.clone()));
+        }
+        Ok(Self {
+            rest: joints.iter().map(|joint| joint.rest).collect(),
+            parents: joints.iter().map(|joint| joint.parent.map(|parent| parent as u16)).collect(),
+            reach: Reach::new(&joints, &binds),
+            rest_bounds: Bounds::of_pose(&binds, &model_from_rest),
+            model_from_rest,
+            joints,
+            binds,
+            morphs,
+        })
+    }
+
+    /// The joints, each after its parent.
+    pub fn joints(&self) -> &[Joint] {
+        &self.joints
+    }
+
+    /// The entries of the palette, in order.
+    pub fn binds(&self) -> &[Bind] {
+        &self.binds
+    }
+
+    /// The morph targets, in the order of their weights.
+    pub fn morphs(&self) -> &[Morph] {
+        &self.morphs
+    }
+
+    /// Each joint's model-space matrix in the rest pose.
+    pub fn rest_pose(&self) -> &[Affine3A] {
+        &self.model_from_rest
+    }
+
+    /// A box around the vertices and joints of the rest pose.
+    pub fn rest_bounds(&self) -> Bounds {
+        self.rest_bounds
+    }
+
+    /// The diagonal of [`Self::rest_bounds`], which errors are measured against.
+    pub fn size(&self) -> f32 {
+        self.rest_bounds.size().length()
+    }
+
+    /// `joint`, then its parent, and so on up to a root.
+    pub fn chain(&self, joint: usize) -> impl Iterator<Item = usize> {
+        std::iter::successors(Some(joint), |&joint| self.parents[joint].map(usize::from))
+    }
+
+    pub(crate) fn rest_position(&self, joint: usize) -> Vec3A {
+        self.model_from_rest[joint].translation
+    }
+}

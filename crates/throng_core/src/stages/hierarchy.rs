@@ -1,0 +1,22 @@
+//! Multiplies local transforms down the hierarchy.
+
+use glam::{Affine3A, Mat3A, Vec3A};
+
+use crate::trs::Trs;
+
+/// Writes each joint's matrix in *centred* space: the world's axes and units, with the origin at
+/// the character. The character's position is added only at the end, by the palette stage, so a
+/// character far from the origin rounds once and not once for each ancestor.
+#[inline(always)]
+pub(crate) fn hierarchy(
+    parents: &[Option<u16>],
+    centred_from_model: Mat3A,
+    locals: &[Trs],
+    centred_from_joint: &mut [Affine3A],
+) {
+    let root = Affine3A { matrix3: centred_from_model, translation: Vec3A::ZERO };
+    for (joint, (parent, local)) in parents.iter().zip(locals).enumerate() {
+        let above = parent.map_or(root, |parent| centred_from_joint[usize::from(parent)]);
+        centred_from_joint[joint] = above * local.to_affine();
+    }
+}
