@@ -1,0 +1,65 @@
+//! The names that every profiler shows.
+
+use std::fmt;
+
+macro_rules! stages {
+    ($($(#[$doc:meta])* $variant:ident = $name:literal,)*) => {
+        /// A step of a frame. Its [`name`](Self::name) is the same in `tracing` spans, GPU debug
+        /// groups, diagnostics, traces and the docs.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        #[non_exhaustive]
+        pub enum Stage {
+            $($(#[$doc])* $variant,)*
+        }
+
+        impl Stage {
+            /// Every stage, in the order of a frame.
+            pub const ALL: &[Self] = &[$(Self::$variant),*];
+
+            /// `throng/` and the stage's name in lower case.
+            pub const fn name(self) -> &'static str {
+                match self {
+                    $(Self::$variant => $name,)*
+                }
+            }
+
+            /// A `tracing` span with the stage's name.
+            pub fn span(self) -> tracing::Span {
+                match self {
+                    $(Self::$variant => tracing::info_span!($name),)*
+                }
+            }
+        }
+    };
+}
+
+stages! {
+    /// Moves clocks on, and makes events and root motion.
+    Advance = "throng/advance",
+    /// Works out bounds, morph weights and detail levels.
+    Cull = "throng/cull",
+    /// Compiles the program of each character that is needed.
+    Extract = "throng/extract",
+    /// Sends programs, or the CPU's palettes, to the GPU.
+    Upload = "throng/upload",
+    /// The next five stages together, as a normal frame runs them.
+    Evaluate = "throng/evaluate",
+    /// Reads local transforms from clips.
+    Sample = "throng/sample",
+    /// Combines them.
+    Blend = "throng/blend",
+    /// Applies overrides, look-at and IK.
+    Steer = "throng/steer",
+    /// Multiplies them down the hierarchy.
+    Hierarchy = "throng/hierarchy",
+    /// Writes skinning matrices.
+    Palette = "throng/palette",
+    /// Copies tracked bones back to the CPU.
+    Readback = "throng/readback",
+}
+
+impl fmt::Display for Stage {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.pad(self.name())
+    }
+}

@@ -1,0 +1,21 @@
+//! The WGSL of `bevy_throng`, a file for each stage, beside the Rust types that mirror it.
+//!
+//! This is a part of `throng_gpu`, and has no stable API of its own.
+
+mod layout;
+
+pub use layout::*;
+
+/// The whole shader. It is plain WGSL, specialised with the overrides `GENERAL` and `STAGED`.
+pub const SOURCE: &str = concat!(
+    include_str!("math.wgsl"),
+    include_str!("layout.wgsl"),
+    include_str!("sample.wgsl"),
+    include_str!("blend.wgsl"),
+    include_str!("steer.wgsl"),
+    include_str!("hierarchy.wgsl"),
+    include_str!("palette.wgsl"),
+    include_str!("evaluate.wgsl"),
+    include_str!("staged.wgsl"),
+    include_str!("carry.wgsl"),
+);
