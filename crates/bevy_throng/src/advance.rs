@@ -1,0 +1,86 @@
+//! Moves each character's clock on, and delivers what came of it.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use bevy::ecs::system::SystemParam;
+use bevy::prelude::*;
+use bevy::utils::Parallel;
+use throng_core::{Notice, RootMotion};
+use throng_gpu::Stage;
+
+use crate::animator::Animator;
+use crate::character::Character;
+use crate::events::Herald;
+use crate::loading::Loaded;
+use crate::profile::Timeline;
+
+#[derive(SystemParam)]
+pub(crate) struct Playbacks<'w, 's> {
+    characters:
+        Query<'w, 's, (Entity, &'static Character, &'static Loaded, &'static mut Animator, &'static mut Transform)>,
+    herald: Herald<'w, 's>,
+    timeline: Res<'w, Timeline>,
+    notices: Local<'s, Parallel<Vec<(Entity, Notice)>>>,
+    in_order: Local<'s, Vec<(Entity, Notice)>>,
+}
+
+pub(crate) fn advance(mut playbacks: Playbacks, time: Res<Time>) {
+    playbacks.step(Some(time.delta()));
+}
+
+/// Binds new models, and delivers what requests and manual steps have caused since `advance`.
+pub(crate) fn settle(mut playbacks: Playbacks) {
+    playbacks.step(None);
+}
+
+impl Playbacks<'_, '_> {
+    fn step(&mut self, time: Option<Duration>) {
+        let _span = self.timeline.span(Stage::Advance);
+        let notices = &*self.notices;
+        self.characters.par_iter_mut().for_each(|(entity, character, loaded, mut animator, mut transform)| {
+            let is_answered = loaded.answers(character, &animator);
+            match (time, &loaded.model) {
+                // A pose that time does not change need not be evaluated again.
+                (Some(time), Some(_)) if !animator.is_manual() && animator.is_still() => {
+                    animator.bypass_change_detection().advance(time)
+                }
+                (Some(time), Some(_)) if !animator.is_manual() => animator.advance(time),
+                (None, Some(model))
+                    if is_answered && animator.model().is_none_or(|bound| !Arc::ptr_eq(bound, model)) =>
+                {
+                    animator.bind(model)
+                }
+                _ => {}
+            }
+            let animator = animator.bypass_change_detection();
+            if animator.root_motion().is_some_and(RootMotion::is_applied) {
+                let motion = animator.take_root_motion();
+                if motion != default() {
+                    transform.translation = transform.transform_point(motion.translation);
+                    // A mirrored character turns the other way.
+                    let turn = if transform.scale.x * transform.scale.z < 0.0 {
+                        motion.rotation.inverse()
+                    } else {
+                        motion.rotation
+                    };
+                    transform.rotation = (transform.rotation * turn).normalize();
+                }
+            }
+            if animator.has_notices() {
+                let mut notices = notices.borrow_local_mut();
+                if is_answered && time.is_none() {
+                    notices.extend(animator.drain_notices().map(|notice| (entity, notice)));
+                } else {
+                    notices.extend(animator.drain_crossings().map(|notice| (entity, notice)));
+                }
+            }
+        });
+        // The order must not depend on how the threads shared the work.
+        self.notices.drain_into(&mut self.in_order);
+        self.in_order.sort_by_key(|(entity, _)| entity.index_u32());
+        for (entity, notice) in self.in_order.drain(..) {
+            self.herald.announce(entity, notice);
+        }
+    }
+}

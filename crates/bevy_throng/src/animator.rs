@@ -1,0 +1,126 @@
+//! What a character plays.
+
+use std::ops::{Deref, DerefMut};
+
+use bevy::prelude::*;
+use throng_core::{BoneLengths, PlayMode, Playable, Playback, RootMotion};
+
+use crate::asset::CharacterAsset;
+
+/// What a [`Character`](crate::Character) plays: clips, fades, layers, events, root motion, morph
+/// weights and steering. Most of its methods are those of [`Playback`].
+///
+/// Anything can be asked of it before the model has loaded. A request that proves wrong changes
+/// nothing, is logged once, and triggers [`RequestRefused`](crate::RequestRefused).
+///
+/// A clone is a full snapshot. Assign it back to roll the character's animation back.
+#[derive(Component, Clone, Debug, Default, Reflect)]
+#[reflect(opaque, Component, Clone, Debug, Default)]
+pub struct Animator {
+    playback: Playback,
+    libraries: Vec<Library>,
+    manual: bool,
+}
+
+/// A file that clips are borrowed from.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Library {
+    pub(crate) file: Handle<CharacterAsset>,
+    pub(crate) lengths: BoneLengths,
+}
+
+impl Animator {
+    /// Loops a clip or blend space from its start.
+    pub fn playing(what: impl Into<Playable>) -> Self {
+        let mut animator = Self::default();
+        animator.play(what);
+        animator
+    }
+
+    /// Sets the speed: 1 is the clip's own, 0 holds it, and less plays it backwards.
+    #[must_use]
+    pub fn with_speed(mut self, speed: f32) -> Self {
+        self.set_speed(speed);
+        self
+    }
+
+    /// Sets what the clip does at its end.
+    #[must_use]
+    pub fn with_mode(mut self, mode: PlayMode) -> Self {
+        self.set_mode(mode);
+        self
+    }
+
+    /// Starts at a fraction of the clip's duration. A random one puts a crowd out of step.
+    #[must_use]
+    pub fn with_phase(mut self, phase: f32) -> Self {
+        self.seek_phase(phase);
+        self
+    }
+
+    /// Starts at a time in seconds.
+    #[must_use]
+    pub fn with_time(mut self, seconds: f32) -> Self {
+        self.seek(seconds);
+        self
+    }
+
+    /// See [`Playback::set_root_motion`].
+    #[must_use]
+    pub fn with_root_motion(mut self, settings: RootMotion) -> Self {
+        self.set_root_motion(settings);
+        self
+    }
+
+    /// See [`Self::add_clips`].
+    #[must_use]
+    pub fn with_clips(mut self, file: Handle<CharacterAsset>, lengths: BoneLengths) -> Self {
+        self.add_clips(file, lengths);
+        self
+    }
+
+    /// Makes the clips of another file playable, matching bones by name.
+    ///
+    /// They follow the character's own clips, which win where names clash. They can be asked for
+    /// at once, and start when the file has loaded. Characters with the same model and files
+    /// share one copy.
+    pub fn add_clips(&mut self, file: Handle<CharacterAsset>, lengths: BoneLengths) -> &mut Self {
+        match self.libraries.iter_mut().find(|known| known.file == file) {
+            Some(known) => known.lengths = lengths,
+            None => self.libraries.push(Library { file, lengths }),
+        }
+        self
+    }
+
+    /// Stops the plugin from advancing time, so that only your own calls of
+    /// [`Playback::advance`] do: from `FixedUpdate`, say, or to replay frames after a rollback.
+    pub fn set_manual(&mut self, manual: bool) -> &mut Self {
+        self.manual = manual;
+        self
+    }
+
+    /// Whether [`Self::set_manual`] is on.
+    pub fn is_manual(&self) -> bool {
+        self.manual
+    }
+
+    pub(crate) fn libraries(&self) -> &[Library] {
+        &self.libraries
+    }
+}
+
+impl Deref for Animator {
+    type Target = Playback;
+
+    #[inline]
+    fn deref(&self) -> &Playback {
+        &self.playback
+    }
+}
+
+impl DerefMut for Animator {
+    #[inline]
+    fn deref_mut(&mut self) -> &mut Playback {
+        &mut self.playback
+    }
+}

@@ -1,0 +1,55 @@
+//! The component that makes an entity a character, and the choice of back end.
+
+use bevy::prelude::*;
+
+use crate::animator::Animator;
+use crate::asset::CharacterAsset;
+use crate::cull::Appearance;
+use crate::frame::History;
+use crate::loading::Loaded;
+use crate::parts::Outfit;
+
+/// An animated glTF model. The entity is the whole character: it has no joint entities, only a
+/// child for each mesh that is drawn.
+///
+/// It shows its rest pose until its [`Animator`] plays something.
+#[derive(Component, Clone, Debug, Default, PartialEq, Eq, Reflect)]
+#[reflect(Component, Clone, Debug, Default, PartialEq)]
+#[require(Transform, Visibility, Animator, Loaded, Outfit, Appearance, History)]
+pub struct Character(pub Handle<CharacterAsset>);
+
+/// Where poses are evaluated. As a component, it overrides [`DefaultBackend`] for one character.
+///
+/// Both give the same pose, so it can change on any frame. Where the device cannot run the
+/// kernel, every character uses the CPU.
+#[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Reflect)]
+#[reflect(Component, Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub enum AnimationBackend {
+    /// In a compute pass.
+    #[default]
+    Gpu,
+    /// On Bevy's compute threads, with the palettes then uploaded.
+    Cpu,
+}
+
+impl AnimationBackend {
+    /// The CPU for the GPU, and the GPU for the CPU.
+    #[must_use]
+    pub fn toggled(self) -> Self {
+        match self {
+            Self::Gpu => Self::Cpu,
+            Self::Cpu => Self::Gpu,
+        }
+    }
+}
+
+/// The back end of every character that has no [`AnimationBackend`] component.
+#[derive(Resource, Clone, Copy, Debug, Default, PartialEq, Eq, Reflect)]
+#[reflect(Resource, Clone, Debug, Default, PartialEq)]
+pub struct DefaultBackend(pub AnimationBackend);
+
+/// Takes away what `Character` brought, bar the components that are the user's to keep.
+pub(crate) fn clean_up(removed: On<Remove, Character>, mut commands: Commands) {
+    commands.entity(removed.entity).try_remove::<(Loaded, Outfit, Appearance, History)>();
+}

@@ -1,0 +1,108 @@
+//! What can go wrong for a character, and the log that says each thing once.
+
+use std::fmt::Display;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use bevy::asset::AssetLoadError;
+use bevy::platform::collections::HashSet;
+use bevy::prelude::*;
+
+/// Why a character, or something that it asked for, cannot be shown.
+#[derive(Clone, Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum CharacterError {
+    /// A file is missing or broken.
+    #[error("{file} cannot be used: {cause}")]
+    #[non_exhaustive]
+    Load {
+        /// The file.
+        file: String,
+        /// What the asset server reported.
+        cause: Arc<AssetLoadError>,
+    },
+    /// A `.meta` file hands the file to another loader, so it would never arrive.
+    #[error(
+        "{file} has a .meta file that names another loader, so it cannot be loaded as a character. Load it as a `Gltf`, and pass that to `GltfCharacters::get`."
+    )]
+    #[non_exhaustive]
+    OtherLoader {
+        /// The file.
+        file: String,
+    },
+    /// A file's clips cannot be played on the character.
+    #[error("The clips of {clips} cannot be played on {file}: {}", cause.as_ref().map_or("they have no bone name in common".into(), ToString::to_string))]
+    #[non_exhaustive]
+    Clips {
+        /// The character's file.
+        file: String,
+        /// The clips' file.
+        clips: String,
+        /// Why they could not be baked, or `None` if no bone matched.
+        cause: Option<throng_core::BuildError>,
+    },
+    /// The character is hidden until others make room.
+    #[error(
+        "There is no room for more characters on this device, whose skin buffer holds {matrices} matrices. The rest are hidden until others are despawned."
+    )]
+    #[non_exhaustive]
+    PalettesFull {
+        /// How many skinning matrices fit.
+        matrices: u32,
+    },
+    /// The character is hidden until others make room.
+    #[error("Bevy can draw at most {meshes} skinned meshes. Further characters are hidden until others are despawned.")]
+    #[non_exhaustive]
+    TooManyMeshes {
+        /// The limit, which ordinary skinned meshes count towards.
+        meshes: usize,
+    },
+    /// A skin is too large for the device, so its parts are hidden.
+    #[error("{file} has a skin of {joints} joints, and this device can draw at most {limit}. Its parts are hidden.")]
+    #[non_exhaustive]
+    SkinTooLarge {
+        /// The file.
+        file: String,
+        /// The joints in the skin.
+        joints: usize,
+        /// The most that a skin can have.
+        limit: usize,
+    },
+    /// A prop's mesh has no vertices on the CPU to attach.
+    #[error("The mesh {mesh} cannot be attached to a bone: it needs positions, and `RenderAssetUsages::MAIN_WORLD`.")]
+    #[non_exhaustive]
+    PropMesh {
+        /// The mesh's path or id.
+        mesh: String,
+    },
+}
+
+/// Ten thousand characters with one mistake make one line.
+#[derive(Resource, Default)]
+pub(crate) struct Log(Mutex<HashSet<String>>);
+
+impl Log {
+    pub(crate) fn error(&self, message: impl Display) {
+        self.if_new(message, |message| error!("{message}"));
+    }
+
+    pub(crate) fn warn(&self, message: impl Display) {
+        self.if_new(message, |message| warn!("{message}"));
+    }
+
+    fn if_new(&self, message: impl Display, say: impl FnOnce(&str)) {
+        const REMEMBERED: usize = 4096;
+        let (message, mut said) = (message.to_string(), lock(&self.0));
+        if !said.contains(&message) {
+            say(&message);
+            if said.len() >= REMEMBERED {
+                said.clear();
+            }
+            said.insert(message);
+        }
+    }
+}
+
+/// A panic elsewhere is no reason for another: nothing here is left half-changed under a lock.
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

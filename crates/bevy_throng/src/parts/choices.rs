@@ -1,0 +1,119 @@
+//! What a user says about a character's parts.
+
+use bevy::prelude::*;
+
+/// The parts of a character that are not drawn, by the names of their glTF nodes.
+///
+/// [`CharacterAsset::part_names`](crate::CharacterAsset::part_names) and `throng inspect` list them.
+#[derive(Component, Clone, Debug, Default, PartialEq, Eq, Reflect)]
+#[reflect(Component, Clone, Debug, Default, PartialEq)]
+pub struct HiddenParts {
+    names: Vec<String>,
+}
+
+impl HiddenParts {
+    /// Hides these parts.
+    pub fn new<S: Into<String>>(names: impl IntoIterator<Item = S>) -> Self {
+        Self { names: names.into_iter().map(Into::into).collect() }
+    }
+
+    /// Hides every part with this name.
+    pub fn hide(&mut self, name: &str) -> &mut Self {
+        if !self.contains(name) {
+            self.names.push(name.into());
+        }
+        self
+    }
+
+    /// Shows every part with this name.
+    pub fn show(&mut self, name: &str) -> &mut Self {
+        self.names.retain(|hidden| hidden != name);
+        self
+    }
+
+    /// Whether parts with this name are hidden.
+    pub fn contains(&self, name: &str) -> bool {
+        self.names.iter().any(|hidden| hidden == name)
+    }
+
+    /// The names that are hidden.
+    pub fn iter(&self) -> impl Iterator<Item = &str> {
+        self.names.iter().map(String::as_str)
+    }
+}
+
+/// Replaces the file's materials, on a character or a [`Prop`](crate::Prop). Any [`Material`] will do.
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_throng::prelude::*;
+/// # let (stone, gold): (Handle<StandardMaterial>, Handle<StandardMaterial>) = default();
+/// let statue = CharacterMaterial::all(stone).with_part("Knight_Helmet", gold);
+/// ```
+#[derive(Component, Clone, Debug, Default, Reflect)]
+#[reflect(opaque, Component, Clone, Debug, Default)]
+pub struct CharacterMaterial {
+    all: Option<AnyMaterial>,
+    parts: Vec<(String, AnyMaterial)>,
+}
+
+impl CharacterMaterial {
+    /// One material for every part.
+    pub fn all<M: Material>(material: Handle<M>) -> Self {
+        Self { all: Some(AnyMaterial::new(material)), parts: Vec::new() }
+    }
+
+    /// A material for the parts with one name. The others keep the file's.
+    pub fn part<M: Material>(name: impl Into<String>, material: Handle<M>) -> Self {
+        Self::default().with_part(name, material)
+    }
+
+    /// Adds a material for the parts with one name.
+    #[must_use]
+    pub fn with_part<M: Material>(mut self, name: impl Into<String>, material: Handle<M>) -> Self {
+        let name = name.into();
+        self.parts.retain(|(known, _)| *known != name);
+        self.parts.push((name, AnyMaterial::new(material)));
+        self
+    }
+
+    pub(super) fn part_names(&self) -> impl Iterator<Item = &str> {
+        self.parts.iter().map(|(name, _)| name.as_str())
+    }
+
+    /// Which of the named parts this is. Parts with different answers are not merged.
+    pub(super) fn group_of(&self, part: &str) -> Option<usize> {
+        self.part_names().position(|name| name == part)
+    }
+
+    pub(super) fn of(&self, part: &str) -> Option<&AnyMaterial> {
+        self.group_of(part).map(|group| &self.parts[group].1).or(self.all.as_ref())
+    }
+}
+
+/// A material of any type, with the means to put it on an entity and take it off.
+#[derive(Clone, Debug)]
+pub(crate) struct AnyMaterial {
+    handle: UntypedHandle,
+    insert: fn(&mut EntityCommands, UntypedHandle),
+    remove: fn(&mut EntityCommands),
+}
+
+impl AnyMaterial {
+    pub(crate) fn new<M: Material>(handle: Handle<M>) -> Self {
+        Self {
+            handle: handle.untyped(),
+            insert: |entity, handle| _ = entity.try_insert(MeshMaterial3d(handle.typed::<M>())),
+            remove: |entity| _ = entity.try_remove::<MeshMaterial3d<M>>(),
+        }
+    }
+
+    pub(super) fn put_on(&self, entity: &mut EntityCommands, in_place_of: Option<&Self>) {
+        match in_place_of {
+            Some(old) if old.handle == self.handle => return,
+            Some(old) if old.handle.type_id() != self.handle.type_id() => (old.remove)(entity),
+            _ => {}
+        }
+        (self.insert)(entity, self.handle.clone());
+    }
+}
