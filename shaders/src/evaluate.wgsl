@@ -9,13 +9,16 @@ fn evaluate(@builtin(workgroup_id) id: vec3<u32>, @builtin(local_invocation_inde
     let group = load_group(index);
     let character = u32((f32(thread) + 0.5) / f32(group.joint_count));
     let has_joint = character < group.characters;
-    // Spare threads only keep the barriers company, as a root that nobody reads.
-    let joint = select(0u, thread - character * group.joint_count, has_joint);
-    let instance = group.first_instance + select(0u, character, has_joint);
+    // Spare threads only keep the barriers company.
+    let joint = thread - character * group.joint_count;
+    let instance = group.first_instance + character;
 
     var local: Trs;
+    var ancestors: vec2<u32>;
     if has_joint {
-        local = blend(group, instance, joint, 0u);
+        let rest = rest_of(group, joint);
+        ancestors = rest.ancestors;
+        local = blend(group, instance, joint, rest.local, 0u);
     }
     if GENERAL {
         store_trs(thread, local);
@@ -26,7 +29,7 @@ fn evaluate(@builtin(workgroup_id) id: vec3<u32>, @builtin(local_invocation_inde
         workgroupBarrier();
         local = load_trs(thread);
     }
-    hierarchy(group, instance, joint, thread, local);
+    hierarchy(group, instance, has_joint, ancestors, thread, local);
     if has_joint {
         palette(group, instance, joint, group.joint_count, thread - joint);
     }

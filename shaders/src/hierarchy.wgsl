@@ -6,29 +6,38 @@ fn centred(instance: u32, model_from_joint: Affine) -> Affine {
     return affine_mul(Affine(vec4(m.x.xyz, 0.0), vec4(m.y.xyz, 0.0), vec4(m.z.xyz, 0.0)), model_from_joint);
 }
 
-// Pointer jumping: after round n, a joint's matrix spans 2^(n + 1) levels. Every thread of the
-// workgroup must call this. It leaves each joint's matrix in the thread's own slot.
-fn hierarchy(group: Group, instance: u32, joint: u32, thread: u32, local: Trs) {
-    let rest = joints[group.first_joint + joint];
-    var ancestors = rest.near_ancestors;
+// A prefix product down every chain at once, after Sklansky. In round n, a joint whose depth has
+// bit n set multiplies by the ancestor that ends the block of 2^n levels before its own. Workgroup
+// memory is what the kernel waits for, and this asks little of it: a joint is read only in the
+// first round that it sits out, many threads read the same one, and a round has one barrier.
+//
+// Every thread of the workgroup must call this. It leaves each joint's matrix in its thread's slot.
+fn hierarchy(group: Group, instance: u32, has_joint: bool, ancestors: vec2<u32>, thread: u32, local: Trs) {
     var matrix = to_affine(local);
-    if (ancestors & 0xffu) == 0u {
+    if has_joint && all(ancestors == vec2(0u)) {
         matrix = centred(instance, matrix);
     }
-    store_affine(thread, matrix);
-    workgroupBarrier();
+    var is_unread = has_joint;
+    var is_stored = !has_joint;
+    var bytes = ancestors.x;
     for (var round = 0u; round < group.rounds; round++) {
-        let back = ancestors & 0xffu;
-        ancestors = select(ancestors >> 8u, rest.far_ancestors, round == 3u);
+        let back = bytes & 0xffu;
+        bytes = select(bytes >> 8u, ancestors.y, round == 3u);
+        if back == 0u && is_unread {
+            store_affine(thread, matrix);
+            is_unread = false;
+            is_stored = true;
+        }
+        workgroupBarrier();
         if back != 0u {
             matrix = affine_mul(load_affine(thread - back), matrix);
+            is_stored = false;
         }
-        workgroupBarrier();
-        if back != 0u {
-            store_affine(thread, matrix);
-        }
-        workgroupBarrier();
     }
+    if !is_stored {
+        store_affine(thread, matrix);
+    }
+    workgroupBarrier();
 }
 
 // The same result with no barriers, for a rig of any size. `locals` is the slot of its first joint.

@@ -34,20 +34,17 @@ pub struct Dispatch {
     pub flags: u32,
 }
 
-/// A joint's rest transform, and the way to its ancestors.
+/// A third of a joint. A rig has all its translations, then its rotations, then its scales, so that
+/// neighbouring threads read neighbouring memory.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
-pub struct Joint {
-    /// Rest translation.
-    pub translation: [f32; 3],
-    /// Byte n is how many joints back the ancestor 2ⁿ levels up is, or zero if there is none.
-    pub near_ancestors: u32,
-    /// Rest rotation.
-    pub rotation: [f32; 4],
-    /// Rest scale.
-    pub scale: [f32; 3],
-    /// The same as `near_ancestors`, from 16 levels up.
-    pub far_ancestors: u32,
+pub struct JointPart {
+    /// The rest translation, the rest rotation's `xyz`, or the rest scale.
+    pub value: [f32; 3],
+    /// With the rotation, the bits of its `w`. With the translation, a byte for each of the first
+    /// four rounds of the hierarchy: how many joints back the one to multiply by is, or zero for
+    /// none. With the scale, the same for the last four.
+    pub extra: u32,
 }
 
 /// One of the four columns of an inverse bind matrix.
@@ -110,7 +107,7 @@ pub struct GroupRecord {
 #[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
 #[repr(C)]
 pub struct RunRecord {
-    /// The model's first [`Joint`].
+    /// The model's first [`JointPart`].
     pub first_joint: u32,
     /// Its first [`BindColumn`].
     pub first_column: u32,
@@ -120,7 +117,7 @@ pub struct RunRecord {
     pub model_tables: u32,
     /// The first of the list's words.
     pub list_words: u32,
-    /// Rounds of pointer jumping that the deepest joint needs.
+    /// Rounds of the hierarchy: the bits in the depth of the deepest joint.
     pub rounds: u32,
     /// Poses of scratch memory for each character, when staged.
     pub scratch_poses: u32,

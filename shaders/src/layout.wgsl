@@ -11,6 +11,8 @@ const STEER_WORDS: u32 = 16u;
 
 // Programs may use the stack, frozen poses and steering.
 override GENERAL: bool = true;
+// Programs may mix and sum, for which poses carry a weight for each channel.
+override GRAPH: bool = true;
 // Stages are separate dispatches, and poses pass between them in `scratch`.
 override STAGED: bool = false;
 
@@ -21,12 +23,9 @@ struct Dispatch {
     flags: u32,
 }
 
-struct Joint {
-    translation: vec3<f32>,
-    near_ancestors: u32,
-    rotation: vec4<f32>,
-    scale: vec3<f32>,
-    far_ancestors: u32,
+struct JointPart {
+    value: vec3<f32>,
+    extra: u32,
 }
 
 struct BindColumn {
@@ -52,15 +51,15 @@ struct Instance {
 
 @group(0) @binding(0) var<uniform> dispatch: Dispatch;
 @group(0) @binding(1) var keys: texture_2d_array<u32>;
-@group(0) @binding(2) var<storage> joints: array<Joint>;
+@group(0) @binding(2) var<storage> joints: array<JointPart>;
 @group(0) @binding(3) var<storage> bind_columns: array<BindColumn>;
 @group(0) @binding(4) var<storage> instances: array<Instance>;
 @group(0) @binding(5) var<storage> tables: array<u32>;
 @group(0) @binding(6) var<storage, read_write> scratch: array<Affine>;
-// These three are arrays of mat4x4<f32>, written a column at a time.
+// These two are arrays of mat4x4<f32>, written a column at a time.
 @group(0) @binding(7) var<storage, read_write> palettes: array<vec4<f32>>;
 @group(0) @binding(8) var<storage, read_write> previous_palettes: array<vec4<f32>>;
-@group(0) @binding(9) var<storage, read_write> tracked_bones: array<vec4<f32>>;
+@group(0) @binding(9) var<storage, read_write> tracked_bones: array<Affine>;
 
 // The characters of one workgroup, which share a model. Made of a group record and a run record.
 struct Group {

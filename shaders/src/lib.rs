@@ -6,7 +6,7 @@ mod layout;
 
 pub use layout::*;
 
-/// The whole shader. It is plain WGSL, specialised with the overrides `GENERAL` and `STAGED`.
+/// The whole shader. It is plain WGSL, specialised with the overrides `GENERAL`, `GRAPH` and `STAGED`.
 pub const SOURCE: &str = concat!(
     include_str!("math.wgsl"),
     include_str!("layout.wgsl"),

@@ -113,21 +113,35 @@ fn sample_track(clip: Clip, track: u32, at: Sample, rest: vec4<f32>, is_rotation
     return a * (1.0 - t) + b * t;
 }
 
-fn rest_of(group: Group, joint: u32) -> Trs {
-    let rest = joints[group.first_joint + joint];
-    return Trs(rest.translation, rest.rotation, rest.scale);
+struct Rest {
+    local: Trs,
+    // A byte for each round of the hierarchy.
+    ancestors: vec2<u32>,
+}
+
+fn rest_of(group: Group, joint: u32) -> Rest {
+    let first = group.first_joint + joint;
+    let translation = joints[first];
+    let rotation = joints[first + group.joint_count];
+    let scale = joints[first + 2u * group.joint_count];
+    let local = Trs(translation.value, vec4(rotation.value, bitcast<f32>(rotation.extra)), scale.value);
+    return Rest(local, vec2(translation.extra, scale.extra));
+}
+
+// The headers of a joint's translation, rotation and scale.
+fn tracks_of(group: Group, at: Sample, joint: u32) -> vec3<u32> {
+    let first = group.model_tables + at.clip + 2u + joint;
+    return vec3(tables[first], tables[first + group.joint_count], tables[first + 2u * group.joint_count]);
 }
 
 // The rest pose where `at.clip` is NONE.
-fn sample(group: Group, at: Sample, joint: u32) -> Trs {
-    let rest = rest_of(group, joint);
+fn sample(group: Group, at: Sample, joint: u32, rest: Trs) -> Trs {
     if at.clip == NONE {
         return rest;
     }
     let header = group.model_tables + at.clip;
     let clip = Clip(header + 2u, tables[header], tables[header + 1u]);
-    let first = clip.table + joint;
-    let tracks = vec3(tables[first], tables[first + group.joint_count], tables[first + 2u * group.joint_count]);
+    let tracks = tracks_of(group, at, joint);
     return Trs(
         sample_track(clip, tracks.x, at, vec4(rest.translation, 0.0), false).xyz,
         sample_track(clip, tracks.y, at, rest.rotation, true),

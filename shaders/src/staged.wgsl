@@ -43,9 +43,12 @@ fn sample_stage(@builtin(workgroup_id) id: vec3<u32>, @builtin(local_invocation_
     let work = load_work(id);
     for (var index = thread; index < work.joints; index += WORKGROUP_SIZE) {
         let item = item_at(work.group, index);
-        for (var number = 0u; number <= instances[item.instance].op_count; number++) {
+        let rest = rest_of(work.group, item.joint).local;
+        store_trs(item.samples + item.joint, sample(work.group, instances[item.instance].first, item.joint, rest));
+        for (var number = 1u; number <= instances[item.instance].op_count; number++) {
             let op = load_op(work.group, item.instance, number, item.joint);
-            store_trs(item.samples + number * work.group.joint_count + item.joint, sample_operand(work.group, op, item.joint));
+            let local = sample_operand(work.group, op, item.joint, rest);
+            store_trs(item.samples + number * work.group.joint_count + item.joint, local);
         }
     }
 }
@@ -55,7 +58,7 @@ fn blend_stage(@builtin(workgroup_id) id: vec3<u32>, @builtin(local_invocation_i
     let work = load_work(id);
     for (var index = thread; index < work.joints; index += WORKGROUP_SIZE) {
         let item = item_at(work.group, index);
-        store_trs(item.locals + item.joint, blend(work.group, item.instance, item.joint, item.samples + item.joint));
+        store_trs(item.locals + item.joint, blend(work.group, item.instance, item.joint, Trs(), item.samples + item.joint));
     }
 }
 

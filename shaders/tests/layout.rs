@@ -29,7 +29,7 @@ fn structs_have_the_same_layout() {
         }};
     }
     check!(Dispatch: groups, group_count, palette_base, flags);
-    check!(Joint: translation, near_ancestors, rotation, scale, far_ancestors);
+    check!(JointPart: value, extra);
     check!(BindColumn: column, joint);
     check!(Sample: clip, key, fraction, time);
     check!(Instance: world_from_model, first, palette, flags, op_count, words);

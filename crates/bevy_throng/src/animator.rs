@@ -6,6 +6,7 @@ use bevy::prelude::*;
 use throng_core::{BoneLengths, PlayMode, Playable, Playback, RootMotion};
 
 use crate::asset::CharacterAsset;
+use crate::reflected;
 
 /// What a [`Character`](crate::Character) plays: clips, fades, layers, events, root motion, morph
 /// weights and steering. Most of its methods are those of [`Playback`].
@@ -14,19 +15,32 @@ use crate::asset::CharacterAsset;
 /// nothing, is logged once, and triggers [`RequestRefused`](crate::RequestRefused).
 ///
 /// A clone is a full snapshot. Assign it back to roll the character's animation back.
-#[derive(Component, Clone, Debug, Default, Reflect)]
-#[reflect(opaque, Component, Clone, Debug, Default)]
+#[derive(Component, Clone, Debug, Reflect)]
+#[reflect(Component, Clone, Debug, Default)]
+#[type_path = "bevy_throng"]
 pub struct Animator {
-    playback: Playback,
+    playback: reflected::Playback,
     libraries: Vec<Library>,
     manual: bool,
 }
 
 /// A file that clips are borrowed from.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Reflect)]
 pub(crate) struct Library {
     pub(crate) file: Handle<CharacterAsset>,
-    pub(crate) lengths: BoneLengths,
+    pub(crate) lengths: reflected::BoneLengths,
+}
+
+impl PartialEq for Library {
+    fn eq(&self, other: &Self) -> bool {
+        self.file == other.file && self.lengths.0 == other.lengths.0
+    }
+}
+
+impl Default for Animator {
+    fn default() -> Self {
+        Self { playback: reflected::Playback(Playback::default()), libraries: Vec::new(), manual: false }
+    }
 }
 
 impl Animator {
@@ -85,6 +99,7 @@ impl Animator {
     /// at once, and start when the file has loaded. Characters with the same model and files
     /// share one copy.
     pub fn add_clips(&mut self, file: Handle<CharacterAsset>, lengths: BoneLengths) -> &mut Self {
+        let lengths = reflected::BoneLengths(lengths);
         match self.libraries.iter_mut().find(|known| known.file == file) {
             Some(known) => known.lengths = lengths,
             None => self.libraries.push(Library { file, lengths }),

@@ -16,6 +16,7 @@ use crate::parts::Outfit;
 #[derive(Component, Clone, Debug, Default, PartialEq, Eq, Reflect)]
 #[reflect(Component, Clone, Debug, Default, PartialEq)]
 #[require(Transform, Visibility, Animator, Loaded, Outfit, Appearance, History)]
+#[type_path = "bevy_throng"]
 pub struct Character(pub Handle<CharacterAsset>);
 
 /// Where poses are evaluated. As a component, it overrides [`DefaultBackend`] for one character.
@@ -25,6 +26,7 @@ pub struct Character(pub Handle<CharacterAsset>);
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Reflect)]
 #[reflect(Component, Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
+#[type_path = "bevy_throng"]
 pub enum AnimationBackend {
     /// In a compute pass.
     #[default]
@@ -47,6 +49,7 @@ impl AnimationBackend {
 /// The back end of every character that has no [`AnimationBackend`] component.
 #[derive(Resource, Clone, Copy, Debug, Default, PartialEq, Eq, Reflect)]
 #[reflect(Resource, Clone, Debug, Default, PartialEq)]
+#[type_path = "bevy_throng"]
 pub struct DefaultBackend(pub AnimationBackend);
 
 /// Takes away what `Character` brought, bar the components that are the user's to keep.

@@ -6,7 +6,7 @@ use bevy::math::Affine3A;
 use bevy::mesh::morph::MeshMorphWeights;
 use bevy::prelude::*;
 use bevy::utils::Parallel;
-use throng_core::Program;
+use throng_core::{Program, backend};
 use throng_gpu::Stage;
 
 use crate::animator::Animator;
@@ -24,6 +24,8 @@ pub(crate) struct Appearance {
     /// It may be posed just once in `1 << slowdown` frames.
     pub(crate) slowdown: u8,
     morph_weights: Vec<f32>,
+    /// The address of a model and one of its clips, if `bounds` are that clip's alone.
+    bounded_clip: Option<(usize, usize)>,
 }
 
 impl Loaded {
@@ -38,6 +40,26 @@ impl Loaded {
         match animator.model().filter(|bound| std::sync::Arc::ptr_eq(bound.rig(), own.rig())) {
             Some(bound) => Some((bound, animator.program(world_from_character)?)),
             None => Some((own, Program::rest(own).placed(world_from_character))),
+        }
+    }
+
+    /// [`Self::program`] for the passes over every character, lent in place of moved.
+    #[inline]
+    pub(crate) fn with_program(
+        &self,
+        animator: &Animator,
+        world_from_character: Affine3A,
+        work: impl FnOnce(&std::sync::Arc<throng_core::Model>, &Program),
+    ) {
+        match animator
+            .model()
+            .zip(self.model.as_ref())
+            .filter(|(bound, own)| std::sync::Arc::ptr_eq(bound.rig(), own.rig()))
+        {
+            Some((bound, _)) => {
+                _ = backend::with_program(animator, world_from_character, |program| work(bound, program))
+            }
+            None => _ = self.program(animator, world_from_character).map(|(model, program)| work(model, &program)),
         }
     }
 }
@@ -64,31 +86,37 @@ pub(crate) fn cull(
     let (pixel_error, full_rate_pixels) =
         (settings.pixel_error * pressure.factor, settings.full_rate_pixels * pressure.factor);
 
-    characters.par_iter_mut().for_each(|(entity, loaded, animator, outfit, transform, is_full, appearance)| {
-        let (Some(body), false) = (&loaded.body, outfit.worn.is_empty()) else { return };
-        let (appearance, rig) = (appearance.into_inner(), body.model.rig());
-        let mut is_changed = outfit.is_changed();
-        if is_changed || animator.is_changed() {
-            is_changed |= appearance.follow_pose(loaded, &animator, outfit.socket_radius);
-        }
+    characters.par_iter_mut().batching_strategy(crate::schedule::light_work()).for_each(
+        |(entity, loaded, animator, outfit, transform, is_full, appearance)| {
+            let (Some(body), false) = (&loaded.body, outfit.worn.is_empty()) else { return };
+            let (appearance, rig) = (appearance.into_inner(), body.model.rig());
+            let mut is_changed = outfit.is_changed();
+            let clip =
+                animator.model().zip(backend::sole_clip(&animator)).filter(|_| appearance.morph_weights.is_empty());
+            let clip = clip.map(|(model, clip)| (std::sync::Arc::as_ptr(model).addr(), clip));
+            let has_same_clip = std::mem::replace(&mut appearance.bounded_clip, clip) == clip && clip.is_some();
+            if is_changed || (animator.is_changed() && !has_same_clip) {
+                is_changed |= appearance.follow_pose(loaded, &animator, outfit.socket_radius);
+            }
 
-        let matrix = transform.affine();
-        let scale = [matrix.x_axis, matrix.y_axis, matrix.z_axis]
-            .map(Vec3A::length_squared)
-            .into_iter()
-            .fold(0.0, f32::max)
-            .sqrt();
-        let (centre, size) = (matrix.transform_point3a(appearance.bounds.center), rig.size());
-        let in_any_eye = eyes.iter().map(|eye| eye.pixels_at(centre, 0.5 * size * scale) * scale).reduce(f32::max);
-        let pixels = in_any_eye.filter(|_| !is_full).unwrap_or(f32::INFINITY);
-        let level = choose_level(body.wardrobe.errors(), pixel_error / pixels, appearance.level);
-        is_changed |= std::mem::replace(&mut appearance.level, level) != level;
-        appearance.slowdown =
-            u8::from(size * pixels < full_rate_pixels) + u8::from(size * pixels < 0.5 * full_rate_pixels);
-        if is_changed {
-            changed.borrow_local_mut().push(entity);
-        }
-    });
+            let matrix = transform.affine();
+            let scale = [matrix.x_axis, matrix.y_axis, matrix.z_axis]
+                .map(Vec3A::length_squared)
+                .into_iter()
+                .fold(0.0, f32::max)
+                .sqrt();
+            let (centre, size) = (matrix.transform_point3a(appearance.bounds.center), rig.size());
+            let in_any_eye = eyes.iter().map(|eye| eye.pixels_at(centre, 0.5 * size * scale) * scale).reduce(f32::max);
+            let pixels = in_any_eye.filter(|_| !is_full).unwrap_or(f32::INFINITY);
+            let level = choose_level(body.wardrobe.errors(), pixel_error / pixels, appearance.level);
+            is_changed |= std::mem::replace(&mut appearance.level, level) != level;
+            appearance.slowdown =
+                u8::from(size * pixels < full_rate_pixels) + u8::from(size * pixels < 0.5 * full_rate_pixels);
+            if is_changed {
+                changed.borrow_local_mut().push(entity);
+            }
+        },
+    );
 
     for (.., outfit, _, _, appearance) in
         characters.iter_many(changed.iter_mut().flat_map(|entities| entities.drain(..)))

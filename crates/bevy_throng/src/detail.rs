@@ -9,6 +9,7 @@ use bevy::prelude::*;
 #[derive(Resource, Clone, Debug, PartialEq, Reflect)]
 #[reflect(Resource, Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
+#[type_path = "bevy_throng"]
 pub struct DetailSettings {
     /// A character uses the coarsest mesh whose error is under this many pixels, in the camera
     /// that shows it largest. Zero always uses the full mesh.
@@ -36,6 +37,7 @@ impl Default for DetailSettings {
 /// Keeps one character at its full mesh and rate, whatever its size on screen.
 #[derive(Component, Clone, Copy, Debug, Default, Reflect)]
 #[reflect(Component, Clone, Debug, Default)]
+#[type_path = "bevy_throng"]
 pub struct FullDetail;
 
 /// The factor by which the frame budget has raised the thresholds.

@@ -19,6 +19,7 @@ pub struct ThrongGizmoPlugin {}
 #[derive(Clone, Debug, Reflect, GizmoConfigGroup)]
 #[reflect(Clone, Debug, Default)]
 #[non_exhaustive]
+#[type_path = "bevy_throng"]
 pub struct ThrongGizmos {
     /// Draws every character, with [`ShowSkeleton`] or without. Each is evaluated on the CPU for it.
     pub draw_all: bool,
@@ -44,6 +45,7 @@ impl Default for ThrongGizmos {
 /// Has [`ThrongGizmoPlugin`] draw this character.
 #[derive(Component, Clone, Copy, Debug, Default, Reflect)]
 #[reflect(Component, Clone, Debug, Default)]
+#[type_path = "bevy_throng"]
 pub struct ShowSkeleton;
 
 impl Plugin for ThrongGizmoPlugin {

@@ -14,8 +14,11 @@ mod frame;
 mod gizmos;
 mod loading;
 mod parts;
+#[cfg(feature = "animation_player")]
+mod player;
 mod plugin;
 mod profile;
+mod reflected;
 mod render;
 mod schedule;
 mod slots;
@@ -31,6 +34,8 @@ pub use events::{CharacterFailed, CharacterReady, ClipEvent, ClipFinished, ClipL
 #[cfg(feature = "gizmos")]
 pub use gizmos::{ShowSkeleton, ThrongGizmoPlugin, ThrongGizmos};
 pub use parts::{CharacterMaterial, CharacterPart, HiddenParts};
+#[cfg(feature = "animation_player")]
+pub use player::{KeepJoint, ThrongScene};
 pub use plugin::ThrongPlugin;
 pub use profile::{
     CaptureFrames, ModelCost, ProfileSettings, RecordTrace, ThrongStats, TraceFinished, enable_gpu_markers,

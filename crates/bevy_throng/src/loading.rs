@@ -8,11 +8,14 @@ use bevy::prelude::*;
 use bevy::utils::Parallel;
 use throng_core::{BoneLengths, Model};
 
+use crate::advance::{Unsettled, needs_settling};
 use crate::animator::{Animator, Library};
 use crate::asset::{Body, CharacterAsset, GltfCharacters, MetaProbes};
 use crate::character::Character;
 use crate::error::{CharacterError, Log};
 use crate::events::Herald;
+use crate::profile::Timeline;
+use throng_gpu::Stage;
 
 /// The assets that a character is showing.
 #[derive(Component, Default)]
@@ -130,30 +133,37 @@ pub(crate) fn load(
     mut files: Files,
     mut herald: Herald,
     mut borrowed: Local<Borrowed>,
-    mut outdated: Local<Parallel<Vec<Entity>>>,
+    mut found: Local<Parallel<Vec<(Entity, bool)>>>,
+    (mut unsettled, timeline): (ResMut<Unsettled>, Res<Timeline>),
 ) {
+    let _span = timeline.span(Stage::Advance);
     let changed = events.read().filter_map(|event| match event {
         AssetEvent::Added { id } | AssetEvent::Modified { id } => Some(*id),
         _ => None,
     });
     let changed: Vec<_> = changed.collect();
-    characters.as_readonly().par_iter().for_each(|(entity, character, animator, loaded)| {
-        let uses = |id: &AssetId<CharacterAsset>| {
-            character.0.id() == *id || animator.libraries().iter().any(|library| library.file.id() == *id)
-        };
-        if !loaded.answers(character, animator) || changed.iter().any(uses) {
-            outdated.borrow_local_mut().push(entity);
-        }
-    });
+    characters.as_readonly().par_iter().batching_strategy(crate::schedule::light_work()).for_each(
+        |(entity, character, animator, loaded)| {
+            let uses = |id: &AssetId<CharacterAsset>| {
+                character.0.id() == *id || animator.libraries().iter().any(|library| library.file.id() == *id)
+            };
+            let is_outdated = !loaded.answers(character, animator) || changed.iter().any(uses);
+            if is_outdated || needs_settling(loaded, animator) {
+                found.borrow_local_mut().push((entity, is_outdated));
+            }
+        },
+    );
 
-    let mut characters = characters.iter_many_mut(outdated.drain());
+    unsettled.0.extend(found.iter_mut().flatten().map(|(entity, _)| *entity));
+    let mut characters =
+        characters.iter_many_mut(found.drain().filter_map(|(entity, is_outdated)| is_outdated.then_some(entity)));
     while let Some((entity, character, animator, mut loaded)) = characters.fetch_next() {
         if loaded.file != Some(character.0.id()) {
             *loaded = Loaded { file: Some(character.0.id()), ..default() };
         }
         let own = files.arrival(&character.0);
         let libraries: Vec<_> =
-            animator.libraries().iter().map(|library| (files.arrival(&library.file), library.lengths)).collect();
+            animator.libraries().iter().map(|library| (files.arrival(&library.file), library.lengths.0)).collect();
         let body = match own {
             Arrival::Waiting => continue,
             Arrival::Loaded(_) if libraries.iter().any(|(file, _)| matches!(file, Arrival::Waiting)) => continue,

@@ -36,6 +36,7 @@ impl Plugin for ThrongPlugin {
         );
         app.insert_resource(DefaultBackend(self.backend))
             .init_resource::<error::Log>()
+            .init_resource::<advance::Unsettled>()
             .init_resource::<DetailSettings>()
             .init_resource::<detail::Pressure>()
             .init_resource::<frame::Shares>()
@@ -71,5 +72,7 @@ impl Plugin for ThrongPlugin {
 
     fn finish(&self, app: &mut App) {
         render::finish(app);
+        #[cfg(feature = "animation_player")]
+        player::finish(app);
     }
 }

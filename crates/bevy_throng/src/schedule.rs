@@ -35,3 +35,9 @@ pub enum ThrongRenderSystems {
     /// Starts copying tracked bones and timings back to the CPU.
     Readback,
 }
+
+/// For passes that spend tens of nanoseconds on a character, where waking a thread for a few
+/// dozen of them costs more than it saves.
+pub(crate) fn light_work() -> bevy::ecs::batching::BatchingStrategy {
+    bevy::ecs::batching::BatchingStrategy::new().min_batch_size(256)
+}

@@ -10,7 +10,7 @@ use std::sync::Arc;
 use bevy::math::Affine3A;
 use bevy::prelude::*;
 use throng_core::{BACKEND_TOLERANCE, Deviation, Evaluator, Model, Program, backend};
-use throng_gpu::{BoneSlot, Outputs, PoseList, Stage};
+use throng_gpu::{BoneRows, BoneSlot, Outputs, PoseList, Stage};
 
 use crate::animator::Animator;
 use crate::bones::BoneSlots;
@@ -125,8 +125,16 @@ impl Probes {
 
 /// Probes with what the GPU made of them: all their bones, then all their palettes.
 pub(crate) struct Probed {
-    pub(crate) probes: Probes,
-    pub(crate) matrices: Vec<Mat4>,
+    probes: Probes,
+    matrices: Vec<Mat4>,
+}
+
+impl Probed {
+    pub(crate) fn new(probes: Probes, bytes: &[u8]) -> Self {
+        let (bones, palettes) = bytes.split_at(probes.bones.len() * size_of::<BoneRows>());
+        let bones = bytemuck::pod_collect_to_vec::<_, BoneRows>(bones).into_iter().map(Mat4::from);
+        Self { probes, matrices: bones.chain(bytemuck::pod_collect_to_vec(palettes)).collect() }
+    }
 }
 
 pub(crate) fn plugin(app: &mut App) {

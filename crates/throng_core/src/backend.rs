@@ -1,8 +1,11 @@
-//! The baked data and compiled programs, laid open for `throng_gpu`.
+//! The baked data and compiled programs, laid open for `throng_gpu` and `bevy_throng`.
 //!
-//! This is the contract between two crates of one release. It is not part of the stable API.
+//! This is the contract between crates of one release. It is not part of the stable API.
 
 pub use crate::clip::format::Texel;
+pub use crate::playback::graph::{
+    GraphError, GraphKind, GraphNode, MAX_GRAPH_CLIPS, play_graph, plays_graph, stop_graph,
+};
 pub use crate::program::{Action, FrozenPose, Op, Operand, STACK_DEPTH, Sample};
 pub use crate::stages::palette::append_moved;
 pub use crate::stages::steer::{Steering, SteeringKind};
@@ -29,6 +32,12 @@ pub fn table_start(model: &Model, clip: u32) -> u32 {
     model.table_starts[clip as usize]
 }
 
+/// Whether a program's poses carry a weight for each channel.
+#[inline]
+pub fn is_graph(program: &Program) -> bool {
+    program.is_graph()
+}
+
 /// A program's ops.
 #[inline]
 pub fn ops<'a, 'b>(program: &'b Program<'a>) -> &'b [Op<'a>] {
@@ -50,4 +59,22 @@ pub fn samples<'a>(program: &Program<'a>) -> Vec<Program<'a>> {
 #[inline]
 pub fn steering<'a>(program: &'a Program) -> &'a [Steering] {
     &program.steering
+}
+
+/// Lends [`Playback::program`](crate::Playback::program) to `work`, which spares moving it.
+#[inline]
+pub fn with_program<R>(
+    playback: &crate::Playback,
+    world_from_character: glam::Affine3A,
+    work: impl FnOnce(&Program) -> R,
+) -> Option<R> {
+    let mut program = Program::rest(playback.model()?);
+    playback.fill(&mut program, world_from_character);
+    Some(work(&program))
+}
+
+/// The clip's index, if the pose is that one clip's and nothing else.
+#[inline]
+pub fn sole_clip(playback: &crate::Playback) -> Option<usize> {
+    playback.sole_clip()
 }

@@ -262,11 +262,13 @@ impl Program<'_> {
         let of_operand = |operand: &Operand| match operand {
             Operand::Clip(at) => self.model.clips()[at.clip as usize].stretch,
             Operand::Frozen(pose) => pose.stretch,
-            Operand::Rest | Operand::Top => rig.reach.at_rest,
+            Operand::Rest | Operand::Top | Operand::Under => rig.reach.at_rest,
         };
         let blended = self.run(of_operand, |op, top, operand| match op.action {
             Action::Subtract => top.and(Stretch { growth: operand.shrink, ..*operand }),
-            Action::Push | Action::Blend | Action::Add => top.and(*operand),
+            Action::Push | Action::Blend | Action::Add | Action::Mix => top.and(*operand),
+            // Scales add up at every joint of a chain, which no useful bound holds.
+            Action::Sum => Stretch { growth: f32::INFINITY, ..*top },
         });
         self.steering.iter().fold(blended, |stretch, steering| {
             let (from, to) = match steering.kind {

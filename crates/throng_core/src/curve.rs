@@ -32,6 +32,9 @@ pub(crate) mod sealed {
         fn between(self, next: Self, t: f32) -> Self {
             self * (1.0 - t) + next * t
         }
+        fn gap(self, other: Self) -> f32 {
+            self.widen().distance(other.widen())
+        }
         /// The nearest valid value.
         fn settle(self) -> Self {
             self
@@ -72,6 +75,9 @@ impl sealed::Sealed for Quat {
     #[inline(always)]
     fn between(self, next: Self, t: f32) -> Self {
         slerp(self, next, t)
+    }
+    fn gap(self, other: Self) -> f32 {
+        (self - other).length().min((self + other).length())
     }
     fn settle(self) -> Self {
         unit_or_identity(self.into())

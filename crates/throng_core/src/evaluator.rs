@@ -6,6 +6,7 @@ use crate::program::{Action, Operand, Program, STACK_DEPTH};
 use crate::rig::Rig;
 use crate::stages::{blend::blend, hierarchy::hierarchy, palette, sample::sample, steer::steer};
 use crate::trs::Trs;
+use crate::widest::with_widest;
 
 /// Working memory for evaluating poses. Keep one for each thread: it allocates only when it meets
 /// a larger rig than before.
@@ -20,11 +21,23 @@ impl Evaluator {
     /// Samples, blends and steers the program's pose, and solves its hierarchy.
     pub fn evaluate<'a, 'model: 'a>(&'a mut self, program: &Program<'model>) -> Pose<'a> {
         let rig = &**program.model.rig();
-        self.blended(program);
-        let locals = &mut self.stack[0][..rig.rest.len()];
-        steer(&rig.parents, &program.steering, locals);
-        let centred_from_joint = at_least(&mut self.centred_from_joint, locals.len());
-        hierarchy(&rig.parents, program.world_from_model.matrix3, locals, centred_from_joint);
+        let joints = rig.rest.len();
+        with_widest(
+            #[inline(always)]
+            |with| {
+                self.blended(program);
+                let locals = &mut self.stack[0][..joints];
+                steer(&rig.parents, &program.steering, locals);
+                hierarchy(
+                    with,
+                    &rig.parents,
+                    program.world_from_model.matrix3,
+                    locals,
+                    at_least(&mut self.centred_from_joint, joints),
+                );
+            },
+        );
+        let (locals, centred_from_joint) = (&self.stack[0][..joints], &self.centred_from_joint[..joints]);
         Pose { rig, locals, centred_from_joint, centre: program.world_from_model.translation }
     }
 
@@ -32,8 +45,10 @@ impl Evaluator {
     #[inline(always)]
     pub(crate) fn blended(&mut self, program: &Program) -> &[Trs] {
         let joints = program.model.rig().rest.len();
-        if program.ops.is_empty() {
-            sample(program.model, &Operand::Rest, at_least(&mut self.stack[0], joints));
+        if program.ops.is_empty() || program.is_graph() {
+            let locals = at_least(&mut self.stack[0], joints);
+            locals.iter_mut().enumerate().for_each(|(joint, local)| *local = program.blended_joint(joint));
+            return &self.stack[0][..joints];
         }
         let mut depth = 0;
         for op in &program.ops {
@@ -86,6 +101,9 @@ impl Pose<'_> {
 
     /// Appends the skinning matrices, one for each of [`Rig::binds`].
     pub fn append_palette(&self, palette: &mut Vec<Mat4>) {
-        palette::palette(self.rig.binds(), self.centred_from_joint, self.centre, palette);
+        with_widest(
+            #[inline(always)]
+            |with| palette::palette(with, self.rig.binds(), self.centred_from_joint, self.centre, palette),
+        );
     }
 }

@@ -8,7 +8,7 @@ macro_rules! reference {
         ///
         /// An id is refused by the model of any other file. After its own file is reloaded it
         /// follows its name to the new position, and is refused if that name is gone.
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
         pub struct $id {
             pub(crate) index: u32,
             pub(crate) tag: Tag,
@@ -22,7 +22,7 @@ macro_rules! reference {
         }
 
         #[doc = concat!("Names a ", $noun, ". Made with `into()` from a string, a `usize` or a [`", stringify!($id), "`].")]
-        #[derive(Clone, Debug, PartialEq, Eq, Hash)]
+        #[derive(Clone, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
         #[non_exhaustive]
         pub enum $reference {
             #[doc = concat!("The first ", $noun, " with this name.")]
@@ -85,7 +85,7 @@ reference!("clip", ClipId, ClipRef);
 reference!("bone", BoneId, BoneRef);
 
 /// A hash of a file's name and an item's name, which is what an id is checked against.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub(crate) struct Tag(u32);
 
 impl Tag {

@@ -33,14 +33,17 @@ mod directory;
 mod error;
 mod evaluator;
 mod id;
+mod lanes;
 mod model;
 mod playback;
 mod program;
 mod query;
+mod resample;
 mod retarget;
 mod rig;
 mod stages;
 mod trs;
+mod widest;
 
 pub use glam;
 

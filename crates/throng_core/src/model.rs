@@ -51,11 +51,13 @@ impl Model {
     }
 
     /// The skeleton.
+    #[inline]
     pub fn rig(&self) -> &Arc<Rig> {
         &self.rig
     }
 
     /// The clips, in the file's order.
+    #[inline]
     pub fn clips(&self) -> &[Arc<Clip>] {
         &self.clips
     }

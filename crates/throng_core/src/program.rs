@@ -64,6 +64,12 @@ impl<'a> Program<'a> {
         self.world_from_model
     }
 
+    /// Whether poses carry a weight for each channel.
+    #[inline]
+    pub(crate) fn is_graph(&self) -> bool {
+        self.ops.last().is_some_and(|op| matches!(op.action, Action::Mix | Action::Sum))
+    }
+
     #[inline]
     pub(crate) fn push(&mut self, operand: Operand<'a>) {
         self.apply(Action::Push, operand, 1.0, None);
@@ -112,6 +118,10 @@ pub enum Action {
     Add = 2,
     /// Turns the top pose into its difference from the operand.
     Subtract = 3,
+    /// For each channel that the operand keys, joins it to the weighted mean so far.
+    Mix = 4,
+    /// For each channel that the operand keys, joins it to the weighted sum so far.
+    Sum = 5,
 }
 
 /// Where an [`Op`] gets its pose.
@@ -119,12 +129,14 @@ pub enum Action {
 pub enum Operand<'a> {
     /// A clip at one time.
     Clip(Sample),
-    /// The rest pose.
+    /// The rest pose, which keys no channel.
     Rest,
     /// A pose that was evaluated earlier.
     Frozen(&'a FrozenPose),
     /// The top of the stack, which is taken off first.
     Top,
+    /// The pose under the top of the stack, which is taken out first.
+    Under,
 }
 
 impl Operand<'_> {

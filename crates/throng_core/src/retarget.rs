@@ -6,14 +6,14 @@ use std::sync::Arc;
 use glam::{Affine3A, Vec3A};
 
 use crate::clip::{Clip, ClipCurves, JointCurves};
-use crate::curve::{Curve, Interpolation};
+use crate::curve::Curve;
 use crate::error::BuildError;
 use crate::model::Model;
 use crate::rig::Rig;
 use crate::trs::Trs;
 
 /// Whose proportions a borrowed clip is played with.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 #[non_exhaustive]
 pub enum BoneLengths {
     /// The clip's: every translation key is used as it is.
@@ -160,28 +160,24 @@ impl<'a> Pairing<'a> {
         };
         keys.sort_by(f32::total_cmp);
         keys.dedup();
-        let mut samples = vec![(keys[0], local_at(keys[0]))];
-        for span in keys.windows(2) {
-            // Just before the key too, in case it is a step.
-            for time in [span[1].next_down().max(span[0]), span[1]] {
-                refine(&local_at, time, 8, &mut samples);
-            }
-        }
-        let times: Arc<[f32]> = samples.iter().map(|(time, _)| *time).collect();
+        // Just before each key too, in case it is a step.
+        let times: Vec<_> = keys.iter().flat_map(|&key| [key.next_down(), key]).skip(1).collect();
+        let parent_scale = self.target.joints()[joint].parent.map_or(1.0, |parent| self.target.joint_scale(parent));
+        const TOLERANCE: f32 = 1e-5;
         JointCurves {
-            translation: Curve::new(
-                Interpolation::Linear,
-                times.clone(),
-                samples.iter().map(|(_, at)| at.translation).collect(),
+            translation: Curve::sampled(
+                |time| local_at(time).translation,
+                &times,
+                TOLERANCE * self.target.size() / parent_scale,
             )
             .ok(),
-            rotation: Curve::new(
-                Interpolation::Linear,
-                times.clone(),
-                samples.iter().map(|(_, at)| at.rotation).collect(),
+            rotation: Curve::sampled(|time| local_at(time).rotation, &times, TOLERANCE).ok(),
+            scale: Curve::sampled(
+                |time| local_at(time).scale,
+                &times,
+                TOLERANCE * self.target.rest[joint].scale.length(),
             )
             .ok(),
-            scale: Curve::new(Interpolation::Linear, times, samples.iter().map(|(_, at)| at.scale).collect()).ok(),
         }
     }
 
@@ -223,25 +219,4 @@ impl<'a> Pairing<'a> {
         let is_raised = |&joint: &usize| self.target.rest_position(joint).y > 0.05 * self.target.size();
         matched().filter(is_raised).find(|&joint| limbs[joint] >= 2).or_else(|| matched().find(is_raised))
     }
-}
-
-/// Appends samples up to `end`, halving the span while a straight line misses its middle.
-fn refine(local_at: &impl Fn(f32) -> Trs, end: f32, depth: u32, samples: &mut Vec<(f32, Trs)>) {
-    let (start, from) = samples[samples.len() - 1];
-    let (middle, to) = ((start + end) * 0.5, local_at(end));
-    if depth > 0 && middle > start && middle < end {
-        let (exact, line) =
-            (local_at(middle), crate::stages::blend::combine(crate::program::Action::Blend, &from, &to, 0.5));
-        let tolerance = 2e-5;
-        let is_straight = exact.translation.distance(line.translation) <= tolerance * exact.translation.length()
-            && exact
-                .to_affine()
-                .matrix3
-                .abs_diff_eq(line.to_affine().matrix3, tolerance * exact.scale.abs().max_element());
-        if !is_straight {
-            refine(local_at, middle, depth - 1, samples);
-            return refine(local_at, end, depth - 1, samples);
-        }
-    }
-    samples.push((end, to));
 }

@@ -81,6 +81,7 @@ pub struct Rig {
     pub(crate) model_from_rest: Vec<Affine3A>,
     pub(crate) reach: Reach,
     rest_bounds: Bounds,
+    size: f32,
 }
 
 impl Rig {
@@ -109,11 +110,13 @@ impl Rig {
         if let Some(bind) = binds.iter().find(|bind| !bind.joint_from_bind.is_finite()) {
             return Err(BuildError::BindNotFinite(joints[bind.joint].name.clone()));
         }
+        let rest_bounds = Bounds::of_pose(&binds, &model_from_rest);
         Ok(Self {
             rest: joints.iter().map(|joint| joint.rest).collect(),
             parents: joints.iter().map(|joint| joint.parent.map(|parent| parent as u16)).collect(),
             reach: Reach::new(&joints, &binds),
-            rest_bounds: Bounds::of_pose(&binds, &model_from_rest),
+            rest_bounds,
+            size: rest_bounds.size().length(),
             model_from_rest,
             joints,
             binds,
@@ -122,16 +125,19 @@ impl Rig {
     }
 
     /// The joints, each after its parent.
+    #[inline]
     pub fn joints(&self) -> &[Joint] {
         &self.joints
     }
 
     /// The entries of the palette, in order.
+    #[inline]
     pub fn binds(&self) -> &[Bind] {
         &self.binds
     }
 
     /// The morph targets, in the order of their weights.
+    #[inline]
     pub fn morphs(&self) -> &[Morph] {
         &self.morphs
     }
@@ -147,8 +153,9 @@ impl Rig {
     }
 
     /// The diagonal of [`Self::rest_bounds`], which errors are measured against.
+    #[inline]
     pub fn size(&self) -> f32 {
-        self.rest_bounds.size().length()
+        self.size
     }
 
     /// `joint`, then its parent, and so on up to a root.

@@ -40,17 +40,17 @@ impl Trs {
         use glam::Vec4Swizzles;
         let q = Vec4::from(self.rotation);
         let twice = q + q;
-        // Lane i of `diagonal` is entry (i, i); `above` and `below` hold its two cyclic neighbours.
+        // Lane i of each vector is an entry of row i: on the diagonal, left of it, or right of it.
         let squares = q * twice;
         let diagonal = Vec4::ONE - squares.yzxw() - squares.zxyw();
         let (mixed, turned) = (q * twice.yzxw(), q.zxyw() * twice.wwww());
-        let (below, above) = (mixed + turned, mixed - turned);
-        let axis = |x: f32, y: f32, z: f32, scale: f32| Vec3A::new(x, y, z) * scale;
+        let (below, above) = ((mixed + turned).zxyw(), mixed - turned);
+        let axis = |x: Vec4, y: Vec4, z: Vec4, scale: f32| Vec3A::from_vec4(x.with_y(y.y).with_z(z.z)) * scale;
         Affine3A {
             matrix3: Mat3A::from_cols(
-                axis(diagonal.x, below.x, above.z, self.scale.x),
-                axis(above.x, diagonal.y, below.y, self.scale.y),
-                axis(below.z, above.y, diagonal.z, self.scale.z),
+                axis(diagonal, below, above, self.scale.x),
+                axis(above, diagonal, below, self.scale.y),
+                axis(below, above, diagonal, self.scale.z),
             ),
             translation: self.translation,
         }
@@ -88,28 +88,22 @@ pub(crate) fn slerp(from: Quat, to: Quat, t: f32) -> Quat {
     let (from, to) = (Vec4::from(from), Vec4::from(to));
     let cosine = from.dot(to);
     let y = 1.0 - cosine.abs();
-    let angle_squared = y * (A0 + y * (A1 + y * (A2 + y * (A3 + y * (A4 + y * A5)))));
+    let ([a0, a1, a2, a3, a4, a5], [s0, s1, s2, s3, s4]) = (ANGLE_SQUARED, SINE_RATIO);
+    let angle_squared = y * (a0 + y * (a1 + y * (a2 + y * (a3 + y * (a4 + y * a5)))));
     // The sine of each share of the angle, over the angle. Normalising supplies the divisor.
     let share = Vec4::new(1.0 - t, t, 0.0, 0.0);
     let u = share * share * angle_squared;
-    let weight = share * (1.0 + u * (S0 + u * (S1 + u * (S2 + u * S3))));
+    let weight = share * (s0 + u * (s1 + u * (s2 + u * (s3 + u * s4))));
     let toward = if cosine < 0.0 { -weight.y } else { weight.y };
     let sum = from * weight.x + to * toward;
     Quat::from_vec4(sum / sum.length())
 }
 
-// acos(1 - y)² / y for y in 0..=1.
-const A0: f32 = 1.999_996_1;
-const A1: f32 = 0.333_604_25;
-const A2: f32 = 0.085_911_34;
-const A3: f32 = 0.040_223_096;
-const A4: f32 = -0.009_392_365;
-const A5: f32 = 0.017_053_513;
-// (sin(x) / x - 1) / x², in u = x², for x in 0..=π/2.
-const S0: f32 = -0.166_666_66;
-const S1: f32 = 0.008_333_242_5;
-const S2: f32 = -0.000_198_227_62;
-const S3: f32 = 2.634_815_5e-6;
+/// acos(1 - y)² / y for y in 0..=1, lowest power first.
+pub(crate) const ANGLE_SQUARED: [f32; 6] =
+    [1.999_996_1, 0.333_604_25, 0.085_911_34, 0.040_223_096, -0.009_392_365, 0.017_053_513];
+/// sin(x) / x in powers of x², for x in 0..=π/2.
+pub(crate) const SINE_RATIO: [f32; 5] = [1.0, -0.166_666_66, 0.008_333_242_5, -0.000_198_227_62, 2.634_815_5e-6];
 
 #[cfg(test)]
 mod tests {

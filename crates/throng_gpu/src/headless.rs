@@ -8,7 +8,7 @@ use throng_core::{Model, Program};
 use crate::buffer::{binding_limit, create};
 use crate::error::GpuError;
 use crate::kernel::{Kernel, Targets};
-use crate::list::{BoneSlot, Outputs, PaletteSlot, PoseList};
+use crate::list::{BoneRows, BoneSlot, Outputs, PaletteSlot, PoseList};
 use crate::readback::Readback;
 use crate::timer::GpuTimer;
 
@@ -111,14 +111,19 @@ impl Headless {
         }
         self.finish(encoder)?;
 
-        let mut read: Vec<Vec<Mat4>> = Vec::new();
-        readback.collect(|(), bytes| read.push(bytemuck::pod_collect_to_vec(bytes)));
+        let mut read = Vec::new();
+        readback.collect(|(), bytes| read.push(bytes.to_vec()));
         let [bones, palettes] = &read[..] else {
             return Err(GpuError::NoDevice("the poses could not be read back".into()));
         };
+        let bones: Vec<BoneRows> = bytemuck::pod_collect_to_vec(bones);
+        let palettes: Vec<Mat4> = bytemuck::pod_collect_to_vec(palettes);
         Ok(places
             .into_iter()
-            .map(|(joints, palette)| ReadPose { joints: bones[joints].to_vec(), palette: palettes[palette].to_vec() })
+            .map(|(joints, palette)| ReadPose {
+                joints: bones[joints].iter().map(|&rows| rows.into()).collect(),
+                palette: palettes[palette].to_vec(),
+            })
             .collect())
     }
 }

@@ -14,15 +14,15 @@ use crate::stage::Stage;
 use crate::timer::GpuTimer;
 use crate::uploader::Uploader;
 
-/// Where the kernel writes. Each buffer is a storage buffer of `mat4x4<f32>`, and none is another.
+/// Where the kernel writes. Each is a storage buffer, and none is another.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct Targets<'a> {
-    /// This frame's palettes.
+    /// This frame's palettes, as `mat4x4<f32>`.
     pub palettes: &'a wgpu::Buffer,
     /// The last frame's, which fresh characters write too.
     pub previous_palettes: Option<&'a wgpu::Buffer>,
-    /// The world matrices of tracked bones.
+    /// The world matrices of tracked bones, as [`BoneRows`](crate::BoneRows).
     pub tracked_bones: Option<&'a wgpu::Buffer>,
     /// The matrix of `palettes` that is slot 0.
     pub palette_base: u32,
@@ -177,6 +177,7 @@ impl Kernel {
                 match batch.path {
                     Path::Flat => run(pass, index, Variant::Flat),
                     Path::General => run(pass, index, Variant::General),
+                    Path::Graph => run(pass, index, Variant::Graph),
                     Path::Carry => run(pass, index, Variant::Carry),
                     Path::Staged => {
                         for stage in STAGES {

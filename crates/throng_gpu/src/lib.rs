@@ -35,7 +35,7 @@ mod uploader;
 pub use error::GpuError;
 pub use headless::{Headless, ReadPose};
 pub use kernel::{Kernel, Targets};
-pub use list::{BoneSlot, Outputs, PaletteSlot, PoseList, Socket};
+pub use list::{BoneRows, BoneSlot, Outputs, PaletteSlot, PoseList, Socket};
 pub use stage::Stage;
 pub use timer::{GpuSpan, GpuTimer};
 

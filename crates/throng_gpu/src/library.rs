@@ -8,7 +8,7 @@ use std::sync::{Arc, Weak};
 
 use bytemuck::cast_slice;
 use throng_core::{Model, Rig, backend};
-use throng_shaders::{BindColumn, Joint, NONE, RunRecord, WORKGROUP_SIZE};
+use throng_shaders::{BindColumn, JointPart, NONE, RunRecord, WORKGROUP_SIZE};
 
 use crate::buffer::GrowingBuffer;
 use crate::error::GpuError;
@@ -64,7 +64,7 @@ impl Extent {
     }
 }
 
-const JOINT_BYTES: u64 = size_of::<Joint>() as u64;
+const JOINT_BYTES: u64 = 3 * size_of::<JointPart>() as u64;
 const COLUMN_BYTES: u64 = size_of::<BindColumn>() as u64;
 
 impl Library {
@@ -157,7 +157,7 @@ impl Library {
         queue.write_buffer(&self.bind_columns.buffer, at.bind_columns * COLUMN_BYTES, cast_slice(&columns));
         queue.write_buffer(&self.tables.buffer, at.words * 4, cast_slice(&words));
         let record = RunRecord {
-            first_joint: at.joints as u32,
+            first_joint: 3 * at.joints as u32,
             first_column: at.bind_columns as u32,
             column_count: columns.len() as u32,
             model_tables: at.words as u32,
@@ -169,25 +169,21 @@ impl Library {
     }
 }
 
-/// The joints, and the rounds of pointer jumping that they need.
-fn encode_joints(rig: &Rig) -> (Vec<Joint>, u32) {
-    let (fits_workgroup, mut rounds) = (rig.joints().len() <= WORKGROUP_SIZE as usize, 0);
-    let joints = rig.joints().iter().enumerate().map(|(index, joint)| {
-        let mut back = [0; 8];
-        for (levels, ancestor) in
-            rig.chain(index).enumerate().take_while(|_| fits_workgroup).filter(|(levels, _)| levels.is_power_of_two())
-        {
-            back[levels.ilog2() as usize] = (index - ancestor) as u8;
-            rounds = rounds.max(levels.ilog2() + 1);
-        }
-        let back = u64::from_le_bytes(back);
-        Joint {
-            translation: joint.rest.translation.into(),
-            near_ancestors: back as u32,
-            rotation: joint.rest.rotation.into(),
-            scale: joint.rest.scale.into(),
-            far_ancestors: (back >> 32) as u32,
-        }
-    });
-    (joints.collect(), rounds)
+/// The joints, and the rounds of the hierarchy that they need.
+fn encode_joints(rig: &Rig) -> (Vec<JointPart>, u32) {
+    let (count, mut rounds) = (rig.joints().len(), 0);
+    let mut parts = vec![JointPart { value: [0.0; 3], extra: 0 }; 3 * count];
+    for (index, joint) in rig.joints().iter().enumerate() {
+        // A larger rig takes the staged path, which follows parents instead.
+        let chain: Vec<_> = rig.chain(index).take(if count <= WORKGROUP_SIZE as usize { count } else { 1 }).collect();
+        let depth = chain.len() - 1;
+        rounds = rounds.max(usize::BITS - depth.leading_zeros());
+        let back =
+            |round: usize| if depth >> round & 1 == 1 { (index - chain[depth % (1 << round) + 1]) as u8 } else { 0 };
+        let (ancestors, rest) = (u64::from_le_bytes(std::array::from_fn(back)), joint.rest);
+        parts[index] = JointPart { value: rest.translation.into(), extra: ancestors as u32 };
+        parts[count + index] = JointPart { value: rest.rotation.xyz().into(), extra: rest.rotation.w.to_bits() };
+        parts[2 * count + index] = JointPart { value: rest.scale.into(), extra: (ancestors >> 32) as u32 };
+    }
+    (parts, rounds)
 }

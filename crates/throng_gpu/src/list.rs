@@ -19,6 +19,30 @@ pub struct PaletteSlot(pub u32);
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct BoneSlot(pub u32);
 
+/// A tracked bone as its buffer holds it: the three rows of its world matrix, a `mat3x4<f32>` in WGSL.
+#[derive(Clone, Copy, Debug, PartialEq, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C)]
+pub struct BoneRows([[f32; 4]; 3]);
+
+impl BoneRows {
+    /// Its size in bytes.
+    pub const BYTES: u64 = size_of::<Self>() as u64;
+}
+
+impl From<Affine3A> for BoneRows {
+    #[inline]
+    fn from(matrix: Affine3A) -> Self {
+        Self(rows(matrix))
+    }
+}
+
+impl From<BoneRows> for Mat4 {
+    #[inline]
+    fn from(BoneRows([x, y, z]): BoneRows) -> Self {
+        Self::from_cols_array_2d(&[x, y, z, [0.0, 0.0, 0.0, 1.0]]).transpose()
+    }
+}
+
 /// One more palette matrix, for something that is fixed to a joint.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
@@ -136,7 +160,8 @@ impl PoseList {
             words: words as u32,
         };
         let general = !steering.is_empty() || ops.iter().any(|op| op.action != Action::Blend || !is_sampled(op));
-        let run = self.run(model, if general { Path::General } else { Path::Flat });
+        let path = if general { Path::General } else { Path::Flat };
+        let run = self.run(model, if backend::is_graph(program) { Path::Graph } else { path });
         run.most_ops = run.most_ops.max(instance.op_count);
         run.instances.push(instance);
     }
@@ -171,6 +196,7 @@ impl PoseList {
                 Operand::Clip(_) | Operand::Rest => 0,
                 Operand::Frozen(_) => 1,
                 Operand::Top => 2,
+                Operand::Under => 3,
             };
             self.words.extend([op.action as u32 | operand << 8, op.weight.to_bits(), NONE]);
             self.words.extend(cast::<_, [u32; 4]>(encode_sample(model, &op.operand)));

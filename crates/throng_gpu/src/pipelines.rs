@@ -9,8 +9,10 @@ use crate::stage::Stage;
 pub(crate) enum Variant {
     /// Fused, for programs that only blend clips into one pose.
     Flat,
-    /// Fused, for any program.
+    /// Fused, for any program of layers.
     General,
+    /// Fused, for any program.
+    Graph,
     /// Moves the previous palette.
     Carry,
     /// One of [`STAGES`] alone.
@@ -88,6 +90,7 @@ impl Pipelines {
             let (label, entry_point) = match variant {
                 Variant::Flat => ("throng/evaluate/flat", "evaluate".into()),
                 Variant::General => ("throng/evaluate/general", "evaluate".into()),
+                Variant::Graph => ("throng/evaluate/graph", "evaluate".into()),
                 Variant::Carry => ("throng/evaluate/carry", "carry".into()),
                 Variant::Staged(stage) => (stage.name(), stage.name().replace("throng/", "") + "_stage"),
             };
@@ -100,6 +103,7 @@ impl Pipelines {
                 compilation_options: wgpu::PipelineCompilationOptions {
                     constants: &[
                         ("GENERAL", flag(variant != Variant::Flat)),
+                        ("GRAPH", flag(!matches!(variant, Variant::Flat | Variant::General))),
                         ("STAGED", flag(matches!(variant, Variant::Staged(_)))),
                     ],
                     // Every slot is written before it is read.

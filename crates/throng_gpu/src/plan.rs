@@ -19,6 +19,8 @@ pub(crate) enum Path {
     Flat,
     /// Programs that need the stack, frozen poses or steering.
     General,
+    /// Programs whose poses carry a weight for each channel.
+    Graph,
     /// No program: the previous palette is moved.
     Carry,
     /// A dispatch for each stage.
@@ -128,7 +130,7 @@ impl Plan {
         for (list, contents) in lists.iter().enumerate() {
             for (index, run) in contents.runs.iter().enumerate().filter(|(_, run)| !run.instances.is_empty()) {
                 let path = match run.path {
-                    Path::Flat | Path::General
+                    Path::Flat | Path::General | Path::Graph
                         if breakdown || run.model.rig().joints().len() > WORKGROUP_SIZE as usize =>
                     {
                         Path::Staged

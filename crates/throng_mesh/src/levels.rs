@@ -7,12 +7,13 @@ use throng_core::Rig;
 use throng_gltf::{Geometry, Part, Piece};
 
 /// The error of each level below the full mesh, as a fraction of the model's size.
-pub const DEFAULT_DETAIL_ERRORS: [f32; 5] = [0.002, 0.005, 0.012, 0.025, 0.05];
+pub const DEFAULT_DETAIL_ERRORS: [f32; 5] = [0.002, 0.0045, 0.009, 0.016, 0.028];
 
 /// A generated level is kept only if it has at most this share of the triangles of the last.
 const WORTHWHILE_SHARE: f32 = 0.8;
-/// No level is generated below one with this few triangles.
-const FEW_TRIANGLES: usize = 200;
+/// No level is generated below one with this few triangles. Limbs would thin to nothing, and a
+/// distant crowd would look fainter than it is.
+const FEW_TRIANGLES: usize = 650;
 
 /// All that a character can be drawn with.
 #[derive(Debug)]

@@ -31,7 +31,7 @@ pub(crate) fn simplify(rig: &Rig, binds: &[Bind], geometry: &Geometry, errors: &
         // Attributes are weighed against positions that meshopt has scaled to a unit cube. Shading
         // may change by as much at one level as at any other, so its weights go with the error.
         let [joint, normal, uv, color] =
-            [0.25, error, 8.0 * error, 4.0 * error].map(|weight| (weight / extent).min(10.0));
+            [0.25, error, 12.0 * error, 12.0 * error].map(|weight| (weight / extent).min(10.0));
         let weights = [joint, joint, joint, normal, normal, normal, uv, uv, color, color, color];
         // Each level starts from the last. Their errors point in unrelated directions.
         let allowed = (error * error - spent * spent).max(0.0).sqrt();

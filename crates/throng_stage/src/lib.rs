@@ -28,3 +28,8 @@ pub fn assets_beside(file: &Path) -> (AssetPlugin, bevy::asset::AssetPath<'stati
 
 /// The project's own character.
 pub const SQUIRE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../assets/squire.glb");
+
+/// Spawning a glTF scene needs its components' types, which `reflect_auto_register` would register.
+fn register_types(app: &App) {
+    app.world().resource::<AppTypeRegistry>().write().register_derived_types();
+}

@@ -35,6 +35,7 @@ const SKY: Color = Color::srgb(0.66, 0.79, 0.9);
 
 impl Plugin for Scenery {
     fn build(&self, app: &mut App) {
+        crate::register_types(app);
         let (caption, distance) = (self.caption, self.distance);
         let spawn = move |world: &mut World| {
             let orbit = Orbit { focus: Vec3::Y * 0.9, distance, yaw: 0.35, pitch: 0.3 };

@@ -21,6 +21,7 @@ pub struct StockPlayers;
 
 impl Plugin for StockPlayers {
     fn build(&self, app: &mut App) {
+        crate::register_types(app);
         app.add_observer(start);
     }
 }

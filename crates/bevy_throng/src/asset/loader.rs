@@ -132,6 +132,7 @@ pub(super) fn import(
     let body = Body {
         wardrobe: Wardrobe::new(imported.model.rig().clone(), &imported.parts, imported.geometries, &errors),
         model: imported.model,
+        #[cfg(feature = "animation_player")]
         nodes: imported.nodes,
         materials: Vec::new(),
         error_bound: settings.error_bound,

@@ -23,6 +23,7 @@ use crate::schedule::ThrongSystems;
 /// or make one from a `Handle<Gltf>` with [`GltfCharacters`].
 #[derive(Clone, Debug, Reflect)]
 #[reflect(opaque, Clone, Debug)]
+#[type_path = "bevy_throng"]
 pub struct CharacterAsset(pub(crate) Arc<Body>);
 
 #[derive(Debug)]
@@ -30,6 +31,7 @@ pub(crate) struct Body {
     pub(crate) model: Arc<Model>,
     pub(crate) wardrobe: Wardrobe,
     /// For each joint, its node in the file.
+    #[cfg(feature = "animation_player")]
     pub(crate) nodes: Vec<Option<usize>>,
     /// By index in the file, with `None` for glTF's default. Empty without a renderer.
     pub(crate) materials: Vec<(Option<usize>, Handle<StandardMaterial>)>,

@@ -9,6 +9,7 @@ use super::query::{BoneError, Bones};
 use crate::asset::CharacterAsset;
 use crate::events::Herald;
 use crate::parts::AnyMaterial;
+use crate::reflected;
 
 /// Fixes this entity to a bone of a character. It is despawned with the character.
 ///
@@ -18,27 +19,18 @@ use crate::parts::AnyMaterial;
 #[reflect(Component, Clone, Debug)]
 #[relationship(relationship_target = Attachments)]
 #[require(Transform)]
+#[type_path = "bevy_throng"]
 pub struct AttachedTo {
     #[relationship]
     #[entities]
     character: Entity,
-    bone: Bone,
-}
-
-#[derive(Clone, Debug, Reflect)]
-#[reflect(opaque, Clone, Debug, Default)]
-struct Bone(BoneRef);
-
-impl Default for Bone {
-    fn default() -> Self {
-        Self(BoneRef::Index(0))
-    }
+    bone: reflected::BoneRef,
 }
 
 impl AttachedTo {
     /// Fixes the entity to `bone` of `character`.
     pub fn new(character: Entity, bone: impl Into<BoneRef>) -> Self {
-        Self { character, bone: Bone(bone.into()) }
+        Self { character, bone: reflected::BoneRef(bone.into()) }
     }
 
     /// The character.
@@ -53,13 +45,16 @@ impl AttachedTo {
 }
 
 /// The entities that are [`AttachedTo`] a character. Bevy keeps it up to date.
-#[derive(Component, Debug, Default)]
+#[derive(Component, Debug, Default, Reflect)]
+#[reflect(Component, Debug, Default)]
 #[relationship_target(relationship = AttachedTo, linked_spawn)]
+#[type_path = "bevy_throng"]
 pub struct Attachments(Vec<Entity>);
 
 /// Where an entity that is [`AttachedTo`] a bone sits, in the bone's space.
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq, Reflect)]
 #[reflect(Component, Clone, Debug, Default, PartialEq)]
+#[type_path = "bevy_throng"]
 pub struct BoneOffset(pub Transform);
 
 /// A rigid mesh for an entity that is [`AttachedTo`] a bone.
@@ -69,10 +64,11 @@ pub struct BoneOffset(pub Transform);
 /// `Visibility::Hidden`, [`HiddenParts`](crate::HiddenParts) and
 /// [`CharacterMaterial`](crate::CharacterMaterial) on the entity apply to the prop.
 #[derive(Component, Clone, Debug, Reflect)]
-#[reflect(opaque, Component, Clone, Debug)]
+#[reflect(Component, Clone, Debug)]
+#[type_path = "bevy_throng"]
 pub struct Prop(pub(crate) PropSource);
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Reflect)]
 pub(crate) enum PropSource {
     Mesh(Handle<Mesh>, AnyMaterial),
     Gltf(Handle<CharacterAsset>),
@@ -93,7 +89,11 @@ impl Prop {
 /// A rider on a horse on a raft. Deeper chains, and cycles, lag by a frame.
 const DEEPEST_CHAIN: usize = 8;
 
-pub(super) fn follow(
+pub(crate) fn to_transform(local: Trs) -> Transform {
+    Transform { translation: local.translation.into(), rotation: local.rotation, scale: local.scale.into() }
+}
+
+pub(crate) fn follow(
     followers: Query<(Entity, &AttachedTo, Option<&BoneOffset>, Option<&ChildOf>), Without<Prop>>,
     ancestry: Query<(Option<&AttachedTo>, Option<&ChildOf>)>,
     mut transforms: ParamSet<(Bones, Query<&mut Transform>)>,
@@ -116,14 +116,9 @@ pub(super) fn follow(
             if depth_of(attached.character) == depth {
                 let local = bones.get(attached.character, attached.bone()).map(|bone| {
                     let world = bone.affine() * offset.map(|offset| offset.0).unwrap_or_default().compute_affine();
-                    let local = Trs::from_affine(
+                    to_transform(Trs::from_affine(
                         parent.map_or(world, |parent| bones.world_from(parent.parent()).inverse() * world),
-                    );
-                    Transform {
-                        translation: local.translation.into(),
-                        rotation: local.rotation,
-                        scale: local.scale.into(),
-                    }
+                    ))
                 });
                 results.borrow_local_mut().push((entity, attached.character, local));
             }

@@ -4,15 +4,15 @@ use std::ops::Range;
 
 use bevy::ecs::lifecycle::HookContext;
 use bevy::ecs::world::DeferredWorld;
-use bevy::math::Affine3A;
 use bevy::prelude::*;
 use smallvec::SmallVec;
 use throng_core::BoneRef;
-use throng_gpu::{BoneSlot, Stage};
+use throng_gpu::{BoneRows, BoneSlot, Stage};
 
 use crate::events::Herald;
 use crate::loading::Loaded;
 use crate::profile::Timeline;
+use crate::reflected;
 use crate::render::Link;
 use crate::slots::Slots;
 
@@ -20,20 +20,21 @@ use crate::slots::Slots;
 ///
 /// This is the cheap way to get a bone of everyone. A tracked character is posed in full on every
 /// frame, on screen or not.
-#[derive(Component, Clone, Debug, Default, PartialEq, Reflect)]
-#[reflect(opaque, Component, Clone, Debug, Default, PartialEq)]
+#[derive(Component, Clone, Debug, Default, Reflect)]
+#[reflect(Component, Clone, Debug, Default)]
 #[require(BoneReadback)]
-pub struct TrackedBones(Vec<BoneRef>);
+#[type_path = "bevy_throng"]
+pub struct TrackedBones(Vec<reflected::BoneRef>);
 
 impl TrackedBones {
     /// Tracks these bones. Their positions in this list are their indices in the readback.
     pub fn new<B: Into<BoneRef>>(bones: impl IntoIterator<Item = B>) -> Self {
-        Self(bones.into_iter().map(Into::into).collect())
+        Self(bones.into_iter().map(|bone| reflected::BoneRef(bone.into())).collect())
     }
 
     /// The bones.
-    pub fn bones(&self) -> &[BoneRef] {
-        &self.0
+    pub fn bones(&self) -> impl Iterator<Item = &BoneRef> {
+        self.0.iter().map(|bone| &bone.0)
     }
 }
 
@@ -45,7 +46,7 @@ impl TrackedBones {
 #[component(clone_behavior = Ignore, on_discard = vacate)]
 pub struct BoneReadback {
     frame: Option<u32>,
-    transforms: SmallVec<[Affine3A; 1]>,
+    transforms: SmallVec<[BoneRows; 1]>,
     joints: SmallVec<[(usize, BoneSlot); 1]>,
     slots: Range<u32>,
     /// The first frame in which the kernel wrote these slots for this character. Before it, they
@@ -66,12 +67,12 @@ impl BoneReadback {
 
     /// The transform of the tracked bone with this index, once it has arrived.
     pub fn get(&self, index: usize) -> Option<GlobalTransform> {
-        self.transforms.get(index).map(|&transform| transform.into())
+        self.transforms.get(index).map(|&rows| Mat4::from(rows).into())
     }
 
     /// The transforms, in the order of [`TrackedBones`]. Empty until they have arrived.
     pub fn iter(&self) -> impl Iterator<Item = GlobalTransform> {
-        self.transforms.iter().map(|&transform| transform.into())
+        self.transforms.iter().map(|&rows| Mat4::from(rows).into())
     }
 
     /// Where the tracked bone with this index is in the [`TrackedBoneBuffer`](crate::TrackedBoneBuffer).
@@ -94,10 +95,10 @@ impl BoneReadback {
         self.since.get_or_insert(frame);
     }
 
-    pub(crate) fn store(&mut self, frame: u32, matrices: &[Mat4]) {
+    pub(crate) fn store(&mut self, frame: u32, bones: &[BoneRows]) {
         self.frame = Some(frame);
         self.transforms.clear();
-        self.transforms.extend(matrices.iter().copied().map(Affine3A::from_mat4));
+        self.transforms.extend_from_slice(bones);
     }
 }
 
@@ -127,7 +128,7 @@ pub(super) fn resolve(
         let found = loaded
             .model
             .iter()
-            .flat_map(|model| tracked.0.iter().map(|bone| model.bone_id(bone).map(|bone| bone.index())));
+            .flat_map(|model| tracked.bones().map(|bone| model.bone_id(bone).map(|bone| bone.index())));
         let joints =
             found.collect::<Result<Vec<_>, _>>().map_err(|error| herald.refuse(entity, error)).unwrap_or_default();
         if !joints.iter().eq(readback.joints.iter().map(|(joint, _)| joint)) {
@@ -145,7 +146,7 @@ pub(super) fn resolve(
 pub(super) fn deliver(mut characters: Query<&mut BoneReadback>, link: Res<Link>, timeline: Res<Timeline>) {
     let _span = timeline.span(Stage::Readback);
     let Some((frame, matrices)) = link.lock().bones.take() else { return };
-    characters.par_iter_mut().for_each(|mut readback| {
+    characters.par_iter_mut().batching_strategy(crate::schedule::light_work()).for_each(|mut readback| {
         let is_news = match readback.frame {
             Some(held) => is_after(frame, held),
             None => readback.since.is_some_and(|since| !is_after(since, frame)),

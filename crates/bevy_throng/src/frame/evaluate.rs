@@ -2,7 +2,7 @@
 
 use bevy::diagnostic::FrameCount;
 use bevy::prelude::*;
-use throng_gpu::Stage;
+use throng_gpu::{BoneRows, Stage};
 
 use super::extract::{Subject, SubjectItem, Visibilities};
 use super::history::Job;
@@ -77,9 +77,11 @@ impl SubjectItem<'_, '_> {
             }
         }
         if let Some(readback) = self.readback.as_mut().filter(|readback| !readback.joints().is_empty()) {
-            let first = share.matrices.len();
-            share.matrices.extend(readback.joints().iter().map(|&(joint, _)| Mat4::from(pose.world_from_joint(joint))));
-            readback.store(frame, &share.matrices[first..]);
+            let first = share.bones.len();
+            share
+                .bones
+                .extend(readback.joints().iter().map(|&(joint, _)| BoneRows::from(pose.world_from_joint(joint))));
+            readback.store(frame, &share.bones[first..]);
             share.copy(Destination::TrackedBones, readback.slots());
         }
         share.evaluator = evaluator;

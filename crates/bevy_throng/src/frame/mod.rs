@@ -9,7 +9,7 @@ use std::ops::Range;
 use bevy::prelude::*;
 use bevy::utils::Parallel;
 use throng_core::Evaluator;
-use throng_gpu::PoseList;
+use throng_gpu::{BoneRows, PoseList};
 
 pub(crate) use evaluate::evaluate;
 pub(crate) use extract::extract;
@@ -29,6 +29,8 @@ pub(crate) struct Frame {
     pub(crate) palette_end: u32,
     /// One past the last slot of tracked bones in use.
     pub(crate) bone_end: u32,
+    /// When ordinary skinned meshes have gone, those that are left and their joint counts.
+    pub(crate) stock_skins: Option<Vec<(Entity, u32)>>,
     pub(crate) profile: ProfileSettings,
     pub(crate) probes: Option<crate::verify::Probes>,
 }
@@ -41,6 +43,9 @@ pub(crate) struct Share {
     /// From the CPU back end, in the order of `copies`.
     pub(crate) matrices: Vec<Mat4>,
     pub(crate) copies: Vec<Copy>,
+    /// Tracked bones from the CPU back end, in the order of `bone_copies`.
+    pub(crate) bones: Vec<BoneRows>,
+    pub(crate) bone_copies: Vec<Copy>,
     pub(crate) meshes: Vec<VisibleMesh>,
     pub(crate) has_morphs: bool,
     pub(crate) counts: Counts,
@@ -78,6 +83,8 @@ impl Share {
         }
         self.matrices.clear();
         self.copies.clear();
+        self.bones.clear();
+        self.bone_copies.clear();
         self.meshes.clear();
         self.has_morphs = false;
         self.counts = default();
@@ -85,10 +92,11 @@ impl Share {
 
     /// Notes where the matrices that were just appended go.
     fn copy(&mut self, to: Destination, slots: Range<u32>) {
-        match self.copies.last_mut() {
+        let copies = if to == Destination::TrackedBones { &mut self.bone_copies } else { &mut self.copies };
+        match copies.last_mut() {
             _ if slots.is_empty() => {}
             Some(last) if last.to == to && last.slots.end == slots.start => last.slots.end = slots.end,
-            _ => self.copies.push(Copy { to, slots }),
+            _ => copies.push(Copy { to, slots }),
         }
     }
 }
@@ -106,7 +114,14 @@ pub(crate) fn publish(
     (link, support, room, bones): (Res<Link>, Res<Support>, Res<Room>, Res<BoneSlots>),
     (profile, mut timeline): (Res<ProfileSettings>, ResMut<Timeline>),
     number: Res<bevy::diagnostic::FrameCount>,
+    stock: Query<(Entity, &bevy::mesh::skinning::SkinnedMesh), Without<crate::parts::CharacterPart>>,
+    mut most_stock: Local<usize>,
 ) {
+    *most_stock = stock.iter().len().max(*most_stock);
+    let stock_skins = (stock.iter().len() * 2 < *most_stock).then(|| {
+        *most_stock = stock.iter().len();
+        stock.iter().map(|(entity, skin)| (entity, skin.joints.len() as u32)).collect()
+    });
     let mut frame = link.lock().drawn.take().unwrap_or_default();
     frame.shares.iter_mut().for_each(Share::clear);
     timeline.counts = default();
@@ -122,6 +137,7 @@ pub(crate) fn publish(
         shares: frame.shares,
         palette_end: room.palette_end(),
         bone_end: bones.end(),
+        stock_skins,
         profile: *profile,
         probes: shares.probes.take(),
     };

@@ -2,11 +2,14 @@
 
 use bevy::prelude::*;
 
+use super::AnyMaterial;
+
 /// The parts of a character that are not drawn, by the names of their glTF nodes.
 ///
 /// [`CharacterAsset::part_names`](crate::CharacterAsset::part_names) and `throng inspect` list them.
 #[derive(Component, Clone, Debug, Default, PartialEq, Eq, Reflect)]
 #[reflect(Component, Clone, Debug, Default, PartialEq)]
+#[type_path = "bevy_throng"]
 pub struct HiddenParts {
     names: Vec<String>,
 }
@@ -51,7 +54,8 @@ impl HiddenParts {
 /// let statue = CharacterMaterial::all(stone).with_part("Knight_Helmet", gold);
 /// ```
 #[derive(Component, Clone, Debug, Default, Reflect)]
-#[reflect(opaque, Component, Clone, Debug, Default)]
+#[reflect(Component, Clone, Debug, Default)]
+#[type_path = "bevy_throng"]
 pub struct CharacterMaterial {
     all: Option<AnyMaterial>,
     parts: Vec<(String, AnyMaterial)>,
@@ -88,32 +92,5 @@ impl CharacterMaterial {
 
     pub(super) fn of(&self, part: &str) -> Option<&AnyMaterial> {
         self.group_of(part).map(|group| &self.parts[group].1).or(self.all.as_ref())
-    }
-}
-
-/// A material of any type, with the means to put it on an entity and take it off.
-#[derive(Clone, Debug)]
-pub(crate) struct AnyMaterial {
-    handle: UntypedHandle,
-    insert: fn(&mut EntityCommands, UntypedHandle),
-    remove: fn(&mut EntityCommands),
-}
-
-impl AnyMaterial {
-    pub(crate) fn new<M: Material>(handle: Handle<M>) -> Self {
-        Self {
-            handle: handle.untyped(),
-            insert: |entity, handle| _ = entity.try_insert(MeshMaterial3d(handle.typed::<M>())),
-            remove: |entity| _ = entity.try_remove::<MeshMaterial3d<M>>(),
-        }
-    }
-
-    pub(super) fn put_on(&self, entity: &mut EntityCommands, in_place_of: Option<&Self>) {
-        match in_place_of {
-            Some(old) if old.handle == self.handle => return,
-            Some(old) if old.handle.type_id() != self.handle.type_id() => (old.remove)(entity),
-            _ => {}
-        }
-        (self.insert)(entity, self.handle.clone());
     }
 }

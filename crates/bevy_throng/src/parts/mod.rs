@@ -3,6 +3,7 @@
 mod choices;
 mod dress;
 mod forward;
+mod material;
 mod meshes;
 mod room;
 
@@ -13,8 +14,8 @@ use bevy::prelude::*;
 use smallvec::SmallVec;
 use throng_gpu::Socket;
 
-pub(crate) use choices::AnyMaterial;
 pub use choices::{CharacterMaterial, HiddenParts};
+pub(crate) use material::AnyMaterial;
 pub(crate) use meshes::Draw;
 pub(crate) use room::Room;
 
@@ -27,6 +28,7 @@ use crate::schedule::ThrongSystems;
 /// Parts that share a material are drawn as one mesh, so one entity may stand for several.
 #[derive(Component, Clone, Debug)]
 #[component(clone_behavior = Ignore)]
+#[require(Generated)]
 pub struct CharacterPart {
     character: Entity,
     draw: Arc<Draw>,
@@ -48,6 +50,17 @@ impl CharacterPart {
     pub fn prop(&self) -> Option<Entity> {
         self.prop
     }
+}
+
+/// Survives where [`CharacterPart`] does not: in a saved scene or a clone. The character makes its
+/// parts afresh there, so such a copy is despawned.
+#[derive(Component, Clone, Default, Reflect)]
+#[reflect(Component, Default)]
+#[type_path = "bevy_throng"]
+struct Generated;
+
+fn despawn_copies(copies: Query<Entity, (With<Generated>, Without<CharacterPart>)>, mut commands: Commands) {
+    copies.iter().for_each(|copy| commands.entity(copy).try_despawn());
 }
 
 /// What a character is drawn with now.
@@ -79,7 +92,7 @@ pub(crate) struct Worn {
 }
 
 pub(crate) fn plugin(app: &mut App) {
-    app.init_resource::<Room>().register_type::<HiddenParts>();
+    app.init_resource::<Room>().register_type::<(HiddenParts, Generated)>();
     let ready = announce_ready.in_set(ThrongSystems::Prepare).after(crate::advance::settle);
     if !crate::render::is_present(app) {
         app.add_systems(PostUpdate, ready);
@@ -93,6 +106,7 @@ pub(crate) fn plugin(app: &mut App) {
                 .in_set(ThrongSystems::Prepare)
                 .after(crate::advance::settle),
             ready.after(dress::dress),
+            despawn_copies.in_set(ThrongSystems::Prepare).before(dress::dress),
         ),
     );
 }

@@ -20,6 +20,7 @@ pub use trace::{RecordTrace, TraceFinished};
 #[derive(Resource, Clone, Copy, Debug, PartialEq, Eq, Reflect)]
 #[reflect(Resource, Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
+#[type_path = "bevy_throng"]
 pub struct ProfileSettings {
     /// Whether stages are timed and counted. On by default.
     pub enabled: bool,

@@ -4,8 +4,9 @@ use bevy::prelude::*;
 use bevy::render::render_resource::Buffer;
 use bevy::render::renderer::{RenderContext, RenderDevice, RenderQueue};
 use bevy::tasks::ComputeTaskPool;
+use bytemuck::cast_slice;
 use throng_gpu::transfer::{Readback, Uploader, binding_limit};
-use throng_gpu::{GpuTimer, Kernel, Stage, Targets};
+use throng_gpu::{BoneRows, GpuTimer, Kernel, Stage, Targets};
 use wgpu::BufferUsages;
 
 use super::skinning::{MATRIX_BYTES, Palettes};
@@ -16,7 +17,8 @@ use crate::verify::{Probed, Probes};
 
 /// In the render world: the world matrix of every tracked bone, for your own compute shader.
 ///
-/// Bind it as `array<mat4x4<f32>>`, index it by [`BoneReadback::slot`](crate::BoneReadback::slot),
+/// Bind it as `array<mat3x4<f32>>`, in which `vec4(point, 1.0) * bones[slot]` takes a point from
+/// the bone's space to the world. Index it by [`BoneReadback::slot`](crate::BoneReadback::slot),
 /// and run after [`ThrongRenderSystems::Evaluate`](crate::ThrongRenderSystems::Evaluate). It holds
 /// that frame's poses, from either back end.
 #[derive(Resource, Default)]
@@ -30,7 +32,7 @@ impl TrackedBoneBuffer {
     }
 
     fn fit(&mut self, device: &RenderDevice, slots: u32) {
-        let (limit, bytes) = (binding_limit(device.wgpu_device()), u64::from(slots) * MATRIX_BYTES);
+        let (limit, bytes) = (binding_limit(device.wgpu_device()), u64::from(slots) * BoneRows::BYTES);
         if slots == 0 || device.limits().max_storage_buffers_per_shader_stage == 0 {
             self.0 = None;
         } else if self.0.as_ref().is_none_or(|buffer| buffer.size() < bytes.min(limit) || buffer.size() > 8 * bytes) {
@@ -146,7 +148,9 @@ fn upload_matrices(
     bones: Option<&wgpu::Buffer>,
 ) -> u64 {
     const CHUNK_BYTES: usize = 1 << 20;
-    let bytes: u64 = frame.shares.iter().map(|share| share.matrices.len() as u64 * MATRIX_BYTES).sum();
+    let slices =
+        || frame.shares.iter().flat_map(|share| [cast_slice::<_, u8>(&share.matrices), cast_slice(&share.bones)]);
+    let bytes: u64 = slices().map(|slice| slice.len() as u64).sum();
     if bytes == 0 || (palettes.buffers.is_none() && bones.is_none()) || bytes > device.limits().max_buffer_size {
         uploader.clear();
         return 0;
@@ -154,23 +158,22 @@ fn upload_matrices(
     let staging = uploader.stage(device.wgpu_device(), bytes);
     ComputeTaskPool::get().scope(|scope| {
         let (staging, mut offset) = (&staging, 0);
-        for chunk in
-            frame.shares.iter().flat_map(|share| bytemuck::cast_slice::<_, u8>(&share.matrices).chunks(CHUNK_BYTES))
-        {
+        for chunk in slices().flat_map(|slice| slice.chunks(CHUNK_BYTES)) {
             scope.spawn(async move { staging.write(offset, chunk) });
             offset += chunk.len() as u64;
         }
     });
     staging.finish(encoder, |encoder, source| {
         let (both, mut offset) = (palettes.buffers.as_ref().map_or(&[][..], |both| both), 0);
-        for copy in frame.shares.iter().flat_map(|share| &share.copies) {
+        for copy in frame.shares.iter().flat_map(|share| share.copies.iter().chain(&share.bone_copies)) {
+            let size = if copy.to == Destination::TrackedBones { BoneRows::BYTES } else { MATRIX_BYTES };
             let (targets, base, length) = match copy.to {
                 Destination::Palette => (&both[..both.len().min(1)], palettes.base, palettes.length),
                 Destination::BothPalettes => (both, palettes.base, palettes.length),
                 Destination::TrackedBones => (
                     bones.map_or(&[][..], std::slice::from_ref),
                     0,
-                    bones.map_or(0, |bones| bones.size() / MATRIX_BYTES) as u32,
+                    bones.map_or(0, |bones| bones.size() / size) as u32,
                 ),
             };
             let fitting = copy.slots.end.min(length).saturating_sub(copy.slots.start);
@@ -179,11 +182,11 @@ fn upload_matrices(
                     source,
                     offset,
                     target,
-                    u64::from(base + copy.slots.start) * MATRIX_BYTES,
-                    u64::from(fitting) * MATRIX_BYTES,
+                    u64::from(base + copy.slots.start) * size,
+                    u64::from(fitting) * size,
                 );
             }
-            offset += copy.slots.len() as u64 * MATRIX_BYTES;
+            offset += copy.slots.len() as u64 * size;
         }
     });
     bytes
@@ -199,28 +202,28 @@ pub(super) fn read_back(
     let device = context.render_device().wgpu_device().clone();
     let (encoder, timer) =
         (context.command_encoder(), if frame.profile.enabled { &mut gpu.timer } else { &mut gpu.markers });
-    let bytes =
-        |slots: std::ops::Range<u32>| u64::from(slots.start) * MATRIX_BYTES..u64::from(slots.end) * MATRIX_BYTES;
+    let bytes = |slots: std::ops::Range<u32>, size: u64| u64::from(slots.start) * size..u64::from(slots.end) * size;
 
     let mut arrived = None;
     gpu.bones.collect(|number, bytes| arrived = Some((number, bytemuck::pod_collect_to_vec(bytes))));
     let mut probed = Vec::new();
-    gpu.probes.collect(|probes, bytes| probed.push(Probed { probes, matrices: bytemuck::pod_collect_to_vec(bytes) }));
+    gpu.probes.collect(|probes, bytes| probed.push(Probed::new(probes, bytes)));
     let mut read_back = 0;
     if let Some(bones) = bones.0.as_deref().filter(|_| frame.shares.iter().any(|share| share.counts.on_gpu > 0)) {
         timer.copies(encoder, Stage::Readback, |encoder| {
-            let tracked = bytes(0..frame.bone_end);
+            let tracked = bytes(0..frame.bone_end, BoneRows::BYTES);
             read_back +=
                 gpu.bones.request(&device, encoder, &[(bones, 0..tracked.end.min(bones.size()))], frame.number);
             let fits = |probes: &Probes| {
-                bytes(probes.bones.clone()).end <= bones.size()
+                bytes(probes.bones.clone(), BoneRows::BYTES).end <= bones.size()
                     && probes.palettes().all(|slots| slots.end <= palettes.length)
             };
             if let (Some(probes), Some([current, _])) = (frame.probes.take().filter(fits), &palettes.buffers) {
-                let drawn = probes
-                    .palettes()
-                    .map(|slots| (current, bytes(palettes.base + slots.start..palettes.base + slots.end)));
-                let ranges: Vec<_> = [(bones, bytes(probes.bones.clone()))].into_iter().chain(drawn).collect();
+                let drawn = probes.palettes().map(|slots| {
+                    (current, bytes(palettes.base + slots.start..palettes.base + slots.end, MATRIX_BYTES))
+                });
+                let ranges: Vec<_> =
+                    [(bones, bytes(probes.bones.clone(), BoneRows::BYTES))].into_iter().chain(drawn).collect();
                 read_back += gpu.probes.request(&device, encoder, &ranges, probes);
             }
         });

@@ -3,7 +3,7 @@
 use std::sync::{Arc, Mutex, MutexGuard};
 
 use bevy::prelude::*;
-use throng_gpu::GpuError;
+use throng_gpu::{BoneRows, GpuError};
 
 use crate::frame::Frame;
 use crate::profile::Report;
@@ -32,7 +32,7 @@ pub(crate) struct Mailbox {
     pub(crate) devices: u32,
     pub(crate) kernel_error: Option<GpuError>,
     /// The latest tracked bones, by slot, and the frame that they are from.
-    pub(crate) bones: Option<(u32, Vec<Mat4>)>,
+    pub(crate) bones: Option<(u32, Vec<BoneRows>)>,
     pub(crate) probed: Vec<Probed>,
     pub(crate) reports: Vec<Report>,
 }

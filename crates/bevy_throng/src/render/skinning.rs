@@ -77,6 +77,13 @@ fn prepare_buffers(
     mut skins: ResMut<SkinUniforms>,
     (device, queue, support, link): (Res<RenderDevice>, Res<RenderQueue>, Res<Support>, Res<Link>),
 ) {
+    // Bevy uploads its whole staging vector on every frame, and never shortens it.
+    if let Some(left) = drawing.0.as_ref().and_then(|frame| frame.stock_skins.as_ref()) {
+        let ends = left.iter().filter_map(|&(entity, joints)| Some(skins.skin_index(entity.into())? + joints));
+        let end = ends.max().unwrap_or(0);
+        skins.current_staging_buffer.truncate(end as usize);
+        skins.current_staging_buffer.shrink_to_fit();
+    }
     let (stock, capacity) = (skins.current_staging_buffer.len() as u32, capacity(&device, &support));
     link.lock().palette_capacity = capacity.saturating_sub(stock);
     // Bevy makes its own buffers again only if it outgrows even the largest that we can make.
@@ -88,7 +95,7 @@ fn prepare_buffers(
     let fits = stock <= palettes.base
         && stock + MAX_JOINTS as u32 <= palettes.base + palettes.length
         && wanted <= palettes.length;
-    let is_wasteful = palettes.length > (4 * wanted).max(1 << 12);
+    let is_wasteful = palettes.length > (4 * wanted).max(1 << 12) || palettes.base > (4 * stock).max(1 << 12);
     if if palettes.buffers.is_some() { !fits || is_wasteful } else { wanted > 0 } {
         let base = (stock + stock / 2).min(capacity - wanted).max(stock.min(capacity));
         let length = (wanted + wanted / 4).max(MAX_JOINTS as u32).min(capacity - base);

@@ -1,5 +1,6 @@
 //! Turns curves into a [`Clip`]: picks the cheapest encoding for each track, then lays them out.
 
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::{Arc, OnceLock};
 
 use super::budget::Budget;
@@ -51,6 +52,9 @@ impl Clip {
 
         let joint_times = curves.joints.values().flat_map(JointCurves::key_times);
         let morph_times = curves.morphs.values().flat_map(|curve| curve.times().last().copied());
+        let mut hasher = DefaultHasher::new();
+        channels.iter().flatten().for_each(|track| (track.kind == Kind::Unkeyed).hash(&mut hasher));
+        curves.morphs.keys().for_each(|morph| morph.hash(&mut hasher));
         let mut clip = Self {
             name: curves.name.clone(),
             duration: joint_times.chain(morph_times).fold(curves.duration.max(0.0), f32::max),
@@ -60,7 +64,9 @@ impl Clip {
             row_times: Vec::new(),
             row_stride: 0,
             morphs: curves.morphs.clone(),
+            keyed_channels: hasher.finish(),
             stretch: Stretch::of_curves(rig, curves),
+            sorted: OnceLock::new(),
             bounds: OnceLock::new(),
         };
         clip.lay_out(&channels.into_iter().flatten().collect::<Vec<_>>(), &encoder.timelines);

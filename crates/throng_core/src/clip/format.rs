@@ -10,7 +10,7 @@
 
 use glam::{IVec4, Quat, Vec3A, Vec4, Vec4Swizzles};
 
-use crate::curve::Keyable;
+use crate::curve::{Keyable, sealed::Sealed};
 
 /// Eight bytes of key data: one texel of the GPU's key texture.
 pub type Texel = [u32; 2];
@@ -85,7 +85,9 @@ pub(crate) trait Packable: Keyable {
     fn pack(self) -> Texel;
     fn unpack(texel: Texel) -> Self;
     /// An upper bound on the distance, or for rotations the angle, between two values.
-    fn distance(self, other: Self) -> f32;
+    fn distance(self, other: Self) -> f32 {
+        self.gap(other)
+    }
 
     /// Whether both ways round to `other` are so alike that packing could swap them.
     fn is_half_turn_from(self, _other: Self) -> bool {
@@ -144,12 +146,25 @@ impl Packable for Quat {
 
     fn distance(self, other: Self) -> f32 {
         // The angle is twice the chord for the small ones that matter, and at most π/√2 chords.
-        2.23 * (self - other).length().min((self + other).length())
+        2.23 * self.gap(other)
     }
 
     fn is_half_turn_from(self, other: Self) -> bool {
         self.dot(other).abs() < 1e-4
     }
+}
+
+/// `Quat::unpack` with no branch, for one lane of a batch.
+#[inline(always)]
+pub(crate) fn unpack_lane(low: u32, high: u32) -> [f32; 4] {
+    let value = |bits: u32| (bits as i32 >> 12) as f32 * ROTATION_UNIT;
+    let (a, b, c) = (value(low), value(high), value(low << 20 | (high << 20) >> 12));
+    let largest = (1.0 - (a * a + c * c + b * b)).sqrt();
+    // The components are turned round by one place, by two, by both or by neither.
+    let (by_one, by_two) = ((high & 1).wrapping_sub(1), ((high.wrapping_add(1) >> 1) & 1).wrapping_neg());
+    let pick = |mask: u32, set: f32, clear: f32| f32::from_bits(set.to_bits() & mask | clear.to_bits() & !mask);
+    let [x, y, z, w] = [pick(by_one, largest, a), pick(by_one, a, b), pick(by_one, b, c), pick(by_one, c, largest)];
+    [pick(by_two, z, x), pick(by_two, w, y), pick(by_two, x, z), pick(by_two, y, w)]
 }
 
 /// The biased `f32` exponent of the smallest unit of a packed vector.
@@ -167,10 +182,6 @@ impl Packable for Vec3A {
     #[inline(always)]
     fn unpack(texel: Texel) -> Self {
         Self::from_vec4(split::<19>(texel) * f32::from_bits(((texel[1] & 127) + LEAST_EXPONENT) << 23))
-    }
-
-    fn distance(self, other: Self) -> f32 {
-        (self - other).length()
     }
 }
 

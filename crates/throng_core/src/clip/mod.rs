@@ -84,7 +84,11 @@ pub struct Clip {
     pub(crate) row_times: Vec<f32>,
     pub(crate) row_stride: usize,
     pub(crate) morphs: BTreeMap<usize, Curve<f32>>,
+    /// A hash of which channels have keys.
+    pub(crate) keyed_channels: u64,
     pub(crate) stretch: Stretch,
+    /// Made when the CPU first samples the whole clip.
+    pub(crate) sorted: OnceLock<crate::stages::sample::Sorted>,
     /// Found when the clip is first played.
     pub(crate) bounds: OnceLock<Option<Bounds>>,
 }

@@ -27,6 +27,18 @@ impl PartialEq for BlendSpace {
     }
 }
 
+impl serde::Serialize for BlendSpace {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.0.points.serialize(serializer)
+    }
+}
+
+impl<'de> serde::Deserialize<'de> for BlendSpace {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Vec::<(ClipRef, Vec2)>::deserialize(deserializer).map(Self::plane)
+    }
+}
+
 /// Indices of a space's clips, with weights above zero that sum to 1.
 pub(super) type Shares = SmallVec<[(usize, f32); 3]>;
 

@@ -29,8 +29,16 @@ impl Playback {
     /// `None` until a model is bound.
     #[inline]
     pub fn program(&self, world_from_character: Affine3A) -> Option<Program<'_>> {
-        let model = self.model.as_deref()?;
-        let mut program = self.compile(model, View::Whole);
+        let mut program = Program::rest(self.model.as_deref()?);
+        self.fill(&mut program, world_from_character);
+        Some(program)
+    }
+
+    /// [`Self::program`] in place, for a rest program of the bound model. A program is large to move.
+    #[inline]
+    pub(crate) fn fill<'a>(&'a self, program: &mut Program<'a>, world_from_character: Affine3A) {
+        let model = program.model;
+        self.push_ops(program, View::Whole);
         program.world_from_model = world_from_character;
         if let Some(extras) = &self.extras {
             if let Some(root) = &extras.root {
@@ -41,12 +49,19 @@ impl Playback {
                 program.steering.extend(super::steering::compile(&extras.steers, model, world_from_model));
             }
         }
-        Some(program)
+    }
+
+    pub(super) fn compile<'a>(&'a self, model: &'a Model, view: View) -> Program<'a> {
+        let mut program = Program::rest(model);
+        self.push_ops(&mut program, view);
+        program
     }
 
     #[inline]
-    pub(super) fn compile<'a>(&'a self, model: &'a Model, view: View) -> Program<'a> {
-        let mut program = Program::rest(model);
+    fn push_ops<'a>(&'a self, program: &mut Program<'a>, view: View) {
+        if let Some(ops) = self.graph() {
+            return super::graph::compile(ops, program);
+        }
         for layer in self.layers() {
             let (weight, mask) = (layer.presence.value() * layer.weight(), layer.mask_weights());
             let is_additive = layer.additive().is_some();
@@ -59,12 +74,11 @@ impl Playback {
             } else if program.ops.is_empty() {
                 program.push(Operand::Rest);
             }
-            layer.push_entries(layer.entries(), &mut program, view);
+            layer.push_entries(layer.entries(), program, view);
             if !hides_all_below {
                 program.apply(if is_additive { Action::Add } else { Action::Blend }, Operand::Top, weight, mask);
             }
         }
-        program
     }
 }
 

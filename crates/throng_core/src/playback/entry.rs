@@ -14,7 +14,7 @@ use crate::model::Model;
 use crate::program::FrozenPose;
 
 /// What can be played. Made with `into()` from a [`BlendSpace`], or from whatever names a clip.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 #[non_exhaustive]
 pub enum Playable {
     /// One clip.
@@ -41,14 +41,14 @@ impl From<&BlendSpace> for Playable {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub(super) enum Start {
     Seconds(f32),
     Phase(f32),
 }
 
 /// Everything that `play` and its options asked for.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub(super) struct Request {
     pub(super) what: Playable,
     pub(super) mode: PlayMode,

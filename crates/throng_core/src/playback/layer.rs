@@ -16,7 +16,7 @@ use crate::id::{ClipId, ClipRef};
 use crate::model::Model;
 
 /// The pose that an additive layer's clips are measured from.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 #[non_exhaustive]
 pub enum Additive {
     /// Each clip's own pose at time 0.

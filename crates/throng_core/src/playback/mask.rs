@@ -12,13 +12,13 @@ use crate::model::Model;
 /// # use throng_core::Mask;
 /// let upper_body = Mask::below("spine").with_bone("spine", 0.5).with_branch("neck", 0.0);
 /// ```
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Mask {
     elsewhere: f32,
     rules: Vec<Rule>,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 struct Rule {
     bone: BoneRef,
     weight: f32,

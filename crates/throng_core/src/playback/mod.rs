@@ -5,12 +5,14 @@ mod compile;
 mod control;
 mod entry;
 mod events;
+pub(crate) mod graph;
 mod layer;
 mod mask;
 mod morphs;
 mod playhead;
 mod ramp;
 mod root_motion;
+mod saved;
 mod steering;
 
 use std::sync::Arc;
@@ -59,6 +61,8 @@ pub struct Playback {
 struct Extras {
     /// Layers 1 and up.
     layers: Vec<LayerState>,
+    /// Shown in place of all layers.
+    graph: Option<graph::GraphOps>,
     markers: Vec<events::Marker>,
     root: Option<root_motion::Root>,
     morphs: Vec<(SmolStr, f32)>,
@@ -201,6 +205,7 @@ impl Playback {
         self.base.bind(model, |error| errors.push(error));
         if let Some(extras) = &mut self.extras {
             extras.refused.clear();
+            extras.graph = None;
             extras.layers.iter_mut().for_each(|layer| layer.bind(model, |error| errors.push(error)));
             let mut is_ok = |result: Result<(), AnimationError>| result.map_err(|error| errors.push(error)).is_ok();
             extras.markers.retain_mut(|marker| is_ok(marker.bind(model)));
@@ -233,10 +238,25 @@ impl Playback {
         self.refuse(error);
     }
 
+    /// The clip's index, if the pose is that one clip's and nothing else.
+    #[inline]
+    pub(crate) fn sole_clip(&self) -> Option<usize> {
+        let adds_nothing = |extras: &Extras| {
+            extras.layers.is_empty() && extras.graph.is_none() && extras.root.is_none() && extras.steers.is_empty()
+        };
+        match self.base.active()?.mix[..] {
+            [(clip, _)] if !self.base.is_fading() && self.extras.as_deref().is_none_or(adds_nothing) => {
+                Some(clip as usize)
+            }
+            _ => None,
+        }
+    }
+
     /// Whether the pose is made of more than one clip.
     #[inline]
     pub fn is_blending(&self) -> bool {
-        self.layers().flat_map(LayerState::entries).map(|entry| entry.mix.len()).sum::<usize>() > 1
+        let of_layers = || self.layers().flat_map(LayerState::entries).map(|entry| entry.mix.len()).sum();
+        self.graph().map_or_else(of_layers, |ops| ops.len()) > 1
     }
 
     /// Whether advancing time would leave the pose as it is.

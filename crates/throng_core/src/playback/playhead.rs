@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 /// What a clip does when it reaches an end.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 #[non_exhaustive]
 pub enum PlayMode {
     /// Starts again from the other end.
@@ -80,7 +80,7 @@ impl Playhead {
     #[inline]
     pub(super) fn phase_at(&self, position: f64) -> f64 {
         match self.mode {
-            PlayMode::Loop => position - position.floor(),
+            PlayMode::Loop => position - floor(position),
             PlayMode::Once => position,
             PlayMode::PingPong => (position - 2.0 * (position * 0.5).round()).abs(),
         }
@@ -89,6 +89,11 @@ impl Playhead {
     #[inline]
     pub(super) fn phase(&self) -> f64 {
         self.phase_at(self.position())
+    }
+
+    /// The phase that [`Self::seek_phase`] takes to get back here, facing the same way.
+    pub(super) fn place_in_cycle(&self) -> f32 {
+        (if self.mode == PlayMode::Once { self.position() } else { self.position().rem_euclid(self.period()) }) as f32
     }
 
     pub(super) fn is_finished(&self) -> bool {
@@ -181,7 +186,7 @@ impl Playhead {
         }
         let fresh = std::mem::take(&mut self.fresh);
         let mut markers = markers.peekable();
-        let inside_one_length = from.floor() == to.floor() && to != to.floor() && from != from.floor();
+        let inside_one_length = floor(from) == floor(to) && to != floor(to) && from != floor(from);
         if inside_one_length && markers.peek().is_none() {
             return;
         }
@@ -191,6 +196,12 @@ impl Playhead {
         passed.found.sort_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));
         passed.found.into_iter().for_each(|(_, crossing)| report(crossing));
     }
+}
+
+/// `f64::floor` is a library call on x86-64, unless the whole game is built for newer processors.
+#[inline]
+fn floor(value: f64) -> f64 {
+    if (0.0..1e15).contains(&value) { value as i64 as f64 } else { value.floor() }
 }
 
 /// The crossings of one step. A place is crossed if it is after `from` and not after `to`.

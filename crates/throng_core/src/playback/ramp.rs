@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 /// The shape of a fade.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 #[non_exhaustive]
 pub enum Easing {
     /// An even rate.

@@ -15,7 +15,7 @@ use crate::model::Model;
 use crate::program::{Operand, Program};
 
 /// Which bone's movement is root motion, along which of the model's axes, and who applies it.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct RootMotion {
     pub(super) bone: BoneRef,
     pub(super) axes: BVec3,
@@ -109,7 +109,7 @@ pub(super) struct Root {
 
 /// While clips are blended, their motion is added up in steps no longer than this. Weights are
 /// all but constant over one, so the total hardly depends on the frame rate.
-pub(super) const BLENDED_STEP: Duration = Duration::from_micros(2_500);
+pub(super) const BLENDED_STEP: Duration = Duration::from_millis(1);
 
 impl Root {
     pub(super) fn bind(&mut self, model: &Model) -> Result<(), AnimationError> {
@@ -213,7 +213,7 @@ impl Playback {
 
     #[inline]
     fn root(&self) -> Option<&Root> {
-        self.extras.as_ref()?.root.as_ref()
+        self.extras.as_ref().filter(|extras| extras.graph.is_none())?.root.as_ref()
     }
 
     /// Whether root motion is on and comes from anything but one clip at full weight.

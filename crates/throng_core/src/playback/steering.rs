@@ -13,13 +13,13 @@ use crate::stages::steer::{Steering, SteeringKind};
 use crate::trs::{Trs, unit_or_identity};
 
 /// A change to one bone, made after all blending. [`Playback::steer`] applies it.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Steer {
     pub(super) goal: Goal,
     pub(super) weight: f32,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub(super) enum Goal {
     Replace { translation: Option<Vec3>, rotation: Option<Quat>, scale: Option<Vec3> },
     Offset { translation: Vec3, rotation: Quat, scale: Vec3 },

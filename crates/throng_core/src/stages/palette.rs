@@ -3,13 +3,34 @@
 use glam::{Affine3A, Mat4, Vec3A};
 
 use crate::rig::Bind;
+use crate::widest::{Instructions, with_widest};
 
 /// Appends one matrix for each bind to `palette`.
 #[inline(always)]
-pub(crate) fn palette(binds: &[Bind], centred_from_joint: &[Affine3A], centre: Vec3A, palette: &mut Vec<Mat4>) {
-    palette.extend(
-        binds.iter().map(|bind| Mat4::from(in_world(centred_from_joint[bind.joint] * bind.joint_from_bind, centre))),
+pub(crate) fn palette(
+    with: Instructions,
+    binds: &[Bind],
+    centred_from_joint: &[Affine3A],
+    centre: Vec3A,
+    palette: &mut Vec<Mat4>,
+) {
+    append_each(
+        palette,
+        binds,
+        #[inline(always)]
+        |bind| with.multiply_out(&centred_from_joint[bind.joint], &bind.joint_from_bind, centre),
     );
+}
+
+/// `Vec::extend` is not inlined, so its loop would not get the caller's vector instructions.
+#[inline(always)]
+fn append_each<T>(palette: &mut Vec<Mat4>, items: &[T], matrix: impl Fn(&T) -> Mat4) {
+    palette.reserve(items.len());
+    for (slot, item) in palette.spare_capacity_mut().iter_mut().zip(items) {
+        slot.write(matrix(item));
+    }
+    // SAFETY: room for `items.len()` more was reserved, and the loop has written each of them.
+    unsafe { palette.set_len(palette.len() + items.len()) };
 }
 
 #[inline(always)]
@@ -20,5 +41,15 @@ pub(crate) fn in_world(mut centred: Affine3A, centre: Vec3A) -> Affine3A {
 
 /// Appends a palette that was made earlier, moved by `now_from_before`.
 pub fn append_moved(now_from_before: Affine3A, before: &[Mat4], palette: &mut Vec<Mat4>) {
-    palette.extend(before.iter().map(|&matrix| Mat4::from(now_from_before * Affine3A::from_mat4(matrix))));
+    with_widest(
+        #[inline(always)]
+        |with| {
+            append_each(
+                palette,
+                before,
+                #[inline(always)]
+                |&matrix| with.multiply_out(&now_from_before, &Affine3A::from_mat4(matrix), Vec3A::ZERO),
+            )
+        },
+    );
 }

@@ -1,8 +1,9 @@
 //! Reads local transforms out of a baked clip.
 
 use crate::clip::Clip;
-use crate::clip::format::{Kind, Packable, Track};
+use crate::clip::format::{Kind, Packable, Track, unpack_lane};
 use crate::curve::{Cursor, hermite};
+use crate::lanes::{LANES, Quats, lanes, slerp_lane};
 use crate::model::Model;
 use crate::program::{Operand, Sample};
 use crate::trs::Trs;
@@ -12,14 +13,9 @@ use crate::trs::Trs;
 pub(crate) fn sample(model: &Model, operand: &Operand, locals: &mut [Trs]) {
     let rest = &model.rig().rest;
     match operand {
-        Operand::Clip(at) => {
-            let clip = &*model.clips()[at.clip as usize];
-            for (joint, (local, rest)) in locals.iter_mut().zip(rest).enumerate() {
-                *local = clip.sample_joint(joint, at, rest);
-            }
-        }
+        Operand::Clip(at) => model.clips()[at.clip as usize].sample_all(at, rest, locals),
         Operand::Frozen(pose) => locals.copy_from_slice(&pose.locals),
-        Operand::Rest | Operand::Top => locals.copy_from_slice(rest),
+        Operand::Rest | Operand::Top | Operand::Under => locals.copy_from_slice(rest),
     }
 }
 
@@ -30,11 +26,81 @@ pub(crate) fn sample_joint(model: &Model, operand: &Operand, joint: usize) -> Tr
     match operand {
         Operand::Clip(at) => model.clips()[at.clip as usize].sample_joint(joint, at, rest),
         Operand::Frozen(pose) => pose.locals[joint],
-        Operand::Rest | Operand::Top => *rest,
+        Operand::Rest | Operand::Top | Operand::Under => *rest,
     }
 }
 
+/// Whether an operand keys a joint's translation, rotation and scale.
+pub(crate) fn keyed(model: &Model, operand: &Operand, joint: usize) -> [bool; 3] {
+    let Operand::Clip(at) = operand else { return [false; 3] };
+    model.clips()[at.clip as usize].tracks(joint).map(|track| track.kind() != Kind::Unkeyed)
+}
+
+/// A clip's tracks, sorted by the work that they take.
+#[derive(Debug)]
+pub(crate) struct Sorted {
+    /// The pose at the start, which is right at any time for all tracks that do not move.
+    still: Vec<Trs>,
+    /// Joints and first texels of the commonest moving track: a packed, linear rotation in rows.
+    turns: Vec<(u32, u32)>,
+    /// Every other moving track, with its joint and channel.
+    others: Vec<(usize, usize, Track)>,
+}
+
 impl Clip {
+    #[inline(always)]
+    fn sample_all(&self, at: &Sample, rest: &[Trs], locals: &mut [Trs]) {
+        let sorted = self.sorted.get_or_init(|| self.sort(rest));
+        locals.copy_from_slice(&sorted.still);
+        let here = &self.texels[at.key as usize * self.row_stride..];
+        let next = if at.fraction > 0.0 { &here[self.row_stride..] } else { here };
+        for batch in sorted.turns.chunks(LANES) {
+            let (mut words, mut rotations) = ([[0; LANES]; 4], Quats::ZERO);
+            for (lane, &(_, texel)) in batch.iter().enumerate() {
+                ([words[0][lane], words[1][lane]], [words[2][lane], words[3][lane]]) =
+                    (here[texel as usize], next[texel as usize]);
+            }
+            for lane in lanes(batch.len()) {
+                let (from, to) =
+                    (unpack_lane(words[0][lane], words[1][lane]), unpack_lane(words[2][lane], words[3][lane]));
+                rotations.set(lane, slerp_lane(from, to, at.fraction));
+            }
+            for (lane, &(joint, _)) in batch.iter().enumerate() {
+                locals[joint as usize].rotation = rotations.quat(lane);
+            }
+        }
+        for &(joint, channel, track) in &sorted.others {
+            let local = &mut locals[joint];
+            match channel {
+                0 => local.translation = self.sample_track(track, at, local.translation),
+                1 => local.rotation = self.sample_track(track, at, local.rotation),
+                _ => local.scale = self.sample_track(track, at, local.scale),
+            }
+        }
+    }
+
+    #[cold]
+    fn sort(&self, rest: &[Trs]) -> Sorted {
+        let start = Sample { clip: 0, time: 0.0, key: 0, fraction: 0.0 };
+        let (mut turns, mut others) = (Vec::new(), Vec::new());
+        for joint in 0..rest.len() {
+            for (channel, track) in self.tracks(joint).into_iter().enumerate() {
+                match track.kind() {
+                    Kind::Unkeyed | Kind::Rest | Kind::Constant => {}
+                    Kind::Linear if channel == 1 && track.is_packed() && !track.has_own_times() => {
+                        turns.push((joint as u32, track.offset() as u32))
+                    }
+                    Kind::Step | Kind::Linear | Kind::Cubic => others.push((joint, channel, track)),
+                }
+            }
+        }
+        Sorted {
+            still: rest.iter().enumerate().map(|(joint, rest)| self.sample_joint(joint, &start, rest)).collect(),
+            turns,
+            others,
+        }
+    }
+
     #[inline(always)]
     fn sample_joint(&self, joint: usize, at: &Sample, rest: &Trs) -> Trs {
         let [translation, rotation, scale] = self.tracks(joint);
