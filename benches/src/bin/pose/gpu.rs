@@ -1,0 +1,109 @@
+//! Times the kernel with GPU timestamps, beside one that only writes the same bytes.
+
+use std::sync::Arc;
+
+use throng_benches::{FRAME, Outcome, median_ms};
+use throng_core::Model;
+use throng_gpu::transfer::Readback;
+use throng_gpu::{BoneRows, BoneSlot, GpuSpan, GpuTimer, Headless, Outputs, PaletteSlot, PoseList, Stage, Targets};
+
+use crate::{Arguments, Figures, Member, WARM_UP_FRAMES};
+
+pub(crate) fn measure(
+    crowd: &mut [Member],
+    model: &Arc<Model>,
+    arguments: &Arguments,
+    tracked: Option<usize>,
+) -> Outcome<Figures> {
+    let mut gpu = Headless::new()?;
+    let mut timer = GpuTimer::new(&gpu.device, &gpu.queue);
+    if !timer.is_timing() {
+        return Err(format!("{} has no timestamps", gpu.adapter).into());
+    }
+    let binds = model.rig().binds().len();
+    // Two, as in the plugin, so that a frame does not find its own last writes in the cache.
+    let palettes = [
+        gpu.matrix_buffer("throng/palettes/a", crowd.len() * binds)?,
+        gpu.matrix_buffer("throng/palettes/b", crowd.len() * binds)?,
+    ];
+    let bones = gpu.matrix_buffer("throng/tracked_bones", crowd.len())?;
+    let (mut list, mut readback, mut spans) = (PoseList::default(), Readback::new("throng/readback/bones"), Vec::new());
+    let frames = (0..(WARM_UP_FRAMES + arguments.frames) as usize).map(|frame| (frame, &palettes[frame % 2]));
+
+    for (frame, palettes) in frames.clone() {
+        list.clear();
+        for (index, (playback, place)) in crowd.iter_mut().enumerate() {
+            playback.advance(FRAME);
+            playback.drain_notices().for_each(drop);
+            let tracked = tracked.map(|joint| (joint, BoneSlot(index as u32)));
+            let mut outputs = Outputs::default();
+            (outputs.palette, outputs.tracked) = (Some(PaletteSlot((index * binds) as u32)), tracked.as_slice());
+            playback.program(*place).inspect(|program| list.push(model, program, &outputs));
+        }
+        let mut targets = Targets::new(palettes);
+        targets.tracked_bones = Some(&bones);
+        let mut encoder = gpu.device.create_command_encoder(&Default::default());
+        gpu.kernel.upload(&mut encoder, &[&list], &targets)?;
+        gpu.kernel.dispatch(&mut encoder, &targets, &mut timer);
+        if tracked.is_some() {
+            timer.copies(&mut encoder, Stage::Readback, |encoder| {
+                readback.request(&gpu.device, encoder, &[(&bones, 0..crowd.len() as u64 * BoneRows::BYTES)], ())
+            });
+        }
+        finish_frame(&gpu, &mut timer, encoder, frame, &mut spans)?;
+        readback.collect(|(), _| {});
+    }
+
+    let floor = floor_pipeline(&gpu.device);
+    for (frame, palettes) in frames {
+        let entries = [wgpu::BindGroupEntry { binding: 0, resource: palettes.as_entire_binding() }];
+        let bind_group = gpu.device.create_bind_group(&wgpu::BindGroupDescriptor {
+            label: None,
+            layout: &floor.get_bind_group_layout(0),
+            entries: &entries,
+        });
+        let groups = (crowd.len() * binds).div_ceil(256).max(1) as u32;
+        let rows = groups.div_ceil(65_535);
+        let mut encoder = gpu.device.create_command_encoder(&Default::default());
+        timer.compute_pass(&mut encoder, Stage::Palette, None, |pass| {
+            pass.set_pipeline(&floor);
+            pass.set_bind_group(0, &bind_group, &[]);
+            pass.dispatch_workgroups(groups.div_ceil(rows), rows, 1);
+        });
+        finish_frame(&gpu, &mut timer, encoder, frame, &mut spans)?;
+    }
+
+    let median = |stage| median_ms(spans.iter().filter(|span| span.stage == stage).map(|span| span.duration));
+    let ms = median(Stage::Evaluate).ok_or("no timestamps came back")?;
+    Ok(Figures {
+        device: gpu.adapter,
+        ms,
+        floor_ms: median(Stage::Palette),
+        readback_ms: median(Stage::Readback),
+        ..Figures::default()
+    })
+}
+
+fn finish_frame(
+    gpu: &Headless,
+    timer: &mut GpuTimer,
+    mut encoder: wgpu::CommandEncoder,
+    frame: usize,
+    all: &mut Vec<GpuSpan>,
+) -> Outcome {
+    timer.end_frame(&mut encoder, frame as u64);
+    gpu.finish(encoder)?;
+    timer.collect(|frame, spans| all.extend(spans.into_iter().filter(|_| frame >= WARM_UP_FRAMES.into())));
+    Ok(())
+}
+
+fn floor_pipeline(device: &wgpu::Device) -> wgpu::ComputePipeline {
+    device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+        label: Some("throng/floor"),
+        layout: None,
+        module: &device.create_shader_module(wgpu::include_wgsl!("floor.wgsl")),
+        entry_point: None,
+        compilation_options: Default::default(),
+        cache: None,
+    })
+}
