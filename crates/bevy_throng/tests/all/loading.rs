@@ -1,0 +1,119 @@
+//! Files that fail, change, or belong to another loader.
+
+use bevy::asset::AssetPath;
+use bevy::gltf::GltfPlugin;
+use bevy::gltf::convert_coordinates::GltfConvertCoordinates;
+use bevy::prelude::*;
+use bevy_throng::prelude::*;
+use bevy_throng::{CharacterError, GltfCharacters};
+use throng_testing::{Limb, Scratch};
+
+use crate::harness::*;
+
+#[test]
+fn bad_files_and_names_are_reported_and_others_carry_on() {
+    let (mut test, folder) = (Test::server(), Scratch::default());
+    test.listen::<CharacterFailed>();
+    test.listen::<RequestRefused>();
+    let model = test.request(squire());
+    let good = test.spawn((Character(model.clone()), Animator::playing("Run")));
+    test.spawn((Character(model), Animator::playing("Runn")));
+    assert!(
+        test.wait_for::<RequestRefused>()[0]
+            .error
+            .to_string()
+            .contains(r#"squire.glb has no clip "Runn". Did you mean "Run"?"#)
+    );
+    for (file, cause) in [
+        (folder.path("gone.glb"), "not found"),
+        (folder.write("half.glb", &Limb::still(1).to_glb()[..99]), "not a whole glTF 2.0 file"),
+    ] {
+        let handle = test.request(&file);
+        let character = test.spawn(Character(handle));
+        let failed = test.wait_for::<CharacterFailed>();
+        let message = failed[0].error.to_string();
+        assert!(
+            failed[0].entity == character && message.contains(file.to_str().unwrap()) && message.contains(cause),
+            "{message}"
+        );
+    }
+    let before = test.animator(good).time();
+    test.frames(3);
+    assert!(test.animator(good).time() != before && test.heard::<CharacterFailed>().is_empty());
+}
+
+fn reload(test: &mut Test, file: &std::path::Path) {
+    test.heard::<CharacterReady>();
+    test.world().resource::<AssetServer>().reload(AssetPath::from_path_buf(file.into()));
+    test.wait_for::<CharacterReady>();
+}
+
+#[test]
+fn a_reload_of_a_model_or_its_clips_updates_live_characters() {
+    let (mut test, folder) = (Test::drawing(), Scratch::default());
+    test.listen::<CharacterReady>();
+    let (file, clips) =
+        (folder.write("limb.glb", Limb::still(2).to_glb()), folder.write("clips.glb", Limb::bending(3, 1.0).to_glb()));
+    let (model, library) = (test.load(&file), test.load(&clips));
+    let character = test.spawn((Character(model), held("Bend", 1.0).with_clips(library, BoneLengths::FromClip)));
+    let first = test.settled_picture();
+    folder.write("clips.glb", Limb::bending(3, -3.0).to_glb());
+    reload(&mut test, &clips);
+    assert_differs(&test.settled_picture(), &first, "new clips");
+
+    folder.write("limb.glb", Limb::still(3).to_glb());
+    reload(&mut test, &file);
+    let reloaded = test.settled_picture();
+    test.entity(character).despawn();
+    test.spawn_stock(&clips, Some(0), 1.0, Transform::IDENTITY);
+    assert_same(&reloaded, &test.settled_picture(), "a new rig");
+}
+
+#[test]
+fn a_file_that_belongs_to_bevys_loader_is_reported_and_has_a_way_in() {
+    let (mut test, folder) = (Test::drawing(), Scratch::default());
+    test.listen::<CharacterFailed>();
+    test.listen::<CharacterReady>();
+    let file = folder.write("limb.glb", Limb::bending(3, 1.0).to_glb());
+    let server = test.world().resource::<AssetServer>().clone();
+    bevy::tasks::block_on(server.write_default_loader_meta_file_for_path(AssetPath::from_path_buf(file.clone())))
+        .unwrap();
+    let stuck = test.request(&file);
+    let character = test.spawn((Character(stuck), held("Bend", 1.0)));
+    assert!(matches!(test.wait_for::<CharacterFailed>()[0].error, CharacterError::OtherLoader { .. }));
+
+    let gltf = test.request(&file);
+    let model = test.world_mut().resource_mut::<GltfCharacters>().get(&gltf);
+    test.entity(character).insert(Character(model));
+    test.wait_for::<CharacterReady>();
+    folder.write("limb.glb", Limb::bending(4, -1.0).to_glb());
+    reload(&mut test, &file);
+    let ours = test.settled_picture();
+    test.entity(character).despawn();
+    test.spawn_stock(&file, Some(0), 1.0, Transform::IDENTITY);
+    assert_same(&ours, &test.settled_picture(), "made from a Gltf, and reloaded");
+}
+
+#[test]
+fn bevys_coordinate_conversion_is_followed() {
+    let convert_coordinates = GltfConvertCoordinates { rotate_scene_entity: true, rotate_meshes: true };
+    let mut test = Test::drawing_with(plugins(default()).set(GltfPlugin { convert_coordinates, ..default() }), |_| {});
+    crate::drawing::compare_with_bevy(&mut test, &squire(), "Attack", 0.4);
+}
+
+#[test]
+fn changing_models_frees_the_old_one() {
+    let (mut test, folder) = (Test::drawing(), Scratch::default());
+    let (big, small) = (test.load(squire()), test.load(folder.write("limb.glb", Limb::bending(2, 1.0).to_glb())));
+    let (rig, meshes_before) =
+        (std::sync::Arc::downgrade(&test.model(&big)), test.world().resource::<Assets<Mesh>>().len());
+    let character = test.spawn((Character(big), Animator::playing(0)));
+    let key_bytes = |test: &mut Test| {
+        test.frames(10);
+        test.stats().gpu_memory().find(|(label, _)| *label == "throng/clip_keys").unwrap().1
+    };
+    let before = key_bytes(&mut test);
+    test.entity(character).insert(Character(small));
+    assert!(key_bytes(&mut test) < before && rig.strong_count() == 0);
+    assert_eq!(test.world().resource::<Assets<Mesh>>().len(), meshes_before + 1);
+}

@@ -1,0 +1,16 @@
+//! The plugin in real Bevy apps. One binary, since each that links Bevy is slow to build.
+//! Every test that draws fails where there is no adapter.
+
+mod bones;
+mod devices;
+mod drawing;
+mod graphs;
+mod harness;
+mod loading;
+mod motion;
+mod parts;
+mod profiling;
+mod saving;
+mod scenes;
+mod server;
+mod soak;
