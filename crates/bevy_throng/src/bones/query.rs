@@ -44,7 +44,7 @@ impl Bones<'_, '_> {
     }
 
     /// An entity's place in the world, from `Transform`s that may not have been propagated yet.
-    pub(super) fn world_from(&self, entity: Entity) -> Affine3A {
+    pub(crate) fn world_from(&self, entity: Entity) -> Affine3A {
         let chain = std::iter::successors(self.transforms.get(entity).ok(), |(_, parent)| {
             self.transforms.get((*parent)?.parent()).ok()
         });

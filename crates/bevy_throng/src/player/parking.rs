@@ -122,7 +122,8 @@ pub(super) fn restore(world: &mut World, root: Entity) {
             .for_each(|&local| _ = entity.insert(crate::bones::to_transform(local)));
         if let Some((mesh, skin)) = mesh.map(|mesh| *mesh) {
             // Adding a mesh lists it for drawing, whether or not it is listed already.
-            entity.insert(VisibilityClass::default()).insert(mesh);
+            // The renderer reads the material again only when the mesh comes into view.
+            entity.insert((VisibilityClass::default(), ViewVisibility::HIDDEN)).insert(mesh);
             skin.into_iter().for_each(|skin| _ = entity.insert(skin));
         }
         match parent.map(|(parent, place)| (world.get_entity_mut(parent), place)) {

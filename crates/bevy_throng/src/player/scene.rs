@@ -11,6 +11,7 @@ use super::parking::{self, Parked, TakenOver};
 use super::survey::Survey;
 use crate::animator::Animator;
 use crate::asset::{CharacterAsset, CharacterLoaderSettings, GltfCharacters};
+use crate::bones::Bones;
 use crate::error::Log;
 use crate::loading::Loaded;
 use crate::schedule::ThrongSystems;
@@ -175,20 +176,20 @@ fn give_back(world: &mut World) {
 }
 
 fn place_kept_joints(
-    scenes: Query<(&TakenOver, &Loaded, Ref<Animator>)>,
-    mut transforms: Query<&mut Transform>,
+    scenes: Query<(Entity, &TakenOver, &Loaded, Ref<Animator>)>,
+    mut transforms: ParamSet<(Bones, Query<&mut Transform>)>,
     mut placed: Local<bevy::utils::Parallel<Vec<(Entity, Transform)>>>,
 ) {
-    scenes.par_iter().for_each(|(scene, loaded, animator)| {
-        let Some((model, program)) = (!scene.kept.is_empty()).then(|| loaded.program(&animator, default())).flatten()
-        else {
-            return;
-        };
+    let bones = transforms.p0();
+    scenes.par_iter().for_each(|(root, scene, loaded, animator)| {
+        let program = (!scene.kept.is_empty()).then(|| loaded.program(&animator, bones.world_from(root)));
+        let Some((model, program)) = program.flatten() else { return };
         // For the frame or two after a hot reload, the scene may not match the rig.
         let kept = scene.kept.iter().filter(|(_, joint)| *joint < model.rig().joints().len());
         let locals = program.locals(kept.clone().map(|(_, joint)| *joint)).map(crate::bones::to_transform);
         placed.borrow_local_mut().extend(kept.map(|(entity, _)| *entity).zip(locals));
     });
+    let mut transforms = transforms.p1();
     for (entity, local) in placed.iter_mut().flat_map(|placed| placed.drain(..)) {
         _ = transforms.get_mut(entity).map(|mut transform| transform.set_if_neq(local));
     }

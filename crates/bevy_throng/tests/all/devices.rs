@@ -1,9 +1,8 @@
 //! Devices that lack something, run out, or are lost.
 
-use bevy::pbr::PbrPlugin;
 use bevy::prelude::*;
 use bevy::render::error_handler::{RenderErrorHandler, RenderErrorPolicy};
-use bevy::render::renderer::RenderDevice;
+use bevy::render::renderer::{RenderDevice, RenderQueue};
 use bevy::render::settings::{WgpuLimits, WgpuSettings, WgpuSettingsPriority};
 use bevy_throng::CharacterError;
 use bevy_throng::prelude::*;
@@ -46,7 +45,9 @@ fn webgl2_limits_fall_back_to_the_cpu() {
 
 #[test]
 fn without_gpu_preprocessing_the_cpu_fills_bevys_own_palettes() {
-    let plugins = || plugins(default()).set(PbrPlugin { use_gpu_instance_buffer_builder: false, ..default() });
+    // Storage buffers and no compute, which is how Bevy treats GLES and some phones.
+    let limits = WgpuLimits { max_compute_workgroup_size_x: 0, max_compute_workgroup_storage_size: 0, ..default() };
+    let plugins = || plugins(WgpuSettings { constrained_limits: Some(limits.clone()), ..default() });
     compare_with_bevy(&mut Test::drawing_with(plugins(), |_| {}), &asset("squire.glb"), "Run", 0.3);
     crate::motion::check_motion_vectors(plugins());
 }
@@ -108,11 +109,10 @@ fn characters_come_back_after_the_device_is_lost() {
     }
     let expected = test.settled_picture();
     let lost = test.world().resource::<RenderDevice>().wgpu_device().clone();
+    let queue = test.world().resource::<RenderQueue>().0.clone();
     lost.destroy();
     _ = lost.poll(wgpu::PollType::wait_indefinitely());
-    test.until("a new device", |world| {
-        world.resource::<RenderDevice>().wgpu_device() != &lost || world.is_resource_changed::<RenderDevice>()
-    });
+    test.until("a new device", |world| !std::sync::Arc::ptr_eq(&world.resource::<RenderQueue>().0, &queue));
     test.frames(12);
     assert_same(&test.settled_picture(), &expected, "on the new device");
 }

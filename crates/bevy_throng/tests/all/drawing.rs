@@ -67,11 +67,14 @@ fn every_corpus_file_draws_as_bevy_draws_it() {
             assert_differs(&ours, &empty, &format!("{file:?}"));
         } else if has_mesh {
             let stock = test.spawn_stock(&file, clip, 0.3, place);
-            wrong.extend(Some((file, difference(&ours, &test.picture()))).filter(|(_, pixels)| *pixels > STRAY_PIXELS));
+            let theirs = test.picture();
+            if difference(&ours, &theirs) > STRAY_PIXELS {
+                wrong.push(save(&ours, &theirs, &file.file_stem().unwrap().to_string_lossy()));
+            }
             test.entity(stock).despawn();
         }
     }
-    assert_eq!(wrong, []);
+    assert!(wrong.is_empty(), "{wrong:#?}");
 }
 
 #[test]
@@ -182,6 +185,7 @@ fn distant_characters_get_less_detail_and_still_follow_their_transforms() {
 
     (settings.pixel_error, settings.full_rate_pixels) = (0.0, 1000.0);
     test.animator(characters[0]).layer(1).set_weight(0.5).play("Wave").speed(0.0);
+    test.frames(4);
     for backend in BACKENDS {
         test.use_backend(backend);
         test.insert_resource(settings.clone());

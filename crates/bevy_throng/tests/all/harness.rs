@@ -7,6 +7,7 @@ use bevy::app::PluginGroupBuilder;
 use bevy::asset::UnapprovedPathMode;
 use bevy::core_pipeline::tonemapping::{DebandDither, Tonemapping};
 use bevy::ecs::system::RunSystemOnce;
+use bevy::gltf::GltfMesh;
 use bevy::light::DirectionalLightShadowMap;
 use bevy::log::LogPlugin;
 use bevy::prelude::*;
@@ -155,6 +156,7 @@ impl Test {
             AnimationGraph::from_clip(clip.map(|clip| loaded.animations[clip].clone()).unwrap_or_default()),
         );
         let graph = self.world_mut().add_asset(graph);
+        self.normalise_weights(&gltf);
         let root = self.spawn((
             WorldAssetRoot(scene),
             StockClip { graph, node, time, speed: 0.0 },
@@ -164,6 +166,17 @@ impl Test {
         self.until("a scene", |world| world.get::<StockClip>(root).is_none());
         self.frames(2);
         root
+    }
+
+    /// Bevy skins with a file's weights as they are, so a sum other than one moves the vertex.
+    fn normalise_weights(&mut self, gltf: &Handle<Gltf>) {
+        let world = self.world_mut();
+        let meshes = &world.resource::<Assets<Gltf>>().get(gltf).unwrap().meshes;
+        let meshes = meshes.iter().filter_map(|mesh| world.resource::<Assets<GltfMesh>>().get(mesh));
+        let ids: Vec<_> = meshes.flat_map(|mesh| &mesh.primitives).map(|primitive| primitive.mesh.id()).collect();
+        for id in ids {
+            world.resource_mut::<Assets<Mesh>>().get_mut(id).unwrap().normalize_joint_weights();
+        }
     }
 
     pub fn listen<E: Event + Clone>(&mut self) {
@@ -228,16 +241,17 @@ pub fn difference(a: &RgbImage, b: &RgbImage) -> usize {
 /// A few pixels on an edge can fall the other way.
 pub const STRAY_PIXELS: usize = 12;
 
+/// Saves both pictures, and says where they are and how much they differ.
+pub fn save(a: &RgbImage, b: &RgbImage, name: &str) -> String {
+    let stem = Path::new(env!("CARGO_TARGET_TMPDIR")).join(name.replace(':', "_"));
+    a.save(stem.with_extension("a.png")).unwrap();
+    b.save(stem.with_extension("b.png")).unwrap();
+    format!("{} pixels differ. The pictures are {}.a.png and .b.png", difference(a, b), stem.display())
+}
+
 #[track_caller]
 fn judge(is_right: bool, a: &RgbImage, b: &RgbImage, what: &str) {
-    if !is_right {
-        let stem = Path::new(env!("CARGO_TARGET_TMPDIR"))
-            .join(std::thread::current().name().unwrap_or("picture").replace(':', "_"));
-        [(a, "a.png"), (b, "b.png")]
-            .into_iter()
-            .for_each(|(picture, name)| picture.save(stem.with_extension(name)).unwrap());
-        panic!("{what}: {} pixels differ. The pictures are {}.a.png and .b.png", difference(a, b), stem.display());
-    }
+    assert!(is_right, "{what}: {}", save(a, b, std::thread::current().name().unwrap_or("picture")));
 }
 
 #[track_caller]

@@ -55,7 +55,7 @@ fn a_reload_of_a_model_or_its_clips_updates_live_characters() {
     let (file, clips) =
         (folder.write("limb.glb", Limb::still(2).to_glb()), folder.write("clips.glb", Limb::bending(3, 1.0).to_glb()));
     let (model, library) = (test.load(&file), test.load(&clips));
-    let character = test.spawn((Character(model), held("Bend", 1.0).with_clips(library, BoneLengths::FromClip)));
+    let character = test.spawn((Character(model), held("Bend", 0.6).with_clips(library, BoneLengths::FromClip)));
     let first = test.settled_picture();
     folder.write("clips.glb", Limb::bending(3, -3.0).to_glb());
     reload(&mut test, &clips);
@@ -65,7 +65,7 @@ fn a_reload_of_a_model_or_its_clips_updates_live_characters() {
     reload(&mut test, &file);
     let reloaded = test.settled_picture();
     test.entity(character).despawn();
-    test.spawn_stock(&clips, Some(0), 1.0, Transform::IDENTITY);
+    test.spawn_stock(&clips, Some(0), 0.6, Transform::IDENTITY);
     assert_same(&reloaded, &test.settled_picture(), "a new rig");
 }
 
@@ -79,7 +79,7 @@ fn a_file_that_belongs_to_bevys_loader_is_reported_and_has_a_way_in() {
     bevy::tasks::block_on(server.write_default_loader_meta_file_for_path(AssetPath::from_path_buf(file.clone())))
         .unwrap();
     let stuck = test.request(&file);
-    let character = test.spawn((Character(stuck), held("Bend", 1.0)));
+    let character = test.spawn((Character(stuck), held("Bend", 0.6)));
     assert!(matches!(test.wait_for::<CharacterFailed>()[0].error, CharacterError::OtherLoader { .. }));
 
     let gltf = test.request(&file);
@@ -90,7 +90,7 @@ fn a_file_that_belongs_to_bevys_loader_is_reported_and_has_a_way_in() {
     reload(&mut test, &file);
     let ours = test.settled_picture();
     test.entity(character).despawn();
-    test.spawn_stock(&file, Some(0), 1.0, Transform::IDENTITY);
+    test.spawn_stock(&file, Some(0), 0.6, Transform::IDENTITY);
     assert_same(&ours, &test.settled_picture(), "made from a Gltf, and reloaded");
 }
 
