@@ -1,12 +1,14 @@
 //! Times the kernel with GPU timestamps, beside one that only writes the same bytes.
 
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use throng_benches::{FRAME, Outcome, median_ms};
 use throng_core::Model;
 use throng_gpu::transfer::Readback;
 use throng_gpu::{BoneRows, BoneSlot, GpuSpan, GpuTimer, Headless, Outputs, PaletteSlot, PoseList, Stage, Targets};
 
+use crate::floor::Floor;
 use crate::{Arguments, Figures, Member, WARM_UP_FRAMES};
 
 pub(crate) fn measure(
@@ -28,9 +30,13 @@ pub(crate) fn measure(
     ];
     let bones = gpu.matrix_buffer("throng/tracked_bones", crowd.len())?;
     let (mut list, mut readback, mut spans) = (PoseList::default(), Readback::new("throng/readback/bones"), Vec::new());
-    let frames = (0..(WARM_UP_FRAMES + arguments.frames) as usize).map(|frame| (frame, &palettes[frame % 2]));
+    let floors = palettes.each_ref().map(|palettes| Floor::new(&gpu.device, palettes, crowd.len() * binds));
+    let mut preparation = Duration::ZERO;
 
-    for (frame, palettes) in frames.clone() {
+    for frame in 0..(WARM_UP_FRAMES + arguments.frames) as usize {
+        let (palettes, floor) = (&palettes[frame % 2], &floors[1 - frame % 2]);
+        keep_busy(&gpu, floor, preparation, &spans);
+        let started = Instant::now();
         list.clear();
         for (index, (playback, place)) in crowd.iter_mut().enumerate() {
             playback.advance(FRAME);
@@ -50,27 +56,10 @@ pub(crate) fn measure(
                 readback.request(&gpu.device, encoder, &[(&bones, 0..crowd.len() as u64 * BoneRows::BYTES)], ())
             });
         }
+        timer.compute_pass(&mut encoder, Stage::Palette, None, |pass| floor.dispatch(pass));
+        preparation = started.elapsed();
         finish_frame(&gpu, &mut timer, encoder, frame, &mut spans)?;
         readback.collect(|(), _| {});
-    }
-
-    let floor = floor_pipeline(&gpu.device);
-    for (frame, palettes) in frames {
-        let entries = [wgpu::BindGroupEntry { binding: 0, resource: palettes.as_entire_binding() }];
-        let bind_group = gpu.device.create_bind_group(&wgpu::BindGroupDescriptor {
-            label: None,
-            layout: &floor.get_bind_group_layout(0),
-            entries: &entries,
-        });
-        let groups = (crowd.len() * binds).div_ceil(256).max(1) as u32;
-        let rows = groups.div_ceil(65_535);
-        let mut encoder = gpu.device.create_command_encoder(&Default::default());
-        timer.compute_pass(&mut encoder, Stage::Palette, None, |pass| {
-            pass.set_pipeline(&floor);
-            pass.set_bind_group(0, &bind_group, &[]);
-            pass.dispatch_workgroups(groups.div_ceil(rows), rows, 1);
-        });
-        finish_frame(&gpu, &mut timer, encoder, frame, &mut spans)?;
     }
 
     let median = |stage| median_ms(spans.iter().filter(|span| span.stage == stage).map(|span| span.duration));
@@ -97,13 +86,13 @@ fn finish_frame(
     Ok(())
 }
 
-fn floor_pipeline(device: &wgpu::Device) -> wgpu::ComputePipeline {
-    device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
-        label: Some("throng/floor"),
-        layout: None,
-        module: &device.create_shader_module(wgpu::include_wgsl!("floor.wgsl")),
-        entry_point: None,
-        compilation_options: Default::default(),
-        cache: None,
-    })
+/// A card that idles while the CPU prepares a frame lowers its clock several times over. In a game
+/// it would be drawing, so it gets untimed work for about as long.
+fn keep_busy(gpu: &Headless, floor: &Floor, time: Duration, spans: &[GpuSpan]) {
+    let Some(once) = spans.iter().rfind(|span| span.stage == Stage::Palette) else { return };
+    let mut encoder = gpu.device.create_command_encoder(&Default::default());
+    let mut pass = encoder.begin_compute_pass(&Default::default());
+    (0..time.div_duration_f64(once.duration).min(500.0) as u32).for_each(|_| floor.dispatch(&mut pass));
+    drop(pass);
+    gpu.queue.submit([encoder.finish()]);
 }

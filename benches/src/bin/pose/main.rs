@@ -1,6 +1,7 @@
 //! Times the evaluation of poses alone, with no engine.
 
 mod cpu;
+mod floor;
 mod gpu;
 
 use std::process::ExitCode;
