@@ -164,12 +164,12 @@ async fn load_materials(
         .load_value_from_reader::<Gltf>(alias, &mut reader)
         .await?;
     let materials = wanted.into_iter().map(|index| {
-        let material = gltf.get_labeled(material_label(index)).and_then(|asset| asset.get::<StandardMaterial>());
-        (
-            index,
-            context
-                .add_labeled_asset(format!("Throng/{}", material_label(index)), material.cloned().unwrap_or_default()),
-        )
+        let label = material_label(index);
+        let own = index.and_then(|_| gltf.get_labeled(label.clone())?.get::<StandardMaterial>().cloned());
+        // The specification's default, which Bevy's loader makes only for a file with meshes.
+        let material =
+            own.unwrap_or_else(|| StandardMaterial { metallic: 1.0, perceptual_roughness: 1.0, ..default() });
+        (index, context.add_labeled_asset(format!("Throng/{label}"), material))
     });
     let materials = materials.collect();
     context.add_loaded_labeled_asset("Throng/Textures", gltf);

@@ -180,7 +180,8 @@ impl Tree {
         for (node, active) in player.playing_animations().filter(|(_, active)| active.weight() != 0.0) {
             for &place in self.places_of.get(node.index()).into_iter().flatten() {
                 if let (Some((clip, mask)), Some(node)) = (&self.places[place].clip, graph.get(*node)) {
-                    let kind = GraphKind::Clip(clip.clone()?, active.seek_time(), mask.as_ref());
+                    // Bevy's time is NaN in a clip of no length that repeats.
+                    let kind = GraphKind::Clip(clip.clone()?, active.seek_time().max(0.0), mask.as_ref());
                     clips.push((place, GraphNode { weight: active.weight() * node.weight, kind }));
                 }
             }

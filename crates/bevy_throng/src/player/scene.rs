@@ -2,6 +2,7 @@
 
 use bevy::ecs::entity::{EntityHashMap, EntityIndexSet};
 use bevy::ecs::entity_disabling::Disabled;
+use bevy::ecs::system::SystemParam;
 use bevy::gltf::Gltf;
 use bevy::prelude::*;
 use bevy::world_serialization::{WorldInstance, WorldInstanceReady, WorldInstanceSpawner};
@@ -72,7 +73,8 @@ pub(super) fn plugin(app: &mut App) {
             let root = removed.entity;
             commands.queue(move |world: &mut World| parking::restore(world, root));
         })
-        .add_observer(wake_joint)
+        .add_observer(|kept: On<Add, KeepJoint>, mut waker: Waker| waker.wake(kept.entity))
+        .add_observer(wake_parent)
         .add_systems(
             PostUpdate,
             (
@@ -83,12 +85,21 @@ pub(super) fn plugin(app: &mut App) {
         );
 }
 
-fn wake_joint(
-    added: On<Add, (Children, KeepJoint)>,
-    parked: Query<&Parked, Allow<Disabled>>,
-    mut scenes: ResMut<Scenes>,
-) {
-    scenes.wanted.extend(parked.get(added.entity).map(|parked| parked.0));
+/// Has a scene surveyed again, because the game needs a joint that was put away.
+#[derive(SystemParam)]
+struct Waker<'w, 's> {
+    parked: Query<'w, 's, &'static Parked, Allow<Disabled>>,
+    scenes: ResMut<'w, Scenes>,
+}
+
+impl Waker<'_, '_> {
+    fn wake(&mut self, joint: Entity) {
+        self.scenes.wanted.extend(self.parked.get(joint).map(|parked| parked.0));
+    }
+}
+
+fn wake_parent(child: On<Insert, ChildOf>, parents: Query<&ChildOf>, mut waker: Waker) {
+    parents.get(child.entity).into_iter().for_each(|parent| waker.wake(parent.parent()));
 }
 
 fn notice_changes(

@@ -73,7 +73,7 @@ pub(super) fn plugin(app: &mut App) {
 fn begin(requested: Res<Requested>, mut running: ResMut<Running>, device: Res<RenderDevice>) {
     if running.0 == 0 {
         running.0 = requested.0.swap(0, Ordering::Relaxed);
-        if running.0 > 0 && !debugger::begin_pix() {
+        if running.0 > 0 && !debugger::begin() {
             // SAFETY: `running` was zero, so no capture of ours is under way, and this runs before
             // the frame has recorded anything.
             unsafe { device.wgpu_device().start_graphics_debugger_capture() };
@@ -87,7 +87,7 @@ fn end(mut running: ResMut<Running>, device: Res<RenderDevice>) {
     if left == 0 {
         // A capture must hold work that has finished. An error here means that the device is lost.
         _ = device.poll(wgpu::PollType::wait_indefinitely());
-        if !debugger::end_pix() {
+        if !debugger::end() {
             // SAFETY: `begin` started this capture, and all its work is submitted and finished.
             unsafe { device.wgpu_device().stop_graphics_debugger_capture() };
         }
@@ -96,3 +96,5 @@ fn end(mut running: ResMut<Running>, device: Res<RenderDevice>) {
 }
 
 mod debugger;
+#[cfg(any(windows, target_os = "linux", target_os = "android"))]
+mod renderdoc;

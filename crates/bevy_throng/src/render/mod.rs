@@ -33,13 +33,7 @@ pub(crate) fn plugin(app: &mut App) {
     if !is_present(app) {
         return;
     }
-    app.add_systems(
-        PostUpdate,
-        (support::follow_kernel, skinning::reskin_after_device_loss)
-            .chain()
-            .in_set(ThrongSystems::Prepare)
-            .before(crate::loading::load),
-    );
+    app.add_systems(PostUpdate, support::follow_kernel.in_set(ThrongSystems::Prepare).before(crate::loading::load));
     app.sub_app_mut(RenderApp)
         .insert_resource(link)
         .init_resource::<Drawing>()

@@ -9,14 +9,15 @@ use bevy::ecs::entity::EntityHashMap;
 use bevy::mesh::skinning::SkinnedMesh;
 use bevy::pbr::{
     MAX_JOINTS, MeshInputUniform, MeshUniform, MorphIndices, MorphUniforms, RenderMeshInstances, SkinUniforms,
-    collect_meshes_for_gpu_building, prepare_morph_descriptors, prepare_skins, set_mesh_motion_vector_flags,
+    collect_meshes_for_gpu_building, extract_skins, prepare_morph_descriptors, prepare_skins,
+    set_mesh_motion_vector_flags,
 };
 use bevy::prelude::*;
 use bevy::render::batching::gpu_preprocessing::BatchedInstanceBuffers;
 use bevy::render::mesh::{RenderMesh, allocator::MeshAllocator};
 use bevy::render::render_asset::RenderAssets;
 use bevy::render::renderer::{RenderDevice, RenderQueue};
-use bevy::render::{Render, RenderSystems};
+use bevy::render::{MainWorld, Render, RenderSystems};
 use bevy::tasks::ComputeTaskPool;
 use throng_gpu::Stage;
 use wgpu::BufferUsages;
@@ -38,6 +39,7 @@ pub(super) struct Palettes {
 }
 
 pub(super) fn add_systems(render_app: &mut SubApp, support: &Support) {
+    render_app.add_systems(ExtractSchedule, reskin_on_new_device.before(extract_skins));
     if support.copies_palettes() {
         let systems = (copy_palettes.before(prepare_skins), copy_previous_palettes.after(prepare_skins));
         render_app.add_systems(Render, systems.in_set(RenderSystems::PrepareResources));
@@ -243,14 +245,11 @@ fn copy_previous_palettes(skins: Res<SkinUniforms>, mut copies: ResMut<Copies>, 
     }
 }
 
-/// On a new device, Bevy has forgotten its skins until each is marked as changed.
-pub(super) fn reskin_after_device_loss(
-    link: Res<Link>,
-    mut meshes: Query<&mut SkinnedMesh>,
-    mut known_devices: Local<u32>,
-) {
+/// On a new device, Bevy has forgotten its skins until each is marked as changed, and drawing one
+/// that it has forgotten is an error.
+fn reskin_on_new_device(mut main_world: ResMut<MainWorld>, link: Res<Link>, mut known: Local<u32>) {
     let devices = link.lock().devices;
-    if std::mem::replace(&mut *known_devices, devices) != devices && devices > 1 {
-        meshes.iter_mut().for_each(|mut mesh| mesh.set_changed());
+    if std::mem::replace(&mut *known, devices) != devices {
+        main_world.query::<&mut SkinnedMesh>().iter_mut(&mut main_world).for_each(|mut mesh| mesh.set_changed());
     }
 }

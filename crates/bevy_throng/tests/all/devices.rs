@@ -1,9 +1,11 @@
 //! Devices that lack something, run out, or are lost.
 
 use bevy::prelude::*;
-use bevy::render::error_handler::{RenderErrorHandler, RenderErrorPolicy};
+use bevy::render::batching::gpu_preprocessing::{GpuPreprocessingMode, GpuPreprocessingSupport};
+use bevy::render::error_handler::{ErrorType, RenderErrorHandler, RenderErrorPolicy};
 use bevy::render::renderer::{RenderDevice, RenderQueue};
 use bevy::render::settings::{WgpuLimits, WgpuSettings, WgpuSettingsPriority};
+use bevy::render::{RenderApp, RenderStartup, init_gpu_resource};
 use bevy_throng::CharacterError;
 use bevy_throng::prelude::*;
 use throng_testing::{Limb, Scratch, asset};
@@ -45,9 +47,17 @@ fn webgl2_limits_fall_back_to_the_cpu() {
 
 #[test]
 fn without_gpu_preprocessing_the_cpu_fills_bevys_own_palettes() {
-    // Storage buffers and no compute, which is how Bevy treats GLES and some phones.
-    let limits = WgpuLimits { max_compute_workgroup_size_x: 0, max_compute_workgroup_storage_size: 0, ..default() };
-    let plugins = || plugins(WgpuSettings { constrained_limits: Some(limits.clone()), ..default() });
+    // Bevy does this by itself on GLES and on some phones.
+    fn turn_off(world: &mut World) {
+        world.insert_resource(GpuPreprocessingSupport { max_supported_mode: GpuPreprocessingMode::None });
+    }
+    let plugins = || {
+        plugins(default()).add(|app: &mut App| {
+            let render_app = app.sub_app_mut(RenderApp);
+            turn_off(render_app.world_mut());
+            render_app.add_systems(RenderStartup, turn_off.after(init_gpu_resource::<GpuPreprocessingSupport>));
+        })
+    };
     compare_with_bevy(&mut Test::drawing_with(plugins(), |_| {}), &asset("squire.glb"), "Run", 0.3);
     crate::motion::check_motion_vectors(plugins());
 }
@@ -102,7 +112,10 @@ fn characters_past_bevys_limit_on_skinned_meshes_are_hidden() {
 #[test]
 fn characters_come_back_after_the_device_is_lost() {
     let mut test = Test::drawing();
-    test.insert_resource(RenderErrorHandler(|_, _, _| RenderErrorPolicy::Recover(default())));
+    test.insert_resource(RenderErrorHandler(|error, _, _| {
+        assert_eq!(error.ty, ErrorType::DeviceLost, "{}", error.description);
+        RenderErrorPolicy::Recover(default())
+    }));
     let model = test.load(squire());
     for (x, backend) in [-0.6, 0.6].into_iter().zip(BACKENDS) {
         test.spawn((Character(model.clone()), held("Attack", 0.4), Transform::from_xyz(x, 0.0, 0.0), backend));

@@ -90,6 +90,7 @@ impl Test {
     }
 
     pub fn new<M>(plugins: impl bevy::app::Plugins<M>, prepare: impl FnOnce(&mut App)) -> Self {
+        _ = bevy::log::tracing_subscriber::fmt().with_test_writer().with_max_level(bevy::log::Level::ERROR).try_init();
         let mut app = App::new();
         app.add_plugins(plugins).add_plugins(ThrongPlugin::default());
         prepare(&mut app);

@@ -1,4 +1,7 @@
-//! Finds the GPU debugger that is in this process, and talks to PIX, which wgpu does not.
+//! Finds the GPU debugger that is in this process, and talks to those that wgpu does not.
+
+#[cfg(any(windows, target_os = "linux", target_os = "android"))]
+use super::renderdoc::RenderDoc;
 
 pub(super) const HOW_TO_ATTACH: &str = if cfg!(target_vendor = "apple") {
     "Run the app from Xcode with GPU Frame Capture set to Metal."
@@ -14,26 +17,26 @@ pub(super) fn is_attached() -> bool {
             // Xcode sets the first when it launches the app, and a user can set the second.
             ["METAL_CAPTURE_ENABLED", "MTL_CAPTURE_ENABLED"].iter().any(|name| std::env::var_os(name).is_some())
         }
-        windows => { windows::module(c"renderdoc.dll").is_some() || windows::pix().is_some() }
-        _ => {
-            let is_renderdoc = |maps: String| maps.contains("librenderdoc.so") || maps.contains("libVkLayer_GLES_RenderDoc.so");
-            std::fs::read_to_string("/proc/self/maps").is_ok_and(is_renderdoc)
-        }
-    }
-}
-
-/// Returns whether PIX is the debugger.
-pub(super) fn begin_pix() -> bool {
-    cfg_select! {
-        windows => { windows::pix().map(windows::begin).is_some() }
+        windows => { RenderDoc::attached().is_some() || windows::pix().is_some() }
+        any(target_os = "linux", target_os = "android") => { RenderDoc::attached().is_some() }
         _ => { false }
     }
 }
 
-/// Returns whether PIX is the debugger.
-pub(super) fn end_pix() -> bool {
+/// Returns `false` if it is for wgpu to begin the capture.
+pub(super) fn begin() -> bool {
     cfg_select! {
-        windows => { windows::pix().map(windows::end).is_some() }
+        windows => { windows::pix().map(windows::begin).or_else(|| RenderDoc::attached().map(|api| api.begin())).is_some() }
+        any(target_os = "linux", target_os = "android") => { RenderDoc::attached().map(|api| api.begin()).is_some() }
+        _ => { false }
+    }
+}
+
+/// Returns `false` if it is for wgpu to end the capture.
+pub(super) fn end() -> bool {
+    cfg_select! {
+        windows => { windows::pix().map(windows::end).or_else(|| RenderDoc::attached().map(|api| api.end())).is_some() }
+        any(target_os = "linux", target_os = "android") => { RenderDoc::attached().map(|api| api.end()).is_some() }
         _ => { false }
     }
 }
@@ -51,7 +54,7 @@ mod windows {
         fn GetProcAddress(module: Module, name: *const c_char) -> Option<unsafe extern "system" fn()>;
     }
 
-    pub(super) fn module(name: &CStr) -> Option<Module> {
+    fn module(name: &CStr) -> Option<Module> {
         // SAFETY: the name is a C string, and the call only looks among loaded modules.
         unsafe { GetModuleHandleA(name.as_ptr()) }
     }
