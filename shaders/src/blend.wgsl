@@ -22,7 +22,7 @@ struct Op {
 
 // Op 0 is the instance's own first sample. This loads the others.
 fn load_op(group: Group, instance: u32, index: u32, joint: u32) -> Op {
-    let at = group.list_words + instances[instance].words + (index - 1u) * OP_WORDS;
+    let at = group.list_words + state_of(instance).words + (index - 1u) * OP_WORDS;
     var mask = 1.0;
     if tables[at + 2u] != NONE {
         mask = table_f32(group.list_words + tables[at + 2u] + joint);
@@ -129,12 +129,12 @@ fn blend(group: Group, instance: u32, joint: u32, rest: Trs, samples: u32) -> Tr
     var second: Entry;
     var third: Entry;
     var fourth: Entry;
-    let op_count = instances[instance].op_count;
+    let op_count = state_of(instance).op_count;
     // Most characters play one clip, and never enter the loop.
     if STAGED {
         top.local = load_trs(samples);
     } else {
-        top.local = sample(group, instances[instance].first, joint, rest);
+        top.local = sample(group, first_sample(instance), joint, rest);
     }
     top.weights = vec3(UNKEYED);
     for (var index = 1u; index <= op_count; index++) {

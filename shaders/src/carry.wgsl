@@ -7,7 +7,7 @@ fn carry(@builtin(workgroup_id) id: vec3<u32>, @builtin(local_invocation_index) 
     for (var index = thread; index < group.characters * group.column_count; index += WORKGROUP_SIZE) {
         let character = index / group.column_count;
         let instance = group.first_instance + character;
-        let at = (dispatch.palette_base + instances[instance].palette) * 4u + index - character * group.column_count;
+        let at = (dispatch.palette_base + state_of(instance).palette) * 4u + index - character * group.column_count;
         let column = previous_palettes[at];
         palettes[at] = vec4(apply(instances[instance].world_from_model, column), column.w);
     }

@@ -1,4 +1,5 @@
-// The fused kernel: one thread for each joint, and as many characters as fit in the workgroup.
+// The fused kernel: one thread for each joint. A workgroup poses as many characters at once as
+// fit, and in a large crowd it takes several turns, which share the cost of starting.
 
 @compute @workgroup_size(WORKGROUP_SIZE)
 fn evaluate(@builtin(workgroup_id) id: vec3<u32>, @builtin(local_invocation_index) thread: u32) {
@@ -7,30 +8,44 @@ fn evaluate(@builtin(workgroup_id) id: vec3<u32>, @builtin(local_invocation_inde
         return;
     }
     let group = load_group(index);
+    prefetch(group, thread);
     let character = u32((f32(thread) + 0.5) / f32(group.joint_count));
-    let has_joint = character < group.characters;
-    // Spare threads only keep the barriers company.
     let joint = thread - character * group.joint_count;
-    let instance = group.first_instance + character;
+    let rest = rest_of(group, joint);
+    let per_turn = WORKGROUP_SIZE / group.joint_count;
 
-    var local: Trs;
-    var ancestors: vec2<u32>;
-    if has_joint {
-        let rest = rest_of(group, joint);
-        ancestors = rest.ancestors;
-        local = blend(group, instance, joint, rest.local, 0u);
-    }
-    if GENERAL {
-        store_trs(thread, local);
-        workgroupBarrier();
-        if thread < group.characters {
-            steer(group, group.first_instance + thread, thread * group.joint_count);
+    for (var done = 0u; done < group.characters; done += per_turn) {
+        let first = group.first_instance + done;
+        let characters = min(per_turn, group.characters - done);
+        // Spare threads only keep the barriers company.
+        let has_joint = character < characters;
+        var local: Trs;
+        if has_joint {
+            local = blend(group, first + character, joint, rest.local, 0u);
         }
+        // The last turn's palettes have read workgroup memory until here.
         workgroupBarrier();
-        local = load_trs(thread);
+        if GENERAL {
+            store_trs(thread, local);
+            workgroupBarrier();
+            if thread < characters {
+                steer(group, first + thread, thread * group.joint_count);
+            }
+            workgroupBarrier();
+            local = load_trs(thread);
+        }
+        hierarchy(group, first + character, has_joint, select(vec2(0u), rest.ancestors, has_joint), thread, local);
+        if has_joint {
+            palette(group, first + character, joint, group.joint_count, thread - joint);
+        }
     }
-    hierarchy(group, instance, has_joint, ancestors, thread, local);
-    if has_joint {
-        palette(group, instance, joint, group.joint_count, thread - joint);
+}
+
+// Brings every turn's instances into the cache at once. What is stored is never used, and only
+// keeps the compiler from dropping the loads.
+fn prefetch(group: Group, thread: u32) {
+    if thread < group.characters {
+        let instance = &instances[group.first_instance + thread];
+        rows_x[thread] = vec4(instance.world_from_model.x.x, instance.world_from_model.z.x, f32(instance.state.x), 0.0);
     }
 }

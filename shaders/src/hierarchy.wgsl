@@ -6,38 +6,51 @@ fn centred(instance: u32, model_from_joint: Affine) -> Affine {
     return affine_mul(Affine(vec4(m.x.xyz, 0.0), vec4(m.y.xyz, 0.0), vec4(m.z.xyz, 0.0)), model_from_joint);
 }
 
+struct Scan {
+    matrix: Affine,
+    // A joint is read in just one round: the first that it sits out.
+    is_unread: bool,
+    is_read: bool,
+}
+
+fn scan_round(before: Scan, thread: u32, back: u32) -> Scan {
+    var scan = Scan(before.matrix, before.is_unread && back != 0u, before.is_unread && back == 0u);
+    if scan.is_read {
+        store_affine(thread, scan.matrix);
+    }
+    workgroupBarrier();
+    if back != 0u {
+        scan.matrix = affine_mul(load_affine(thread - back), scan.matrix);
+    }
+    return scan;
+}
+
 // A prefix product down every chain at once, after Sklansky. In round n, a joint whose depth has
-// bit n set multiplies by the ancestor that ends the block of 2^n levels before its own. Workgroup
-// memory is what the kernel waits for, and this asks little of it: a joint is read only in the
-// first round that it sits out, many threads read the same one, and a round has one barrier.
+// bit n set multiplies by the ancestor that ends the block of 2^n levels before its own.
 //
 // Every thread of the workgroup must call this. It leaves each joint's matrix in its thread's slot.
 fn hierarchy(group: Group, instance: u32, has_joint: bool, ancestors: vec2<u32>, thread: u32, local: Trs) {
-    var matrix = to_affine(local);
+    var scan = Scan(to_affine(local), has_joint, false);
     if has_joint && all(ancestors == vec2(0u)) {
-        matrix = centred(instance, matrix);
+        scan.matrix = centred(instance, scan.matrix);
     }
-    var is_unread = has_joint;
-    var is_stored = !has_joint;
-    var bytes = ancestors.x;
-    for (var round = 0u; round < group.rounds; round++) {
-        let back = bytes & 0xffu;
-        bytes = select(bytes >> 8u, ancestors.y, round == 3u);
-        if back == 0u && is_unread {
-            store_affine(thread, matrix);
-            is_unread = false;
-            is_stored = true;
-        }
-        workgroupBarrier();
-        if back != 0u {
-            matrix = affine_mul(load_affine(thread - back), matrix);
-            is_stored = false;
-        }
-    }
-    if !is_stored {
-        store_affine(thread, matrix);
+    // Four rounds solve 16 levels, which is most rigs. As a loop, they would spend a third of
+    // their instructions on moving the matrix between registers.
+    scan = scan_round(scan, thread, ancestors.x & 0xffu);
+    scan = scan_round(scan, thread, (ancestors.x >> 8u) & 0xffu);
+    scan = scan_round(scan, thread, (ancestors.x >> 16u) & 0xffu);
+    scan = scan_round(scan, thread, ancestors.x >> 24u);
+    if !scan.is_read {
+        store_affine(thread, scan.matrix);
     }
     workgroupBarrier();
+    for (var round = 4u; round < group.rounds; round++) {
+        let back = (ancestors.y >> (8u * round - 32u)) & 0xffu;
+        if back != 0u {
+            store_affine(thread, affine_mul(load_affine(thread - back), load_affine(thread)));
+        }
+        workgroupBarrier();
+    }
 }
 
 // The same result with no barriers, for a rig of any size. `locals` is the slot of its first joint.

@@ -53,8 +53,9 @@ pub struct JointPart {
 pub struct BindColumn {
     /// The column, without its last row.
     pub column: [f32; 3],
-    /// The joint that the matrix belongs to.
-    pub joint: u32,
+    /// In the low half, the joint that the matrix belongs to. In the high half, the high half of
+    /// the last row as an `f32`.
+    pub joint_and_last_row: u32,
 }
 
 /// A time in a clip.
@@ -79,6 +80,14 @@ pub struct Instance {
     pub world_from_model: [[f32; 4]; 3],
     /// The pose that its program starts from.
     pub first: Sample,
+    /// The rest of it.
+    pub state: State,
+}
+
+/// Where a character's work and results are.
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+#[repr(C)]
+pub struct State {
     /// The slot of its first matrix, or [`NONE`] if it is not drawn.
     pub palette: u32,
     /// [`FRESH`] and [`HAS_EXTRAS`].

@@ -23,16 +23,6 @@ struct Dispatch {
     flags: u32,
 }
 
-struct JointPart {
-    value: vec3<f32>,
-    extra: u32,
-}
-
-struct BindColumn {
-    column: vec3<f32>,
-    joint: u32,
-}
-
 struct Sample {
     clip: u32,
     key: u32,
@@ -40,19 +30,26 @@ struct Sample {
     time: f32,
 }
 
-struct Instance {
-    world_from_model: Affine,
-    first: Sample,
+struct State {
     palette: u32,
     flags: u32,
     op_count: u32,
     words: u32,
 }
 
+// Records of 16 bytes are declared as vectors, because a driver that checks bounds loads a vector
+// at once and a struct member by member.
+struct Instance {
+    world_from_model: Affine,
+    first: vec4<u32>,
+    state: vec4<u32>,
+}
+
 @group(0) @binding(0) var<uniform> dispatch: Dispatch;
 @group(0) @binding(1) var keys: texture_2d_array<u32>;
-@group(0) @binding(2) var<storage> joints: array<JointPart>;
-@group(0) @binding(3) var<storage> bind_columns: array<BindColumn>;
+// These two are arrays of `JointPart` and `BindColumn`.
+@group(0) @binding(2) var<storage> joints: array<vec4<u32>>;
+@group(0) @binding(3) var<storage> bind_columns: array<vec4<u32>>;
 @group(0) @binding(4) var<storage> instances: array<Instance>;
 @group(0) @binding(5) var<storage> tables: array<u32>;
 @group(0) @binding(6) var<storage, read_write> scratch: array<Affine>;
@@ -87,13 +84,23 @@ fn load_group(index: u32) -> Group {
     );
 }
 
+fn state_of(instance: u32) -> State {
+    let words = instances[instance].state;
+    return State(words.x, words.y, words.z, words.w);
+}
+
+fn first_sample(instance: u32) -> Sample {
+    let words = instances[instance].first;
+    return Sample(words.x, words.y, bitcast<f32>(words.z), bitcast<f32>(words.w));
+}
+
 fn parent_of(group: Group, joint: u32) -> u32 {
     return tables[group.model_tables + joint];
 }
 
 // Where a character's steering, attachments and tracked bones start, after their three counts.
 fn extras_of(group: Group, instance: u32) -> u32 {
-    return group.list_words + instances[instance].words + instances[instance].op_count * OP_WORDS + 3u;
+    return group.list_words + state_of(instance).words + state_of(instance).op_count * OP_WORDS + 3u;
 }
 
 fn table_f32(at: u32) -> f32 {

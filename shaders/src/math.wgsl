@@ -58,8 +58,7 @@ fn to_affine(local: Trs) -> Affine {
 }
 
 fn row_times(row: vec4<f32>, b: Affine) -> vec4<f32> {
-    let linear = row.x * b.x + row.y * b.y + row.z * b.z;
-    return vec4(linear.xyz, linear.w + row.w);
+    return vec4(row.x * b.x.xyz, row.x * b.x.w + row.w) + row.y * b.y + row.z * b.z;
 }
 
 fn affine_mul(a: Affine, b: Affine) -> Affine {

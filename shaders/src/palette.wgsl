@@ -1,30 +1,13 @@
 // Writes world-space matrices: the palette, attachments and tracked bones.
 
-fn world_column(centred_from_joint: Affine, column: vec3<f32>, index: u32, centre: vec3<f32>) -> vec4<f32> {
-    let w = f32((index & 3u) == 3u);
-    return vec4(apply(centred_from_joint, vec4(column, w)) + centre * w, w);
+// `last_row` is 1 for the translation, and 0 for the other three columns.
+fn world_column(slot: u32, column: vec3<f32>, last_row: f32, centre: vec3<f32>) -> vec4<f32> {
+    return vec4(apply(load_affine(slot), vec4(column, last_row)) + centre * last_row, last_row);
 }
 
-fn store_column(index: u32, column: vec4<f32>, is_fresh: bool) {
-    palettes[index] = column;
-    if is_fresh {
-        previous_palettes[index] = column;
-    }
-}
-
-struct Destination {
-    first: u32,
-    column_count: u32,
-    matrices: u32,
-    centre: vec3<f32>,
-    is_fresh: bool,
-}
-
-fn store_bind(to: Destination, index: u32, bind: BindColumn) {
-    if index < to.column_count {
-        let column = world_column(load_affine(to.matrices + bind.joint), bind.column, index, to.centre);
-        store_column(to.first + index, column, to.is_fresh);
-    }
+fn palette_column(group: Group, index: u32, matrices: u32, centre: vec3<f32>) -> vec4<f32> {
+    let bind = bind_columns[group.first_column + index];
+    return world_column(matrices + (bind.w & 0xffffu), bitcast<vec3<f32>>(bind.xyz), bitcast<f32>(bind.w & 0xffff0000u), centre);
 }
 
 // The character's `lanes` threads take turns at the columns, so neighbouring threads write
@@ -32,27 +15,21 @@ fn store_bind(to: Destination, index: u32, bind: BindColumn) {
 fn palette(group: Group, instance: u32, lane: u32, lanes: u32, matrices: u32) {
     let m = instances[instance].world_from_model;
     let centre = vec3(m.x.w, m.y.w, m.z.w);
-    let flags = instances[instance].flags | dispatch.flags;
-    let is_fresh = (flags & FRESH) != 0u;
-    let slot = instances[instance].palette;
-    if slot != NONE {
-        let first = (dispatch.palette_base + slot) * 4u;
-        let to = Destination(first, group.column_count, matrices, centre, is_fresh);
-        // Four at a time, so that their loads are all in flight together.
-        for (var index = lane; index < group.column_count; index += 4u * lanes) {
-            let at = index + vec4(0u, 1u, 2u, 3u) * lanes;
-            let source = group.first_column + min(at, vec4(group.column_count - 1u));
-            let a = bind_columns[source.x];
-            let b = bind_columns[source.y];
-            let c = bind_columns[source.z];
-            let d = bind_columns[source.w];
-            store_bind(to, at.x, a);
-            store_bind(to, at.y, b);
-            store_bind(to, at.z, c);
-            store_bind(to, at.w, d);
+    let state = state_of(instance);
+    let is_fresh = ((state.flags | dispatch.flags) & FRESH) != 0u;
+    if state.palette != NONE {
+        let first = (dispatch.palette_base + state.palette) * 4u;
+        for (var index = lane; index < group.column_count; index += lanes) {
+            palettes[first + index] = palette_column(group, index, matrices, centre);
+        }
+        // This is rare, and would slow the loop above.
+        if is_fresh {
+            for (var index = lane; index < group.column_count; index += lanes) {
+                previous_palettes[first + index] = palette_column(group, index, matrices, centre);
+            }
         }
     }
-    if (flags & HAS_EXTRAS) == 0u {
+    if (state.flags & HAS_EXTRAS) == 0u {
         return;
     }
 
@@ -61,8 +38,13 @@ fn palette(group: Group, instance: u32, lane: u32, lanes: u32, matrices: u32) {
     let attachment_count = tables[extras - 2u];
     for (var index = lane; index < attachment_count * 4u; index += lanes) {
         let at = attachments + (index >> 2u) * 15u;
-        let column = world_column(load_affine(matrices + tables[at]), table_vec3(at + 3u + (index & 3u) * 3u), index, centre);
-        store_column((dispatch.palette_base + tables[at + 1u]) * 4u + (index & 3u), column, is_fresh || tables[at + 2u] != 0u);
+        let column = index & 3u;
+        let value = world_column(matrices + tables[at], table_vec3(at + 3u + column * 3u), f32(column == 3u), centre);
+        let to = (dispatch.palette_base + tables[at + 1u]) * 4u + column;
+        palettes[to] = value;
+        if is_fresh || tables[at + 2u] != 0u {
+            previous_palettes[to] = value;
+        }
     }
     let tracked = attachments + attachment_count * 15u;
     for (var index = lane; index < tables[extras - 1u]; index += lanes) {

@@ -124,8 +124,8 @@ fn rest_of(group: Group, joint: u32) -> Rest {
     let translation = joints[first];
     let rotation = joints[first + group.joint_count];
     let scale = joints[first + 2u * group.joint_count];
-    let local = Trs(translation.value, vec4(rotation.value, bitcast<f32>(rotation.extra)), scale.value);
-    return Rest(local, vec2(translation.extra, scale.extra));
+    let local = Trs(bitcast<vec3<f32>>(translation.xyz), bitcast<vec4<f32>>(rotation), bitcast<vec3<f32>>(scale.xyz));
+    return Rest(local, vec2(translation.w, scale.w));
 }
 
 // The headers of a joint's translation, rotation and scale.

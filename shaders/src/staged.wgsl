@@ -44,8 +44,8 @@ fn sample_stage(@builtin(workgroup_id) id: vec3<u32>, @builtin(local_invocation_
     for (var index = thread; index < work.joints; index += WORKGROUP_SIZE) {
         let item = item_at(work.group, index);
         let rest = rest_of(work.group, item.joint).local;
-        store_trs(item.samples + item.joint, sample(work.group, instances[item.instance].first, item.joint, rest));
-        for (var number = 1u; number <= instances[item.instance].op_count; number++) {
+        store_trs(item.samples + item.joint, sample(work.group, first_sample(item.instance), item.joint, rest));
+        for (var number = 1u; number <= state_of(item.instance).op_count; number++) {
             let op = load_op(work.group, item.instance, number, item.joint);
             let local = sample_operand(work.group, op, item.joint, rest);
             store_trs(item.samples + number * work.group.joint_count + item.joint, local);

@@ -116,7 +116,7 @@ fn reach(upper: Trs, middle: Trs, end: Trs, goal: vec3<f32>, pole: vec3<f32>) ->
 
 // `locals` is the slot of the character's first joint.
 fn steer(group: Group, instance: u32, locals: u32) {
-    if (instances[instance].flags & HAS_EXTRAS) == 0u {
+    if (state_of(instance).flags & HAS_EXTRAS) == 0u {
         return;
     }
     let first = extras_of(group, instance);

@@ -29,10 +29,15 @@ fn structs_have_the_same_layout() {
         }};
     }
     check!(Dispatch: groups, group_count, palette_base, flags);
-    check!(JointPart: value, extra);
-    check!(BindColumn: column, joint);
     check!(Sample: clip, key, fraction, time);
-    check!(Instance: world_from_model, first, palette, flags, op_count, words);
+    check!(State: palette, flags, op_count, words);
+    check!(Instance: world_from_model, first, state);
+    for (name, size) in [("joints", size_of::<JointPart>()), ("bind_columns", size_of::<BindColumn>())] {
+        let (_, found) = module.global_variables.iter().find(|(_, found)| found.name.as_deref() == Some(name)).unwrap();
+        assert!(
+            matches!(module.types[found.ty].inner, naga::TypeInner::Array { stride, .. } if stride as usize == size)
+        );
+    }
 }
 
 #[test]

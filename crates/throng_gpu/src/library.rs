@@ -148,7 +148,9 @@ impl Library {
         }
         texels.resize(texels.len().next_multiple_of(SIDE as usize), [0; 2]);
         let columns = rig.binds().iter().flat_map(|bind| {
-            bind.joint_from_bind.to_cols_array_2d().map(|column| BindColumn { column, joint: bind.joint as u32 })
+            let columns =
+                bind.joint_from_bind.to_cols_array_2d().into_iter().zip([0.0, 0.0, 0.0, 1.0].map(f32::to_bits));
+            columns.map(|(column, last_row)| BindColumn { column, joint_and_last_row: bind.joint as u32 | last_row })
         });
         let (columns, (joints, rounds)) = (columns.collect::<Vec<_>>(), encode_joints(rig));
 

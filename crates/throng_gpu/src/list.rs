@@ -3,11 +3,11 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use bytemuck::cast;
+use bytemuck::{Zeroable, cast};
 use glam::{Affine3A, Mat4, Vec3A};
 use throng_core::backend::{self, Action, Op, Operand, Steering, SteeringKind};
 use throng_core::{Model, Program, Trs};
-use throng_shaders::{FRESH, HAS_EXTRAS, Instance, NONE, STEER_WORDS, Sample};
+use throng_shaders::{FRESH, HAS_EXTRAS, Instance, NONE, STEER_WORDS, Sample, State};
 
 use crate::plan::Path;
 
@@ -151,9 +151,7 @@ impl PoseList {
         if !ops.is_empty() || has_extras {
             self.push_words(model, ops, has_extras.then_some((steering, outputs)));
         }
-        let instance = Instance {
-            world_from_model: rows(program.world_from_model()),
-            first,
+        let state = State {
             palette: outputs.palette.map_or(NONE, |slot| slot.0),
             flags: (u32::from(outputs.fresh) * FRESH) | (u32::from(has_extras) * HAS_EXTRAS),
             op_count: ops.len() as u32,
@@ -162,15 +160,15 @@ impl PoseList {
         let general = !steering.is_empty() || ops.iter().any(|op| op.action != Action::Blend || !is_sampled(op));
         let path = if general { Path::General } else { Path::Flat };
         let run = self.run(model, if backend::is_graph(program) { Path::Graph } else { path });
-        run.most_ops = run.most_ops.max(instance.op_count);
-        run.instances.push(instance);
+        run.most_ops = run.most_ops.max(state.op_count);
+        run.instances.push(Instance { world_from_model: rows(program.world_from_model()), first, state });
     }
 
     /// Adds a character that keeps the last frame's pose, moved by `now_from_before`. This reads
     /// [`Targets::previous_palettes`](crate::Targets::previous_palettes) in place of any clip.
     pub fn push_carried(&mut self, model: &Arc<Model>, palette: PaletteSlot, now_from_before: Affine3A) {
-        let instance =
-            Instance { world_from_model: rows(now_from_before), palette: palette.0, ..bytemuck::Zeroable::zeroed() };
+        let state = State { palette: palette.0, ..Zeroable::zeroed() };
+        let instance = Instance { world_from_model: rows(now_from_before), state, ..Zeroable::zeroed() };
         self.run(model, Path::Carry).instances.push(instance);
     }
 

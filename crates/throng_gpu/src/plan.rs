@@ -60,14 +60,23 @@ pub(crate) fn runs<'a>(lists: &'a [&PoseList]) -> impl Iterator<Item = &'a Run> 
     lists.iter().flat_map(|list| &list.runs).filter(|run| !run.instances.is_empty())
 }
 
-fn characters_per_group(run: &Run) -> usize {
+fn characters_per_turn(run: &Run) -> usize {
     (WORKGROUP_SIZE as usize / run.model.rig().joints().len()).max(1)
 }
 
-/// How much of the raw buffer a frame takes.
+fn turns(run: &Run) -> usize {
+    run.instances.len().div_ceil(characters_per_turn(run))
+}
+
+/// More turns share the cost of starting a workgroup, but leave fewer workgroups to fill the GPU.
+fn turns_per_group(lists: &[&PoseList]) -> usize {
+    const ENOUGH_GROUPS: usize = 2048;
+    (runs(lists).map(turns).sum::<usize>() / ENOUGH_GROUPS).clamp(1, 4)
+}
+
+/// The most of the raw buffer that a frame takes.
 pub(crate) fn frame_words(lists: &[&PoseList]) -> u64 {
-    let records =
-        runs(lists).map(|run| RUN_WORDS + GROUP_WORDS * run.instances.len().div_ceil(characters_per_group(run)));
+    let records = runs(lists).map(|run| RUN_WORDS + GROUP_WORDS * turns(run));
     records.chain(lists.iter().map(|list| list.words.len())).sum::<usize>() as u64
 }
 
@@ -80,10 +89,11 @@ impl Plan {
         self.groups.clear();
         self.batches.clear();
         self.scratch_slots = 0;
-        let mut scratch = 0;
+        let (mut scratch, fused_turns) = (0, turns_per_group(lists));
         for placed in &self.order {
             let run = &lists[placed.list].runs[placed.run];
-            let (joints, per_group) = (run.model.rig().joints().len(), characters_per_group(run));
+            let turns = if matches!(placed.path, Path::Carry | Path::Staged) { 1 } else { fused_turns };
+            let (joints, per_group) = (run.model.rig().joints().len(), turns * characters_per_turn(run));
             let scratch_poses = if placed.path == Path::Staged { run.most_ops + 3 } else { 0 };
             let record = (first_run + self.runs.len() * RUN_WORDS) as u32;
             self.runs.push(RunRecord {

@@ -76,9 +76,10 @@ fn more_workgroups_than_one_dimension_allows_all_run() {
         Arc::new(Rig::new(joints, vec![Bind::new(128, Affine3A::IDENTITY)], vec![]).unwrap()),
         vec![],
     ));
-    let (mut gpu, mut list) = (small_device(), PoseList::default());
+    // Lists do not share workgroups.
+    let (mut gpu, mut lists) = (small_device(), Vec::new());
     for index in 0..COUNT {
-        let mut outputs = Outputs::default();
+        let (list, mut outputs) = (lists.push_mut(PoseList::default()), Outputs::default());
         outputs.palette = Some(PaletteSlot(index));
         list.push(
             &model,
@@ -89,7 +90,7 @@ fn more_workgroups_than_one_dimension_allows_all_run() {
     let palettes = gpu.matrix_buffer("palettes", COUNT as usize).unwrap();
     let (mut encoder, mut readback) =
         (gpu.device.create_command_encoder(&Default::default()), Readback::new("readback"));
-    gpu.kernel.upload(&mut encoder, &[&list], &Targets::new(&palettes)).unwrap();
+    gpu.kernel.upload(&mut encoder, &Vec::from_iter(&lists), &Targets::new(&palettes)).unwrap();
     gpu.kernel.dispatch(&mut encoder, &Targets::new(&palettes), &mut GpuTimer::off());
     readback.request(&gpu.device, &mut encoder, &[(&palettes, 0..palettes.size())], ());
     gpu.finish(encoder).unwrap();

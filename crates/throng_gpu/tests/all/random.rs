@@ -65,6 +65,10 @@ fn curve<T: Keyable>(keys: &Option<Keys>, convert: fn(Vec4) -> T) -> Option<Curv
 impl Subject {
     fn new(random: &mut Rng, error_bound: f32) -> Self {
         let count = random.choice([1, 2, 7, 30, 67, 129, 256, 300]).unwrap();
+        Self::with_joints(count, random, error_bound)
+    }
+
+    fn with_joints(count: usize, random: &mut Rng, error_bound: f32) -> Self {
         let parents: Vec<_> = (0..count)
             .map(|joint: usize| {
                 (joint > 0 && random.u8(..20) > 0).then(|| random.usize(joint.saturating_sub(2 + count / 10)..joint))
@@ -244,6 +248,28 @@ fn compressed_clips_stay_within_their_bound() {
 #[test]
 fn a_breakdown_gives_the_same_poses() {
     check(0..10, 0.0, true);
+}
+
+#[test]
+fn a_crowd_so_large_that_workgroups_take_turns_is_posed_the_same() {
+    let mut random = Rng::with_seed(7);
+    let subjects = [(1, 2_000), (67, 3_001), (129, 7_301)]
+        .map(|(joints, count)| (Subject::with_joints(joints, &mut random, 0.0), count));
+    let mut crowd = Vec::new();
+    for (subject, count) in &subjects {
+        crowd.extend((0..*count).map(|index| {
+            let mut playback = if index % 16 == 0 { subject.stack(&mut random).0 } else { Playback::default() };
+            playback.bind(&subject.model);
+            playback.restart(random.usize(..4)).start_phase(random.f32());
+            if index % 5 == 0 {
+                playback.steer("bone0", Steer::look_at(Vec3::splat(100.0)));
+            }
+            (&subject.model, playback, Affine3A::from_translation(vector(&mut random, 5.0)))
+        }));
+    }
+    let programs: Vec<_> =
+        crowd.iter().map(|(model, playback, place)| (*model, playback.program(*place).unwrap())).collect();
+    crate::on_both(&mut Headless::new().unwrap(), &programs);
 }
 
 #[test]
