@@ -6,7 +6,7 @@ use crate::program::{Action, Operand, Program, STACK_DEPTH};
 use crate::rig::Rig;
 use crate::stages::{blend::blend, hierarchy::hierarchy, palette, sample::sample, steer::steer};
 use crate::trs::Trs;
-use crate::widest::with_widest;
+use crate::widest::{Aligned, Instructions, with_widest};
 
 /// Working memory for evaluating poses. Keep one for each thread: it allocates only when it meets
 /// a larger rig than before.
@@ -14,7 +14,7 @@ use crate::widest::with_widest;
 pub struct Evaluator {
     /// The stack, with one more slot for the operand that is being combined.
     stack: [Vec<Trs>; STACK_DEPTH + 1],
-    centred_from_joint: Vec<Affine3A>,
+    centred_from_joint: Vec<Aligned>,
 }
 
 impl Evaluator {
@@ -25,12 +25,12 @@ impl Evaluator {
         with_widest(
             #[inline(always)]
             |with| {
-                self.blended(program);
+                self.blended(with, program);
                 let locals = &mut self.stack[0][..joints];
                 steer(&rig.parents, &program.steering, locals);
                 hierarchy(
                     with,
-                    &rig.parents,
+                    &rig.by_depth,
                     program.world_from_model.matrix3,
                     locals,
                     at_least(&mut self.centred_from_joint, joints),
@@ -43,7 +43,7 @@ impl Evaluator {
 
     /// The local transforms after the program's ops, before steering.
     #[inline(always)]
-    pub(crate) fn blended(&mut self, program: &Program) -> &[Trs] {
+    pub(crate) fn blended(&mut self, with: Instructions, program: &Program) -> &[Trs] {
         let joints = program.model.rig().rest.len();
         if program.ops.is_empty() || program.is_graph() {
             let locals = at_least(&mut self.stack[0], joints);
@@ -53,13 +53,13 @@ impl Evaluator {
         let mut depth = 0;
         for op in &program.ops {
             if !matches!(op.operand, Operand::Top) {
-                sample(program.model, &op.operand, at_least(&mut self.stack[depth], joints));
+                sample(with, program.model, &op.operand, at_least(&mut self.stack[depth], joints));
                 depth += 1;
             }
             if op.action != Action::Push {
                 depth -= 1;
                 let (below, operand) = self.stack.split_at_mut(depth);
-                blend(op, &mut below[depth - 1][..joints], &operand[0]);
+                blend(with, op, &mut below[depth - 1][..joints], &operand[0]);
             }
         }
         &self.stack[0][..joints]
@@ -79,7 +79,7 @@ fn at_least<T: Clone + Default>(memory: &mut Vec<T>, length: usize) -> &mut [T] 
 pub struct Pose<'a> {
     rig: &'a Rig,
     locals: &'a [Trs],
-    centred_from_joint: &'a [Affine3A],
+    centred_from_joint: &'a [Aligned],
     centre: Vec3A,
 }
 
@@ -96,7 +96,7 @@ impl Pose<'_> {
 
     /// The matrix of something that is fixed to a joint.
     pub fn world_from_socket(&self, joint: usize, joint_from_socket: Affine3A) -> Affine3A {
-        palette::in_world(self.centred_from_joint[joint] * joint_from_socket, self.centre)
+        palette::in_world(self.centred_from_joint[joint].0 * joint_from_socket, self.centre)
     }
 
     /// Appends the skinning matrices, one for each of [`Rig::binds`].

@@ -7,6 +7,7 @@
 use glam::Quat;
 
 use crate::trs::{ANGLE_SQUARED, SINE_RATIO};
+use crate::widest::Instructions;
 
 /// The most rotations in one batch.
 pub(crate) const LANES: usize = 32;
@@ -42,18 +43,19 @@ impl Quats {
 
 /// [`crate::trs::slerp`], for one lane.
 #[inline(always)]
-pub(crate) fn slerp_lane(from: [f32; 4], to: [f32; 4], t: f32) -> [f32; 4] {
-    let dot = |a: [f32; 4], b: [f32; 4]| (a[0] * b[0] + a[2] * b[2]) + (a[1] * b[1] + a[3] * b[3]);
+pub(crate) fn slerp_lane(with: Instructions, from: [f32; 4], to: [f32; 4], t: f32) -> [f32; 4] {
+    let fma = |a, b, c| with.mul_add(a, b, c);
+    let dot = |a: [f32; 4], b: [f32; 4]| fma(a[0], b[0], a[2] * b[2]) + fma(a[1], b[1], a[3] * b[3]);
     let ([a0, a1, a2, a3, a4, a5], [s0, s1, s2, s3, s4]) = (ANGLE_SQUARED, SINE_RATIO);
     let cosine = dot(from, to);
     let y = 1.0 - cosine.abs();
-    let angle_squared = y * (a0 + y * (a1 + y * (a2 + y * (a3 + y * (a4 + y * a5)))));
+    let angle_squared = y * fma(y, fma(y, fma(y, fma(y, fma(y, a5, a4), a3), a2), a1), a0);
     let weight = |share: f32| {
         let u = share * share * angle_squared;
-        share * (s0 + u * (s1 + u * (s2 + u * (s3 + u * s4))))
+        share * fma(u, fma(u, fma(u, fma(u, s4, s3), s2), s1), s0)
     };
     let (near, far) = (weight(1.0 - t), weight(t) * if cosine < 0.0 { -1.0 } else { 1.0 });
-    let part = |index: usize| from[index] * near + to[index] * far;
+    let part = |index: usize| fma(from[index], near, to[index] * far);
     let sum = [part(0), part(1), part(2), part(3)];
     let scale = 1.0 / dot(sum, sum).sqrt();
     [sum[0] * scale, sum[1] * scale, sum[2] * scale, sum[3] * scale]

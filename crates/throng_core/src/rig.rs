@@ -75,9 +75,11 @@ pub struct Rig {
     joints: Vec<Joint>,
     binds: Vec<Bind>,
     morphs: Vec<Morph>,
-    // The stages read these two dense copies, which keep names out of the cache.
+    // The stages read these dense copies, which keep names out of the cache.
     pub(crate) rest: Vec<Trs>,
     pub(crate) parents: Vec<Option<u16>>,
+    /// Each joint and its parent, level by level. A joint then rarely waits for the one before it.
+    pub(crate) by_depth: Vec<(u16, Option<u16>)>,
     pub(crate) model_from_rest: Vec<Affine3A>,
     pub(crate) reach: Reach,
     rest_bounds: Bounds,
@@ -111,9 +113,11 @@ impl Rig {
             return Err(BuildError::BindNotFinite(joints[bind.joint].name.clone()));
         }
         let rest_bounds = Bounds::of_pose(&binds, &model_from_rest);
+        let parents: Vec<_> = joints.iter().map(|joint| joint.parent.map(|parent| parent as u16)).collect();
         Ok(Self {
             rest: joints.iter().map(|joint| joint.rest).collect(),
-            parents: joints.iter().map(|joint| joint.parent.map(|parent| parent as u16)).collect(),
+            by_depth: by_depth(&parents),
+            parents,
             reach: Reach::new(&joints, &binds),
             rest_bounds,
             size: rest_bounds.size().length(),
@@ -166,4 +170,14 @@ impl Rig {
     pub(crate) fn rest_position(&self, joint: usize) -> Vec3A {
         self.model_from_rest[joint].translation
     }
+}
+
+fn by_depth(parents: &[Option<u16>]) -> Vec<(u16, Option<u16>)> {
+    let mut depths = Vec::with_capacity(parents.len());
+    for parent in parents {
+        depths.push(parent.map_or(0, |parent| depths[usize::from(parent)] + 1));
+    }
+    let mut joints: Vec<_> = (0..=u16::MAX).zip(parents.iter().copied()).collect();
+    joints.sort_by_key(|&(joint, _)| depths[usize::from(joint)]);
+    joints
 }

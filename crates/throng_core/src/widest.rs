@@ -2,10 +2,16 @@
 
 use glam::{Affine3A, Mat4, Vec3A};
 
+use crate::trs::Trs;
+
+/// A matrix in one cache line, so that no wide load or store of it is split.
+#[derive(Clone, Copy, Debug, Default)]
+#[repr(align(64))]
+pub(crate) struct Aligned(pub(crate) Affine3A);
+
 /// What the processor is known to have. It is a constant wherever it has been inlined.
 #[derive(Clone, Copy)]
 pub(crate) struct Instructions {
-    #[cfg_attr(not(target_arch = "x86_64"), expect(dead_code))]
     has_avx2_and_fma: bool,
 }
 
@@ -26,6 +32,30 @@ pub(crate) fn with_widest<R>(work: impl FnOnce(Instructions) -> R) -> R {
 }
 
 impl Instructions {
+    /// `a * b + c`. Without the instruction, `f32::mul_add` is a library call.
+    #[inline(always)]
+    pub(crate) fn mul_add(self, a: f32, b: f32, c: f32) -> f32 {
+        if self.has_avx2_and_fma { a.mul_add(b, c) } else { a * b + c }
+    }
+
+    /// [`Trs::to_affine`] of each of `locals`.
+    #[inline(always)]
+    pub(crate) fn to_affines(self, locals: &[Trs], matrices: &mut [Aligned]) {
+        #[cfg_attr(not(target_arch = "x86_64"), expect(unused_mut))]
+        let mut done = 0;
+        #[cfg(target_arch = "x86_64")]
+        if self.has_avx2_and_fma {
+            for (locals, matrices) in locals.as_chunks().0.iter().zip(matrices.as_chunks_mut().0) {
+                // SAFETY: only `with_widest` sets the flag, once it has found both.
+                *matrices = unsafe { avx2::to_affines(locals) }.map(Aligned);
+                done += 2;
+            }
+        }
+        for (local, matrix) in locals[done..].iter().zip(&mut matrices[done..]) {
+            matrix.0 = local.to_affine();
+        }
+    }
+
     /// `a * b`.
     #[inline(always)]
     pub(crate) fn multiply(self, a: &Affine3A, b: &Affine3A) -> Affine3A {
@@ -55,12 +85,40 @@ mod avx2 {
     use std::arch::x86_64::*;
 
     use bytemuck::cast;
-    use glam::{Affine3A, Mat4, Vec3A};
+    use glam::{Affine3A, Mat3A, Mat4, Vec3A};
+
+    use crate::trs::Trs;
 
     #[inline]
     #[target_feature(enable = "avx2,fma")]
     fn pair(low: Vec3A, high: Vec3A) -> __m256 {
         _mm256_set_m128(cast(high), cast(low))
+    }
+
+    /// [`Trs::to_affine`], a joint to each half of a register.
+    #[inline]
+    #[target_feature(enable = "avx2,fma")]
+    pub(super) fn to_affines([a, b]: &[Trs; 2]) -> [Affine3A; 2] {
+        const YZX: i32 = 0b11_00_10_01;
+        const ZXY: i32 = 0b11_01_00_10;
+        let (q, scale) = (pair(cast(a.rotation), cast(b.rotation)), pair(a.scale, b.scale));
+        let twice = _mm256_add_ps(q, q);
+        let squares = _mm256_mul_ps(q, twice);
+        let others = _mm256_add_ps(_mm256_permute_ps::<YZX>(squares), _mm256_permute_ps::<ZXY>(squares));
+        let diagonal = _mm256_sub_ps(_mm256_set1_ps(1.0), others);
+        let turned = _mm256_mul_ps(_mm256_permute_ps::<ZXY>(q), _mm256_permute_ps::<0xff>(twice));
+        let below = _mm256_permute_ps::<ZXY>(_mm256_fmadd_ps(q, _mm256_permute_ps::<YZX>(twice), turned));
+        let above = _mm256_fmsub_ps(q, _mm256_permute_ps::<YZX>(twice), turned);
+        let axes = |x, y, z, scale| -> [Vec3A; 2] {
+            cast(_mm256_mul_ps(_mm256_blend_ps::<0x44>(_mm256_blend_ps::<0x22>(x, y), z), scale))
+        };
+        let x = axes(diagonal, below, above, _mm256_permute_ps::<0x00>(scale));
+        let y = axes(above, diagonal, below, _mm256_permute_ps::<0x55>(scale));
+        let z = axes(below, above, diagonal, _mm256_permute_ps::<0xaa>(scale));
+        [
+            Affine3A { matrix3: Mat3A::from_cols(x[0], y[0], z[0]), translation: a.translation },
+            Affine3A { matrix3: Mat3A::from_cols(x[1], y[1], z[1]), translation: b.translation },
+        ]
     }
 
     #[inline]

@@ -12,6 +12,7 @@ use crate::bounds::Stretch;
 use crate::evaluator::Evaluator;
 use crate::model::Model;
 use crate::program::{Action, FrozenPose, Operand, Program};
+use crate::widest::with_widest;
 
 /// Which pose of the playback is wanted.
 #[derive(Clone, Copy, PartialEq)]
@@ -114,7 +115,7 @@ impl LayerState {
     pub(super) fn freeze_oldest(&mut self, model: &Model) {
         let mut program = Program::rest(model);
         self.push_entries(self.fading[..2].iter(), &mut program, View::Whole);
-        let locals = Evaluator::default().blended(&program).to_vec();
+        let locals = with_widest(|with| Evaluator::default().blended(with, &program).to_vec());
         let pose = FrozenPose {
             stretch: Stretch::of_locals(model.rig(), &locals, self.additive().is_some()),
             morphs: (0..model.rig().morphs().len()).map(|morph| program.morph_weight(morph)).collect(),

@@ -6,13 +6,14 @@ use crate::curve::Keyable;
 use crate::lanes::{LANES, Quats, lanes, slerp_lane};
 use crate::program::{Action, Op};
 use crate::trs::{Trs, slerp};
+use crate::widest::Instructions;
 
 /// A reference scale nearer to zero than this has no ratio, and its difference is none.
 pub(crate) const LEAST_SCALE: f32 = 1e-6;
 
 /// Applies `op` to every joint of `top`.
 #[inline(always)]
-pub(crate) fn blend(op: &Op, top: &mut [Trs], operand: &[Trs]) {
+pub(crate) fn blend(with: Instructions, op: &Op, top: &mut [Trs], operand: &[Trs]) {
     for (batch, (top, operand)) in top.chunks_mut(LANES).zip(operand.chunks(LANES)).enumerate() {
         let (mut turns, mut ends, mut weights) = (Quats::ZERO, Quats::ZERO, [0.0; LANES]);
         if op.action != Action::Subtract {
@@ -22,7 +23,7 @@ pub(crate) fn blend(op: &Op, top: &mut [Trs], operand: &[Trs]) {
                 weights[lane] = op.weight_at(batch * LANES + lane);
             }
             for lane in lanes(top.len()) {
-                turns.set(lane, slerp_lane(turns.get(lane), ends.get(lane), weights[lane]));
+                turns.set(lane, slerp_lane(with, turns.get(lane), ends.get(lane), weights[lane]));
             }
         }
         for (lane, (top, operand)) in top.iter_mut().zip(operand).enumerate() {

@@ -3,14 +3,14 @@
 use glam::{Affine3A, Mat4, Vec3A};
 
 use crate::rig::Bind;
-use crate::widest::{Instructions, with_widest};
+use crate::widest::{Aligned, Instructions, with_widest};
 
 /// Appends one matrix for each bind to `palette`.
 #[inline(always)]
 pub(crate) fn palette(
     with: Instructions,
     binds: &[Bind],
-    centred_from_joint: &[Affine3A],
+    centred_from_joint: &[Aligned],
     centre: Vec3A,
     palette: &mut Vec<Mat4>,
 ) {
@@ -18,7 +18,7 @@ pub(crate) fn palette(
         palette,
         binds,
         #[inline(always)]
-        |bind| with.multiply_out(&centred_from_joint[bind.joint], &bind.joint_from_bind, centre),
+        |bind| with.multiply_out(&centred_from_joint[bind.joint].0, &bind.joint_from_bind, centre),
     );
 }
 

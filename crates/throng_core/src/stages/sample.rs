@@ -7,13 +7,14 @@ use crate::lanes::{LANES, Quats, lanes, slerp_lane};
 use crate::model::Model;
 use crate::program::{Operand, Sample};
 use crate::trs::Trs;
+use crate::widest::Instructions;
 
 /// Writes every joint of an operand that is not the top of the stack.
 #[inline(always)]
-pub(crate) fn sample(model: &Model, operand: &Operand, locals: &mut [Trs]) {
+pub(crate) fn sample(with: Instructions, model: &Model, operand: &Operand, locals: &mut [Trs]) {
     let rest = &model.rig().rest;
     match operand {
-        Operand::Clip(at) => model.clips()[at.clip as usize].sample_all(at, rest, locals),
+        Operand::Clip(at) => model.clips()[at.clip as usize].sample_all(with, at, rest, locals),
         Operand::Frozen(pose) => locals.copy_from_slice(&pose.locals),
         Operand::Rest | Operand::Top | Operand::Under => locals.copy_from_slice(rest),
     }
@@ -49,21 +50,24 @@ pub(crate) struct Sorted {
 
 impl Clip {
     #[inline(always)]
-    fn sample_all(&self, at: &Sample, rest: &[Trs], locals: &mut [Trs]) {
+    fn sample_all(&self, with: Instructions, at: &Sample, rest: &[Trs], locals: &mut [Trs]) {
         let sorted = self.sorted.get_or_init(|| self.sort(rest));
         locals.copy_from_slice(&sorted.still);
         let here = &self.texels[at.key as usize * self.row_stride..];
         let next = if at.fraction > 0.0 { &here[self.row_stride..] } else { here };
+        let (mut words, mut rotations, mut ends) = ([[0; LANES]; 4], Quats::ZERO, Quats::ZERO);
         for batch in sorted.turns.chunks(LANES) {
-            let (mut words, mut rotations) = ([[0; LANES]; 4], Quats::ZERO);
             for (lane, &(_, texel)) in batch.iter().enumerate() {
                 ([words[0][lane], words[1][lane]], [words[2][lane], words[3][lane]]) =
                     (here[texel as usize], next[texel as usize]);
             }
+            // Two short loops, so that the processor overlaps the long chains of several vectors.
             for lane in lanes(batch.len()) {
-                let (from, to) =
-                    (unpack_lane(words[0][lane], words[1][lane]), unpack_lane(words[2][lane], words[3][lane]));
-                rotations.set(lane, slerp_lane(from, to, at.fraction));
+                rotations.set(lane, unpack_lane(words[0][lane], words[1][lane]));
+                ends.set(lane, unpack_lane(words[2][lane], words[3][lane]));
+            }
+            for lane in lanes(batch.len()) {
+                rotations.set(lane, slerp_lane(with, rotations.get(lane), ends.get(lane), at.fraction));
             }
             for (lane, &(joint, _)) in batch.iter().enumerate() {
                 locals[joint as usize].rotation = rotations.quat(lane);
