@@ -6,23 +6,15 @@ fn centred(instance: u32, model_from_joint: Affine) -> Affine {
     return affine_mul(Affine(vec4(m.x.xyz, 0.0), vec4(m.y.xyz, 0.0), vec4(m.z.xyz, 0.0)), model_from_joint);
 }
 
-struct Scan {
-    matrix: Affine,
-    // A joint is read in just one round: the first that it sits out.
-    is_unread: bool,
-    is_read: bool,
-}
-
-fn scan_round(before: Scan, thread: u32, back: u32) -> Scan {
-    var scan = Scan(before.matrix, before.is_unread && back != 0u, before.is_unread && back == 0u);
-    if scan.is_read {
-        store_affine(thread, scan.matrix);
+fn scan_round(matrix: Affine, thread: u32, back: u32, is_read: bool) -> Affine {
+    if is_read {
+        store_affine(thread, matrix);
     }
     workgroupBarrier();
-    if back != 0u {
-        scan.matrix = affine_mul(load_affine(thread - back), scan.matrix);
+    if back == 0u {
+        return matrix;
     }
-    return scan;
+    return affine_mul(load_affine(thread - back), matrix);
 }
 
 // A prefix product down every chain at once, after Sklansky. In round n, a joint whose depth has
@@ -30,18 +22,22 @@ fn scan_round(before: Scan, thread: u32, back: u32) -> Scan {
 //
 // Every thread of the workgroup must call this. It leaves each joint's matrix in its thread's slot.
 fn hierarchy(group: Group, instance: u32, has_joint: bool, ancestors: vec2<u32>, thread: u32, local: Trs) {
-    var scan = Scan(to_affine(local), has_joint, false);
+    var matrix = to_affine(local);
     if has_joint && all(ancestors == vec2(0u)) {
-        scan.matrix = centred(instance, scan.matrix);
+        matrix = centred(instance, matrix);
     }
-    // Four rounds solve 16 levels, which is most rigs. As a loop, they would spend a third of
-    // their instructions on moving the matrix between registers.
-    scan = scan_round(scan, thread, ancestors.x & 0xffu);
-    scan = scan_round(scan, thread, (ancestors.x >> 8u) & 0xffu);
-    scan = scan_round(scan, thread, (ancestors.x >> 16u) & 0xffu);
-    scan = scan_round(scan, thread, ancestors.x >> 24u);
-    if !scan.is_read {
-        store_affine(thread, scan.matrix);
+    // Four rounds solve 16 levels, which is most rigs. A joint is read only in the first that it
+    // sits out. This form matters: a loop, or a struct for the state, costs NVIDIA's compiler
+    // enough registers to lose a quarter of the threads in flight.
+    let back = (vec4(ancestors.x) >> vec4(0u, 8u, 16u, 24u)) & vec4(0xffu);
+    let works = back != vec4(0u);
+    let is_read_last = all(works.xyz) && !works.w;
+    matrix = scan_round(matrix, thread, back.x, !works.x);
+    matrix = scan_round(matrix, thread, back.y, works.x && !works.y);
+    matrix = scan_round(matrix, thread, back.z, all(works.xy) && !works.z);
+    matrix = scan_round(matrix, thread, back.w, is_read_last);
+    if !is_read_last {
+        store_affine(thread, matrix);
     }
     workgroupBarrier();
     for (var round = 4u; round < group.rounds; round++) {

@@ -30,8 +30,6 @@ pub struct Dispatch {
     pub group_count: u32,
     /// Added to every palette slot.
     pub palette_base: u32,
-    /// Added to every instance's flags.
-    pub flags: u32,
 }
 
 /// A third of a joint. A rig has all its translations, then its rotations, then its scales, so that

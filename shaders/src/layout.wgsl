@@ -20,7 +20,6 @@ struct Dispatch {
     groups: u32,
     group_count: u32,
     palette_base: u32,
-    flags: u32,
 }
 
 struct Sample {

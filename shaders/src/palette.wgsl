@@ -16,7 +16,7 @@ fn palette(group: Group, instance: u32, lane: u32, lanes: u32, matrices: u32) {
     let m = instances[instance].world_from_model;
     let centre = vec3(m.x.w, m.y.w, m.z.w);
     let state = state_of(instance);
-    let is_fresh = ((state.flags | dispatch.flags) & FRESH) != 0u;
+    let is_fresh = (state.flags & FRESH) != 0u;
     if state.palette != NONE {
         let first = (dispatch.palette_base + state.palette) * 4u;
         for (var index = lane; index < group.column_count; index += lanes) {

@@ -28,7 +28,7 @@ fn structs_have_the_same_layout() {
             assert_eq!(*span as usize, size_of::<$name>());
         }};
     }
-    check!(Dispatch: groups, group_count, palette_base, flags);
+    check!(Dispatch: groups, group_count, palette_base);
     check!(Sample: clip, key, fraction, time);
     check!(State: palette, flags, op_count, words);
     check!(Instance: world_from_model, first, state);

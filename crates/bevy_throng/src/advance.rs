@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use bevy::ecs::system::SystemParam;
+use bevy::ecs::system::{SystemChangeTick, SystemParam};
 use bevy::prelude::*;
 use bevy::utils::Parallel;
 use throng_core::{Notice, RootMotion};
@@ -14,6 +14,7 @@ use crate::character::Character;
 use crate::events::Herald;
 use crate::loading::Loaded;
 use crate::profile::Timeline;
+use crate::touched::Touched;
 
 #[derive(SystemParam)]
 pub(crate) struct Playbacks<'w, 's> {
@@ -25,13 +26,20 @@ pub(crate) struct Playbacks<'w, 's> {
     in_order: Local<'s, Vec<(Entity, Notice)>>,
 }
 
-pub(crate) fn advance(mut playbacks: Playbacks, time: Res<Time>) {
+pub(crate) fn advance(
+    mut playbacks: Playbacks,
+    mut touched: ResMut<Touched>,
+    time: Res<Time>,
+    ticks: SystemChangeTick,
+) {
+    touched.advanced_at = ticks.this_run();
     let (span, notices) = (playbacks.timeline.span(Stage::Advance), &*playbacks.notices);
-    playbacks
-        .characters
-        .par_iter_mut()
-        .batching_strategy(crate::schedule::light_work())
-        .for_each(|character| step(character, Some(time.delta()), notices));
+    playbacks.characters.par_iter_mut().batching_strategy(crate::schedule::light_work()).for_each(|character| {
+        if character.3.is_changed() {
+            touched.noted.borrow_local_mut().push(character.0);
+        }
+        step(character, Some(time.delta()), notices);
+    });
     drop(span);
     playbacks.announce();
 }
@@ -47,7 +55,7 @@ pub(crate) fn settle(mut playbacks: Playbacks, mut unsettled: ResMut<Unsettled>)
     playbacks.announce();
 }
 
-/// The few characters that [`settle`] has work for. Loading finds them as it looks everyone over.
+/// The few characters that [`settle`] has work for. Loading finds them.
 #[derive(Resource, Default)]
 pub(crate) struct Unsettled(pub(crate) Vec<Entity>);
 

@@ -1,7 +1,7 @@
 //! Tells Bevy what it needs before it checks visibility: bounds, meshes and morph weights.
 
-use bevy::camera::Projection;
 use bevy::camera::primitives::Aabb;
+use bevy::camera::visibility::RenderLayers;
 use bevy::math::Affine3A;
 use bevy::mesh::morph::MeshMorphWeights;
 use bevy::prelude::*;
@@ -72,22 +72,23 @@ pub(crate) fn cull(
         Ref<Outfit>,
         &GlobalTransform,
         Has<FullDetail>,
+        Option<&RenderLayers>,
         &mut Appearance,
     )>,
     mut parts: Query<(&mut Aabb, &mut Mesh3d, Option<&mut MeshMorphWeights>), With<CharacterPart>>,
-    cameras: Query<(&Camera, &Projection, &GlobalTransform), With<Camera3d>>,
+    cameras: Query<(&Camera, &GlobalTransform, Option<&RenderLayers>), With<Camera3d>>,
     (settings, pressure, timeline): (Res<DetailSettings>, Res<Pressure>, Res<Timeline>),
     mut changed: Local<Parallel<Vec<Entity>>>,
     mut eyes: Local<Vec<Eye>>,
 ) {
     let _span = timeline.span(Stage::Cull);
     eyes.clear();
-    eyes.extend(cameras.iter().filter_map(|(camera, projection, transform)| Eye::new(camera, projection, transform)));
+    eyes.extend(cameras.iter().filter_map(Eye::new));
     let (pixel_error, full_rate_pixels) =
         (settings.pixel_error * pressure.factor, settings.full_rate_pixels * pressure.factor);
 
     characters.par_iter_mut().batching_strategy(crate::schedule::light_work()).for_each(
-        |(entity, loaded, animator, outfit, transform, is_full, appearance)| {
+        |(entity, loaded, animator, outfit, transform, is_full, layers, appearance)| {
             let (Some(body), false) = (&loaded.body, outfit.worn.is_empty()) else { return };
             let (appearance, rig) = (appearance.into_inner(), body.model.rig());
             let mut is_changed = outfit.is_changed();
@@ -106,7 +107,8 @@ pub(crate) fn cull(
                 .fold(0.0, f32::max)
                 .sqrt();
             let (centre, size) = (matrix.transform_point3a(appearance.bounds.center), rig.size());
-            let in_any_eye = eyes.iter().map(|eye| eye.pixels_at(centre, 0.5 * size * scale) * scale).reduce(f32::max);
+            let seeing = eyes.iter().filter(|eye| eye.layers.intersects(layers.unwrap_or_default()));
+            let in_any_eye = seeing.map(|eye| eye.pixels_at(centre, 0.5 * size * scale) * scale).reduce(f32::max);
             let pixels = in_any_eye.filter(|_| !is_full).unwrap_or(f32::INFINITY);
             let level = choose_level(body.wardrobe.errors(), pixel_error / pixels, appearance.level);
             is_changed |= std::mem::replace(&mut appearance.level, level) != level;
@@ -118,7 +120,7 @@ pub(crate) fn cull(
         },
     );
 
-    for (.., outfit, _, _, appearance) in
+    for (.., outfit, _, _, _, appearance) in
         characters.iter_many(changed.iter_mut().flat_map(|entities| entities.drain(..)))
     {
         for worn in &outfit.worn {

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use bevy::camera::Projection;
+use bevy::camera::visibility::RenderLayers;
 use bevy::prelude::*;
 
 /// How mesh detail and the rate of posing fall with a character's size on screen.
@@ -79,16 +79,18 @@ pub(crate) struct Eye {
     /// Pixels for one world unit: at a distance of 1, or at any distance if orthographic.
     pixels: f32,
     is_orthographic: bool,
+    pub(crate) layers: RenderLayers,
 }
 
 impl Eye {
-    pub(crate) fn new(camera: &Camera, projection: &Projection, transform: &GlobalTransform) -> Option<Self> {
+    pub(crate) fn new((camera, transform, layers): (&Camera, &GlobalTransform, Option<&RenderLayers>)) -> Option<Self> {
         let (height, clip_from_view) =
-            (camera.physical_viewport_size().filter(|_| camera.is_active)?.y as f32, projection.get_clip_from_view());
+            (camera.physical_viewport_size().filter(|_| camera.is_active)?.y as f32, camera.clip_from_view());
         Some(Self {
             position: transform.translation_vec3a(),
             pixels: clip_from_view.y_axis.y.abs() * height * 0.5,
             is_orthographic: clip_from_view.w_axis.w == 1.0,
+            layers: layers.cloned().unwrap_or_default(),
         })
     }
 

@@ -29,6 +29,11 @@ pub enum CharacterError {
         /// The file.
         file: String,
     },
+    /// A handle is the default one, as it is in a saved scene whose asset had no path.
+    #[error(
+        "A character, prop or set of clips has no file. A handle from `GltfCharacters` has no path, so a scene cannot save it."
+    )]
+    NoFile,
     /// A file's clips cannot be played on the character.
     #[error("The clips of {clips} cannot be played on {file}: {}", cause.as_ref().map_or("they have no bone name in common".into(), ToString::to_string))]
     #[non_exhaustive]

@@ -22,6 +22,7 @@ mod reflected;
 mod render;
 mod schedule;
 mod slots;
+mod touched;
 mod verify;
 
 pub use animator::Animator;

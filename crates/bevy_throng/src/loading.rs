@@ -7,6 +7,7 @@ use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
 use bevy::utils::Parallel;
 use throng_core::{BoneLengths, Model};
+use throng_gpu::Stage;
 
 use crate::advance::{Unsettled, needs_settling};
 use crate::animator::{Animator, Library};
@@ -15,7 +16,7 @@ use crate::character::Character;
 use crate::error::{CharacterError, Log};
 use crate::events::Herald;
 use crate::profile::Timeline;
-use throng_gpu::Stage;
+use crate::touched::Touched;
 
 /// The assets that a character is showing.
 #[derive(Component, Default)]
@@ -26,6 +27,8 @@ pub(crate) struct Loaded {
     pub(crate) model: Option<Arc<Model>>,
     /// Set until `CharacterReady` has been triggered.
     pub(crate) is_news: bool,
+    /// Its files may have changed without its hearing of it.
+    pub(crate) may_be_stale: bool,
     /// What was asked for, once all of it has loaded or failed.
     answered: Option<(AssetId<CharacterAsset>, Vec<Library>)>,
     file: Option<AssetId<CharacterAsset>>,
@@ -71,6 +74,7 @@ impl Files<'_> {
             LoadState::Loading if self.probes.is_stuck(&self.server, handle) => {
                 Arrival::Failed(CharacterError::OtherLoader { file: file() })
             }
+            _ if handle.id() == AssetId::default() => Arrival::Failed(CharacterError::NoFile),
             _ => Arrival::Waiting,
         }
     }
@@ -128,13 +132,13 @@ impl Borrowed {
 }
 
 pub(crate) fn load(
-    mut characters: Query<(Entity, &Character, &Animator, &mut Loaded)>,
+    mut characters: Query<(Entity, Ref<Character>, Ref<Animator>, &mut Loaded)>,
     mut events: MessageReader<AssetEvent<CharacterAsset>>,
     mut files: Files,
     mut herald: Herald,
     mut borrowed: Local<Borrowed>,
     mut found: Local<Parallel<Vec<(Entity, bool)>>>,
-    (mut unsettled, timeline): (ResMut<Unsettled>, Res<Timeline>),
+    (mut touched, mut unsettled, timeline): (ResMut<Touched>, ResMut<Unsettled>, Res<Timeline>),
 ) {
     let _span = timeline.span(Stage::Advance);
     let changed = events.read().filter_map(|event| match event {
@@ -142,17 +146,20 @@ pub(crate) fn load(
         _ => None,
     });
     let changed: Vec<_> = changed.collect();
-    characters.as_readonly().par_iter().batching_strategy(crate::schedule::light_work()).for_each(
-        |(entity, character, animator, loaded)| {
-            let uses = |id: &AssetId<CharacterAsset>| {
-                character.0.id() == *id || animator.libraries().iter().any(|library| library.file.id() == *id)
-            };
-            let is_outdated = !loaded.answers(character, animator) || changed.iter().any(uses);
-            if is_outdated || needs_settling(loaded, animator) {
-                found.borrow_local_mut().push((entity, is_outdated));
-            }
-        },
-    );
+    let look_at = |(entity, character, animator, loaded): (Entity, Ref<Character>, Ref<Animator>, &Loaded)| {
+        let uses = |id: &AssetId<CharacterAsset>| {
+            character.0.id() == *id || animator.libraries().iter().any(|library| library.file.id() == *id)
+        };
+        let is_outdated = !loaded.answers(&character, &animator) || loaded.may_be_stale || changed.iter().any(uses);
+        if is_outdated || needs_settling(loaded, &animator) {
+            found.borrow_local_mut().push((entity, is_outdated));
+        }
+    };
+    let few = touched.take(characters.iter().map(|(entity, character, animator, _)| (entity, character, animator)));
+    match few.filter(|_| changed.is_empty()) {
+        Some(few) => characters.iter_many(few).for_each(look_at),
+        None => characters.par_iter().batching_strategy(crate::schedule::light_work()).for_each(look_at),
+    }
 
     unsettled.0.extend(found.iter_mut().flatten().map(|(entity, _)| *entity));
     let mut characters =
@@ -165,15 +172,18 @@ pub(crate) fn load(
         let libraries: Vec<_> =
             animator.libraries().iter().map(|library| (files.arrival(&library.file), library.lengths.0)).collect();
         let body = match own {
-            Arrival::Waiting => continue,
-            Arrival::Loaded(_) if libraries.iter().any(|(file, _)| matches!(file, Arrival::Waiting)) => continue,
-            Arrival::Loaded(body) => Some(body),
+            Arrival::Loaded(body) if !libraries.iter().any(|(file, _)| matches!(file, Arrival::Waiting)) => Some(body),
+            Arrival::Loaded(_) | Arrival::Waiting => {
+                touched.noted.borrow_local_mut().push(entity);
+                continue;
+            }
             Arrival::Failed(error) => {
                 herald.fail(entity, error);
                 None
             }
         };
-        let was_answered = loaded.answers(character, animator);
+        loaded.bypass_change_detection().may_be_stale = false;
+        let was_answered = loaded.answers(&character, &animator);
         let mut errors = Vec::new();
         let model = body.as_ref().map(|body| {
             libraries.into_iter().fold(body.model.clone(), |model, (file, lengths)| {
@@ -189,7 +199,7 @@ pub(crate) fn load(
         if !was_answered || model.as_ref().map(Arc::as_ptr) != loaded.model.as_ref().map(Arc::as_ptr) {
             errors.into_iter().for_each(|error| herald.fail(entity, error));
             let answered = Some((character.0.id(), animator.libraries().to_vec()));
-            *loaded = Loaded { is_news: body.is_some(), body, model, answered, file: loaded.file };
+            *loaded = Loaded { is_news: body.is_some(), body, model, answered, file: loaded.file, may_be_stale: false };
         }
     }
 }

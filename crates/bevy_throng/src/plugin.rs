@@ -5,6 +5,7 @@ use bevy::asset::{AssetEventSystems, AssetTrackingSystems};
 use bevy::camera::CameraUpdateSystems;
 use bevy::camera::visibility::VisibilitySystems;
 use bevy::mesh::mark_3d_meshes_as_changed_if_their_assets_changed;
+use bevy::pbr::wireframe::check_wireframe_entities_needing_specialization;
 use bevy::prelude::*;
 
 use crate::schedule::ThrongSystems;
@@ -37,12 +38,15 @@ impl Plugin for ThrongPlugin {
         app.insert_resource(DefaultBackend(self.backend))
             .init_resource::<error::Log>()
             .init_resource::<advance::Unsettled>()
+            .init_resource::<touched::Touched>()
             .init_resource::<DetailSettings>()
             .init_resource::<detail::Pressure>()
             .init_resource::<frame::Shares>()
             .init_resource::<bevy::diagnostic::FrameCount>()
             .register_type::<(Character, Animator, AnimationBackend, DefaultBackend, CharacterMaterial, DetailSettings, FullDetail)>()
             .add_observer(character::clean_up)
+            .add_observer(character::disable)
+            .add_observer(character::enable)
             .configure_sets(PreUpdate, ThrongSystems::Advance.after(AssetTrackingSystems))
             .configure_sets(
                 PostUpdate,
@@ -54,7 +58,8 @@ impl Plugin for ThrongPlugin {
                     // A change of mesh must come before Bevy looks for entities to specialise.
                     (ThrongSystems::Cull.after(TransformSystems::Propagate).after(CameraUpdateSystems))
                         .before(VisibilitySystems::CalculateBounds)
-                        .before(mark_3d_meshes_as_changed_if_their_assets_changed),
+                        .before(mark_3d_meshes_as_changed_if_their_assets_changed)
+                        .before(check_wireframe_entities_needing_specialization),
                     ThrongSystems::Evaluate.after(VisibilitySystems::MarkNewlyHiddenEntitiesInvisible),
                 ),
             )

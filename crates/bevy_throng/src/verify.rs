@@ -9,7 +9,8 @@ use std::sync::Arc;
 
 use bevy::math::Affine3A;
 use bevy::prelude::*;
-use throng_core::{BACKEND_TOLERANCE, Deviation, Evaluator, Model, Program, backend};
+use throng_core::backend::{self, BACKEND_TOLERANCE, Deviation};
+use throng_core::{Evaluator, Model, Program};
 use throng_gpu::{BoneRows, BoneSlot, Outputs, PoseList, Stage};
 
 use crate::animator::Animator;
@@ -89,7 +90,9 @@ impl std::fmt::Display for Finding {
 }
 
 /// Each bone's error in a character's latest check by [`Verify`]. The gizmo plugin colours by it.
-#[derive(Component, Clone, Debug)]
+#[derive(Component, Clone, Debug, Reflect)]
+#[reflect(Component, Clone, Debug)]
+#[type_path = "bevy_throng"]
 pub struct BoneErrors(Vec<f32>);
 
 impl BoneErrors {
@@ -138,7 +141,8 @@ impl Probed {
 }
 
 pub(crate) fn plugin(app: &mut App) {
-    app.add_systems(PreUpdate, compare.in_set(ThrongSystems::Advance).after(crate::advance::advance));
+    app.register_type::<BoneErrors>()
+        .add_systems(PreUpdate, compare.in_set(ThrongSystems::Advance).after(crate::advance::advance));
 }
 
 pub(crate) fn probe(

@@ -5,7 +5,8 @@ use std::process::ExitCode;
 
 use glam::{Affine3A, Mat4};
 use indicatif::{ProgressBar, ProgressStyle};
-use throng_core::{ClipCurves, Deviation, Evaluator, Program, Rig};
+use throng_core::backend::{BACKEND_TOLERANCE, Deviation};
+use throng_core::{ClipCurves, Evaluator, Program, Rig};
 use throng_gpu::Headless;
 
 use crate::error::Outcome;
@@ -16,7 +17,7 @@ pub(crate) struct Arguments {
     #[command(flatten)]
     source: Source,
     /// The most that the GPU may differ from the CPU, as a fraction of the model's size
-    #[arg(long, default_value_t = throng_core::BACKEND_TOLERANCE, value_parser = not_negative)]
+    #[arg(long, default_value_t = BACKEND_TOLERANCE, value_parser = not_negative)]
     tolerance: f32,
     /// The most that a baked clip may differ from the file's keys, as a fraction of the model's size
     #[arg(long, default_value_t = throng_core::DEFAULT_ERROR_BOUND, value_parser = not_negative)]

@@ -3,6 +3,7 @@
 //! This is the contract between crates of one release. It is not part of the stable API.
 
 pub use crate::clip::format::Texel;
+pub use crate::deviation::{BACKEND_TOLERANCE, Deviation};
 pub use crate::playback::graph::{
     GraphError, GraphKind, GraphNode, MAX_GRAPH_CLIPS, play_graph, plays_graph, stop_graph,
 };

@@ -285,6 +285,7 @@ impl Program<'_> {
 impl Rig {
     /// An upper bound on the scale of a joint's space in the rest pose, for turning the radius of
     /// something fixed to it into the `socket_radius` of [`Program::bounds`].
+    #[doc(hidden)]
     pub fn joint_scale(&self, joint: usize) -> f32 {
         self.reach.scales[joint]
     }

@@ -86,6 +86,7 @@ impl AnimationError {
     }
 
     /// The error for a `name` that is not among `names`, with the nearest of them as a suggestion.
+    #[doc(hidden)]
     pub fn unknown_name<'a>(file: &str, item: Item, name: &str, names: impl Iterator<Item = &'a str>) -> Self {
         let wanted = name.to_lowercase();
         let names: Vec<_> = names.collect();

@@ -50,7 +50,6 @@ pub use glam;
 pub use bounds::Bounds;
 pub use clip::{Clip, ClipCurves, DEFAULT_ERROR_BOUND, JointCurves};
 pub use curve::{Curve, Interpolation, Keyable};
-pub use deviation::{BACKEND_TOLERANCE, Deviation};
 pub use error::{AnimationError, BuildError, Item, Quantity};
 pub use evaluator::{Evaluator, Pose};
 pub use id::{BoneId, BoneRef, ClipId, ClipRef};

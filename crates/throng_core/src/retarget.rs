@@ -198,8 +198,12 @@ impl<'a> Pairing<'a> {
             let their_rest = chain
                 .iter()
                 .fold(Vec3A::ZERO, |below, &link| self.source.rest[link].to_affine().transform_point3a(below));
-            let offset = self.target.rest[joint].translation - undo_extra.transform_point3a(their_rest) * ratio;
-            curves.translation = curves.translation.take().map(|curve| curve.scaled(ratio, offset));
+            // Translations are in the units of the matched bone above, which either rig may scale.
+            let above = self.target.chain(joint).skip(1).find_map(|link| Some((link, self.sources[link]?)));
+            let units = above.map(|(own, theirs)| self.source.joint_scale(theirs) / self.target.joint_scale(own));
+            let gain = ratio * units.filter(|units| units.is_normal()).unwrap_or(1.0);
+            let offset = self.target.rest[joint].translation - undo_extra.transform_point3a(their_rest) * gain;
+            curves.translation = curves.translation.take().map(|curve| curve.scaled(gain, offset));
         }
     }
 

@@ -122,6 +122,36 @@ fn requests_wait_for_the_model() {
 }
 
 #[test]
+fn requests_for_clips_that_are_on_their_way_keep_their_order() {
+    let mut playback = Playback::default();
+    playback.bind(&model_with("test.glb", &["Walk"]));
+    playback.play("Walk");
+    playback.play("Run").once();
+    playback.queue("Walk");
+    playback.layer(1).play("Lift");
+    playback.layer(1).stop();
+    playback.layer(2).set_additive(Additive::Clip("Pose".into(), 0.0)).play("Walk").speed(0.0);
+    playback.bind(bound().model().unwrap());
+    assert_eq!((playback.clip_name(), playback.layer_state(1).unwrap().playing()), (Some("Run"), None));
+    playback.advance(seconds(0.5));
+    assert_eq!((heard(&mut playback).join(" "), playback.clip_name()), ("finish".into(), Some("Walk")));
+    // Against a pose of twice the size, the layer halves the character.
+    assert_eq!(hand(&playback), Vec3::X * 0.5);
+}
+
+#[test]
+fn a_finished_clip_does_not_finish_again_when_it_is_loaded() {
+    let mut playback = bound();
+    playback.add_event("Walk", 1.0, "drop").play("Walk").once();
+    playback.advance(seconds(2.0));
+    assert_eq!(heard(&mut playback), ["drop", "finish"]);
+    let mut loaded: Playback = serde_json::from_str(&serde_json::to_string(&playback).unwrap()).unwrap();
+    loaded.bind(playback.model().unwrap());
+    loaded.advance(seconds(1.0));
+    assert!(loaded.is_finished() && heard(&mut loaded).is_empty());
+}
+
+#[test]
 fn an_id_follows_its_name_through_a_reload_and_no_further() {
     let run = bound().model().unwrap().clip_id("Run").unwrap();
     assert_eq!(model_with("test.glb", &["Run", "Walk"]).clip_id(run).unwrap().index(), 0);

@@ -50,6 +50,9 @@ impl<'a> Document<'a> {
         })?;
         let mut document = Self { file: file.into(), sections, binary, buffers: Vec::new(), size: bytes.len() };
         match document.section::<Option<json::Asset>>("asset")? {
+            Some(json::Asset { min_version: Some(least), .. }) if least != "2.0" => {
+                return Err(Cause::NotGltf(format!("it needs a reader of version {least:?}")));
+            }
             Some(asset) if asset.version.starts_with("2.") => {}
             Some(asset) => return Err(Cause::NotGltf(format!("its version is {:?}", asset.version))),
             None => return Err(Cause::NotGltf("it has no \"asset\" section".into())),

@@ -46,6 +46,8 @@ pub struct Geometry {
     pub morphs: Vec<Vec<[[f32; 3]; 3]>>,
 }
 
+const MORPHED: [&str; 3] = ["POSITION", "NORMAL", "TANGENT"];
+
 /// A primitive as the file has it. The `gltf` crate's own type drops attributes it does not know.
 #[derive(Deserialize)]
 pub(crate) struct Primitive {
@@ -94,7 +96,7 @@ impl Primitive {
         for attributes in &self.targets {
             accessors.charge(vertices.count as u64 * 36, || "a morph target".into())?;
             let mut deltas = vec![[[0.0; 3]; 3]; vertices.count];
-            for (slot, name) in ["POSITION", "NORMAL", "TANGENT"].into_iter().enumerate() {
+            for (slot, name) in MORPHED.into_iter().enumerate() {
                 let values = Vertices { attributes, ..vertices }.read(name, |index| accessors.floats(index))?;
                 deltas.iter_mut().zip(values).for_each(|(delta, value)| delta[slot] = value);
             }
@@ -106,6 +108,9 @@ impl Primitive {
         }
         for name in self.attributes.keys().filter(|name| !is_read(name)) {
             warnings.add(Warning::AttributeIgnored(name.clone()));
+        }
+        for name in self.targets.iter().flat_map(BTreeMap::keys).filter(|name| !MORPHED.contains(&name.as_str())) {
+            warnings.add(Warning::AttributeIgnored(format!("{name} of a morph target")));
         }
 
         (geometry.topology, geometry.indices) = self.read_indices(accessors, vertices.count)?;
@@ -212,6 +217,7 @@ impl Geometry {
 
     /// The geometry of just these vertices, in this order, with no indices.
     #[must_use]
+    #[doc(hidden)]
     pub fn gather(&self, vertices: &[u32]) -> Self {
         fn gather<T: Copy>(values: &[T], vertices: &[u32]) -> Vec<T> {
             vertices.iter().filter_map(|&vertex| values.get(vertex as usize).copied()).collect()
@@ -232,6 +238,8 @@ impl Geometry {
 
     fn shade_flat(&mut self) {
         *self = Self { indices: (0..self.indices.len() as u32).collect(), ..self.gather(&self.indices) };
+        // The specification says so: they were made for other normals.
+        self.tangents.clear();
         let faces = self.positions.as_chunks().0.iter().map(|corners: &[_; 3]| corners.map(Vec3::from));
         self.normals = faces.flat_map(|[a, b, c]| [(b - a).cross(c - a).normalize_or_zero().to_array(); 3]).collect();
     }

@@ -1,7 +1,7 @@
 //! Uploads a frame's characters, and dispatches the kernel over them.
 
 use bytemuck::{bytes_of, cast_slice};
-use throng_shaders::{Dispatch, FRESH, GROUPS_PER_ROW, Instance};
+use throng_shaders::{Dispatch, GROUPS_PER_ROW, Instance};
 use wgpu::BufferUsages;
 
 use crate::buffer::{GrowingBuffer, binding_limit};
@@ -26,14 +26,12 @@ pub struct Targets<'a> {
     pub tracked_bones: Option<&'a wgpu::Buffer>,
     /// The matrix of `palettes` that is slot 0.
     pub palette_base: u32,
-    /// Treats every character as fresh.
-    pub all_fresh: bool,
 }
 
 impl<'a> Targets<'a> {
     /// Only palettes, from the start of the buffer.
     pub fn new(palettes: &'a wgpu::Buffer) -> Self {
-        Self { palettes, previous_palettes: None, tracked_bones: None, palette_base: 0, all_fresh: false }
+        Self { palettes, previous_palettes: None, tracked_bones: None, palette_base: 0 }
     }
 }
 
@@ -128,7 +126,6 @@ impl Kernel {
                 groups: (self.plan.first_group + batch.groups.start * GROUP_WORDS) as u32,
                 group_count: batch.groups.len() as u32,
                 palette_base: targets.palette_base,
-                flags: u32::from(targets.all_fresh) * FRESH,
             }));
         }
         let instances: Vec<&[u8]> = plan::runs(lists).map(|run| cast_slice(&run.instances)).collect();

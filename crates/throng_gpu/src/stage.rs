@@ -24,6 +24,7 @@ macro_rules! stages {
             }
 
             /// A `tracing` span with the stage's name.
+            #[doc(hidden)]
             pub fn span(self) -> tracing::Span {
                 match self {
                     $(Self::$variant => tracing::info_span!($name),)*

@@ -108,14 +108,16 @@ impl GpuTimer {
         );
     }
 
-    /// Records copies as one span. They are timed only where timestamps work outside passes.
+    /// Records copies as one span. They are timed only where timestamps work outside passes, and
+    /// never on macOS, where such timestamps can make a window flicker.
     pub fn copies<T>(
         &mut self,
         encoder: &mut wgpu::CommandEncoder,
         stage: Stage,
         record: impl FnOnce(&mut wgpu::CommandEncoder) -> T,
     ) -> T {
-        let queries = self.begin(stage, None, Features::TIMESTAMP_QUERY_INSIDE_ENCODERS);
+        let is_safe = !cfg!(target_os = "macos");
+        let queries = is_safe.then(|| self.begin(stage, None, Features::TIMESTAMP_QUERY_INSIDE_ENCODERS)).flatten();
         encoder.push_debug_group(stage.name());
         queries.inspect(|&(set, first)| encoder.write_timestamp(set, first));
         let result = record(encoder);

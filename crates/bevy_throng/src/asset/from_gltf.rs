@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use bevy::asset::io::ErasedAssetReader;
-use bevy::asset::{AssetPath, AssetServerMode};
+use bevy::asset::{AssetPath, AssetServerMode, UntypedAssetId};
 use bevy::gltf::Gltf;
 use bevy::prelude::*;
 use throng_gltf::{Cause, Document, ImportError};
@@ -12,7 +12,8 @@ use super::loader::{CharacterLoaderSettings, buffer_path, import, material_label
 use super::{CharacterAsset, Environment};
 
 /// Makes a [`CharacterAsset`] from a `Handle<Gltf>`. This is the way in for projects whose `.meta`
-/// files, or processed assets, give every glTF file to Bevy's own loader.
+/// files, or processed assets, give every glTF file to Bevy's own loader. Its handles have no path,
+/// so a saved scene cannot hold them.
 ///
 /// ```no_run
 /// # use bevy::prelude::*;
@@ -30,8 +31,8 @@ pub struct GltfCharacters {
 }
 
 struct Made {
-    /// Keeps the materials loaded, and the file watched.
-    gltf: Handle<Gltf>,
+    /// The `Gltf` or one of its scenes. It keeps the materials loaded, and the file watched.
+    source: UntypedHandle,
     settings: CharacterLoaderSettings,
     character: AssetId<CharacterAsset>,
     /// What will replace it, after the file has changed.
@@ -55,39 +56,49 @@ impl GltfCharacters {
         gltf: &Handle<Gltf>,
         settings: CharacterLoaderSettings,
     ) -> Handle<CharacterAsset> {
-        let mut known = self.made.iter().filter(|made| made.gltf == *gltf && made.settings == settings);
+        self.made_from(gltf.clone().untyped(), settings)
+    }
+
+    /// `source` may be a scene. Asking for its `Gltf` would load the file again if the game has not
+    /// kept that, and Bevy would then respawn every scene of it.
+    pub(crate) fn made_from(
+        &mut self,
+        source: UntypedHandle,
+        settings: CharacterLoaderSettings,
+    ) -> Handle<CharacterAsset> {
+        let mut known = self.made.iter().filter(|made| made.source == source && made.settings == settings);
         known.find_map(|made| self.server.get_id_handle(made.character)).unwrap_or_else(|| {
-            let character = start(&self.server, gltf, &settings, self.environment);
-            self.made.push(Made { gltf: gltf.clone(), settings, character: character.id(), reloading: None });
+            let character = start(&self.server, &source, &settings, self.environment);
+            self.made.push(Made { source, settings, character: character.id(), reloading: None });
             character
         })
     }
 
     /// The file that a character was made from.
     pub(crate) fn path(&self, character: AssetId<CharacterAsset>) -> Option<&AssetPath<'static>> {
-        self.made.iter().find(|made| made.character == character)?.gltf.path()
+        self.made.iter().find(|made| made.character == character)?.source.path()
     }
 }
 
 fn start(
     server: &AssetServer,
-    gltf: &Handle<Gltf>,
+    source: &UntypedHandle,
     settings: &CharacterLoaderSettings,
     environment: Environment,
 ) -> Handle<CharacterAsset> {
-    server.add_async(convert(server.clone(), gltf.clone(), settings.clone(), environment))
+    server.add_async(convert(server.clone(), source.clone(), settings.clone(), environment))
 }
 
 /// Bevy's curves give samples but no keys, so the file is read again.
 async fn convert(
     server: AssetServer,
-    gltf: Handle<Gltf>,
+    source: UntypedHandle,
     settings: CharacterLoaderSettings,
     environment: Environment,
 ) -> Result<CharacterAsset, ImportError> {
     let unreadable = |file: String, error| ImportError::new(file, Cause::Unreadable(error));
-    let path = gltf.path().ok_or_else(|| {
-        unreadable(gltf.id().to_string(), std::io::Error::other("this Gltf was not loaded from a file"))
+    let path = &source.path().map(|path| path.without_label().into_owned()).ok_or_else(|| {
+        unreadable(source.id().to_string(), std::io::Error::other("this Gltf was not loaded from a file"))
     })?;
     let bytes = read(&server, path).await.map_err(|error| unreadable(path.to_string(), error))?;
     let document = Document::parse(&path.to_string(), &bytes)?;
@@ -99,7 +110,7 @@ async fn convert(
     }
     let (mut body, materials) = import(&document, &buffers, &settings, environment)?;
     // Asking for a material before its file has arrived would load the file once more.
-    if let Err(bevy::asset::WaitForAssetError::Failed(error)) = server.wait_for_asset(&gltf).await {
+    if let Err(bevy::asset::WaitForAssetError::Failed(error)) = server.wait_for_asset_untyped(&source).await {
         return Err(unreadable(path.to_string(), std::io::Error::other(error)));
     }
     body.materials = materials
@@ -123,16 +134,20 @@ async fn read(server: &AssetServer, path: &AssetPath<'_>) -> std::io::Result<Vec
     Ok(bytes)
 }
 
+fn modified<A: Asset>(event: &AssetEvent<A>) -> Option<UntypedAssetId> {
+    if let AssetEvent::Modified { id } = event { Some(id.untyped()) } else { None }
+}
+
 pub(super) fn follow_reloads(
     mut characters: ResMut<GltfCharacters>,
-    mut events: MessageReader<AssetEvent<Gltf>>,
+    (mut files, mut scenes): (MessageReader<AssetEvent<Gltf>>, MessageReader<AssetEvent<WorldAsset>>),
     mut assets: ResMut<Assets<CharacterAsset>>,
 ) {
     let GltfCharacters { server, environment, made } = &mut *characters;
     made.retain(|made| server.get_id_handle(made.character).is_some());
-    for event in events.read() {
-        for made in made.iter_mut().filter(|made| event.is_modified(&made.gltf)) {
-            made.reloading = Some(start(server, &made.gltf, &made.settings, *environment));
+    for id in files.read().filter_map(modified).chain(scenes.read().filter_map(modified)) {
+        for made in made.iter_mut().filter(|made| made.source.id() == id) {
+            made.reloading = Some(start(server, &made.source, &made.settings, *environment));
         }
     }
     for made in made {

@@ -83,16 +83,17 @@ pub(crate) fn plugin(app: &mut App) {
         has_materials: gltf.is_some() && crate::render::is_present(app),
         face_negative_z: gltf.is_some_and(|gltf| gltf.convert_coordinates.rotate_scene_entity),
     };
+    let gltf_is_added = gltf.is_some();
     let (probes, converter) = (MetaProbes::new(app), GltfCharacters::new(app.world().resource(), environment));
     app.init_asset::<CharacterAsset>()
         .register_asset_reflect::<CharacterAsset>()
         .register_asset_loader(loader::CharacterLoader(environment))
         .insert_resource(probes)
         .insert_resource(converter);
-    if environment.has_materials {
+    if gltf_is_added {
         app.add_systems(
             PreUpdate,
-            (from_gltf::follow_reloads, textures::drop_missing)
+            (from_gltf::follow_reloads, textures::drop_missing.run_if(move || environment.has_materials))
                 .chain()
                 .after(bevy::asset::AssetTrackingSystems)
                 .before(ThrongSystems::Advance),

@@ -42,15 +42,22 @@ impl TrackedBones {
 ///
 /// Nothing waits for the GPU, so they are a few frames old: [`Self::frame`] says which frame. Those
 /// from the CPU back end are from the last frame.
-#[derive(Component, Debug, Default)]
+#[derive(Component, Debug, Default, Reflect)]
+#[reflect(Component, Debug, Default)]
 #[component(clone_behavior = Ignore, on_discard = vacate)]
+#[type_path = "bevy_throng"]
 pub struct BoneReadback {
+    #[reflect(skip_serializing)]
     frame: Option<u32>,
+    #[reflect(ignore)]
     transforms: SmallVec<[BoneRows; 1]>,
+    #[reflect(ignore)]
     joints: SmallVec<[(usize, BoneSlot); 1]>,
+    #[reflect(ignore)]
     slots: Range<u32>,
     /// The first frame in which the kernel wrote these slots for this character. Before it, they
     /// may have been someone else's.
+    #[reflect(ignore)]
     since: Option<u32>,
 }
 

@@ -6,6 +6,7 @@ mod history;
 
 use std::ops::Range;
 
+use bevy::ecs::entity_disabling::Disabled;
 use bevy::prelude::*;
 use bevy::utils::Parallel;
 use throng_core::Evaluator;
@@ -35,8 +36,9 @@ pub(crate) struct Frame {
     pub(crate) probes: Option<crate::verify::Probes>,
 }
 
-/// What one thread made of its characters.
+/// What one thread made of its characters. It shares no cache line with another thread's.
 #[derive(Default)]
+#[repr(align(128))]
 pub(crate) struct Share {
     /// For the kernel.
     pub(crate) poses: PoseList,
@@ -114,12 +116,13 @@ pub(crate) fn publish(
     (link, support, room, bones): (Res<Link>, Res<Support>, Res<Room>, Res<BoneSlots>),
     (profile, mut timeline): (Res<ProfileSettings>, ResMut<Timeline>),
     number: Res<bevy::diagnostic::FrameCount>,
-    stock: Query<(Entity, &bevy::mesh::skinning::SkinnedMesh), Without<crate::parts::CharacterPart>>,
+    stock: Query<(Entity, &bevy::mesh::skinning::SkinnedMesh), (Without<crate::parts::CharacterPart>, Allow<Disabled>)>,
     mut most_stock: Local<usize>,
 ) {
-    *most_stock = stock.iter().len().max(*most_stock);
-    let stock_skins = (stock.iter().len() * 2 < *most_stock).then(|| {
-        *most_stock = stock.iter().len();
+    let stock_count = stock.count();
+    *most_stock = stock_count.max(*most_stock);
+    let stock_skins = (stock_count * 2 < *most_stock).then(|| {
+        *most_stock = stock_count;
         stock.iter().map(|(entity, skin)| (entity, skin.joints.len() as u32)).collect()
     });
     let mut frame = link.lock().drawn.take().unwrap_or_default();

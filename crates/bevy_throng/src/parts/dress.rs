@@ -1,79 +1,28 @@
-//! Spawns and updates a character's mesh entities when something that decides them changes.
+//! Spawns and updates a character's mesh entities.
 
 use std::sync::Arc;
 
 use bevy::asset::LoadState;
 use bevy::camera::primitives::Aabb;
 use bevy::camera::visibility::NoAutoAabb;
-use bevy::ecs::entity::{EntityHashSet, EntityIndexSet};
+use bevy::ecs::entity::EntityHashSet;
 use bevy::ecs::system::SystemParam;
 use bevy::mesh::morph::MeshMorphWeights;
 use bevy::prelude::*;
+use smallvec::SmallVec;
 use throng_core::{AnimationError, Item, Model};
 use throng_gpu::{PaletteSlot, Socket};
 
 use super::meshes::{Draw, Draws, MeshAssets, Use};
 use super::room::{Needs, copy_size};
+use super::wanted::Wanted;
 use super::{AnyMaterial, CharacterMaterial, CharacterPart, HiddenParts, Outfit, Room, Worn};
-use crate::asset::{Body, CharacterAsset};
+use crate::asset::Body;
 use crate::bones::{AttachedTo, Attachments, BoneOffset, Prop, PropSource};
 use crate::error::CharacterError;
 use crate::events::Herald;
 use crate::loading::{Arrival, Files, Loaded};
 use crate::render::Support;
-
-/// Characters whose outfit may be out of date.
-#[derive(Resource, Default)]
-pub(crate) struct Wanted(EntityIndexSet);
-
-impl Wanted {
-    pub(super) fn add(&mut self, character: Entity) {
-        self.0.insert(character);
-    }
-}
-
-type ChoicesChanged = Or<(Changed<HiddenParts>, Changed<CharacterMaterial>)>;
-
-pub(super) fn notice_changes(
-    mut wanted: ResMut<Wanted>,
-    mut draws: ResMut<Draws>,
-    characters: Query<Entity, (With<Outfit>, Or<(Changed<Loaded>, Changed<Attachments>, ChoicesChanged)>)>,
-    changed_props: Query<
-        &AttachedTo,
-        (
-            With<Prop>,
-            Or<(Changed<Prop>, Changed<AttachedTo>, Changed<BoneOffset>, Changed<Visibility>, ChoicesChanged)>,
-        ),
-    >,
-    attached: Query<(&AttachedTo, Has<Prop>)>,
-    mut removed: (
-        RemovedComponents<HiddenParts>,
-        RemovedComponents<CharacterMaterial>,
-        RemovedComponents<Attachments>,
-        RemovedComponents<Prop>,
-        RemovedComponents<BoneOffset>,
-    ),
-    mut mesh_events: MessageReader<AssetEvent<Mesh>>,
-    mut file_events: MessageReader<AssetEvent<CharacterAsset>>,
-) {
-    wanted.0.extend(characters.iter().chain(changed_props.iter().map(AttachedTo::character)));
-    for entity in
-        removed.0.read().chain(removed.1.read()).chain(removed.2.read()).chain(removed.3.read()).chain(removed.4.read())
-    {
-        wanted.add(entity);
-        wanted.0.extend(attached.get(entity).map(|(attached, _)| attached.character()));
-    }
-    let mut props_changed = file_events.read().filter(|event| matches!(event, AssetEvent::Modified { .. })).count() > 0;
-    for event in mesh_events.read() {
-        if let AssetEvent::Modified { id } | AssetEvent::Unused { id } = event {
-            props_changed |= draws.forget_mesh(*id);
-        }
-    }
-    if props_changed {
-        wanted.0.extend(attached.iter().filter(|(_, is_prop)| *is_prop).map(|(attached, _)| attached.character()));
-    }
-    draws.prune();
-}
 
 type Choices = (Option<&'static HiddenParts>, Option<&'static CharacterMaterial>);
 
@@ -124,7 +73,7 @@ pub(super) fn dress(
             .inspect_err(|_| room.strip(&mut outfit, &mut tailor.herald.commands))
     };
 
-    let changed = std::mem::take(&mut wanted.0);
+    let changed = wanted.take();
     while let Some(&entity) = room.waiting.front()
         && try_dress(entity, &mut room, &mut tailor, &mut wanted).is_ok()
     {
@@ -266,14 +215,24 @@ impl Tailor<'_, '_> {
         (outfit.sockets, outfit.socket_radius) = (sockets.collect(), design.socket_radius);
 
         let commands = &mut self.herald.commands;
-        let mut old = std::mem::take(&mut outfit.worn).into_iter();
-        for (draw, material, prop) in design.meshes {
+        // An entity stays with its parts, since the game may have put components on it.
+        let mut old = std::mem::take(&mut outfit.worn);
+        let same = design.meshes.iter().map(|(draw, _, prop)| {
+            let shares_a_part = |worn: &Worn| {
+                worn.prop == prop.map(|(entity, _)| entity)
+                    && (draw.names.is_empty() || worn.draw.names.iter().any(|name| draw.names.contains(name)))
+            };
+            old.iter().position(shares_a_part).map(|place| old.remove(place))
+        });
+        let same: SmallVec<[_; 1]> = same.collect();
+        let mut old = old.into_iter();
+        for ((draw, material, prop), same) in design.meshes.into_iter().zip(same) {
             let first = prop.map_or(outfit.palette.start + draw.palette.start as u32, |(_, socket)| {
                 outfit.socket_slots.start + socket as u32
             });
             let part = CharacterPart { character, draw: draw.clone(), prop: prop.map(|(entity, _)| entity) };
             let (slots, prop) = (first..first + draw.palette.len() as u32, part.prop);
-            let entity = put_on(commands, part, &material, old.next(), &self.support);
+            let entity = put_on(commands, part, &material, same.or_else(|| old.next()), &self.support);
             outfit.worn.push(Worn { entity, slots, draw, material, prop });
         }
         old.for_each(|worn| commands.entity(worn.entity).try_despawn());

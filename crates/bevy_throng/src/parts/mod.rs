@@ -6,6 +6,7 @@ mod forward;
 mod material;
 mod meshes;
 mod room;
+mod wanted;
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -98,17 +99,20 @@ pub(crate) fn plugin(app: &mut App) {
         app.add_systems(PostUpdate, ready);
         return;
     }
-    app.init_resource::<meshes::Draws>().init_resource::<dress::Wanted>().add_systems(
-        PostUpdate,
-        (
-            (room::measure, dress::notice_changes, dress::dress, forward::systems())
-                .chain()
-                .in_set(ThrongSystems::Prepare)
-                .after(crate::advance::settle),
-            ready.after(dress::dress),
-            despawn_copies.in_set(ThrongSystems::Prepare).before(dress::dress),
-        ),
-    );
+    app.init_resource::<meshes::Draws>()
+        .init_resource::<wanted::Wanted>()
+        .add_observer(wanted::replace_part)
+        .add_systems(
+            PostUpdate,
+            (
+                (room::measure, wanted::notice_changes, dress::dress, forward::systems())
+                    .chain()
+                    .in_set(ThrongSystems::Prepare)
+                    .after(crate::advance::settle),
+                ready.after(dress::dress),
+                despawn_copies.in_set(ThrongSystems::Prepare).before(dress::dress),
+            ),
+        );
 }
 
 fn announce_ready(mut characters: Query<(Entity, &mut Loaded), Changed<Loaded>>, mut commands: Commands) {

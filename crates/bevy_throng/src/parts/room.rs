@@ -2,12 +2,13 @@
 
 use std::collections::VecDeque;
 
+use bevy::ecs::entity_disabling::Disabled;
 use bevy::ecs::lifecycle::HookContext;
 use bevy::ecs::world::DeferredWorld;
 use bevy::mesh::skinning::SkinnedMesh;
 use bevy::prelude::*;
 
-use super::dress::Wanted;
+use super::wanted::Wanted;
 use super::{CharacterPart, Outfit};
 use crate::error::CharacterError;
 use crate::render::{Link, Support};
@@ -114,11 +115,11 @@ pub(super) fn measure(
     mut room: ResMut<Room>,
     mut wanted: ResMut<Wanted>,
     link: Res<Link>,
-    stock: Query<(), (With<SkinnedMesh>, Without<CharacterPart>)>,
+    stock: Query<(), (With<SkinnedMesh>, Without<CharacterPart>, Allow<Disabled>)>,
     outfits: Query<(Entity, &Outfit)>,
 ) {
     room.capacity = link.lock().palette_capacity;
-    room.stock_meshes = stock.iter().len();
+    room.stock_meshes = stock.count();
     let mut excess = (room.meshes + room.stock_meshes).saturating_sub(MOST_SKINNED_MESHES);
     if room.palette_end() <= room.capacity && excess == 0 {
         return;

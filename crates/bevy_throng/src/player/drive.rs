@@ -6,6 +6,7 @@ use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
 use bevy::utils::Parallel;
 use smallvec::SmallVec;
+use throng_core::Model;
 use throng_core::backend::{self, GraphKind, GraphNode};
 use throng_gpu::Stage;
 
@@ -13,7 +14,6 @@ use super::graphs::{GraphKey, Graphs, Unplayable};
 use super::parking::TakenOver;
 use super::scene::Scenes;
 use crate::animator::Animator;
-use crate::asset::Body;
 use crate::error::Log;
 use crate::loading::Loaded;
 use crate::profile::Timeline;
@@ -49,11 +49,11 @@ impl Players<'_, '_> {
         &self,
         character: Entity,
         scene: Option<&TakenOver>,
-        body: &Arc<Body>,
+        model: &Arc<Model>,
         animator: &mut Mut<Animator>,
         prepared: &Graphs,
     ) -> Result<(), Trouble> {
-        let repertoire = prepared.of(body).ok_or(Trouble::Unprepared)?;
+        let repertoire = prepared.of(model).ok_or(Trouble::Unprepared)?;
         let mut roots: SmallVec<[GraphNode; 1]> = SmallVec::new();
         for (key, graph, player) in self.of(character, scene) {
             let tree = repertoire
@@ -92,16 +92,19 @@ pub(super) fn drive(
     }
     let _span = timeline.span(Stage::Advance);
     characters.par_iter_mut().for_each(|(entity, loaded, mut animator, scene)| {
-        if loaded.body.as_ref().is_some_and(|body| players.pose(entity, scene, body, &mut animator, &prepared).is_err())
+        if loaded
+            .model
+            .as_ref()
+            .is_some_and(|model| players.pose(entity, scene, model, &mut animator, &prepared).is_err())
         {
             troubled.borrow_local_mut().push(entity);
         }
     });
     let mut characters = characters.iter_many_mut(troubled.drain());
     while let Some((entity, loaded, mut animator, scene)) = characters.fetch_next() {
-        let Some(body) = &loaded.body else { continue };
-        prepared.prepare(body, players.of(entity, scene).map(|(key, graph, _)| (key, graph)), &clips, &server);
-        match players.pose(entity, scene, body, &mut animator, &prepared) {
+        let (Some(body), Some(model)) = (&loaded.body, &loaded.model) else { continue };
+        prepared.prepare(body, model, players.of(entity, scene).map(|(key, graph, _)| (key, graph)), &clips, &server);
+        match players.pose(entity, scene, model, &mut animator, &prepared) {
             Err(Trouble::Unplayable(reason)) if scene.is_some() => scenes.decline(entity, body.model.name(), reason, &log),
             Err(Trouble::Unplayable(reason)) => log.warn(format_args!(
                 "A character of {} holds its last pose, because {reason}. Spawn it as a glTF scene, for Bevy's player to animate.",

@@ -1,6 +1,6 @@
 //! Bevy's graphs and clips, prepared for each model that they are played on.
 
-use std::sync::{Arc, Weak};
+use std::sync::Arc;
 
 use bevy::animation::AnimationTargetId;
 use bevy::animation::graph::AnimationNodeType;
@@ -28,8 +28,8 @@ const DEEPEST: usize = 256;
 
 #[derive(Resource, Default)]
 pub(super) struct Graphs {
-    /// By the body's address, which its `Weak` keeps from being reused.
-    bodies: HashMap<usize, Repertoire>,
+    /// By the address of `Repertoire::own`.
+    models: HashMap<usize, Repertoire>,
     /// Clips that may no longer be what their file has.
     edited: HashSet<AssetId<AnimationClip>>,
 }
@@ -38,9 +38,10 @@ pub(super) struct Graphs {
 pub(super) type GraphKey = (AssetId<AnimationGraph>, Option<usize>);
 
 pub(super) struct Repertoire {
-    body: Weak<Body>,
+    /// The character's model, with any borrowed clips, which its layers may still name.
+    own: Arc<Model>,
     targets: Vec<Option<AnimationTargetId>>,
-    /// The body's own clips, then sampled ones.
+    /// The clips of `own`, then sampled ones.
     pub(super) model: Arc<Model>,
     converted: Converted,
     pub(super) graphs: HashMap<GraphKey, Result<Tree, Unplayable>>,
@@ -65,21 +66,22 @@ struct Place {
 
 impl Graphs {
     #[inline]
-    pub(super) fn of(&self, body: &Arc<Body>) -> Option<&Repertoire> {
-        self.bodies.get(&Arc::as_ptr(body).addr())
+    pub(super) fn of(&self, model: &Arc<Model>) -> Option<&Repertoire> {
+        self.models.get(&Arc::as_ptr(model).addr())
     }
 
     pub(super) fn prepare(
         &mut self,
-        body: &Arc<Body>,
+        body: &Body,
+        model: &Arc<Model>,
         graphs: impl Iterator<Item = (GraphKey, impl std::ops::Deref<Target = AnimationGraph>)>,
         assets: &Assets<AnimationClip>,
         server: &AssetServer,
     ) {
-        let repertoire = self.bodies.entry(Arc::as_ptr(body).addr()).or_insert_with(|| Repertoire {
-            body: Arc::downgrade(body),
+        let repertoire = self.models.entry(Arc::as_ptr(model).addr()).or_insert_with(|| Repertoire {
+            own: model.clone(),
             targets: clips::target_ids(body),
-            model: body.model.clone(),
+            model: model.clone(),
             converted: default(),
             graphs: default(),
         });
@@ -220,11 +222,11 @@ pub(super) fn follow_assets(
     mut graph_events: MessageReader<AssetEvent<AnimationGraph>>,
     mut clip_events: MessageReader<AssetEvent<AnimationClip>>,
 ) {
-    let Graphs { bodies, edited } = graphs.into_inner();
-    bodies.retain(|_, repertoire| repertoire.body.strong_count() > 0);
+    let Graphs { models, edited } = graphs.into_inner();
+    models.retain(|_, Repertoire { own, model, .. }| Arc::strong_count(own) > 1 + usize::from(Arc::ptr_eq(own, model)));
     for event in graph_events.read() {
         if let AssetEvent::Modified { id } | AssetEvent::Removed { id } = event {
-            bodies.values_mut().for_each(|repertoire| repertoire.graphs.retain(|key, _| key.0 != *id));
+            models.values_mut().for_each(|repertoire| repertoire.graphs.retain(|key, _| key.0 != *id));
         }
     }
     for event in clip_events.read() {
@@ -234,14 +236,14 @@ pub(super) fn follow_assets(
             AssetEvent::Removed { id } => (id, edited.remove(&id)).0,
             _ => continue,
         };
-        bodies.values_mut().for_each(|repertoire| repertoire.forget_clip(id));
+        models.values_mut().for_each(|repertoire| repertoire.forget_clip(id));
     }
 }
 
 impl Repertoire {
     fn forget_clip(&mut self, id: AssetId<AnimationClip>) {
         self.graphs.clear();
-        let own_clips = self.body.upgrade().map_or(0, |body| body.model.clips().len());
+        let own_clips = self.own.clips().len();
         let Some(Ok(gone)) =
             self.converted.remove(&id).filter(|clip| clip.as_ref().is_ok_and(|&index| index >= own_clips))
         else {

@@ -3,7 +3,6 @@
 use bevy::ecs::entity::{EntityHashMap, EntityIndexSet};
 use bevy::ecs::entity_disabling::Disabled;
 use bevy::ecs::system::SystemParam;
-use bevy::gltf::Gltf;
 use bevy::prelude::*;
 use bevy::world_serialization::{WorldInstance, WorldInstanceReady, WorldInstanceSpawner};
 use throng_gltf::SceneChoice;
@@ -13,6 +12,7 @@ use super::survey::Survey;
 use crate::animator::Animator;
 use crate::asset::{CharacterAsset, CharacterLoaderSettings, GltfCharacters};
 use crate::bones::Bones;
+use crate::character::Character;
 use crate::error::Log;
 use crate::loading::Loaded;
 use crate::schedule::ThrongSystems;
@@ -20,7 +20,7 @@ use crate::schedule::ThrongSystems;
 /// Beside a `WorldAssetRoot` of a glTF scene: has the plugin evaluate and draw it.
 ///
 /// The scene's `AnimationPlayer` stays where it is and is used as before. This entity becomes a
-/// [`Character`](crate::Character), so bone queries, attachments and steering work on it. Joints
+/// [`Character`], so bone queries, attachments and steering work on it. Joints
 /// and meshes are disabled and taken out of the hierarchy, bar the joints that the game needs:
 /// those with children that it added, with [`KeepJoint`], or named in [`Self::keeping`].
 ///
@@ -78,7 +78,10 @@ pub(super) fn plugin(app: &mut App) {
         .add_systems(
             PostUpdate,
             (
-                (notice_changes, take_over).chain().in_set(ThrongSystems::Prepare).before(super::drive::let_go),
+                (notice_changes, follow_rigs, take_over)
+                    .chain()
+                    .in_set(ThrongSystems::Prepare)
+                    .before(super::drive::let_go),
                 give_back.in_set(ThrongSystems::Prepare).after(super::drive::drive).before(crate::advance::settle),
                 place_kept_joints.in_set(ThrongSystems::Attach).before(crate::bones::follow),
             ),
@@ -135,8 +138,7 @@ fn take_over(world: &mut World) {
         if world.get::<ThrongScene>(root).is_none() {
             continue;
         }
-        let known =
-            files.remove(&root).or_else(|| world.get::<crate::Character>(root).map(|character| character.0.clone()));
+        let known = files.remove(&root).or_else(|| world.get::<Character>(root).map(|character| character.0.clone()));
         parking::restore(world, root);
         let file = known.filter(|_| !just_spawned.contains(&root)).or_else(|| file_of(world, root));
         let name = world
@@ -172,12 +174,21 @@ fn take_over(world: &mut World) {
 }
 
 fn file_of(world: &mut World, root: Entity) -> Option<Handle<CharacterAsset>> {
-    let path = world.get::<WorldAssetRoot>(root)?.0.path()?;
-    let scene = SceneChoice::Index(path.label()?.strip_prefix("Scene")?.parse().ok()?);
-    let gltf: Handle<Gltf> = world.load_asset(path.without_label().into_owned());
-    Some(
-        world.resource_mut::<GltfCharacters>().get_with_settings(&gltf, CharacterLoaderSettings { scene, ..default() }),
-    )
+    let source = world.get::<WorldAssetRoot>(root)?.0.clone();
+    let scene = SceneChoice::Index(source.path()?.label()?.strip_prefix("Scene")?.parse().ok()?);
+    let settings = CharacterLoaderSettings { scene, ..default() };
+    Some(world.resource_mut::<GltfCharacters>().made_from(source.untyped(), settings))
+}
+
+/// A reloaded scene is respawned and surveyed before its new rig has been imported.
+fn follow_rigs(
+    mut events: MessageReader<AssetEvent<CharacterAsset>>,
+    taken: Query<(Entity, &Character), With<TakenOver>>,
+    mut scenes: ResMut<Scenes>,
+) {
+    for event in events.read().filter(|event| matches!(event, AssetEvent::Modified { .. })) {
+        scenes.wanted.extend(taken.iter().filter(|(_, file)| event.is_modified(&file.0)).map(|(root, _)| root));
+    }
 }
 
 fn give_back(world: &mut World) {

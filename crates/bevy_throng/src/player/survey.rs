@@ -3,11 +3,12 @@
 
 use std::collections::BTreeSet;
 
-use bevy::animation::AnimationTargetId;
 use bevy::animation::graph::AnimationNodeType;
+use bevy::animation::{AnimatedBy, AnimationTargetId};
 use bevy::camera::visibility::RenderLayers;
 use bevy::ecs::entity::EntityHashSet;
 use bevy::light::{NotShadowCaster, NotShadowReceiver};
+use bevy::mesh::skinning::SkinnedMesh;
 use bevy::prelude::*;
 use bevy::world_serialization::{WorldInstance, WorldInstanceSpawner};
 use smallvec::SmallVec;
@@ -28,6 +29,12 @@ pub(super) enum Unfit {
     Uneven(&'static str),
     #[error("it has no node {0:?} to keep")]
     UnknownName(String),
+    #[error("its node {0:?} has another `AnimationTargetId` than the file gives it")]
+    Retargeted(String),
+    #[error("it has several players, and one of them is outside the scene")]
+    SeveralPlayers,
+    #[error("its node {0:?} has been moved to another parent")]
+    Moved(String),
 }
 
 /// One of the scene's own entities. They are listed parents first.
@@ -78,15 +85,7 @@ impl Survey {
             .collect();
         let mut survey = Self::default();
         survey.list_members(world, root, &own, body);
-        survey.players = survey
-            .members
-            .iter()
-            .filter(|member| world.entity(member.entity).contains::<AnimationPlayer>())
-            .map(|member| (member.entity, member.joint))
-            .collect();
-        if let [(_, under)] = &mut survey.players[..] {
-            *under = None;
-        }
+        survey.find_players(world, body)?;
         let handles = survey.players.iter().filter_map(|(player, _)| world.get(*player));
         survey.event_targets = event_targets(handles, world.resource(), world.resource());
         survey.mark_needed(world, root, &own)?;
@@ -127,6 +126,30 @@ impl Survey {
         }
     }
 
+    fn find_players(&mut self, world: &World, body: &Body) -> Result<(), Unfit> {
+        let has_player = |member: &&Member| world.entity(member.entity).contains::<AnimationPlayer>();
+        self.players = self.members.iter().filter(has_player).map(|member| (member.entity, member.joint)).collect();
+        let (own_players, targets) = (self.players.len(), clips::target_ids(body));
+        for (entity, joint) in
+            self.members.iter().filter_map(|member| Some((world.entity(member.entity), member.joint?)))
+        {
+            if entity.get().is_some_and(|&target| Some(target) != targets[joint]) {
+                return Err(Unfit::Retargeted(body.model.rig().joints()[joint].name.clone()));
+            }
+            if let Some(&AnimatedBy(player)) = entity.get()
+                && self.players.iter().all(|&(known, _)| known != player)
+            {
+                self.players.push((player, None));
+            }
+        }
+        match &mut self.players[..] {
+            [(_, under)] => *under = None,
+            players if players.len() > own_players => return Err(Unfit::SeveralPlayers),
+            _ => {}
+        }
+        Ok(())
+    }
+
     fn mark_needed(&mut self, world: &World, root: Entity, own: &EntityHashSet) -> Result<(), Unfit> {
         let named = world.get::<ThrongScene>(root).map_or(&[][..], |scene| &scene.kept);
         let has_name = |entity, name: &String| world.get::<Name>(entity).is_some_and(|own| own.as_str() == name);
@@ -162,10 +185,16 @@ impl Survey {
             not_receiver: shared(world, &meshes, "NotShadowReceiver", |_, _| true)?,
             ..default()
         };
+        let mut gone = mesh_nodes_in_file(world, root);
         for pieces in meshes.chunk_by(|a, b| a.parent == b.parent) {
             let name =
                 pieces[0].parent.and_then(|node| world.get::<Name>(self.members[node].entity)).map_or("", Name::as_str);
             let is_part = body.wardrobe.part_names().iter().any(|part| part == name);
+            gone.remove(name);
+            let is_on_a_joint = pieces[0].parent.is_some_and(|node| self.members[node].joint.is_some());
+            if !is_on_a_joint && !world.entity(pieces[0].entity).contains::<SkinnedMesh>() {
+                return Err(Unfit::Moved(name.into()));
+            }
             let chain = std::iter::successors(Some(pieces[0]), |member| Some(&self.members[member.parent?]));
             let mut visibilities = chain.filter_map(|member| world.get::<Visibility>(member.entity));
             if is_part
@@ -187,8 +216,21 @@ impl Survey {
                 _ => return Err(Unfit::Material(name.into())),
             }
         }
+        for part in body.wardrobe.part_names().iter().filter(|part| gone.contains(part.as_str())) {
+            looks.hidden.get_or_insert_default().hide(part);
+        }
         Ok(looks)
     }
+}
+
+/// The names of the nodes that had meshes when the scene was spawned.
+fn mesh_nodes_in_file(world: &World, root: Entity) -> BTreeSet<&str> {
+    let file = world.get::<WorldAssetRoot>(root).and_then(|scene| world.resource::<Assets<WorldAsset>>().get(&scene.0));
+    let names = file.and_then(|WorldAsset { world, .. }| {
+        let mut meshes = world.try_query_filtered::<&ChildOf, With<Mesh3d>>()?;
+        Some(meshes.iter(world).filter_map(|mesh| world.get::<Name>(mesh.parent())).map(Name::as_str).collect())
+    });
+    names.unwrap_or_default()
 }
 
 /// The component that all meshes have alike, if they have it.

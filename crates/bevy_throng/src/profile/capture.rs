@@ -1,5 +1,11 @@
 //! Has an attached GPU debugger capture whole frames.
 
+mod debugger;
+#[cfg(windows)]
+mod pix;
+#[cfg(any(windows, target_os = "linux", target_os = "android"))]
+mod renderdoc;
+
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering};
 
@@ -60,7 +66,7 @@ pub(super) fn plugin(app: &mut App) {
             .add_systems(Render, (begin.before(RenderSystems::ExtractCommands), end.after(RenderSystems::PostCleanup)));
     }
     app.add_observer(move |request: On<CaptureFrames>| {
-        if !debugger::is_attached() {
+        if debugger::attached().is_none() {
             return warn!("No GPU debugger is attached, so nothing is captured. {}", debugger::HOW_TO_ATTACH);
         }
         if !has_markers {
@@ -73,10 +79,8 @@ pub(super) fn plugin(app: &mut App) {
 fn begin(requested: Res<Requested>, mut running: ResMut<Running>, device: Res<RenderDevice>) {
     if running.0 == 0 {
         running.0 = requested.0.swap(0, Ordering::Relaxed);
-        if running.0 > 0 && !debugger::begin() {
-            // SAFETY: `running` was zero, so no capture of ours is under way, and this runs before
-            // the frame has recorded anything.
-            unsafe { device.wgpu_device().start_graphics_debugger_capture() };
+        if running.0 > 0 {
+            debugger::attached().inspect(|debugger| debugger.begin(device.wgpu_device()));
         }
     }
 }
@@ -87,14 +91,7 @@ fn end(mut running: ResMut<Running>, device: Res<RenderDevice>) {
     if left == 0 {
         // A capture must hold work that has finished. An error here means that the device is lost.
         _ = device.poll(wgpu::PollType::wait_indefinitely());
-        if !debugger::end() {
-            // SAFETY: `begin` started this capture, and all its work is submitted and finished.
-            unsafe { device.wgpu_device().stop_graphics_debugger_capture() };
-        }
+        debugger::attached().inspect(|debugger| debugger.end(device.wgpu_device()));
         info!("The GPU capture has ended.");
     }
 }
-
-mod debugger;
-#[cfg(any(windows, target_os = "linux", target_os = "android"))]
-mod renderdoc;

@@ -1,16 +1,19 @@
 //! The plugin's half of the render world.
 
+mod bones;
 mod dispatch;
 mod link;
 mod skinning;
 mod support;
+mod upload;
 
 use bevy::core_pipeline::schedule::camera_driver;
 use bevy::prelude::*;
 use bevy::render::renderer::{RenderGraph, RenderGraphSystems};
-use bevy::render::{ExtractSchedule, RenderApp, RenderStartup};
+use bevy::render::view::create_surfaces;
+use bevy::render::{ExtractSchedule, Render, RenderApp, RenderStartup, RenderSystems};
 
-pub use dispatch::TrackedBoneBuffer;
+pub use bones::TrackedBoneBuffer;
 pub(crate) use link::Link;
 pub(crate) use support::Support;
 
@@ -34,12 +37,16 @@ pub(crate) fn plugin(app: &mut App) {
         return;
     }
     app.add_systems(PostUpdate, support::follow_kernel.in_set(ThrongSystems::Prepare).before(crate::loading::load));
+    // wgpu wants no submission while a surface is being configured.
+    let upload =
+        upload::upload.after(RenderSystems::ExtractCommands).before(create_surfaces).before(RenderSystems::Prepare);
     app.sub_app_mut(RenderApp)
         .insert_resource(link)
         .init_resource::<Drawing>()
         .init_resource::<Timeline>()
         .add_systems(RenderStartup, (dispatch::start, skinning::start))
         .add_systems(ExtractSchedule, receive)
+        .add_systems(Render, upload)
         .configure_sets(
             RenderGraph,
             (ThrongRenderSystems::Evaluate, ThrongRenderSystems::Readback)

@@ -44,13 +44,17 @@ pub(super) fn add_systems(render_app: &mut SubApp, support: &Support) {
         let systems = (copy_palettes.before(prepare_skins), copy_previous_palettes.after(prepare_skins));
         render_app.add_systems(Render, systems.in_set(RenderSystems::PrepareResources));
     } else {
-        let systems = (prepare_buffers, describe_new_morphs, point_at_palettes).chain();
         render_app.add_systems(
             Render,
-            systems
-                .in_set(RenderSystems::PrepareMeshes)
-                .after(collect_meshes_for_gpu_building)
-                .after(set_mesh_motion_vector_flags),
+            (
+                (
+                    prepare_buffers.before(collect_meshes_for_gpu_building).before(super::upload::upload),
+                    describe_new_morphs.after(collect_meshes_for_gpu_building).after(set_mesh_motion_vector_flags),
+                )
+                    .in_set(RenderSystems::PrepareMeshes),
+                // Bevy has much else to run beside it here, and has yet to upload the uniforms.
+                point_at_palettes.in_set(RenderSystems::PrepareResources),
+            ),
         );
     }
 }
@@ -170,7 +174,7 @@ fn describe_new_morphs(
 fn point_at_palettes(
     (drawing, palettes, timeline): (Res<Drawing>, Res<Palettes>, Res<Timeline>),
     (instances, morphs): (Res<RenderMeshInstances>, Res<MorphIndices>),
-    buffers: ResMut<BatchedInstanceBuffers<MeshUniform, MeshInputUniform>>,
+    buffers: Res<BatchedInstanceBuffers<MeshUniform, MeshInputUniform>>,
 ) {
     let _span = timeline.span(Stage::Upload);
     let (Some(frame), RenderMeshInstances::GpuBuilding(instances)) = (&drawing.0, &*instances) else { return };

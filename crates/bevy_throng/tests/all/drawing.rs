@@ -180,8 +180,19 @@ fn distant_characters_get_less_detail_and_still_follow_their_transforms() {
     let [full, ..] = vertices(&mut test);
     let mut settings = DetailSettings::default();
     settings.pixel_error = 0.25;
+    // It would show them all large, if they were on its layer.
+    let target = test.world().resource::<throng_stage::Offscreen>().target();
+    let portrait = Projection::from(OrthographicProjection { scale: 1e-3, ..OrthographicProjection::default_3d() });
+    let portrait = test.spawn((
+        Camera3d::default(),
+        Camera { order: 1, ..default() },
+        target,
+        portrait,
+        bevy::camera::visibility::RenderLayers::layer(1),
+    ));
     test.insert_resource(settings.clone()).update();
     assert!(matches!(vertices(&mut test), [near, far, kept] if near == full && far < full / 2 && kept == full));
+    test.entity(portrait).despawn();
 
     (settings.pixel_error, settings.full_rate_pixels) = (0.0, 1000.0);
     test.animator(characters[0]).layer(1).set_weight(0.5).play("Wave").speed(0.0);

@@ -189,3 +189,22 @@ fn clips_and_graphs_made_or_edited_in_code_take_effect() {
     test.world_mut().resource_mut::<Assets<AnimationGraph>>().get_mut(&graph).unwrap()[nodes[0]].weight = 5.0;
     twins.check(&mut test, &graph, &player, &default(), "graph edited");
 }
+
+#[test]
+fn layers_wait_unharmed_while_a_player_drives_the_character() {
+    let mut test = Test::blind();
+    test.listen::<RequestRefused>();
+    test.listen::<ClipEvent>();
+    let (model, clips) = (test.load(squire()), test.load(throng_testing::asset("more_clips.glb")));
+    let mut animator = Animator::playing("Cheer").with_clips(clips, BoneLengths::Keep);
+    animator.add_event("Cheer", 0.2, "shout");
+    let character = test.spawn((Character(model), animator));
+    test.frames(2);
+    let graph = test.world_mut().add_asset(AnimationGraph::new());
+    test.entity(character).insert((AnimationPlayer::default(), AnimationGraphHandle(graph)));
+    test.frames(20);
+    assert!(test.heard::<ClipEvent>().is_empty());
+    test.entity(character).remove::<AnimationPlayer>();
+    test.frames(20);
+    assert_eq!((test.heard::<ClipEvent>().len(), test.heard::<RequestRefused>().len()), (1, 0));
+}

@@ -1,6 +1,7 @@
 //! Files that fail, change, or belong to another loader.
 
 use bevy::asset::AssetPath;
+use bevy::asset::processor::{AssetProcessor, FileTransactionLogFactory};
 use bevy::gltf::GltfPlugin;
 use bevy::gltf::convert_coordinates::GltfConvertCoordinates;
 use bevy::prelude::*;
@@ -37,6 +38,8 @@ fn bad_files_and_names_are_reported_and_others_carry_on() {
             "{message}"
         );
     }
+    test.spawn(Character::default());
+    assert!(matches!(test.wait_for::<CharacterFailed>()[0].error, CharacterError::NoFile));
     let before = test.animator(good).time();
     test.frames(3);
     assert!(test.animator(good).time() != before && test.heard::<CharacterFailed>().is_empty());
@@ -46,6 +49,16 @@ fn reload(test: &mut Test, file: &std::path::Path) {
     test.heard::<CharacterReady>();
     test.world().resource::<AssetServer>().reload(AssetPath::from_path_buf(file.into()));
     test.wait_for::<CharacterReady>();
+}
+
+/// For a character that holds its first clip at 0.6 s.
+#[track_caller]
+fn assert_bevy_draws_the_same(test: &mut Test, character: Entity, file: impl AsRef<std::path::Path>) {
+    let ours = test.settled_picture();
+    test.entity(character).despawn();
+    assert_differs(&ours, &test.settled_picture(), "gone");
+    test.spawn_stock(file, Some(0), 0.6, Transform::IDENTITY);
+    assert_same(&ours, &test.settled_picture(), "Bevy's");
 }
 
 #[test]
@@ -63,10 +76,7 @@ fn a_reload_of_a_model_or_its_clips_updates_live_characters() {
 
     folder.write("limb.glb", Limb::still(3).to_glb());
     reload(&mut test, &file);
-    let reloaded = test.settled_picture();
-    test.entity(character).despawn();
-    test.spawn_stock(&clips, Some(0), 0.6, Transform::IDENTITY);
-    assert_same(&reloaded, &test.settled_picture(), "a new rig");
+    assert_bevy_draws_the_same(&mut test, character, &clips);
 }
 
 #[test]
@@ -88,10 +98,36 @@ fn a_file_that_belongs_to_bevys_loader_is_reported_and_has_a_way_in() {
     test.wait_for::<CharacterReady>();
     folder.write("limb.glb", Limb::bending(4, -1.0).to_glb());
     reload(&mut test, &file);
-    let ours = test.settled_picture();
-    test.entity(character).despawn();
-    test.spawn_stock(&file, Some(0), 0.6, Transform::IDENTITY);
-    assert_same(&ours, &test.settled_picture(), "made from a Gltf, and reloaded");
+    assert_bevy_draws_the_same(&mut test, character, &file);
+}
+
+#[test]
+fn a_processed_file_is_reported_and_has_the_same_way_in() {
+    let (sources, processed) = (Scratch::default(), Scratch::default());
+    sources.write("limb.glb", Limb::bending(3, 1.0).to_glb());
+    let assets = AssetPlugin {
+        mode: AssetMode::Processed,
+        use_asset_processor_override: Some(true),
+        file_path: sources.path("").display().to_string(),
+        processed_file_path: processed.path("Default").display().to_string(),
+        ..default()
+    };
+    let mut test = Test::drawing_with(plugins(default()).set(assets), |app| {
+        let log = FileTransactionLogFactory { file_path: processed.path("log") };
+        app.world().resource::<AssetProcessor>().data().set_log_factory(Box::new(log)).unwrap();
+    });
+    test.listen::<CharacterFailed>();
+    test.listen::<CharacterReady>();
+    let stuck = test.request("limb.glb");
+    let character = test.spawn((Character(stuck), held("Bend", 0.6)));
+    assert!(matches!(test.wait_for::<CharacterFailed>()[0].error, CharacterError::OtherLoader { .. }));
+    assert!(processed.path("Default/limb.glb.meta").exists());
+
+    let gltf = test.request("limb.glb");
+    let model = test.world_mut().resource_mut::<GltfCharacters>().get(&gltf);
+    test.entity(character).insert(Character(model));
+    test.wait_for::<CharacterReady>();
+    assert_bevy_draws_the_same(&mut test, character, "limb.glb");
 }
 
 #[test]

@@ -3,6 +3,7 @@
 
 mod bones;
 mod devices;
+mod disabling;
 mod drawing;
 mod graphs;
 mod harness;

@@ -65,6 +65,27 @@ fn parts_merge_hide_and_take_components_from_their_character() {
 }
 
 #[test]
+fn a_part_keeps_its_entity_and_comes_back_if_that_is_despawned() {
+    let mut test = Test::drawing();
+    let (model, shield) = (test.load(squire()), test.load(asset("shield.glb")));
+    let character = test.spawn(Character(model));
+    let props =
+        ["forearm.l", "head"].map(|bone| test.spawn((Prop::gltf(shield.clone()), AttachedTo::new(character, bone))));
+    let entity_of_last = |test: &mut Test| {
+        test.frames(1);
+        let mut parts = test.world_mut().query::<(Entity, &CharacterPart)>();
+        parts.iter(test.world()).find(|(_, part)| part.prop() == Some(props[1])).unwrap().0
+    };
+    let before = entity_of_last(&mut test);
+    test.entity(props[0]).despawn();
+    assert_eq!(entity_of_last(&mut test), before);
+
+    let expected = test.settled_picture();
+    test.entity(character).despawn_children();
+    assert_same(&test.picture(), &expected, "its children were despawned");
+}
+
+#[test]
 fn knight_is_one_entity_and_a_face_can_be_set_by_hand() {
     let Some(corpus) = corpus() else { return };
     let mut test = Test::drawing();

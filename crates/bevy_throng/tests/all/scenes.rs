@@ -3,9 +3,10 @@
 use bevy::animation::{AnimatedBy, AnimationEvent, AnimationTargetId, animated_field};
 use bevy::ecs::entity_disabling::Disabled;
 use bevy::prelude::*;
+use bevy::world_serialization::WorldInstanceReady;
 use bevy_throng::prelude::*;
 use bevy_throng::{KeepJoint, ThrongScene};
-use throng_testing::mismatch;
+use throng_testing::{Limb, Scratch, mismatch};
 
 use crate::harness::*;
 
@@ -137,4 +138,69 @@ fn what_cannot_be_evaluated_stays_with_bevys_player() {
     test.frames(4);
     assert!(!test.entity(root).contains::<Character>());
     assert_eq!(test.world().get::<Glow>(head).unwrap().strength, 2.0);
+}
+
+#[test]
+fn a_scene_is_not_respawned_when_the_game_has_not_kept_its_gltf() {
+    let mut test = Test::drawing();
+    test.listen::<WorldInstanceReady>();
+    let scene = test.world().load_asset(format!("{}#Scene0", squire().display()));
+    let root = test.spawn(WorldAssetRoot(scene));
+    test.wait_for::<WorldInstanceReady>();
+    test.frames(10);
+    let expected = test.picture();
+    take_over(&mut test, root, default());
+    test.frames(10);
+    assert!(test.heard::<WorldInstanceReady>().is_empty());
+    assert_same(&test.picture(), &expected, "taken over");
+}
+
+#[test]
+fn kept_joints_follow_a_rig_that_is_reloaded() {
+    let (mut test, folder) = (Test::blind(), Scratch::default());
+    test.listen::<CharacterReady>();
+    let path = format!("{}#Scene0", folder.write("limb.glb", Limb::still(3).to_glb()).display());
+    let scene = test.world().load_asset(&path);
+    let root = test.spawn((WorldAssetRoot(scene), ThrongScene::keeping(["bone2"])));
+    test.wait_for::<CharacterReady>();
+    test.frames(10);
+    let mut longer = Limb::still(4);
+    // One more joint before the others moves every index.
+    let extra = longer.push("nodes", serde_json::json!({"name": "extra", "translation": [5, 0, 0]}));
+    longer.json["nodes"][0]["children"] = serde_json::json!([extra, 1]);
+    folder.write("limb.glb", longer.to_glb());
+    test.world().resource::<AssetServer>().reload(&path);
+    test.until("the new rig", |world| {
+        world
+            .get::<Animator>(root)
+            .and_then(|animator| animator.model())
+            .is_some_and(|model| model.bone_id("extra").is_ok())
+    });
+    test.frames(10);
+    let joint = named(&mut test, "bone2");
+    assert!(test.entity(root).contains::<Character>());
+    assert_eq!(test.world().get::<GlobalTransform>(joint).unwrap().translation(), Vec3::Y * 0.5);
+}
+
+#[test]
+fn what_the_game_did_to_the_scenes_nodes_is_kept() {
+    let mut test = Test::drawing();
+    let root = test.spawn_stock(squire(), Some(2), 0.2, Transform::IDENTITY);
+    let (helmet, sword, head) = (named(&mut test, "Helmet"), named(&mut test, "Sword"), named(&mut test, "head"));
+    test.entity(helmet).despawn();
+    // The game moves the player to the root.
+    let own = test.world_mut().query_filtered::<Entity, With<AnimationPlayer>>().single(test.world()).unwrap();
+    let player = test.entity(own).take::<(AnimationPlayer, AnimationGraphHandle)>().unwrap();
+    test.entity(root).insert(player);
+    test.world_mut().query::<&mut AnimatedBy>().iter_mut(test.world_mut()).for_each(|mut by| by.0 = root);
+    let expected = test.settled_picture();
+    take_over(&mut test, root, default());
+    assert_same(&test.picture(), &expected, "no helmet, and a player on the root");
+
+    test.entity(root).remove::<ThrongScene>();
+    test.entity(sword).insert(ChildOf(head));
+    let moved = test.settled_picture();
+    test.entity(root).insert(ThrongScene::default());
+    assert_same(&test.settled_picture(), &moved, "a moved sword");
+    assert!(!test.entity(root).contains::<Character>());
 }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use bevy::ecs::schedule::{LogLevel, ScheduleBuildSettings};
+use bevy::ecs::schedule::{LogLevel, ScheduleBuildSettings, ScheduleLabel};
 use bevy::prelude::*;
 use bevy_throng::prelude::*;
 use throng_testing::asset;
@@ -79,6 +79,25 @@ fn borrowed_clips_can_be_asked_for_at_once_and_are_shared() {
         (Some("Bow"), Some("Cheer"), 0)
     );
     assert!(std::sync::Arc::ptr_eq(veteran.model().unwrap(), recruit.model().unwrap()));
+}
+
+#[test]
+fn a_wrong_request_is_heard_from_any_schedule_and_in_any_crowd() {
+    for schedule in [First.intern(), Update.intern(), Last.intern()] {
+        let mut test = Test::server();
+        test.listen::<RequestRefused>();
+        test.add_systems(schedule, |mut asking: Query<&mut Animator, Added<Name>>| {
+            asking.iter_mut().for_each(|mut animator| _ = animator.play("Runn"));
+        });
+        let character = (Character(test.load(squire())), Animator::playing("Run"));
+        let crowd: Vec<_> = test.world_mut().spawn_batch(vec![character; 3000]).collect();
+        test.frames(3);
+        for asking in [&crowd[..1], &crowd[1..]] {
+            test.world_mut().insert_batch(asking.iter().map(|&entity| (entity, Name::new("asks"))));
+            test.frames(2);
+            assert_eq!(test.heard::<RequestRefused>().len(), asking.len(), "{schedule:?}");
+        }
+    }
 }
 
 #[test]

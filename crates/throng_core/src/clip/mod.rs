@@ -40,6 +40,7 @@ impl JointCurves {
     }
 
     /// The times of the keys of each keyed channel, one channel after another.
+    #[doc(hidden)]
     pub fn key_times(&self) -> impl Iterator<Item = f32> {
         let channels = [
             self.translation.as_ref().map(Curve::times),

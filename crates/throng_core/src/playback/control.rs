@@ -7,7 +7,8 @@ use super::layer::{Additive, LayerState, Style};
 use super::mask::Mask;
 use super::playhead::PlayMode;
 use super::ramp::{Easing, Ramp};
-use super::{MAX_LAYERS, Playback, Retry};
+use super::retry::Retry;
+use super::{MAX_LAYERS, Playback};
 use crate::error::{AnimationError, Quantity};
 use crate::model::Model;
 
@@ -47,6 +48,7 @@ impl<'a> Layer<'a> {
 
     /// Stops over `seconds`. A fade out that is already under way carries on as it is.
     pub fn fade_out(self, seconds: f32, easing: Easing) -> Self {
+        self.playback.forget_retries(self.index);
         self.change(|layer, _| {
             layer.stop(Quantity::FadeDuration.not_negative(seconds)?, easing);
             Ok(())
@@ -148,13 +150,16 @@ impl<'a> Layer<'a> {
     }
 
     fn set_reference(self, reference: Option<Additive>) -> Self {
-        let mut changed = false;
-        let layer = self.restyle(|style, model| {
+        let found = reference.as_ref().zip(self.playback.model()).map(|(reference, model)| reference.clip_index(model));
+        if let (Some(Err(error)), Some(reference)) = (&found, &reference) {
+            self.playback.refuse_for_now(error.clone(), Retry::Additive(self.index, reference.clone()));
+            return self;
+        }
+        let (index, mut changed) = (found.and_then(Result::ok).unwrap_or(0), false);
+        let layer = self.restyle(|style, _| {
             if let Some(Additive::Clip(_, time)) = reference {
                 Quantity::Time.finite(time)?;
             }
-            let index =
-                reference.as_ref().zip(model).map_or(Ok(0), |(reference, model)| reference.clip_index(model))?;
             changed = style.additive.is_some() != reference.is_some();
             style.additive = reference.map(|reference| (reference, index));
             Ok(())
@@ -176,7 +181,10 @@ impl<'a> Layer<'a> {
         })
     }
 
-    fn change(mut self, change: impl FnOnce(&mut LayerState, Option<&Model>) -> Result<(), AnimationError>) -> Self {
+    pub(super) fn change(
+        mut self,
+        change: impl FnOnce(&mut LayerState, Option<&Model>) -> Result<(), AnimationError>,
+    ) -> Self {
         self.change_in_place(change);
         self
     }
@@ -281,8 +289,10 @@ impl Layer<'_> {
             }
         });
         let checked = request.check(model.filter(|_| !is_redundant));
-        if let (Some(extras), false) = (&mut self.playback.extras, when == When::Afterwards) {
-            extras.retries.retain(|retry| !matches!(retry, Retry::Play(layer, ..) if *layer == index));
+        if when != When::Afterwards {
+            self.playback.forget_retries(index);
+        } else if checked.is_ok() {
+            self.playback.queue_after_retries(index, &request);
         }
         match checked {
             Err(error) => self.playback.refuse_for_now(error, Retry::Play(index, request, when)),

@@ -2,8 +2,9 @@
 
 use smol_str::SmolStr;
 
+use super::Playback;
 use super::playhead::Crossing;
-use super::{Playback, Retry};
+use super::retry::Retry;
 use crate::error::{AnimationError, Quantity};
 use crate::id::{ClipId, ClipRef};
 use crate::model::Model;
@@ -119,6 +120,7 @@ impl Playback {
 
     /// Like [`Self::drain_notices`], but leaves refusals, for when another model is on its way.
     /// A clip that was refused for its name is tried again when that model is bound.
+    #[doc(hidden)]
     pub fn drain_crossings(&mut self) -> impl Iterator<Item = Notice> {
         self.notices.extract_if(.., |notice| !matches!(notice, Notice::Refused(_)))
     }

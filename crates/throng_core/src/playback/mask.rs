@@ -56,12 +56,13 @@ impl Mask {
     }
 
     pub(super) fn check(&self) -> Result<(), AnimationError> {
-        self.rules.iter().try_for_each(|rule| Quantity::Weight.finite(rule.weight).map(drop))
+        let mut weights = self.rules.iter().map(|rule| rule.weight).chain([self.elsewhere]);
+        weights.try_for_each(|weight| Quantity::Weight.finite(weight).map(drop))
     }
 
     pub(super) fn weights(&self, model: &Model) -> Result<Arc<[f32]>, AnimationError> {
         let joints = model.rig().joints();
-        let mut weights = vec![self.elsewhere; joints.len()];
+        let mut weights = vec![self.elsewhere.clamp(0.0, 1.0); joints.len()];
         for rule in &self.rules {
             let top = model.bone_names.find(rule.bone.key())?;
             let mut covered = vec![false; joints.len()];

@@ -11,6 +11,7 @@ mod mask;
 mod morphs;
 mod playhead;
 mod ramp;
+mod retry;
 mod root_motion;
 mod saved;
 mod steering;
@@ -69,15 +70,7 @@ struct Extras {
     steers: Vec<steering::SteeredBone>,
     /// The latest refusals. A wrong request that is made every frame is reported only once.
     refused: Vec<AnimationError>,
-    /// Requests for clips that the model lacks. Until their refusal has been drained, binding
-    /// another model gives them a second try.
-    retries: Vec<Retry>,
-}
-
-#[derive(Clone, Debug)]
-enum Retry {
-    Play(usize, entry::Request, control::When),
-    Event(events::Marker),
+    retries: Vec<retry::Retry>,
 }
 
 impl Playback {
@@ -217,27 +210,6 @@ impl Playback {
         errors.into_iter().for_each(|error| self.refuse(error));
     }
 
-    fn retry(&mut self) {
-        let Some(extras) = self.extras.as_mut().filter(|extras| !extras.retries.is_empty()) else { return };
-        self.notices.retain(|notice| !matches!(notice, Notice::Refused(error) if error.is_unknown_clip()));
-        for retry in std::mem::take(&mut extras.retries) {
-            match retry {
-                Retry::Play(layer, request, when) => self.layer(layer).submit(request, when),
-                Retry::Event(marker) => _ = self.add_event(marker.clip, marker.time, marker.name),
-            }
-        }
-    }
-
-    /// Refuses a request for a clip that the model lacks, and keeps it in case the next has it.
-    fn refuse_for_now(&mut self, error: AnimationError, retry: Retry) {
-        const MOST_RETRIES: usize = 64;
-        let retries = &mut self.extras_mut().retries;
-        if error.is_unknown_clip() && retries.len() < MOST_RETRIES {
-            retries.push(retry);
-        }
-        self.refuse(error);
-    }
-
     /// The clip's index, if the pose is that one clip's and nothing else.
     #[inline]
     pub(crate) fn sole_clip(&self) -> Option<usize> {
@@ -254,6 +226,7 @@ impl Playback {
 
     /// Whether the pose is made of more than one clip.
     #[inline]
+    #[doc(hidden)]
     pub fn is_blending(&self) -> bool {
         let of_layers = || self.layers().flat_map(LayerState::entries).map(|entry| entry.mix.len()).sum();
         self.graph().map_or_else(of_layers, |ops| ops.len()) > 1
@@ -261,8 +234,9 @@ impl Playback {
 
     /// Whether advancing time would leave the pose as it is.
     #[inline]
+    #[doc(hidden)]
     pub fn is_still(&self) -> bool {
-        self.paused || self.layers().all(LayerState::is_still)
+        self.paused || self.graph().is_some() || self.layers().all(LayerState::is_still)
     }
 
     /// Moves time on, unless it is paused or no model is bound.
@@ -273,7 +247,7 @@ impl Playback {
         let (Some(model), false) = (&self.model, self.paused || time.is_zero()) else { return };
         if self.extras.is_none() && self.base.queue.is_empty() {
             self.base.advance(time, 0, model, &[], &mut self.notices);
-        } else {
+        } else if self.graph().is_none() {
             self.advance_in_steps(time);
         }
     }

@@ -40,7 +40,7 @@ pub(super) struct Playhead {
     speed: f32,
     mode: PlayMode,
     /// It has not moved since it was placed, so a marker right under it has yet to fire.
-    fresh: bool,
+    pub(super) fresh: bool,
 }
 
 impl Playhead {

@@ -1,8 +1,11 @@
 //! How a [`Playback`] is stored.
 //!
 //! What is saved is what was asked for, by name where names were given, and loading asks for it
-//! again. So the format is apart from the state, and a saved file is checked like any request.
-//! Fades are saved as finished, and notices and uncollected root motion are left out.
+//! again. So a saved file is checked like any request. Fades are saved as finished, and notices and
+//! uncollected root motion are left out.
+//!
+//! `Request`, `Mask`, `Steer` and `RootMotion` are part of the format, private fields included. To
+//! change one, first give `V1` a copy. `tests/playback_v1.json` fails if that is forgotten.
 
 use glam::Vec2;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
@@ -35,6 +38,8 @@ struct V1 {
 struct SavedLayer {
     /// What is playing, then what is queued.
     clips: Vec<Request>,
+    /// Events at the saved phase, and the clip's end, have already been reported.
+    has_moved: bool,
     blend_position: Vec2,
     weight: Option<f32>,
     mask: Option<Mask>,
@@ -51,6 +56,7 @@ impl From<&LayerState> for SavedLayer {
         });
         Self {
             clips: playing.into_iter().chain(layer.queue.iter().cloned()).collect(),
+            has_moved: layer.active().is_some_and(|entry| !entry.playhead.fresh),
             blend_position: layer.position,
             weight: layer.style.as_ref().map(|style| style.weight.target()),
             mask: layer.style.as_ref().and_then(|style| Some(style.mask.as_ref()?.0.clone())),
@@ -78,7 +84,7 @@ impl<'de> Deserialize<'de> for Playback {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let Saved::V1(saved) = Saved::deserialize(deserializer)?;
         let mut playback = Self { paused: saved.paused, ..Self::default() };
-        for (index, SavedLayer { clips, blend_position, weight, mask, additive }) in
+        for (index, SavedLayer { clips, has_moved, blend_position, weight, mask, additive }) in
             saved.layers.into_iter().enumerate()
         {
             playback.layer(index).set_blend_2d(blend_position);
@@ -86,6 +92,10 @@ impl<'de> Deserialize<'de> for Playback {
             mask.map(|mask| playback.layer(index).set_mask(&mask));
             additive.map(|reference| playback.layer(index).set_additive(reference));
             clips.into_iter().for_each(|request| playback.layer(index).submit(request, When::Afterwards));
+            playback.layer(index).change(|layer, _| {
+                layer.current.iter_mut().for_each(|entry| entry.playhead.fresh = !has_moved);
+                Ok(())
+            });
         }
         saved.events.into_iter().for_each(|(clip, time, name)| _ = playback.add_event(clip, time, name));
         saved.root_motion.map(|settings| playback.set_root_motion(settings));

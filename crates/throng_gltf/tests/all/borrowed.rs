@@ -86,6 +86,18 @@ fn kept_bone_lengths_scale_the_hips_movement() {
 }
 
 #[test]
+fn kept_bone_lengths_allow_for_an_armature_in_centimetres() {
+    let mut clips = Limb::bending(2, 0.0);
+    let (times, moves) = (clips.floats(&[[0.0], [1.0]]), clips.floats(&[[0.0, 50.0, 0.0], [0.0, 55.0, 0.0]]));
+    clips.channel(0, 2, "translation", "LINEAR", times, moves);
+    (clips.json["nodes"][0]["scale"], clips.json["nodes"][2]["translation"]) =
+        (json!([0.01, 0.01, 0.01]), json!([0, 50, 0]));
+    let (character, clips) = (import(&Limb::still(2)).unwrap().model, import(&clips).unwrap().model);
+    let borrowed = character.with_clips_from(&clips, BoneLengths::Keep, 0.0).unwrap().model;
+    assert!((bone(&borrowed, 0, 1.0, "bone1").translation.y - 0.55).abs() < 1e-5);
+}
+
+#[test]
 fn corpus_clips_travel_as_far_as_they_should() {
     let Some(corpus) = corpus() else { return };
     for (file, clip, distance) in [

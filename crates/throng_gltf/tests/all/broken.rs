@@ -12,7 +12,8 @@ fn each_fault_is_named() {
     fn set_keys<const N: usize>(file: &mut Gltf, slot: &str, values: &[[f32; N]]) {
         file.json["animations"][0]["samplers"][0][slot] = json!(file.floats(values));
     }
-    let faults: [(&str, fn(&mut Gltf)); 13] = [
+    let faults: [(&str, fn(&mut Gltf)); 14] = [
+        (r#"a reader of version "2.1""#, |file| file.json["asset"]["minVersion"] = json!("2.1")),
         ("cycle", |file| file.json["nodes"][3]["children"] = json!([0])),
         ("child of both", |file| file.json["nodes"][4]["children"] = json!([2])),
         ("node 99, but has only 5", |file| file.json["skins"][0]["joints"][1] = json!(99)),

@@ -10,7 +10,8 @@ mod steering;
 use std::sync::Arc;
 
 use glam::Mat4;
-use throng_core::{BACKEND_TOLERANCE, Deviation, Evaluator, Model, Program};
+use throng_core::backend::{BACKEND_TOLERANCE, Deviation};
+use throng_core::{Evaluator, Model, Program};
 use throng_gpu::Headless;
 
 /// Evaluates the programs in one dispatch, checks that the kernel, the CPU evaluator and single

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use fastrand::Rng;
 use glam::{Affine3A, Mat4, Quat, Vec3, Vec4};
+use throng_core::backend::{BACKEND_TOLERANCE, Deviation};
 use throng_core::*;
 use throng_gpu::Headless;
 

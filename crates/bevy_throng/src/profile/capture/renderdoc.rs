@@ -5,6 +5,8 @@ use std::ptr::{NonNull, null_mut};
 use libloading::Library;
 use renderdoc_sys::{RENDERDOC_API_1_4_1, eRENDERDOC_API_Version_1_4_1, pRENDERDOC_GetAPI};
 
+use super::debugger::Debugger;
+
 pub(super) struct RenderDoc {
     api: NonNull<RENDERDOC_API_1_4_1>,
     _library: Library,
@@ -20,14 +22,16 @@ impl RenderDoc {
         };
         Some(Self { api: NonNull::new(api.cast())?, _library: library })
     }
+}
 
-    pub(super) fn begin(&self) {
+impl Debugger for RenderDoc {
+    fn begin(&self, _: &wgpu::Device) {
         // SAFETY: the table lives as long as the library, and version 1.4.1 has this entry. Null
         // stands for any device and any window.
         unsafe { (*self.api.as_ptr()).StartFrameCapture.map(|start| start(null_mut(), null_mut())) };
     }
 
-    pub(super) fn end(&self) {
+    fn end(&self, _: &wgpu::Device) {
         // SAFETY: as in `begin`. With no capture under way, it does nothing.
         unsafe { (*self.api.as_ptr()).EndFrameCapture.map(|end| end(null_mut(), null_mut())) };
     }

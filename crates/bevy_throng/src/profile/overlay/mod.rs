@@ -16,8 +16,10 @@ pub struct ThrongOverlayPlugin {}
 
 /// On the overlay's root node. Set that entity's `Visibility` to hide the overlay, or its `Node`
 /// to move it.
-#[derive(Component, Clone, Copy, Debug)]
+#[derive(Component, Clone, Copy, Debug, Reflect)]
+#[reflect(Component, Clone, Debug)]
 #[non_exhaustive]
+#[type_path = "bevy_throng"]
 pub struct ThrongOverlay;
 
 impl Plugin for ThrongOverlayPlugin {
@@ -26,6 +28,7 @@ impl Plugin for ThrongOverlayPlugin {
             app.add_plugins(RenderDiagnosticsPlugin);
         }
         app.init_resource::<figures::Figures>()
+            .register_type::<ThrongOverlay>()
             .add_systems(Startup, panel::spawn)
             .add_systems(Update, (figures::sample, panel::refresh, panel::toggle).chain());
     }
