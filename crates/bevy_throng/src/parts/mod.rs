@@ -11,6 +11,7 @@ mod wanted;
 use std::ops::Range;
 use std::sync::Arc;
 
+use bevy::ecs::entity::Entities;
 use bevy::prelude::*;
 use smallvec::SmallVec;
 use throng_gpu::Socket;
@@ -64,6 +65,13 @@ fn despawn_copies(copies: Query<Entity, (With<Generated>, Without<CharacterPart>
     copies.iter().for_each(|copy| commands.entity(copy).try_despawn());
 }
 
+/// A saved character lists its parts among its children, even if the scene left them out.
+fn forget_unsaved(mut characters: Query<&mut Children, Added<Outfit>>, entities: &Entities) {
+    for mut children in &mut characters {
+        children.collection_mut_risky().retain(|&child| entities.contains_spawned(child));
+    }
+}
+
 /// What a character is drawn with now.
 #[derive(Component, Default)]
 #[component(clone_behavior = Ignore, on_discard = room::vacate)]
@@ -110,7 +118,7 @@ pub(crate) fn plugin(app: &mut App) {
                     .in_set(ThrongSystems::Prepare)
                     .after(crate::advance::settle),
                 ready.after(dress::dress),
-                despawn_copies.in_set(ThrongSystems::Prepare).before(dress::dress),
+                (despawn_copies, forget_unsaved).in_set(ThrongSystems::Prepare).before(dress::dress),
             ),
         );
 }

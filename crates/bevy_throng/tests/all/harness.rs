@@ -47,7 +47,8 @@ impl DerefMut for Test {
 struct Heard<E>(Vec<E>);
 
 fn assets() -> AssetPlugin {
-    AssetPlugin { unapproved_path_mode: UnapprovedPathMode::Allow, ..default() }
+    let file_path = throng_testing::asset("").display().to_string();
+    AssetPlugin { file_path, unapproved_path_mode: UnapprovedPathMode::Allow, ..default() }
 }
 
 /// Bevy's plugins for an app that draws off screen, and loads files from anywhere.

@@ -3,23 +3,51 @@
 use bevy::asset::{EphemeralHandleBehavior, HandleDeserializeProcessor, HandleSerializeProcessor};
 use bevy::prelude::*;
 use bevy::reflect::serde::{ReflectDeserializer, ReflectSerializer};
-use bevy::world_serialization::DynamicWorldBuilder;
-use bevy_throng::CharacterLoaderSettings;
+use bevy::world_serialization::{DynamicEntity, DynamicWorldBuilder};
 use bevy_throng::prelude::*;
+use bevy_throng::{CharacterLoaderSettings, FullDetail};
 use serde::de::DeserializeSeed;
-use throng_testing::asset;
 
 use crate::harness::*;
+
+/// The bits of each entity, and its components. Bevy's scene files hold the same as RON.
+type Saved = Vec<(u64, Vec<serde_json::Value>)>;
+
+fn save(test: &mut Test, entities: [Entity; 2]) -> Saved {
+    let registry = test.world().resource::<AppTypeRegistry>().read();
+    let scene = DynamicWorldBuilder::from_world(test.world(), &registry).extract_entities(entities.into_iter()).build();
+    let processor = HandleSerializeProcessor { ephemeral_handle_behavior: EphemeralHandleBehavior::Error };
+    let save = |entity: DynamicEntity| {
+        let components = entity.components.iter().map(|component| {
+            serde_json::to_value(ReflectSerializer::with_processor(&**component, &registry, &processor)).unwrap()
+        });
+        (entity.entity.to_bits(), components.collect())
+    };
+    scene.entities.into_iter().map(save).collect()
+}
+
+fn load(test: &mut Test, saved: Saved) {
+    let (registry, mut server) =
+        (test.world().resource::<AppTypeRegistry>().clone(), test.world().resource::<AssetServer>().clone());
+    let mut load = |component: serde_json::Value| {
+        let (registry, mut processor) = (registry.read(), HandleDeserializeProcessor { load_from_path: &mut server });
+        ReflectDeserializer::with_processor(&registry, &mut processor).deserialize(&component).unwrap()
+    };
+    let entities = saved.into_iter().map(|(bits, components)| DynamicEntity {
+        entity: Entity::from_bits(bits),
+        components: components.into_iter().map(&mut load).collect(),
+    });
+    let scene = DynamicWorld { resources: Vec::new(), entities: entities.collect() };
+    scene.write_to_world(test.world_mut(), &mut default()).unwrap();
+}
 
 #[test]
 fn a_scene_with_characters_saves_and_loads() {
     let mut test = Test::drawing();
-    let (model, clips, shield) =
-        (test.load(squire()), test.load(asset("more_clips.glb")), test.load(asset("shield.glb")));
-    let material =
-        test.world().load_asset::<StandardMaterial>(format!("{}#DefaultMaterial/std", asset("shield.glb").display()));
+    let (model, clips, shield) = (test.load("squire.glb"), test.load("more_clips.glb"), test.load("shield.glb"));
+    let material = test.world().load_asset::<StandardMaterial>("shield.glb#DefaultMaterial/std");
     test.until("a material", |world| world.resource::<AssetServer>().is_loaded(&material));
-    let mut animator = held("Cheer", 0.2).with_clips(clips, BoneLengths::Keep);
+    let mut animator = held("Cheer", 0.2).with_clips(clips.clone(), BoneLengths::Keep);
     animator
         .steer("head", Steer::look_at(Vec3::X))
         .pause()
@@ -29,38 +57,31 @@ fn a_scene_with_characters_saves_and_loads() {
         .play("Run");
     let looks = (
         HiddenParts::new(["Helmet"]),
-        CharacterMaterial::part("Sword", material),
+        CharacterMaterial::part("Sword", material.clone()),
         TrackedBones::new(["head"]),
         AnimationBackend::Cpu,
+        FullDetail,
     );
-    let character = test.spawn((Character(model), animator, looks));
+    let character = test.spawn((Character(model.clone()), animator, looks));
     let prop = test.spawn((
-        Prop::gltf(shield),
+        Prop::gltf(shield.clone()),
         AttachedTo::new(character, "forearm.l"),
         BoneOffset(Transform::from_xyz(0.1, 0.0, 0.0)),
     ));
     let expected = test.settled_picture();
 
-    let (registry, mut server) =
-        (test.world().resource::<AppTypeRegistry>().clone(), test.world().resource::<AssetServer>().clone());
-    let mut scene = DynamicWorldBuilder::from_world(test.world(), &registry.read())
-        .extract_entities([character, prop].into_iter())
-        .build();
-    for component in scene.entities.iter_mut().flat_map(|entity| &mut entity.components) {
-        let processor = HandleSerializeProcessor { ephemeral_handle_behavior: EphemeralHandleBehavior::Error };
-        let text =
-            serde_json::to_string(&ReflectSerializer::with_processor(&**component, &registry.read(), &processor))
-                .unwrap();
-        let (registry, mut processor) = (registry.read(), HandleDeserializeProcessor { load_from_path: &mut server });
-        *component = ReflectDeserializer::with_processor(&registry, &mut processor)
-            .deserialize(&mut serde_json::Deserializer::from_str(&text))
-            .unwrap();
+    let saved = save(&mut test, [character, prop]);
+    let released = serde_json::from_str(include_str!("scene_v1.json")).unwrap();
+    for (scene, what) in [(saved, "saved now"), (released, "saved by the first release")] {
+        let character = test.world_mut().query_filtered::<Entity, With<Character>>().single(test.world()).unwrap();
+        test.entity(character).despawn();
+        assert_differs(&test.settled_picture(), &expected, "gone");
+        load(&mut test, scene);
+        assert_same(&test.settled_picture(), &expected, what);
+        assert_eq!(test.count::<(With<BoneReadback>, With<AnimationBackend>, With<FullDetail>)>(), 1);
+        let mut children = test.world_mut().query_filtered::<&Children, With<Character>>();
+        assert_eq!(children.single(test.world()).unwrap().len(), test.count::<With<CharacterPart>>());
     }
-    test.entity(character).despawn();
-    assert_differs(&test.settled_picture(), &expected, "gone");
-    scene.write_to_world(test.world_mut(), &mut default()).unwrap();
-    assert_same(&test.settled_picture(), &expected, "loaded");
-    assert_eq!(test.count::<(With<BoneReadback>, With<AnimationBackend>)>(), 1);
 }
 
 #[test]
