@@ -45,7 +45,8 @@ fn evaluate(@builtin(workgroup_id) id: vec3<u32>, @builtin(local_invocation_inde
 // keeps the compiler from dropping the loads.
 fn prefetch(group: Group, thread: u32) {
     if thread < group.characters {
-        let instance = &instances[group.first_instance + thread];
-        rows_x[thread] = vec4(instance.world_from_model.x.x, instance.world_from_model.z.x, f32(instance.state.x), 0.0);
+        let at = group.first_instance + thread;
+        let ends = vec2(instances[at].world_from_model.x.x, instances[at].world_from_model.z.x);
+        rows_x[thread] = vec4(ends, f32(instances[at].state.x), 0.0);
     }
 }

@@ -60,7 +60,7 @@ struct Trace {
     first_frame: u32,
     origin: Instant,
     events: Vec<Value>,
-    /// When each frame's commands were recorded. The GPU's clock is not the CPU's, so its spans
+    /// When each frame's upload was submitted. The GPU's clock is not the CPU's, so its spans
     /// are drawn from here.
     submitted: HashMap<u32, Duration>,
     /// The last frame has been heard of from the slowest source that there is.
@@ -114,8 +114,10 @@ impl Recording {
                 trace.events.push(json!({"ph": "C", "name": "characters", "pid": 1, "ts": micros(end), "args": args}));
             }
             Report::Drawn { spans, traffic, .. } => {
-                let end = trace.add_cpu(Track::Render, frame, spans);
-                trace.submitted.insert(frame, end);
+                let (upload, others) = spans.split_at(spans.len().min(1));
+                let submitted = trace.add_cpu(Track::Render, frame, upload);
+                trace.add_cpu(Track::Render, frame, others);
+                trace.submitted.insert(frame, submitted);
                 trace.is_complete |= is_last && !traffic.has_timestamps;
             }
             Report::Gpu { spans, .. } => {

@@ -39,8 +39,12 @@ impl Playback {
     #[inline]
     pub(crate) fn fill<'a>(&'a self, program: &mut Program<'a>, world_from_character: Affine3A) {
         let model = program.model;
-        self.push_ops(program, View::Whole);
         program.world_from_model = world_from_character;
+        // Most of a crowd plays one clip, and has no need of the walk over layers and fades.
+        if let (Some(_), Some(entry)) = (self.sole_clip(), &self.base.current) {
+            return push_mix(entry, entry.playhead.phase(), program);
+        }
+        self.push_ops(program, View::Whole);
         if let Some(extras) = &self.extras {
             if let Some(root) = &extras.root {
                 program.world_from_model = world_from_character * root.character_from_model(self, model);
