@@ -6,6 +6,7 @@ use bevy::asset::io::ErasedAssetReader;
 use bevy::asset::{AssetPath, AssetServerMode, UntypedAssetId};
 use bevy::gltf::Gltf;
 use bevy::prelude::*;
+use bevy::tasks::IoTaskPool;
 use throng_gltf::{Cause, Document, ImportError};
 
 use super::loader::{CharacterLoaderSettings, buffer_path, import, material_label, unreadable_buffer};
@@ -86,7 +87,8 @@ fn start(
     settings: &CharacterLoaderSettings,
     environment: Environment,
 ) -> Handle<CharacterAsset> {
-    server.add_async(convert(server.clone(), source.clone(), settings.clone(), environment))
+    // On the web a read is not `Send`, which `add_async` asks for, but the task that holds it is.
+    server.add_async(IoTaskPool::get().spawn(convert(server.clone(), source.clone(), settings.clone(), environment)))
 }
 
 /// Bevy's curves give samples but no keys, so the file is read again.
