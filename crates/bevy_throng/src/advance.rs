@@ -120,7 +120,8 @@ impl Playbacks<'_, '_> {
         self.notices.drain_into(&mut self.in_order);
         self.in_order.sort_by_key(|(entity, _)| entity.index_u32());
         for (entity, notice) in self.in_order.drain(..) {
-            self.herald.announce(entity, notice);
+            let model = self.characters.get(entity).ok().and_then(|(.., animator, _)| animator.model());
+            self.herald.announce(entity, notice, model.map(|model| &**model));
         }
     }
 }

@@ -29,6 +29,15 @@ pub enum CharacterError {
         /// The file.
         file: String,
     },
+    /// The path names something inside the file, as `Knight.glb#Scene0` does.
+    #[error(
+        "{file} cannot be used: a character is a whole file. Leave out the label, and choose a scene with `CharacterLoaderSettings::scene`."
+    )]
+    #[non_exhaustive]
+    Labelled {
+        /// The path, with its label.
+        file: String,
+    },
     /// A handle is the default one, as it is in a saved scene whose asset had no path.
     #[error(
         "A character, prop or set of clips has no file. A handle from `GltfCharacters` has no path, so a scene cannot save it."

@@ -1,7 +1,7 @@
 //! What the plugin tells observers. Each event targets the character's entity.
 
 use bevy::prelude::*;
-use throng_core::{AnimationError, ClipId, Notice};
+use throng_core::{AnimationError, ClipId, Model, Notice};
 
 use crate::error::{CharacterError, Log};
 
@@ -21,6 +21,8 @@ pub struct CharacterFailed {
     pub entity: Entity,
     /// What went wrong.
     pub error: CharacterError,
+    /// The [`Prop`](crate::Prop) that is left out, if that is all. The character is still drawn.
+    pub prop: Option<Entity>,
 }
 
 /// A name or number was wrong, so the request changed nothing.
@@ -43,6 +45,8 @@ pub struct ClipEvent {
     pub layer: usize,
     /// The clip.
     pub clip: ClipId,
+    /// The clip's name.
+    pub clip_name: String,
     /// The event's name.
     pub name: String,
     /// The event's time in the clip, in seconds.
@@ -59,6 +63,8 @@ pub struct ClipLooped {
     pub layer: usize,
     /// The clip.
     pub clip: ClipId,
+    /// The clip's name.
+    pub clip_name: String,
 }
 
 /// A clip that plays once reached its end.
@@ -71,6 +77,8 @@ pub struct ClipFinished {
     pub layer: usize,
     /// The clip.
     pub clip: ClipId,
+    /// The clip's name.
+    pub clip_name: String,
 }
 
 /// Logs problems and triggers events.
@@ -83,7 +91,12 @@ pub(crate) struct Herald<'w, 's> {
 impl Herald<'_, '_> {
     pub(crate) fn fail(&mut self, entity: Entity, error: CharacterError) {
         self.log.error(&error);
-        self.commands.trigger(CharacterFailed { entity, error });
+        self.commands.trigger(CharacterFailed { entity, error, prop: None });
+    }
+
+    pub(crate) fn fail_prop(&mut self, entity: Entity, prop: Entity, error: CharacterError) {
+        self.log.error(&error);
+        self.commands.trigger(CharacterFailed { entity, error, prop: Some(prop) });
     }
 
     pub(crate) fn refuse(&mut self, entity: Entity, error: AnimationError) {
@@ -91,13 +104,26 @@ impl Herald<'_, '_> {
         self.commands.trigger(RequestRefused { entity, error });
     }
 
-    pub(crate) fn announce(&mut self, entity: Entity, notice: Notice) {
+    pub(crate) fn announce(&mut self, entity: Entity, notice: Notice, model: Option<&Model>) {
+        let name_of = |clip: ClipId| {
+            let found = model.and_then(|model| Some(&model.clips()[model.clip_id(clip).ok()?.index()]));
+            found.map_or_else(String::new, |clip| clip.name().into())
+        };
         match notice {
-            Notice::Event { layer, clip, name, time, .. } => {
-                self.commands.trigger(ClipEvent { entity, layer, clip, name: name.into(), time })
+            Notice::Event { layer, clip, name, time, .. } => self.commands.trigger(ClipEvent {
+                entity,
+                layer,
+                clip,
+                clip_name: name_of(clip),
+                name: name.into(),
+                time,
+            }),
+            Notice::Looped { layer, clip, .. } => {
+                self.commands.trigger(ClipLooped { entity, layer, clip, clip_name: name_of(clip) })
             }
-            Notice::Looped { layer, clip, .. } => self.commands.trigger(ClipLooped { entity, layer, clip }),
-            Notice::Finished { layer, clip, .. } => self.commands.trigger(ClipFinished { entity, layer, clip }),
+            Notice::Finished { layer, clip, .. } => {
+                self.commands.trigger(ClipFinished { entity, layer, clip, clip_name: name_of(clip) })
+            }
             Notice::Refused(error) => self.refuse(entity, error),
             _ => {}
         }

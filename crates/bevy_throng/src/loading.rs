@@ -70,6 +70,9 @@ impl Files<'_> {
                 .map_or_else(|| handle.id().to_string(), ToString::to_string)
         };
         match self.server.load_state(handle) {
+            _ if handle.path().is_some_and(|path| path.label().is_some()) => {
+                Arrival::Failed(CharacterError::Labelled { file: file() })
+            }
             LoadState::Failed(cause) => Arrival::Failed(CharacterError::Load { file: file(), cause }),
             LoadState::Loading if self.probes.is_stuck(&self.server, handle) => {
                 Arrival::Failed(CharacterError::OtherLoader { file: file() })

@@ -11,7 +11,8 @@ use crate::events::Herald;
 use crate::parts::AnyMaterial;
 use crate::reflected;
 
-/// Fixes this entity to a bone of a character. It is despawned with the character.
+/// Fixes this entity to a bone of a character. It is despawned with the character, and hidden
+/// while that is hidden or disabled, unless it is `Visibility::Visible`.
 ///
 /// With a [`Prop`], the prop is drawn there. Any other entity, such as a light, a collider or a
 /// camera, has its `Transform` set on every frame, before transforms propagate.

@@ -1,9 +1,11 @@
 //! Bones for gameplay: asking where one is, tracking one of everyone, and fixing things to one.
 
 mod attach;
+mod hide;
 mod query;
 mod track;
 
+use bevy::camera::visibility::VisibilitySystems;
 use bevy::prelude::*;
 
 pub(crate) use attach::PropSource;
@@ -21,5 +23,9 @@ pub(crate) fn plugin(app: &mut App) {
         .register_type::<(TrackedBones, BoneReadback, AttachedTo, Attachments, BoneOffset, Prop)>()
         .add_observer(track::clean_up)
         .add_systems(PreUpdate, track::deliver.in_set(ThrongSystems::Advance).before(crate::advance::advance))
-        .add_systems(PostUpdate, (attach::follow, track::resolve).chain().in_set(ThrongSystems::Attach));
+        .add_systems(PostUpdate, (attach::follow, track::resolve).chain().in_set(ThrongSystems::Attach))
+        .add_systems(
+            PostUpdate,
+            hide::hide_with_character.in_set(ThrongSystems::Cull).after(VisibilitySystems::VisibilityPropagate),
+        );
 }

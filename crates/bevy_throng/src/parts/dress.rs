@@ -163,14 +163,14 @@ impl Tailor<'_, '_> {
                     (None, LoadState::Loading) => return design.is_incomplete = true,
                     (None, _) => {
                         let mesh = mesh.path().map_or_else(|| mesh.id().to_string(), ToString::to_string);
-                        return self.herald.fail(character, CharacterError::PropMesh { mesh });
+                        return self.herald.fail_prop(character, entity, CharacterError::PropMesh { mesh });
                     }
                 }
             }
             PropSource::Gltf(file) => match self.files.arrival(file) {
                 Arrival::Loaded(body) => self.meshes_of(character, &body, Use::Prop, choices),
                 Arrival::Waiting => return design.is_incomplete = true,
-                Arrival::Failed(error) => return self.herald.fail(character, error),
+                Arrival::Failed(error) => return self.herald.fail_prop(character, entity, error),
             },
         };
         let offset = offset.map(|offset| offset.0).unwrap_or_default();

@@ -154,7 +154,7 @@ fn take_over(world: &mut World) {
                 world.resource::<Assets<CharacterAsset>>().get(&file),
                 world.resource::<AssetServer>().load_state(&file),
             ) {
-                (_, bevy::asset::LoadState::Failed(error)) => Err(error.to_string()),
+                (_, bevy::asset::LoadState::Failed(error)) => Err(format!("it cannot be loaded ({error})")),
                 (Some(asset), _) if is_spawned && !just_spawned.contains(&root) => Survey::of(world, root, &asset.0)
                     .map(|survey| parking::park(world, root, file, survey))
                     .map_err(|reason| reason.to_string()),

@@ -32,6 +32,25 @@ fn a_pooled_character_is_drawn_only_while_it_is_enabled() {
 }
 
 #[test]
+fn what_follows_a_bone_is_hidden_with_its_character() {
+    let mut test = Test::blind();
+    let model = test.load(squire());
+    let character = test.spawn(Character(model));
+    let torch = test.spawn((Visibility::Inherited, AttachedTo::new(character, "hand.r")));
+    let flame = test.spawn((Visibility::Inherited, ChildOf(torch)));
+    let mut is_shown_after = |change: fn(EntityWorldMut)| {
+        change(test.entity(character));
+        test.frames(1);
+        test.world().get::<InheritedVisibility>(flame).unwrap().get()
+    };
+    assert!(is_shown_after(|_| {}));
+    assert!(!is_shown_after(|mut character| _ = character.insert(Visibility::Hidden)));
+    assert!(is_shown_after(|mut character| _ = character.insert(Visibility::Inherited)));
+    assert!(!is_shown_after(|mut character| _ = character.insert(Disabled)));
+    assert!(is_shown_after(|mut character| _ = character.remove::<Disabled>()));
+}
+
+#[test]
 fn an_ordinary_skinned_mesh_can_be_disabled_and_enabled() {
     let mut test = Test::drawing();
     let root = test.spawn_stock(squire(), Some(2), 0.2, Transform::IDENTITY);

@@ -38,6 +38,9 @@ fn bad_files_and_names_are_reported_and_others_carry_on() {
             "{message}"
         );
     }
+    let labelled = test.world().load_asset("squire.glb#Scene0");
+    test.spawn(Character(labelled));
+    assert!(matches!(test.wait_for::<CharacterFailed>()[0].error, CharacterError::Labelled { .. }));
     test.spawn(Character::default());
     assert!(matches!(test.wait_for::<CharacterFailed>()[0].error, CharacterError::NoFile));
     let before = test.animator(good).time();

@@ -81,6 +81,10 @@ fn a_part_keeps_its_entity_and_comes_back_if_that_is_despawned() {
     assert_eq!(entity_of_last(&mut test), before);
 
     let expected = test.settled_picture();
+    test.listen::<CharacterFailed>();
+    let missing = test.request("no_shield.glb");
+    let missing = test.spawn((Prop::gltf(missing), AttachedTo::new(character, "head")));
+    assert_eq!(test.wait_for::<CharacterFailed>()[0].prop, Some(missing));
     test.entity(character).despawn_children();
     assert_same(&test.picture(), &expected, "its children were despawned");
 }

@@ -26,7 +26,8 @@ fn events_and_root_motion_reach_the_game() {
         test.heard::<ClipEvent>().iter().map(|event| (event.entity, &*event.name)).collect::<Vec<_>>(),
         [(character, "step"); 4]
     );
-    assert_eq!((test.heard::<ClipLooped>().len(), test.heard::<ClipFinished>()[0].layer), (4, 1));
+    let finished = test.heard::<ClipFinished>().remove(0);
+    assert_eq!((test.heard::<ClipLooped>().len(), finished.layer, &*finished.clip_name), (4, 1, "Attack"));
     // A quarter of a circle of radius 3, at twice the size.
     let place = *test.world().get::<Transform>(character).unwrap();
     assert!(
