@@ -7,6 +7,7 @@ use std::ops::Range;
 use throng_gltf::Geometry;
 
 use crate::levels::{Leveled, Wardrobe};
+use crate::swell::swell;
 
 /// Pieces that are drawn as one mesh.
 #[derive(Clone, Debug)]
@@ -77,9 +78,15 @@ impl Wardrobe {
 
     /// A batch's mesh at a level. `None` if nothing of it is left there.
     pub fn mesh(&self, batch: &Batch, level: usize) -> Option<Geometry> {
-        let mut merged: Option<Geometry> = None;
+        let (mut merged, error) = (None::<Geometry>, self.errors()[level]);
         for level in batch.pieces.iter().map(|&piece| &self.pieces[piece].levels[level]) {
-            let mut piece = compacted(&self.geometries[level.piece.geometry], self.indices(level));
+            let full = &self.geometries[level.piece.geometry];
+            let mut piece = compacted(full, self.indices(level));
+            if (1..full.indices.len()).contains(&piece.indices.len()) {
+                let bind = &self.rig.binds()[level.piece.palette.start + usize::from(piece.joints[0][0])];
+                let model_from_mesh = self.rig.rest_pose()[bind.joint] * bind.joint_from_bind;
+                swell(&mut piece, full, 0.5 * error / model_from_mesh.matrix3.determinant().abs().cbrt());
+            }
             let shift = (level.piece.palette.start - batch.palette.start) as u16;
             piece.joints.iter_mut().flatten().for_each(|joint| *joint += shift);
             match &mut merged {

@@ -6,6 +6,7 @@ mod batch;
 mod levels;
 mod rest;
 mod simplify;
+mod swell;
 
 pub use batch::Batch;
 pub use levels::{DEFAULT_DETAIL_ERRORS, Wardrobe};

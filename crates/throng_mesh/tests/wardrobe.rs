@@ -1,5 +1,6 @@
 //! Detail levels and merged parts.
 
+use glam::Vec3;
 use serde_json::json;
 use throng_gltf::{Document, Imported};
 use throng_mesh::{DEFAULT_DETAIL_ERRORS, Wardrobe};
@@ -23,7 +24,7 @@ fn characters_come_down_to_a_few_hundred_triangles_with_their_weights() {
     for geometry in &mut flat.geometries {
         let mut apart = geometry.gather(&geometry.indices);
         apart.indices = (0..geometry.indices.len() as u32).collect();
-        let faces = apart.positions.as_chunks::<3>().0.iter().map(|corners| corners.map(glam::Vec3::from));
+        let faces = apart.positions.as_chunks::<3>().0.iter().map(|corners| corners.map(Vec3::from));
         apart.normals = faces.flat_map(|[a, b, c]| [(b - a).cross(c - a).normalize_or_zero().to_array(); 3]).collect();
         *geometry = apart;
     }
@@ -43,18 +44,30 @@ fn characters_come_down_to_a_few_hundred_triangles_with_their_weights() {
         );
         for batch in wardrobe.batches(|_| Some(()), 256) {
             let full = wardrobe.mesh(&batch, 0).unwrap();
-            let vertex = |mesh: &throng_gltf::Geometry, index: usize| {
-                (mesh.positions[index], mesh.joints[index], mesh.weights[index])
-            };
             for coarse in wardrobe.mesh(&batch, counts.len() - 1).iter() {
-                assert!((0..coarse.positions.len()).all(|index| (0..full.positions.len()).any(|other| vertex(
-                    coarse, index
-                ) == vertex(
-                    &full, other
-                ))));
+                assert!((0..coarse.positions.len()).all(|index| (0..full.positions.len()).any(|other| {
+                    (coarse.joints[index], coarse.weights[index], coarse.normals[index])
+                        == (full.joints[other], full.weights[other], full.normals[other])
+                })));
             }
         }
     }
+}
+
+#[test]
+fn a_coarse_level_is_as_stout_as_the_full_mesh_and_stays_near_it() {
+    let wardrobe = wardrobe(load(asset("squire.glb")));
+    let (batch, last) = (&wardrobe.batches(|part| (part == 1).then_some(()), 256)[0], wardrobe.errors().len() - 1);
+    let [full, coarse] = [0, last].map(|level| wardrobe.mesh(batch, level).unwrap());
+    let volume = |mesh: &throng_gltf::Geometry| -> f32 {
+        let triangles = mesh.indices.as_chunks::<3>().0.iter();
+        let corners = triangles.map(|corners| corners.map(|vertex| Vec3::from(mesh.positions[vertex as usize])));
+        corners.map(|[a, b, c]| a.dot(b.cross(c))).sum()
+    };
+    let share = volume(&coarse) / volume(&full);
+    assert!((0.9..1.02).contains(&share), "{share}");
+    let is_near = |a: &[f32; 3], b: &[f32; 3]| Vec3::from(*a).distance(Vec3::from(*b)) <= 0.5 * wardrobe.errors()[last];
+    assert!(coarse.positions.iter().all(|moved| full.positions.iter().any(|own| is_near(moved, own))));
 }
 
 #[test]
