@@ -35,8 +35,9 @@ pub(crate) fn advance(
     touched.advanced_at = ticks.this_run();
     let (span, notices) = (playbacks.timeline.span(Stage::Advance), &*playbacks.notices);
     playbacks.characters.par_iter_mut().batching_strategy(crate::schedule::light_work()).for_each(|character| {
-        if character.3.is_changed() {
-            touched.noted.borrow_local_mut().push(character.0);
+        let (entity, _, _, animator, _) = &character;
+        if animator.is_changed() {
+            touched.noted.borrow_local_mut().push(*entity);
         }
         step(character, Some(time.delta()), notices);
     });

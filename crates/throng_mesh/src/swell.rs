@@ -1,7 +1,7 @@
 //! Gives a simplified mesh back its bulk.
 //!
 //! Its vertices lie on the full surface, so its faces cut through every round limb. Each character
-//! is off by less than a pixel, but a whole crowd of them covers a quarter less of the picture.
+//! is off by less than a pixel, but a whole crowd of them looks thin.
 
 use std::collections::HashMap;
 

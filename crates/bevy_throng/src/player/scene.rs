@@ -20,8 +20,8 @@ use crate::schedule::ThrongSystems;
 /// Beside a `WorldAssetRoot` of a glTF scene: has the plugin evaluate and draw it.
 ///
 /// The scene's `AnimationPlayer` stays where it is and is used as before. This entity becomes a
-/// [`Character`], so bone queries, attachments and steering work on it. Joints
-/// and meshes are disabled and taken out of the hierarchy, bar the joints that the game needs:
+/// [`Character`], so bone queries, attachments and steering work on it. Joints and meshes are
+/// disabled and taken out of the hierarchy, bar the joints that the game needs:
 /// those with children that it added, with [`KeepJoint`], or named in [`Self::keeping`].
 ///
 /// Removing the component restores the scene. So does anything that the plugin cannot evaluate,
@@ -140,7 +140,8 @@ fn take_over(world: &mut World) {
         }
         let known = files.remove(&root).or_else(|| world.get::<Character>(root).map(|character| character.0.clone()));
         parking::restore(world, root);
-        let file = known.filter(|_| !just_spawned.contains(&root)).or_else(|| file_of(world, root));
+        // `known` lives on meanwhile, so that a respawned scene of the same file is not imported again.
+        let file = known.clone().filter(|_| !just_spawned.contains(&root)).or_else(|| file_of(world, root));
         let name = world
             .get::<WorldAssetRoot>(root)
             .and_then(|scene| scene.0.path())
