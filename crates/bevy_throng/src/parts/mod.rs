@@ -28,11 +28,14 @@ use crate::schedule::ThrongSystems;
 /// On each mesh entity that a character is drawn with. It leads from a picked mesh to its character.
 ///
 /// Parts that share a material are drawn as one mesh, so one entity may stand for several.
-#[derive(Component, Clone, Debug)]
+#[derive(Component, Clone, Debug, Reflect)]
+#[reflect(Component, Debug, from_reflect = false)]
 #[component(clone_behavior = Ignore)]
 #[require(Generated)]
+#[type_path = "bevy_throng"]
 pub struct CharacterPart {
     character: Entity,
+    #[reflect(ignore)]
     draw: Arc<Draw>,
     prop: Option<Entity>,
 }
@@ -54,7 +57,7 @@ impl CharacterPart {
     }
 }
 
-/// Survives where [`CharacterPart`] does not: in a saved scene or a clone. The character makes its
+/// Survives where [`CharacterPart`] does not: in a loaded scene or a clone. The character makes its
 /// parts afresh there, so such a copy is despawned.
 #[derive(Component, Clone, Default, Reflect)]
 #[reflect(Component, Default)]
@@ -101,7 +104,7 @@ pub(crate) struct Worn {
 }
 
 pub(crate) fn plugin(app: &mut App) {
-    app.init_resource::<Room>().register_type::<(HiddenParts, Generated)>();
+    app.init_resource::<Room>().register_type::<(HiddenParts, CharacterPart, Generated)>();
     let ready = announce_ready.in_set(ThrongSystems::Prepare).after(crate::advance::settle);
     if !crate::render::is_present(app) {
         app.add_systems(PostUpdate, ready);

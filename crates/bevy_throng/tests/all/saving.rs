@@ -85,6 +85,23 @@ fn a_scene_with_characters_saves_and_loads() {
 }
 
 #[test]
+fn a_scene_that_has_the_parts_too_does_not_double_them() {
+    let mut test = Test::drawing();
+    let model = test.load("squire.glb");
+    let character = test.spawn((Character(model), held("Run", 0.2)));
+    let expected = test.settled_picture();
+    let part = test.world().get::<Children>(character).unwrap()[0];
+    let registry = test.world().resource::<AppTypeRegistry>().clone();
+    let scene = DynamicWorldBuilder::from_world(test.world(), &registry.read())
+        .extract_entities([character, part].into_iter())
+        .build();
+    test.entity(character).despawn();
+    scene.write_to_world(test.world_mut(), &mut default()).unwrap();
+    assert_same(&test.settled_picture(), &expected, "loaded");
+    assert_eq!(test.count::<With<bevy::mesh::skinning::SkinnedMesh>>(), 1);
+}
+
+#[test]
 fn settings_that_a_file_leaves_out_take_their_defaults() {
     let settings: CharacterLoaderSettings =
         serde_json::from_str(r#"{"error_bound": 0.0, "scene": {"Name": "Hero"}}"#).unwrap();
