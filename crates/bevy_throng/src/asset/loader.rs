@@ -134,6 +134,8 @@ pub(super) fn import(
         model: imported.model,
         #[cfg(feature = "animation_player")]
         nodes: imported.nodes,
+        #[cfg(feature = "animation_player")]
+        target_ids: default(),
         materials: Vec::new(),
         error_bound: settings.error_bound,
     };

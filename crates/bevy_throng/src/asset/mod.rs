@@ -33,6 +33,9 @@ pub(crate) struct Body {
     /// For each joint, its node in the file.
     #[cfg(feature = "animation_player")]
     pub(crate) nodes: Vec<Option<usize>>,
+    /// For each joint, its id in Bevy's clips. Made when a player first needs them.
+    #[cfg(feature = "animation_player")]
+    pub(crate) target_ids: std::sync::OnceLock<Vec<Option<bevy::animation::AnimationTargetId>>>,
     /// By index in the file, with `None` for glTF's default. Empty without a renderer.
     pub(crate) materials: Vec<(Option<usize>, Handle<StandardMaterial>)>,
     /// What the clips were baked to, and what borrowed clips will be.

@@ -30,13 +30,13 @@ pub(super) fn entity_name(body: &Body, joint: usize) -> Option<String> {
 }
 
 /// The id that Bevy's glTF loader gives each joint.
-pub(super) fn target_ids(body: &Body) -> Vec<Option<AnimationTargetId>> {
+pub(super) fn target_ids(body: &Body) -> &[Option<AnimationTargetId>] {
     let rig = body.model.rig();
     let id = |joint| {
         let names: Vec<_> = rig.chain(joint).filter_map(|link| entity_name(body, link)).collect();
         body.nodes[joint].map(|_| AnimationTargetId::from_iter(names.iter().rev()))
     };
-    (0..rig.joints().len()).map(id).collect()
+    body.target_ids.get_or_init(|| (0..rig.joints().len()).map(id).collect())
 }
 
 /// The baked clip, if this is one of the body's own file.
@@ -46,14 +46,10 @@ pub(super) fn own_clip(body: &Body, path: &bevy::asset::AssetPath) -> Option<usi
 }
 
 /// Bevy's curves give samples but no keys, so keys are found by sampling.
-pub(super) fn sample(
-    clip: &AnimationClip,
-    body: &Body,
-    targets: &[Option<AnimationTargetId>],
-) -> Result<Arc<Clip>, ClipError> {
+pub(super) fn sample(clip: &AnimationClip, body: &Body) -> Result<Arc<Clip>, ClipError> {
     let rig = body.model.rig();
     let mut curves = ClipCurves::new("");
-    for (joint, target) in targets.iter().enumerate() {
+    for (joint, target) in target_ids(body).iter().enumerate() {
         for curve in target.and_then(|target| clip.curves_for_target(target)).into_iter().flatten() {
             Sampler { curve, times: first_times(curve, clip.duration()) }.add_to(&mut curves, rig, joint)?;
         }

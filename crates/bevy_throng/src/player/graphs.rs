@@ -40,7 +40,6 @@ pub(super) type GraphKey = (AssetId<AnimationGraph>, Option<usize>);
 pub(super) struct Repertoire {
     /// The character's model, with any borrowed clips, which its layers may still name.
     own: Arc<Model>,
-    targets: Vec<Option<AnimationTargetId>>,
     /// The clips of `own`, then sampled ones.
     pub(super) model: Arc<Model>,
     converted: Converted,
@@ -80,7 +79,6 @@ impl Graphs {
     ) {
         let repertoire = self.models.entry(Arc::as_ptr(model).addr()).or_insert_with(|| Repertoire {
             own: model.clone(),
-            targets: clips::target_ids(body),
             model: model.clone(),
             converted: default(),
             graphs: default(),
@@ -98,16 +96,13 @@ impl Graphs {
                         .get_path(handle)
                         .filter(|_| !self.edited.contains(&handle.id()))
                         .and_then(|path| clips::own_clip(body, &path));
-                    own.map_or_else(
-                        || clips::sample(clip, body, &repertoire.targets).map(|clip| (all.len(), all.push(clip)).0),
-                        Ok,
-                    )
+                    own.map_or_else(|| clips::sample(clip, body).map(|clip| (all.len(), all.push(clip)).0), Ok)
                 });
             }
             if all.len() > repertoire.model.clips().len() {
                 repertoire.model = Arc::new(Model::new(body.model.name(), body.model.rig().clone(), all));
             }
-            let mut walk = Walk { repertoire, graph: &graph, under: key.1, masks: default(), tree: default() };
+            let mut walk = Walk { repertoire, body, graph: &graph, under: key.1, masks: default(), tree: default() };
             let tree = walk.visit(graph.root, 0, 0, 0).map(|()| walk.tree);
             repertoire.graphs.insert(key, tree);
         }
@@ -116,6 +111,7 @@ impl Graphs {
 
 struct Walk<'a> {
     repertoire: &'a Repertoire,
+    body: &'a Body,
     graph: &'a AnimationGraph,
     under: Option<usize>,
     masks: HashMap<u64, Option<Arc<[f32]>>>,
@@ -163,7 +159,7 @@ impl Walk<'_> {
                             .is_none_or(|top| self.repertoire.model.rig().chain(joint).any(|link| link == top)),
                 )
             };
-            Some(self.repertoire.targets.iter().enumerate().map(plays).collect::<Arc<[f32]>>())
+            Some(clips::target_ids(self.body).iter().enumerate().map(plays).collect::<Arc<[f32]>>())
                 .filter(|mask| mask.contains(&0.0))
         });
         mask.clone()
