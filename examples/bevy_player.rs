@@ -8,7 +8,14 @@ use throng_stage::{Caption, Scenery};
 
 fn main() {
     App::new()
-        .add_plugins((DefaultPlugins, ThrongPlugin::default(), Scenery { caption: "", distance: 14.0 }))
+        .add_plugins((
+            DefaultPlugins,
+            ThrongPlugin::default(),
+            Scenery {
+                caption: "",
+                distance: 14.0,
+            },
+        ))
         .add_systems(Startup, spawn)
         .add_systems(Update, switch)
         .run();
@@ -22,8 +29,15 @@ fn spawn(mut commands: Commands, assets: Res<AssetServer>) {
     );
     let graph = AnimationGraphHandle(assets.add(graph));
     for index in 0..500 {
-        let place = Transform::from_xyz((index % 25 - 12) as f32 * 1.6, 0.0, 3.0 - (index / 25) as f32 * 1.6);
-        commands.spawn((WorldAssetRoot(assets.load(GltfAssetLabel::Scene(0).from_asset("squire.glb"))), place));
+        let place = Transform::from_xyz(
+            (index % 25 - 12) as f32 * 1.6,
+            0.0,
+            3.0 - (index / 25) as f32 * 1.6,
+        );
+        commands.spawn((
+            WorldAssetRoot(assets.load(GltfAssetLabel::Scene(0).from_asset("squire.glb"))),
+            place,
+        ));
     }
     commands.add_observer(
         move |ready: On<WorldInstanceReady>,
@@ -32,7 +46,10 @@ fn spawn(mut commands: Commands, assets: Res<AssetServer>) {
               mut commands: Commands| {
             for entity in children.iter_descendants(ready.entity) {
                 if let Ok(mut player) = players.get_mut(entity) {
-                    player.play(clips[fastrand::usize(..clips.len())]).repeat().set_seek_time(fastrand::f32() * 0.7);
+                    player
+                        .play(clips[fastrand::usize(..clips.len())])
+                        .repeat()
+                        .set_seek_time(fastrand::f32() * 0.7);
                     commands.entity(entity).insert(graph.clone());
                 }
             }
@@ -47,16 +64,26 @@ fn switch(
     mut commands: Commands,
     mut way: Local<usize>,
 ) {
-    let ways =
-        [("Bevy's player", None), ("our CPU", Some(AnimationBackend::Cpu)), ("our GPU", Some(AnimationBackend::Gpu))];
+    let ways = [
+        ("Bevy's player", None),
+        ("our CPU", Some(AnimationBackend::Cpu)),
+        ("our GPU", Some(AnimationBackend::Gpu)),
+    ];
     if keys.just_pressed(KeyCode::Space) {
         *way = (*way + 1) % ways.len();
         for scene in &scenes {
             match ways[*way].1 {
-                Some(backend) => commands.entity(scene).insert_if_new(ThrongScene::default()).insert(backend),
+                Some(backend) => commands
+                    .entity(scene)
+                    .insert_if_new(ThrongScene::default())
+                    .insert(backend),
                 None => commands.entity(scene).remove::<ThrongScene>(),
             };
         }
     }
-    caption.0 = format!("Space: switch. On {}, a frame takes {:.1} ms.", ways[*way].0, time.delta_secs() * 1e3);
+    caption.0 = format!(
+        "Space: switch. On {}, a frame takes {:.1} ms.",
+        ways[*way].0,
+        time.delta_secs() * 1e3
+    );
 }

@@ -6,7 +6,14 @@ use throng_stage::{Caption, Scenery};
 
 fn main() {
     App::new()
-        .add_plugins((DefaultPlugins, ThrongPlugin::default(), Scenery { caption: "", distance: 5.0 }))
+        .add_plugins((
+            DefaultPlugins,
+            ThrongPlugin::default(),
+            Scenery {
+                caption: "",
+                distance: 5.0,
+            },
+        ))
         .add_systems(Startup, spawn)
         .add_systems(Update, wander)
         .run();
@@ -35,7 +42,10 @@ fn wander(
     mut animators: Query<(&mut Animator, &Transform)>,
     mut caption: Single<&mut Text, With<Caption>>,
 ) {
-    let velocity = Vec2::new((time.elapsed_secs() * 0.7).sin(), 1.5 - 1.5 * (time.elapsed_secs() * 0.4).cos());
+    let velocity = Vec2::new(
+        (time.elapsed_secs() * 0.7).sin(),
+        1.5 - 1.5 * (time.elapsed_secs() * 0.4).cos(),
+    );
     for (mut animator, transform) in &mut animators {
         if transform.translation.x < 0.0 {
             animator.set_blend(velocity.y);

@@ -5,7 +5,10 @@ use bevy_throng::prelude::*;
 use throng_stage::Scenery;
 
 fn main() {
-    let scenery = Scenery { caption: "1: idle   2: walk   3: run   Space: attack, then idle", distance: 4.5 };
+    let scenery = Scenery {
+        caption: "1: idle   2: walk   3: run   Space: attack, then idle",
+        distance: 4.5,
+    };
     App::new()
         .add_plugins((DefaultPlugins, ThrongPlugin::default(), scenery))
         .add_systems(Startup, spawn)
@@ -14,11 +17,18 @@ fn main() {
 }
 
 fn spawn(mut commands: Commands, assets: Res<AssetServer>) {
-    commands.spawn((Character(assets.load("squire.glb")), Animator::playing("Walk")));
+    commands.spawn((
+        Character(assets.load("squire.glb")),
+        Animator::playing("Walk"),
+    ));
 }
 
 fn choose(keys: Res<ButtonInput<KeyCode>>, mut animator: Single<&mut Animator>) {
-    for (key, clip) in [(KeyCode::Digit1, "Idle"), (KeyCode::Digit2, "Walk"), (KeyCode::Digit3, "Run")] {
+    for (key, clip) in [
+        (KeyCode::Digit1, "Idle"),
+        (KeyCode::Digit2, "Walk"),
+        (KeyCode::Digit3, "Run"),
+    ] {
         if keys.pressed(key) {
             animator.play(clip).fade_in(0.4).easing(Easing::InOut);
         }

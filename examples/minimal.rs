@@ -4,7 +4,10 @@ use bevy::prelude::*;
 use bevy_throng::prelude::*;
 
 fn main() {
-    App::new().add_plugins((DefaultPlugins, ThrongPlugin::default())).add_systems(Startup, spawn).run();
+    App::new()
+        .add_plugins((DefaultPlugins, ThrongPlugin::default()))
+        .add_systems(Startup, spawn)
+        .run();
 }
 
 fn spawn(mut commands: Commands, assets: Res<AssetServer>) {
@@ -13,9 +16,19 @@ fn spawn(mut commands: Commands, assets: Res<AssetServer>) {
         commands.spawn((
             Character(squire.clone()),
             Animator::playing("Run").with_phase(index as f32 * 0.37),
-            Transform::from_xyz((index % 25 - 12) as f32 * 1.5, 0.0, (index / 25) as f32 * -1.5),
+            Transform::from_xyz(
+                (index % 25 - 12) as f32 * 1.5,
+                0.0,
+                (index / 25) as f32 * -1.5,
+            ),
         ));
     }
-    commands.spawn((Camera3d::default(), Transform::from_xyz(0.0, 5.0, 11.0).looking_at(Vec3::Z * -6.0, Vec3::Y)));
-    commands.spawn((DirectionalLight::default(), Transform::default().looking_to(Vec3::NEG_ONE, Vec3::Y)));
+    commands.spawn((
+        Camera3d::default(),
+        Transform::from_xyz(0.0, 5.0, 11.0).looking_at(Vec3::Z * -6.0, Vec3::Y),
+    ));
+    commands.spawn((
+        DirectionalLight::default(),
+        Transform::default().looking_to(Vec3::NEG_ONE, Vec3::Y),
+    ));
 }

@@ -57,12 +57,15 @@ pub struct Cast {
 
 /// The first bone whose name, in lower-case letters and digits, ends with one of these.
 fn bone(model: &Model, endings: &[&str]) -> Option<BoneId> {
-    let plain = |name: &str| name.to_lowercase().replace(|letter: char| !letter.is_alphanumeric(), "");
-    let index = model
-        .rig()
-        .joints()
-        .iter()
-        .position(|joint| endings.iter().any(|ending| plain(&joint.name).ends_with(ending)))?;
+    let plain = |name: &str| {
+        name.to_lowercase()
+            .replace(|letter: char| !letter.is_alphanumeric(), "")
+    };
+    let index = model.rig().joints().iter().position(|joint| {
+        endings
+            .iter()
+            .any(|ending| plain(&joint.name).ends_with(ending))
+    })?;
     model.bone_id(index).ok()
 }
 
@@ -70,17 +73,30 @@ impl Workload {
     /// Looks the clip and the bones up.
     pub fn cast(&self, model: &Model) -> Outcome<Cast> {
         let need = |endings: &[&str]| {
-            bone(model, endings).ok_or_else(|| format!("{} has no bone named like {endings:?}", model.name()))
+            bone(model, endings)
+                .ok_or_else(|| format!("{} has no bone named like {endings:?}", model.name()))
         };
         let hands = ["handr", "righthand"];
         Ok(Cast {
-            clip: self.clip.as_ref().map_or_else(|| model.clip_id(0), |name| model.clip_id(name))?.index(),
-            hand: if self.track { Some(need(&hands)?) } else { bone(model, &hands) },
+            clip: self
+                .clip
+                .as_ref()
+                .map_or_else(|| model.clip_id(0), |name| model.clip_id(name))?
+                .index(),
+            hand: if self.track {
+                Some(need(&hands)?)
+            } else {
+                bone(model, &hands)
+            },
             clip_count: model.clips().len(),
             layers: self.layers as usize,
             spine: bone(model, &["spine", "spine01", "spine001"]),
             steered: if self.ik {
-                Some([need(&["head"])?, need(&["footl", "leftfoot"])?, need(&["footr", "rightfoot"])?])
+                Some([
+                    need(&["head"])?,
+                    need(&["footl", "leftfoot"])?,
+                    need(&["footr", "rightfoot"])?,
+                ])
             } else {
                 None
             },
@@ -110,17 +126,24 @@ impl Cast {
                 (2, _) => layer.set_additive(Additive::FirstFrame),
                 _ => layer,
             };
-            layer.play(self.other_clip(index)).start_phase(self.phase(character + index));
+            layer
+                .play(self.other_clip(index))
+                .start_phase(self.phase(character + index));
         }
     }
 
     /// Sets the steering targets of a character that stands at `position` with this scale.
     pub fn steer(&self, playback: &mut Playback, position: Vec3, scale: f32) {
-        let Some([head, left, right]) = self.steered else { return };
+        let Some([head, left, right]) = self.steered else {
+            return;
+        };
         let near = |x, y, z| position + Vec3::new(x, y, z) * self.size * scale;
         playback.steer(head, Steer::look_at(near(0.5, 0.7, 1.0)).with_limit(1.0));
         for (foot, side) in [(left, 0.05), (right, -0.05)] {
-            playback.steer(foot, Steer::reach(near(side, 0.05, 0.0)).with_pole(near(side, 0.2, 1.0)));
+            playback.steer(
+                foot,
+                Steer::reach(near(side, 0.05, 0.0)).with_pole(near(side, 0.2, 1.0)),
+            );
         }
     }
 
@@ -132,9 +155,13 @@ impl Cast {
 
 /// An error if any request was refused, so that no figure comes from less work than it claims.
 pub fn check(playback: &mut Playback) -> Outcome {
-    playback
-        .drain_notices()
-        .try_for_each(|notice| if let Notice::Refused(error) = notice { Err(error.into()) } else { Ok(()) })
+    playback.drain_notices().try_for_each(|notice| {
+        if let Notice::Refused(error) = notice {
+            Err(error.into())
+        } else {
+            Ok(())
+        }
+    })
 }
 
 /// The median, or `None` of nothing.
@@ -151,5 +178,8 @@ pub fn median_ms(times: impl IntoIterator<Item = Duration>) -> Option<f64> {
 
 /// Prints the error, if there is one.
 pub fn exit(outcome: Outcome) -> ExitCode {
-    outcome.map_or_else(|error| (eprintln!("error: {error}"), ExitCode::from(2)).1, |()| ExitCode::SUCCESS)
+    outcome.map_or_else(
+        |error| (eprintln!("error: {error}"), ExitCode::from(2)).1,
+        |()| ExitCode::SUCCESS,
+    )
 }

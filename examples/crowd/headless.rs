@@ -17,12 +17,12 @@ struct Progress {
 }
 
 pub fn plugin(app: &mut App) {
-    app.init_resource::<Progress>().add_systems(Update, count_frames).add_observer(
-        |trace: On<TraceFinished>, mut progress: ResMut<Progress>| {
+    app.init_resource::<Progress>()
+        .add_systems(Update, count_frames)
+        .add_observer(|trace: On<TraceFinished>, mut progress: ResMut<Progress>| {
             progress.pending = progress.pending.saturating_sub(1);
             progress.has_failed |= trace.result.is_err();
-        },
-    );
+        });
 }
 
 fn count_frames(
@@ -44,27 +44,61 @@ fn count_frames(
             commands.trigger(CaptureFrames::new(1));
         }
     }
-    let Some(last) = arguments.frames.map(|frames| frames.saturating_add(WARM_UP)) else { return };
+    let Some(last) = arguments
+        .frames
+        .map(|frames| frames.saturating_add(WARM_UP))
+    else {
+        return;
+    };
     if progress.frames == last && arguments.screenshot.is_some() {
         commands
-            .spawn(offscreen.map_or_else(Screenshot::primary_window, |offscreen| Screenshot(offscreen.target())))
+            .spawn(
+                offscreen.map_or_else(Screenshot::primary_window, |offscreen| {
+                    Screenshot(offscreen.target())
+                }),
+            )
             .observe(save);
         progress.pending += 1;
     }
     if progress.frames >= last && progress.pending == 0 {
-        if let Some((verify, worst)) = verify.as_ref().and_then(|verify| Some((verify, verify.worst()?))) {
-            println!("Checked {} poses, of which {} failed. The worst: {worst}.", verify.checked(), verify.failed());
+        if let Some((verify, worst)) = verify
+            .as_ref()
+            .and_then(|verify| Some((verify, verify.worst()?)))
+        {
+            println!(
+                "Checked {} poses, of which {} failed. The worst: {worst}.",
+                verify.checked(),
+                verify.failed()
+            );
             progress.has_failed |= verify.failed() > 0;
         }
         exit.write(AppExit::from_code(progress.has_failed.into()));
     }
 }
 
-fn save(captured: On<ScreenshotCaptured>, arguments: Res<Arguments>, mut progress: ResMut<Progress>) {
-    let Some(path) = &arguments.screenshot else { return };
-    let picture = captured.image.clone().try_into_dynamic().map_err(|error| error.to_string());
-    match picture.and_then(|picture| picture.to_rgb8().save(path).map_err(|error| error.to_string())) {
-        Ok(()) => println!("Wrote {}", std::path::absolute(path).as_ref().unwrap_or(path).display()),
+fn save(
+    captured: On<ScreenshotCaptured>,
+    arguments: Res<Arguments>,
+    mut progress: ResMut<Progress>,
+) {
+    let Some(path) = &arguments.screenshot else {
+        return;
+    };
+    let picture = captured
+        .image
+        .clone()
+        .try_into_dynamic()
+        .map_err(|error| error.to_string());
+    match picture.and_then(|picture| {
+        picture
+            .to_rgb8()
+            .save(path)
+            .map_err(|error| error.to_string())
+    }) {
+        Ok(()) => println!(
+            "Wrote {}",
+            std::path::absolute(path).as_ref().unwrap_or(path).display()
+        ),
         Err(error) => {
             error!("{} cannot be written: {error}", path.display());
             progress.has_failed = true;

@@ -65,8 +65,8 @@ const HELP: &str = "Space: CPU or GPU   Up, Down: count   B: breakdown   L: deta
 
 fn main() -> AppExit {
     let mut arguments = Arguments::parse();
-    let has_display =
-        !cfg!(target_os = "linux") || std::env::var_os("DISPLAY").is_some_and(|display| !display.is_empty());
+    let has_display = !cfg!(target_os = "linux")
+        || std::env::var_os("DISPLAY").is_some_and(|display| !display.is_empty());
     arguments.headless |= !has_display;
     if arguments.headless {
         arguments.screenshot.get_or_insert("crowd.png".into());
@@ -74,8 +74,12 @@ fn main() -> AppExit {
     if arguments.screenshot.is_some() {
         arguments.frames.get_or_insert(5);
     }
-    let (assets, model) =
-        throng_stage::assets_beside(arguments.model.as_deref().unwrap_or(throng_stage::SQUIRE.as_ref()));
+    let (assets, model) = throng_stage::assets_beside(
+        arguments
+            .model
+            .as_deref()
+            .unwrap_or(throng_stage::SQUIRE.as_ref()),
+    );
     let backend = match arguments.backend {
         Backend::Cpu => AnimationBackend::Cpu,
         Backend::Gpu => AnimationBackend::Gpu,
@@ -83,22 +87,37 @@ fn main() -> AppExit {
 
     let mut app = App::new();
     if arguments.headless {
-        app.add_plugins((Offscreen::plugins(default()).set(assets), bevy::app::ScheduleRunnerPlugin::default()));
+        app.add_plugins((
+            Offscreen::plugins(default()).set(assets),
+            bevy::app::ScheduleRunnerPlugin::default(),
+        ));
         Offscreen::new(app.world_mut(), 1280, 720);
     } else {
         app.add_plugins(DefaultPlugins.set(assets));
     }
-    app.add_plugins((ThrongPlugin::default().with_backend(backend), Scenery { caption: HELP, distance: 25.0 }));
+    app.add_plugins((
+        ThrongPlugin::default().with_backend(backend),
+        Scenery {
+            caption: HELP,
+            distance: 25.0,
+        },
+    ));
     if arguments.no_overlay {
-        app.add_systems(PostStartup, |mut caption: Single<&mut Visibility, With<throng_stage::Caption>>| {
-            **caption = Visibility::Hidden
-        });
+        app.add_systems(
+            PostStartup,
+            |mut caption: Single<&mut Visibility, With<throng_stage::Caption>>| {
+                **caption = Visibility::Hidden
+            },
+        );
     } else {
         app.add_plugins(ThrongOverlayPlugin::default());
     }
     let mut profile = app.world_mut().resource_mut::<ProfileSettings>();
-    (profile.breakdown, profile.trace_key, profile.capture_key) =
-        (arguments.breakdown, Some(KeyCode::KeyT), Some(KeyCode::KeyC));
+    (profile.breakdown, profile.trace_key, profile.capture_key) = (
+        arguments.breakdown,
+        Some(KeyCode::KeyT),
+        Some(KeyCode::KeyC),
+    );
     if arguments.verify {
         app.init_resource::<Verify>();
     }
@@ -126,7 +145,13 @@ fn read_keys(
             KeyCode::ArrowUp => crowd.count = (crowd.count * 2).clamp(1, 256_000),
             KeyCode::ArrowDown => crowd.count = (crowd.count / 2).max(1),
             KeyCode::KeyB => profile.breakdown ^= true,
-            KeyCode::KeyL => *detail = if *detail == DetailSettings::OFF { default() } else { DetailSettings::OFF },
+            KeyCode::KeyL => {
+                *detail = if *detail == DetailSettings::OFF {
+                    default()
+                } else {
+                    DetailSettings::OFF
+                }
+            }
             _ => {}
         }
     }

@@ -6,12 +6,15 @@ use naga::valid::{Capabilities, ValidationFlags, Validator};
 use throng_shaders::*;
 
 fn module() -> naga::Module {
-    naga::front::wgsl::parse_str(SOURCE).unwrap_or_else(|error| panic!("{}", error.emit_to_string(SOURCE)))
+    naga::front::wgsl::parse_str(SOURCE)
+        .unwrap_or_else(|error| panic!("{}", error.emit_to_string(SOURCE)))
 }
 
 #[test]
 fn the_shader_is_valid_on_any_device() {
-    if let Err(error) = Validator::new(ValidationFlags::all(), Capabilities::empty()).validate(&module()) {
+    if let Err(error) =
+        Validator::new(ValidationFlags::all(), Capabilities::empty()).validate(&module())
+    {
         panic!("{}", error.emit_to_string(SOURCE));
     }
 }
@@ -32,8 +35,15 @@ fn structs_have_the_same_layout() {
     check!(Sample: clip, key, fraction, time);
     check!(State: palette, flags, op_count, words);
     check!(Instance: world_from_model, first, state);
-    for (name, size) in [("joints", size_of::<JointPart>()), ("bind_columns", size_of::<BindColumn>())] {
-        let (_, found) = module.global_variables.iter().find(|(_, found)| found.name.as_deref() == Some(name)).unwrap();
+    for (name, size) in [
+        ("joints", size_of::<JointPart>()),
+        ("bind_columns", size_of::<BindColumn>()),
+    ] {
+        let (_, found) = module
+            .global_variables
+            .iter()
+            .find(|(_, found)| found.name.as_deref() == Some(name))
+            .unwrap();
         assert!(
             matches!(module.types[found.ty].inner, naga::TypeInner::Array { stride, .. } if stride as usize == size)
         );
@@ -49,5 +59,14 @@ fn constants_have_the_same_values() {
             assert_eq!(module.global_expressions[found.init], naga::Expression::Literal(naga::Literal::U32($name)));
         )*};
     }
-    check!(WORKGROUP_SIZE, GROUPS_PER_ROW, KEY_PAGE_BITS, NONE, FRESH, HAS_EXTRAS, OP_WORDS, STEER_WORDS);
+    check!(
+        WORKGROUP_SIZE,
+        GROUPS_PER_ROW,
+        KEY_PAGE_BITS,
+        NONE,
+        FRESH,
+        HAS_EXTRAS,
+        OP_WORDS,
+        STEER_WORDS
+    );
 }

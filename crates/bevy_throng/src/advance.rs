@@ -18,8 +18,17 @@ use crate::touched::Touched;
 
 #[derive(SystemParam)]
 pub(crate) struct Playbacks<'w, 's> {
-    characters:
-        Query<'w, 's, (Entity, &'static Character, &'static Loaded, &'static mut Animator, &'static mut Transform)>,
+    characters: Query<
+        'w,
+        's,
+        (
+            Entity,
+            &'static Character,
+            &'static Loaded,
+            &'static mut Animator,
+            &'static mut Transform,
+        ),
+    >,
     herald: Herald<'w, 's>,
     timeline: Res<'w, Timeline>,
     notices: Local<'s, Parallel<Vec<(Entity, Notice)>>>,
@@ -34,13 +43,17 @@ pub(crate) fn advance(
 ) {
     touched.advanced_at = ticks.this_run();
     let (span, notices) = (playbacks.timeline.span(Stage::Advance), &*playbacks.notices);
-    playbacks.characters.par_iter_mut().batching_strategy(crate::schedule::light_work()).for_each(|character| {
-        let (entity, _, _, animator, _) = &character;
-        if animator.is_changed() {
-            touched.noted.borrow_local_mut().push(*entity);
-        }
-        step(character, Some(time.delta()), notices);
-    });
+    playbacks
+        .characters
+        .par_iter_mut()
+        .batching_strategy(crate::schedule::light_work())
+        .for_each(|character| {
+            let (entity, _, _, animator, _) = &character;
+            if animator.is_changed() {
+                touched.noted.borrow_local_mut().push(*entity);
+            }
+            step(character, Some(time.delta()), notices);
+        });
     drop(span);
     playbacks.announce();
 }
@@ -62,8 +75,11 @@ pub(crate) struct Unsettled(pub(crate) Vec<Entity>);
 
 #[inline]
 fn needs_binding(loaded: &Loaded, animator: &Animator) -> bool {
-    loaded.model.as_ref().is_some_and(|model| animator.model().is_none_or(|bound| !Arc::ptr_eq(bound, model)))
-        && !throng_core::backend::plays_graph(animator)
+    loaded.model.as_ref().is_some_and(|model| {
+        animator
+            .model()
+            .is_none_or(|bound| !Arc::ptr_eq(bound, model))
+    }) && !throng_core::backend::plays_graph(animator)
 }
 
 #[inline]
@@ -91,7 +107,9 @@ fn step(
             animator.bypass_change_detection().advance(time)
         }
         (Some(time), Some(_)) if !animator.is_manual() => animator.advance(time),
-        (None, Some(model)) if is_answered && needs_binding(loaded, &animator) => animator.bind(model),
+        (None, Some(model)) if is_answered && needs_binding(loaded, &animator) => {
+            animator.bind(model)
+        }
         _ => {}
     }
     let animator = animator.bypass_change_detection();
@@ -100,8 +118,11 @@ fn step(
         if motion != default() {
             transform.translation = transform.transform_point(motion.translation);
             // A mirrored character turns the other way.
-            let turn =
-                if transform.scale.x * transform.scale.z < 0.0 { motion.rotation.inverse() } else { motion.rotation };
+            let turn = if transform.scale.x * transform.scale.z < 0.0 {
+                motion.rotation.inverse()
+            } else {
+                motion.rotation
+            };
             transform.rotation = (transform.rotation * turn).normalize();
         }
     }
@@ -121,8 +142,13 @@ impl Playbacks<'_, '_> {
         self.notices.drain_into(&mut self.in_order);
         self.in_order.sort_by_key(|(entity, _)| entity.index_u32());
         for (entity, notice) in self.in_order.drain(..) {
-            let model = self.characters.get(entity).ok().and_then(|(.., animator, _)| animator.model());
-            self.herald.announce(entity, notice, model.map(|model| &**model));
+            let model = self
+                .characters
+                .get(entity)
+                .ok()
+                .and_then(|(.., animator, _)| animator.model());
+            self.herald
+                .announce(entity, notice, model.map(|model| &**model));
         }
     }
 }

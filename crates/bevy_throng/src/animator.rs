@@ -39,7 +39,11 @@ impl PartialEq for Library {
 
 impl Default for Animator {
     fn default() -> Self {
-        Self { playback: reflected::Playback(Playback::default()), libraries: Vec::new(), manual: false }
+        Self {
+            playback: reflected::Playback(Playback::default()),
+            libraries: Vec::new(),
+            manual: false,
+        }
     }
 }
 

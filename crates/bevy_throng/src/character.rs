@@ -57,7 +57,9 @@ pub struct DefaultBackend(pub AnimationBackend);
 
 /// Takes away what `Character` brought, bar the components that are the user's to keep.
 pub(crate) fn clean_up(removed: On<Remove, Character>, mut commands: Commands) {
-    commands.entity(removed.entity).try_remove::<(Loaded, Outfit, Appearance, History)>();
+    commands
+        .entity(removed.entity)
+        .try_remove::<(Loaded, Outfit, Appearance, History)>();
 }
 
 /// Bevy would go on drawing the parts, whose palette nothing writes. So they go, with their slots.
@@ -67,7 +69,9 @@ pub(crate) fn disable(
     mut commands: Commands,
 ) {
     if characters.contains(disabled.entity) {
-        commands.entity(disabled.entity).try_insert((Outfit::default(), History::default()));
+        commands
+            .entity(disabled.entity)
+            .try_insert((Outfit::default(), History::default()));
     }
 }
 

@@ -25,12 +25,20 @@ pub struct DetailSettings {
 
 impl DetailSettings {
     /// Full meshes, posed on every frame.
-    pub const OFF: Self = Self { pixel_error: 0.0, full_rate_pixels: 0.0, frame_budget: None };
+    pub const OFF: Self = Self {
+        pixel_error: 0.0,
+        full_rate_pixels: 0.0,
+        frame_budget: None,
+    };
 }
 
 impl Default for DetailSettings {
     fn default() -> Self {
-        Self { pixel_error: 1.0, full_rate_pixels: 48.0, frame_budget: None }
+        Self {
+            pixel_error: 1.0,
+            full_rate_pixels: 48.0,
+            frame_budget: None,
+        }
     }
 }
 
@@ -49,14 +57,20 @@ pub(crate) struct Pressure {
 
 impl Default for Pressure {
     fn default() -> Self {
-        Self { factor: 1.0, smoothed_seconds: 0.0 }
+        Self {
+            factor: 1.0,
+            smoothed_seconds: 0.0,
+        }
     }
 }
 
 impl Pressure {
     fn update(&mut self, frame: Duration, budget: Duration) {
         // One hitch, such as a load, says nothing about the device.
-        let (frame, budget) = (frame.min(budget.saturating_mul(3)).as_secs_f32(), budget.as_secs_f32());
+        let (frame, budget) = (
+            frame.min(budget.saturating_mul(3)).as_secs_f32(),
+            budget.as_secs_f32(),
+        );
         self.smoothed_seconds += (frame - self.smoothed_seconds) * 0.1;
         if self.smoothed_seconds > budget {
             self.factor = (self.factor * 1.03).min(8.0);
@@ -66,7 +80,11 @@ impl Pressure {
     }
 }
 
-pub(crate) fn follow_budget(settings: Res<DetailSettings>, time: Res<Time<Real>>, mut pressure: ResMut<Pressure>) {
+pub(crate) fn follow_budget(
+    settings: Res<DetailSettings>,
+    time: Res<Time<Real>>,
+    mut pressure: ResMut<Pressure>,
+) {
     match settings.frame_budget {
         Some(budget) => pressure.update(time.delta(), budget),
         None => *pressure = default(),
@@ -83,9 +101,16 @@ pub(crate) struct Eye {
 }
 
 impl Eye {
-    pub(crate) fn new((camera, transform, layers): (&Camera, &GlobalTransform, Option<&RenderLayers>)) -> Option<Self> {
-        let (height, clip_from_view) =
-            (camera.physical_viewport_size().filter(|_| camera.is_active)?.y as f32, camera.clip_from_view());
+    pub(crate) fn new(
+        (camera, transform, layers): (&Camera, &GlobalTransform, Option<&RenderLayers>),
+    ) -> Option<Self> {
+        let (height, clip_from_view) = (
+            camera
+                .physical_viewport_size()
+                .filter(|_| camera.is_active)?
+                .y as f32,
+            camera.clip_from_view(),
+        );
         Some(Self {
             position: transform.translation_vec3a(),
             pixels: clip_from_view.y_axis.y.abs() * height * 0.5,
@@ -110,8 +135,15 @@ impl Eye {
 pub(crate) fn choose_level(errors: &[f32], allowed: f32, current: usize) -> usize {
     /// A coarser level must be this far inside the limit, so that a character on the edge does not flicker.
     const HYSTERESIS: f32 = 0.85;
-    let coarsest_within = |limit: f32| errors.iter().rposition(|&error| error <= limit).unwrap_or(0);
-    current.min(coarsest_within(allowed)).max(coarsest_within(allowed * HYSTERESIS))
+    let coarsest_within = |limit: f32| {
+        errors
+            .iter()
+            .rposition(|&error| error <= limit)
+            .unwrap_or(0)
+    };
+    current
+        .min(coarsest_within(allowed))
+        .max(coarsest_within(allowed * HYSTERESIS))
 }
 
 #[cfg(test)]
@@ -121,10 +153,12 @@ mod tests {
     #[test]
     fn a_level_holds_while_the_allowance_wavers() {
         let errors = [0.0, 1.0, 4.0];
-        let walk = [0.5, 1.05, 1.2, 1.05, 0.99, 9.0, 0.0].into_iter().scan(0, |level, allowed| {
-            *level = choose_level(&errors, allowed, *level);
-            Some(*level)
-        });
+        let walk = [0.5, 1.05, 1.2, 1.05, 0.99, 9.0, 0.0]
+            .into_iter()
+            .scan(0, |level, allowed| {
+                *level = choose_level(&errors, allowed, *level);
+                Some(*level)
+            });
         assert_eq!(walk.collect::<Vec<_>>(), [0, 0, 1, 1, 0, 2, 0]);
     }
 
@@ -132,9 +166,14 @@ mod tests {
     fn slow_frames_lower_detail_and_fast_ones_restore_it() {
         let mut pressure = Pressure::default();
         let mut run = |frames, millis| {
-            (0..frames).for_each(|_| pressure.update(Duration::from_millis(millis), Duration::from_millis(18)));
+            (0..frames).for_each(|_| {
+                pressure.update(Duration::from_millis(millis), Duration::from_millis(18))
+            });
             pressure.factor
         };
-        assert_eq!([run(100, 10), run(1, 900), run(200, 30), run(400, 16)], [1.0, 1.0, 8.0, 1.0]);
+        assert_eq!(
+            [run(100, 10), run(1, 900), run(200, 30), run(400, 16)],
+            [1.0, 1.0, 8.0, 1.0]
+        );
     }
 }

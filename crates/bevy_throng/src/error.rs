@@ -64,14 +64,18 @@ pub enum CharacterError {
         matrices: u32,
     },
     /// The character is hidden until others make room.
-    #[error("Bevy can draw at most {meshes} skinned meshes. Further characters are hidden until others are despawned.")]
+    #[error(
+        "Bevy can draw at most {meshes} skinned meshes. Further characters are hidden until others are despawned."
+    )]
     #[non_exhaustive]
     TooManyMeshes {
         /// The limit, which ordinary skinned meshes count towards.
         meshes: usize,
     },
     /// A skin is too large for the device, so its parts are hidden.
-    #[error("{file} has a skin of {joints} joints, and this device can draw at most {limit}. Its parts are hidden.")]
+    #[error(
+        "{file} has a skin of {joints} joints, and this device can draw at most {limit}. Its parts are hidden."
+    )]
     #[non_exhaustive]
     SkinTooLarge {
         /// The file.
@@ -82,7 +86,9 @@ pub enum CharacterError {
         limit: usize,
     },
     /// A prop's mesh has no vertices on the CPU to attach.
-    #[error("The mesh {mesh} cannot be attached to a bone: it needs positions, and `RenderAssetUsages::MAIN_WORLD`.")]
+    #[error(
+        "The mesh {mesh} cannot be attached to a bone: it needs positions, and `RenderAssetUsages::MAIN_WORLD`."
+    )]
     #[non_exhaustive]
     PropMesh {
         /// The mesh's path or id.

@@ -91,12 +91,20 @@ pub(crate) struct Herald<'w, 's> {
 impl Herald<'_, '_> {
     pub(crate) fn fail(&mut self, entity: Entity, error: CharacterError) {
         self.log.error(&error);
-        self.commands.trigger(CharacterFailed { entity, error, prop: None });
+        self.commands.trigger(CharacterFailed {
+            entity,
+            error,
+            prop: None,
+        });
     }
 
     pub(crate) fn fail_prop(&mut self, entity: Entity, prop: Entity, error: CharacterError) {
         self.log.error(&error);
-        self.commands.trigger(CharacterFailed { entity, error, prop: Some(prop) });
+        self.commands.trigger(CharacterFailed {
+            entity,
+            error,
+            prop: Some(prop),
+        });
     }
 
     pub(crate) fn refuse(&mut self, entity: Entity, error: AnimationError) {
@@ -106,11 +114,18 @@ impl Herald<'_, '_> {
 
     pub(crate) fn announce(&mut self, entity: Entity, notice: Notice, model: Option<&Model>) {
         let name_of = |clip: ClipId| {
-            let found = model.and_then(|model| Some(&model.clips()[model.clip_id(clip).ok()?.index()]));
+            let found =
+                model.and_then(|model| Some(&model.clips()[model.clip_id(clip).ok()?.index()]));
             found.map_or_else(String::new, |clip| clip.name().into())
         };
         match notice {
-            Notice::Event { layer, clip, name, time, .. } => self.commands.trigger(ClipEvent {
+            Notice::Event {
+                layer,
+                clip,
+                name,
+                time,
+                ..
+            } => self.commands.trigger(ClipEvent {
                 entity,
                 layer,
                 clip,
@@ -118,12 +133,18 @@ impl Herald<'_, '_> {
                 name: name.into(),
                 time,
             }),
-            Notice::Looped { layer, clip, .. } => {
-                self.commands.trigger(ClipLooped { entity, layer, clip, clip_name: name_of(clip) })
-            }
-            Notice::Finished { layer, clip, .. } => {
-                self.commands.trigger(ClipFinished { entity, layer, clip, clip_name: name_of(clip) })
-            }
+            Notice::Looped { layer, clip, .. } => self.commands.trigger(ClipLooped {
+                entity,
+                layer,
+                clip,
+                clip_name: name_of(clip),
+            }),
+            Notice::Finished { layer, clip, .. } => self.commands.trigger(ClipFinished {
+                entity,
+                layer,
+                clip,
+                clip_name: name_of(clip),
+            }),
             Notice::Refused(error) => self.refuse(entity, error),
             _ => {}
         }

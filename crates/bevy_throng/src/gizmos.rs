@@ -51,37 +51,62 @@ pub struct ShowSkeleton;
 impl Plugin for ThrongGizmoPlugin {
     fn build(&self, app: &mut App) {
         // Bones are inside the mesh, so they are drawn in front of everything.
-        app.insert_gizmo_config(ThrongGizmos::default(), GizmoConfig { depth_bias: -1.0, ..default() })
-            .register_type::<ShowSkeleton>()
-            .add_systems(PostUpdate, draw.after(ThrongSystems::Evaluate));
+        app.insert_gizmo_config(
+            ThrongGizmos::default(),
+            GizmoConfig {
+                depth_bias: -1.0,
+                ..default()
+            },
+        )
+        .register_type::<ShowSkeleton>()
+        .add_systems(PostUpdate, draw.after(ThrongSystems::Evaluate));
     }
 }
 
 fn draw(
-    characters: Query<(&Loaded, &Animator, &Appearance, &GlobalTransform, Option<&BoneErrors>, Has<ShowSkeleton>)>,
+    characters: Query<(
+        &Loaded,
+        &Animator,
+        &Appearance,
+        &GlobalTransform,
+        Option<&BoneErrors>,
+        Has<ShowSkeleton>,
+    )>,
     verify: Option<Res<Verify>>,
     mut gizmos: Gizmos<ThrongGizmos>,
     mut evaluator: Local<Evaluator>,
 ) {
     let settings = gizmos.config_ext.clone();
-    for (loaded, animator, appearance, transform, errors, _) in
-        characters.iter().filter(|(.., is_shown)| *is_shown || settings.draw_all)
+    for (loaded, animator, appearance, transform, errors, _) in characters
+        .iter()
+        .filter(|(.., is_shown)| *is_shown || settings.draw_all)
     {
-        let Some((model, program)) = loaded.program(animator, transform.affine()) else { continue };
+        let Some((model, program)) = loaded.program(animator, transform.affine()) else {
+            continue;
+        };
         if let Some(color) = settings.bounds {
             let cube = Transform::from_translation(appearance.bounds.center.into())
                 .with_scale(Vec3::from(appearance.bounds.half_extents) * 2.0);
             gizmos.cube(*transform * cube, color);
         }
-        let Some(color) = settings.bones else { continue };
+        let Some(color) = settings.bones else {
+            continue;
+        };
         let pose = evaluator.evaluate(&program);
-        let checked = errors.zip(verify.as_ref()).filter(|_| settings.color_by_error);
-        for (joint, parent) in
-            model.rig().joints().iter().enumerate().filter_map(|(index, joint)| Some((index, joint.parent?)))
+        let checked = errors
+            .zip(verify.as_ref())
+            .filter(|_| settings.color_by_error);
+        for (joint, parent) in model
+            .rig()
+            .joints()
+            .iter()
+            .enumerate()
+            .filter_map(|(index, joint)| Some((index, joint.parent?)))
         {
             let [from, to] = [parent, joint].map(|end| {
-                let share =
-                    checked.and_then(|(errors, verify)| Some((errors.errors().get(end)? / verify.tolerance).min(1.0)));
+                let share = checked.and_then(|(errors, verify)| {
+                    Some((errors.errors().get(end)? / verify.tolerance).min(1.0))
+                });
                 (
                     Vec3::from(pose.world_from_joint(end).translation),
                     share.map_or(color, |share| Color::hsl(120.0 * (1.0 - share), 1.0, 0.5)),

@@ -27,11 +27,15 @@ mod verify;
 
 pub use animator::Animator;
 pub use asset::{CharacterAsset, CharacterLoaderSettings, GltfCharacters};
-pub use bones::{AttachedTo, Attachments, BoneError, BoneOffset, BoneReadback, Bones, Prop, TrackedBones};
+pub use bones::{
+    AttachedTo, Attachments, BoneError, BoneOffset, BoneReadback, Bones, Prop, TrackedBones,
+};
 pub use character::{AnimationBackend, Character, DefaultBackend};
 pub use detail::{DetailSettings, FullDetail};
 pub use error::CharacterError;
-pub use events::{CharacterFailed, CharacterReady, ClipEvent, ClipFinished, ClipLooped, RequestRefused};
+pub use events::{
+    CharacterFailed, CharacterReady, ClipEvent, ClipFinished, ClipLooped, RequestRefused,
+};
 #[cfg(feature = "gizmos")]
 pub use gizmos::{ShowSkeleton, ThrongGizmoPlugin, ThrongGizmos};
 pub use parts::{CharacterMaterial, CharacterPart, HiddenParts};
@@ -39,15 +43,17 @@ pub use parts::{CharacterMaterial, CharacterPart, HiddenParts};
 pub use player::{KeepJoint, ThrongScene};
 pub use plugin::ThrongPlugin;
 pub use profile::{
-    CaptureFrames, ModelCost, ProfileSettings, RecordTrace, ThrongStats, TraceFinished, enable_gpu_markers,
+    CaptureFrames, ModelCost, ProfileSettings, RecordTrace, ThrongStats, TraceFinished,
+    enable_gpu_markers,
 };
 #[cfg(feature = "overlay")]
 pub use profile::{ThrongOverlay, ThrongOverlayPlugin};
 pub use render::TrackedBoneBuffer;
 pub use schedule::{ThrongRenderSystems, ThrongSystems};
 pub use throng_core::{
-    Additive, AnimationError, BlendSpace, BoneId, BoneLengths, BoneRef, ClipId, ClipRef, Easing, Item, Layer,
-    LayerState, MAX_LAYERS, Mask, Model, Motion, Play, PlayMode, Playable, Playback, Quantity, RootMotion, Steer,
+    Additive, AnimationError, BlendSpace, BoneId, BoneLengths, BoneRef, ClipId, ClipRef, Easing,
+    Item, Layer, LayerState, MAX_LAYERS, Mask, Model, Motion, Play, PlayMode, Playable, Playback,
+    Quantity, RootMotion, Steer,
 };
 pub use throng_gltf::SceneChoice;
 pub use throng_gpu::Stage;
@@ -57,9 +63,10 @@ pub use verify::{BoneErrors, Finding, Verify};
 pub mod prelude {
     #[doc(no_inline)]
     pub use crate::{
-        Additive, AnimationBackend, Animator, AttachedTo, BlendSpace, BoneLengths, BoneOffset, BoneReadback, Bones,
-        Character, CharacterAsset, CharacterFailed, CharacterMaterial, CharacterPart, CharacterReady, ClipEvent,
-        ClipFinished, ClipLooped, DefaultBackend, DetailSettings, Easing, HiddenParts, Mask, PlayMode, Prop,
-        RequestRefused, RootMotion, Steer, ThrongPlugin, ThrongSystems, TrackedBones,
+        Additive, AnimationBackend, Animator, AttachedTo, BlendSpace, BoneLengths, BoneOffset,
+        BoneReadback, Bones, Character, CharacterAsset, CharacterFailed, CharacterMaterial,
+        CharacterPart, CharacterReady, ClipEvent, ClipFinished, ClipLooped, DefaultBackend,
+        DetailSettings, Easing, HiddenParts, Mask, PlayMode, Prop, RequestRefused, RootMotion,
+        Steer, ThrongPlugin, ThrongSystems, TrackedBones,
     };
 }

@@ -38,9 +38,9 @@ impl Loaded {
     /// Whether nothing that the character asks for is still on its way.
     #[inline]
     pub(crate) fn answers(&self, character: &Character, animator: &Animator) -> bool {
-        self.answered
-            .as_ref()
-            .is_some_and(|(file, libraries)| *file == character.0.id() && libraries == animator.libraries())
+        self.answered.as_ref().is_some_and(|(file, libraries)| {
+            *file == character.0.id() && libraries == animator.libraries()
+        })
     }
 }
 
@@ -73,7 +73,10 @@ impl Files<'_> {
             _ if handle.path().is_some_and(|path| path.label().is_some()) => {
                 Arrival::Failed(CharacterError::Labelled { file: file() })
             }
-            LoadState::Failed(cause) => Arrival::Failed(CharacterError::Load { file: file(), cause }),
+            LoadState::Failed(cause) => Arrival::Failed(CharacterError::Load {
+                file: file(),
+                cause,
+            }),
             LoadState::Loading if self.probes.is_stuck(&self.server, handle) => {
                 Arrival::Failed(CharacterError::OtherLoader { file: file() })
             }
@@ -85,7 +88,14 @@ impl Files<'_> {
 
 /// Models with borrowed clips, kept for as long as some character uses them.
 #[derive(Default)]
-pub(crate) struct Borrowed(Vec<(Weak<Model>, Weak<Model>, BoneLengths, Result<Weak<Model>, CharacterError>)>);
+pub(crate) struct Borrowed(
+    Vec<(
+        Weak<Model>,
+        Weak<Model>,
+        BoneLengths,
+        Result<Weak<Model>, CharacterError>,
+    )>,
+);
 
 impl Borrowed {
     fn get(
@@ -102,28 +112,45 @@ impl Borrowed {
                 && !made.as_ref().is_ok_and(|made| made.strong_count() == 0)
         });
         let known = self.0.iter().find(|known| {
-            (known.0.as_ptr(), known.1.as_ptr(), known.2) == (Arc::as_ptr(own), Arc::as_ptr(from), lengths)
+            (known.0.as_ptr(), known.1.as_ptr(), known.2)
+                == (Arc::as_ptr(own), Arc::as_ptr(from), lengths)
         });
-        if let Some(made) =
-            known.and_then(|known| known.3.as_ref().map(Weak::upgrade).map_err(Clone::clone).transpose())
-        {
+        if let Some(made) = known.and_then(|known| {
+            known
+                .3
+                .as_ref()
+                .map(Weak::upgrade)
+                .map_err(Clone::clone)
+                .transpose()
+        }) {
             return made;
         }
-        let unusable = |cause| CharacterError::Clips { file: own.name().into(), clips: from.name().into(), cause };
-        let made = own.with_clips_from(from, lengths, error_bound).map_err(|error| unusable(Some(error))).and_then(
-            |borrowed| {
+        let unusable = |cause| CharacterError::Clips {
+            file: own.name().into(),
+            clips: from.name().into(),
+            cause,
+        };
+        let made = own
+            .with_clips_from(from, lengths, error_bound)
+            .map_err(|error| unusable(Some(error)))
+            .and_then(|borrowed| {
                 if borrowed.matched == 0 {
                     return Err(unusable(None));
                 }
-                for (bones, has, lacks) in [(&borrowed.missing_bones, from, own), (&borrowed.undriven_bones, own, from)]
-                {
+                for (bones, has, lacks) in [
+                    (&borrowed.missing_bones, from, own),
+                    (&borrowed.undriven_bones, own, from),
+                ] {
                     if !bones.is_empty() {
-                        log.warn(format_args!("{} has bones that {} lacks: {bones:?}.", has.name(), lacks.name()));
+                        log.warn(format_args!(
+                            "{} has bones that {} lacks: {bones:?}.",
+                            has.name(),
+                            lacks.name()
+                        ));
                     }
                 }
                 Ok(Arc::new(borrowed.model))
-            },
-        );
+            });
         self.0.push((
             Arc::downgrade(own),
             Arc::downgrade(from),
@@ -149,33 +176,68 @@ pub(crate) fn load(
         _ => None,
     });
     let changed: Vec<_> = changed.collect();
-    let look_at = |(entity, character, animator, loaded): (Entity, Ref<Character>, Ref<Animator>, &Loaded)| {
+    let look_at = |(entity, character, animator, loaded): (
+        Entity,
+        Ref<Character>,
+        Ref<Animator>,
+        &Loaded,
+    )| {
         let uses = |id: &AssetId<CharacterAsset>| {
-            character.0.id() == *id || animator.libraries().iter().any(|library| library.file.id() == *id)
+            character.0.id() == *id
+                || animator
+                    .libraries()
+                    .iter()
+                    .any(|library| library.file.id() == *id)
         };
-        let is_outdated = !loaded.answers(&character, &animator) || loaded.may_be_stale || changed.iter().any(uses);
+        let is_outdated = !loaded.answers(&character, &animator)
+            || loaded.may_be_stale
+            || changed.iter().any(uses);
         if is_outdated || needs_settling(loaded, &animator) {
             found.borrow_local_mut().push((entity, is_outdated));
         }
     };
-    let few = touched.take(characters.iter().map(|(entity, character, animator, _)| (entity, character, animator)));
+    let few = touched.take(
+        characters
+            .iter()
+            .map(|(entity, character, animator, _)| (entity, character, animator)),
+    );
     match few.filter(|_| changed.is_empty()) {
         Some(few) => characters.iter_many(few).for_each(look_at),
-        None => characters.par_iter().batching_strategy(crate::schedule::light_work()).for_each(look_at),
+        None => characters
+            .par_iter()
+            .batching_strategy(crate::schedule::light_work())
+            .for_each(look_at),
     }
 
-    unsettled.0.extend(found.iter_mut().flatten().map(|(entity, _)| *entity));
-    let mut characters =
-        characters.iter_many_mut(found.drain().filter_map(|(entity, is_outdated)| is_outdated.then_some(entity)));
+    unsettled
+        .0
+        .extend(found.iter_mut().flatten().map(|(entity, _)| *entity));
+    let mut characters = characters.iter_many_mut(
+        found
+            .drain()
+            .filter_map(|(entity, is_outdated)| is_outdated.then_some(entity)),
+    );
     while let Some((entity, character, animator, mut loaded)) = characters.fetch_next() {
         if loaded.file != Some(character.0.id()) {
-            *loaded = Loaded { file: Some(character.0.id()), ..default() };
+            *loaded = Loaded {
+                file: Some(character.0.id()),
+                ..default()
+            };
         }
         let own = files.arrival(&character.0);
-        let libraries: Vec<_> =
-            animator.libraries().iter().map(|library| (files.arrival(&library.file), library.lengths.0)).collect();
+        let libraries: Vec<_> = animator
+            .libraries()
+            .iter()
+            .map(|library| (files.arrival(&library.file), library.lengths.0))
+            .collect();
         let body = match own {
-            Arrival::Loaded(body) if !libraries.iter().any(|(file, _)| matches!(file, Arrival::Waiting)) => Some(body),
+            Arrival::Loaded(body)
+                if !libraries
+                    .iter()
+                    .any(|(file, _)| matches!(file, Arrival::Waiting)) =>
+            {
+                Some(body)
+            }
             Arrival::Loaded(_) | Arrival::Waiting => {
                 touched.noted.borrow_local_mut().push(entity);
                 continue;
@@ -189,20 +251,41 @@ pub(crate) fn load(
         let was_answered = loaded.answers(&character, &animator);
         let mut errors = Vec::new();
         let model = body.as_ref().map(|body| {
-            libraries.into_iter().fold(body.model.clone(), |model, (file, lengths)| {
-                let with_clips = match file {
-                    Arrival::Loaded(from) => borrowed.get(&model, &from.model, lengths, body.error_bound, &herald.log),
-                    Arrival::Failed(error) => Err(error),
-                    Arrival::Waiting => return model,
-                };
-                with_clips.map_err(|error| errors.push(error)).unwrap_or(model)
-            })
+            libraries
+                .into_iter()
+                .fold(body.model.clone(), |model, (file, lengths)| {
+                    let with_clips = match file {
+                        Arrival::Loaded(from) => borrowed.get(
+                            &model,
+                            &from.model,
+                            lengths,
+                            body.error_bound,
+                            &herald.log,
+                        ),
+                        Arrival::Failed(error) => Err(error),
+                        Arrival::Waiting => return model,
+                    };
+                    with_clips
+                        .map_err(|error| errors.push(error))
+                        .unwrap_or(model)
+                })
         });
         // An asset's event comes a frame after the asset, which may have been taken up already.
-        if !was_answered || model.as_ref().map(Arc::as_ptr) != loaded.model.as_ref().map(Arc::as_ptr) {
-            errors.into_iter().for_each(|error| herald.fail(entity, error));
+        if !was_answered
+            || model.as_ref().map(Arc::as_ptr) != loaded.model.as_ref().map(Arc::as_ptr)
+        {
+            errors
+                .into_iter()
+                .for_each(|error| herald.fail(entity, error));
             let answered = Some((character.0.id(), animator.libraries().to_vec()));
-            *loaded = Loaded { is_news: body.is_some(), body, model, answered, file: loaded.file, may_be_stale: false };
+            *loaded = Loaded {
+                is_news: body.is_some(),
+                body,
+                model,
+                answered,
+                file: loaded.file,
+                may_be_stale: false,
+            };
         }
     }
 }

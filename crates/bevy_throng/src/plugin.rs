@@ -43,36 +43,77 @@ impl Plugin for ThrongPlugin {
             .init_resource::<detail::Pressure>()
             .init_resource::<frame::Shares>()
             .init_resource::<bevy::diagnostic::FrameCount>()
-            .register_type::<(Character, Animator, AnimationBackend, DefaultBackend, CharacterMaterial, DetailSettings, FullDetail)>()
+            .register_type::<(
+                Character,
+                Animator,
+                AnimationBackend,
+                DefaultBackend,
+                CharacterMaterial,
+                DetailSettings,
+                FullDetail,
+            )>()
             .add_observer(character::clean_up)
             .add_observer(character::disable)
             .add_observer(character::enable)
-            .configure_sets(PreUpdate, ThrongSystems::Advance.after(AssetTrackingSystems))
+            .configure_sets(
+                PreUpdate,
+                ThrongSystems::Advance.after(AssetTrackingSystems),
+            )
             .configure_sets(
                 PostUpdate,
                 (
-                    (ThrongSystems::Prepare, ThrongSystems::Steer, ThrongSystems::Attach, ThrongSystems::Cull, ThrongSystems::Evaluate).chain(),
+                    (
+                        ThrongSystems::Prepare,
+                        ThrongSystems::Steer,
+                        ThrongSystems::Attach,
+                        ThrongSystems::Cull,
+                        ThrongSystems::Evaluate,
+                    )
+                        .chain(),
                     // Meshes that are made here must reach the renderer in the same frame.
-                    ThrongSystems::Prepare.after(AnimationSystems).before(AssetEventSystems),
+                    ThrongSystems::Prepare
+                        .after(AnimationSystems)
+                        .before(AssetEventSystems),
                     ThrongSystems::Attach.before(TransformSystems::Propagate),
                     // A change of mesh must come before Bevy looks for entities to specialise.
-                    (ThrongSystems::Cull.after(TransformSystems::Propagate).after(CameraUpdateSystems))
-                        .before(VisibilitySystems::CalculateBounds)
-                        .before(mark_3d_meshes_as_changed_if_their_assets_changed)
-                        .before(check_wireframe_entities_needing_specialization),
-                    ThrongSystems::Evaluate.after(VisibilitySystems::MarkNewlyHiddenEntitiesInvisible),
+                    (ThrongSystems::Cull
+                        .after(TransformSystems::Propagate)
+                        .after(CameraUpdateSystems))
+                    .before(VisibilitySystems::CalculateBounds)
+                    .before(mark_3d_meshes_as_changed_if_their_assets_changed)
+                    .before(check_wireframe_entities_needing_specialization),
+                    ThrongSystems::Evaluate
+                        .after(VisibilitySystems::MarkNewlyHiddenEntitiesInvisible),
                 ),
             )
             .add_systems(PreUpdate, advance::advance.in_set(ThrongSystems::Advance))
             .add_systems(
                 PostUpdate,
                 (
-                    (loading::load, advance::settle).chain().in_set(ThrongSystems::Prepare),
-                    (detail::follow_budget, cull::cull).chain().in_set(ThrongSystems::Cull),
-                    (frame::extract, frame::evaluate, verify::probe, frame::publish).chain().in_set(ThrongSystems::Evaluate),
+                    (loading::load, advance::settle)
+                        .chain()
+                        .in_set(ThrongSystems::Prepare),
+                    (detail::follow_budget, cull::cull)
+                        .chain()
+                        .in_set(ThrongSystems::Cull),
+                    (
+                        frame::extract,
+                        frame::evaluate,
+                        verify::probe,
+                        frame::publish,
+                    )
+                        .chain()
+                        .in_set(ThrongSystems::Evaluate),
                 ),
             )
-            .add_plugins((render::plugin, asset::plugin, parts::plugin, bones::plugin, profile::plugin, verify::plugin));
+            .add_plugins((
+                render::plugin,
+                asset::plugin,
+                parts::plugin,
+                bones::plugin,
+                profile::plugin,
+                verify::plugin,
+            ));
     }
 
     fn finish(&self, app: &mut App) {

@@ -25,9 +25,16 @@ impl Slots {
         if length == 0 {
             return Some(0..0);
         }
-        let hole = self.by_length.range((length, 0)..).find(|(_, start)| start + length <= capacity).copied();
+        let hole = self
+            .by_length
+            .range((length, 0)..)
+            .find(|(_, start)| start + length <= capacity)
+            .copied();
         let Some((hole_length, start)) = hole else {
-            let end = self.end.checked_add(length).filter(|&end| end <= capacity)?;
+            let end = self
+                .end
+                .checked_add(length)
+                .filter(|&end| end <= capacity)?;
             return Some(std::mem::replace(&mut self.end, end)..end);
         };
         self.remove_hole(start, hole_length);
@@ -43,8 +50,11 @@ impl Slots {
         if start == end {
             return;
         }
-        if let Some((&before, &length)) =
-            self.holes.range(..start).next_back().filter(|(before, length)| *before + *length == start)
+        if let Some((&before, &length)) = self
+            .holes
+            .range(..start)
+            .next_back()
+            .filter(|(before, length)| *before + *length == start)
         {
             self.remove_hole(before, length);
             start = before;
@@ -53,7 +63,11 @@ impl Slots {
             self.remove_hole(end, length);
             end += length;
         }
-        if end == self.end { self.end = start } else { self.add_hole(start, end - start) }
+        if end == self.end {
+            self.end = start
+        } else {
+            self.add_hole(start, end - start)
+        }
     }
 
     fn add_hole(&mut self, start: u32, length: u32) {
@@ -73,15 +87,20 @@ mod tests {
 
     #[test]
     fn ranges_never_overlap_and_all_come_back() {
-        let (mut slots, mut held, mut random) =
-            (Slots::default(), Vec::<Range<u32>>::new(), fastrand::Rng::with_seed(3));
+        let (mut slots, mut held, mut random) = (
+            Slots::default(),
+            Vec::<Range<u32>>::new(),
+            fastrand::Rng::with_seed(3),
+        );
         for _ in 0..20_000 {
             if held.len() > random.usize(..200) {
                 slots.give_back(&mut held.swap_remove(random.usize(..held.len())));
             } else if let Some(range) = slots.take(random.choice([24, 66, 255]).unwrap(), 12_000) {
                 assert!(
                     range.end <= 12_000
-                        && held.iter().all(|other| other.end <= range.start || range.end <= other.start)
+                        && held
+                            .iter()
+                            .all(|other| other.end <= range.start || range.end <= other.start)
                 );
                 held.push(range);
             }

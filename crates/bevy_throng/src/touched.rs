@@ -27,9 +27,14 @@ impl Touched {
         let mut touched = Vec::new();
         self.noted.drain_into(&mut touched);
         let changed = characters.filter(|(_, character, animator)| {
-            character.is_changed() || (animator.is_changed() && animator.last_changed() != self.advanced_at)
+            character.is_changed()
+                || (animator.is_changed() && animator.last_changed() != self.advanced_at)
         });
-        touched.extend(changed.map(|(entity, ..)| entity).take(MANY.saturating_sub(touched.len())));
+        touched.extend(
+            changed
+                .map(|(entity, ..)| entity)
+                .take(MANY.saturating_sub(touched.len())),
+        );
         (touched.len() < MANY).then(|| {
             touched.sort_unstable();
             touched.dedup();

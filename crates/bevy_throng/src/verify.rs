@@ -39,7 +39,13 @@ pub struct Verify {
 
 impl Default for Verify {
     fn default() -> Self {
-        Self { characters_per_frame: 4, tolerance: BACKEND_TOLERANCE, checked: 0, failed: 0, worst: None }
+        Self {
+            characters_per_frame: 4,
+            tolerance: BACKEND_TOLERANCE,
+            checked: 0,
+            failed: 0,
+            worst: None,
+        }
     }
 }
 
@@ -79,8 +85,17 @@ pub struct Finding {
 
 impl std::fmt::Display for Finding {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        let Self { character, file, bone, stage, error } = self;
-        write!(f, "character {character} ({file}), bone {bone:?}, in {stage}: ")?;
+        let Self {
+            character,
+            file,
+            bone,
+            stage,
+            error,
+        } = self;
+        write!(
+            f,
+            "character {character} ({file}), bone {bone:?}, in {stage}: "
+        )?;
         if error.is_finite() {
             write!(f, "off by {error:.1e} of the model's size")
         } else {
@@ -135,33 +150,64 @@ pub(crate) struct Probed {
 impl Probed {
     pub(crate) fn new(probes: Probes, bytes: &[u8]) -> Self {
         let (bones, palettes) = bytes.split_at(probes.bones.len() * size_of::<BoneRows>());
-        let bones = bytemuck::pod_collect_to_vec::<_, BoneRows>(bones).into_iter().map(Mat4::from);
-        Self { probes, matrices: bones.chain(bytemuck::pod_collect_to_vec(palettes)).collect() }
+        let bones = bytemuck::pod_collect_to_vec::<_, BoneRows>(bones)
+            .into_iter()
+            .map(Mat4::from);
+        Self {
+            probes,
+            matrices: bones
+                .chain(bytemuck::pod_collect_to_vec(palettes))
+                .collect(),
+        }
     }
 }
 
 pub(crate) fn plugin(app: &mut App) {
-    app.register_type::<BoneErrors>()
-        .add_systems(PreUpdate, compare.in_set(ThrongSystems::Advance).after(crate::advance::advance));
+    app.register_type::<BoneErrors>().add_systems(
+        PreUpdate,
+        compare
+            .in_set(ThrongSystems::Advance)
+            .after(crate::advance::advance),
+    );
 }
 
 pub(crate) fn probe(
     verify: Option<Res<Verify>>,
-    characters: Query<(Entity, &Loaded, &Animator, &Outfit, &GlobalTransform, &History)>,
+    characters: Query<(
+        Entity,
+        &Loaded,
+        &Animator,
+        &Outfit,
+        &GlobalTransform,
+        &History,
+    )>,
     slots: Res<BoneSlots>,
     mut shares: ResMut<Shares>,
     mut turn: Local<usize>,
 ) {
     let Some(verify) = verify else { return };
-    let mut posed: Vec<_> = characters.iter().filter(|(.., history)| history.was_posed_on_gpu).collect();
-    let Some(first) = turn.checked_rem(posed.len()) else { return };
+    let mut posed: Vec<_> = characters
+        .iter()
+        .filter(|(.., history)| history.was_posed_on_gpu)
+        .collect();
+    let Some(first) = turn.checked_rem(posed.len()) else {
+        return;
+    };
     posed.rotate_left(first);
     *turn = first + verify.characters_per_frame.min(posed.len());
 
-    let mut probes = Probes { poses: default(), bones: slots.end()..slots.end(), characters: Vec::new() };
+    let mut probes = Probes {
+        poses: default(),
+        bones: slots.end()..slots.end(),
+        characters: Vec::new(),
+    };
     let mut evaluator = Evaluator::default();
-    for (entity, loaded, animator, outfit, transform, _) in posed.into_iter().take(verify.characters_per_frame) {
-        let Some((model, program)) = loaded.program(animator, transform.affine()) else { continue };
+    for (entity, loaded, animator, outfit, transform, _) in
+        posed.into_iter().take(verify.characters_per_frame)
+    {
+        let Some((model, program)) = loaded.program(animator, transform.affine()) else {
+            continue;
+        };
         let mut probe = Probe {
             entity,
             model: model.clone(),
@@ -170,21 +216,36 @@ pub(crate) fn probe(
             palette: Vec::new(),
             steps: Vec::new(),
         };
-        evaluator.evaluate(&program).append_palette(&mut probe.palette);
+        evaluator
+            .evaluate(&program)
+            .append_palette(&mut probe.palette);
         let rest = Program::rest(model).placed(program.world_from_model());
-        let samples = backend::samples(&program).into_iter().map(|sample| (Stage::Sample, sample));
+        let samples = backend::samples(&program)
+            .into_iter()
+            .map(|sample| (Stage::Sample, sample));
         for (stage, step) in [(Stage::Hierarchy, rest)]
             .into_iter()
             .chain(samples)
-            .chain([(Stage::Blend, program.clone().unsteered()), (Stage::Steer, program.clone())])
+            .chain([
+                (Stage::Blend, program.clone().unsteered()),
+                (Stage::Steer, program.clone()),
+            ])
         {
-            let tracked: Vec<_> = (0..model.rig().joints().len()).zip((probes.bones.end..).map(BoneSlot)).collect();
+            let tracked: Vec<_> = (0..model.rig().joints().len())
+                .zip((probes.bones.end..).map(BoneSlot))
+                .collect();
             probes.bones.end += tracked.len() as u32;
             let mut outputs = Outputs::default();
             outputs.tracked = &tracked;
             probes.poses.push(model, &step, &outputs);
             let pose = evaluator.evaluate(&step);
-            probe.steps.push((stage, tracked.iter().map(|&(joint, _)| pose.world_from_joint(joint).into()).collect()));
+            probe.steps.push((
+                stage,
+                tracked
+                    .iter()
+                    .map(|&(joint, _)| pose.world_from_joint(joint).into())
+                    .collect(),
+            ));
         }
         probes.characters.push(probe);
     }
@@ -206,7 +267,11 @@ fn compare(verify: Option<ResMut<Verify>>, link: Res<Link>, mut commands: Comman
                     error!("The GPU disagrees with the CPU: {finding}.");
                 }
             }
-            if verify.worst.as_ref().is_none_or(|worst| finding.error > worst.error) {
+            if verify
+                .worst
+                .as_ref()
+                .is_none_or(|worst| finding.error > worst.error)
+            {
                 verify.worst = Some(finding);
             }
         }
@@ -215,7 +280,12 @@ fn compare(verify: Option<ResMut<Verify>>, link: Res<Link>, mut commands: Comman
 
 impl Probe {
     /// Takes this character's matrices off the front of `bones` and `palettes`.
-    fn judge(&self, bones: &mut &[Mat4], palettes: &mut &[Mat4], tolerance: f32) -> (Finding, BoneErrors) {
+    fn judge(
+        &self,
+        bones: &mut &[Mat4],
+        palettes: &mut &[Mat4],
+        tolerance: f32,
+    ) -> (Finding, BoneErrors) {
         let rig = self.model.rig();
         let scale = [self.placed.x_axis, self.placed.y_axis, self.placed.z_axis]
             .map(Vec3A::length)
@@ -232,13 +302,32 @@ impl Probe {
             errors[entry.joint] = errors[entry.joint].max(relative(entry));
         }
         let steps = self.steps.iter().map(|(stage, expected)| {
-            (*stage, Deviation::of_joints(rig, expected, bones.split_off(..expected.len()).unwrap_or(expected)))
+            (
+                *stage,
+                Deviation::of_joints(
+                    rig,
+                    expected,
+                    bones.split_off(..expected.len()).unwrap_or(expected),
+                ),
+            )
         });
-        let all: Vec<_> = steps.chain([(Stage::Palette, Deviation::of_palettes(rig, &self.palette, drawn))]).collect();
-        let largest =
-            all.iter().fold(all[0], |worst, &step| if step.1.distance > worst.1.distance { step } else { worst });
-        let (stage, deviation) =
-            all.into_iter().find(|&(_, deviation)| relative(deviation) > tolerance).unwrap_or(largest);
+        let all: Vec<_> = steps
+            .chain([(
+                Stage::Palette,
+                Deviation::of_palettes(rig, &self.palette, drawn),
+            )])
+            .collect();
+        let largest = all.iter().fold(all[0], |worst, &step| {
+            if step.1.distance > worst.1.distance {
+                step
+            } else {
+                worst
+            }
+        });
+        let (stage, deviation) = all
+            .into_iter()
+            .find(|&(_, deviation)| relative(deviation) > tolerance)
+            .unwrap_or(largest);
         let finding = Finding {
             character: self.entity,
             file: self.model.name().into(),

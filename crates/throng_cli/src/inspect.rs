@@ -69,7 +69,10 @@ impl<'a> Report<'a> {
     fn new(imported: &'a Imported) -> Self {
         let (model, rig) = (&imported.model, imported.model.rig());
         let parts = imported.parts.iter().map(|part| {
-            let geometries = part.pieces.iter().map(|piece| &imported.geometries[piece.geometry]);
+            let geometries = part
+                .pieces
+                .iter()
+                .map(|piece| &imported.geometries[piece.geometry]);
             let triangles = geometries
                 .filter(|geometry| geometry.topology == Topology::Triangles)
                 .map(|geometry| geometry.indices.len() / 3);
@@ -86,12 +89,20 @@ impl<'a> Report<'a> {
                 .joints()
                 .iter()
                 .zip(&imported.nodes)
-                .map(|(joint, &node)| Bone { name: &joint.name, parent: joint.parent, node })
+                .map(|(joint, &node)| Bone {
+                    name: &joint.name,
+                    parent: joint.parent,
+                    node,
+                })
                 .collect(),
             clips: model
                 .clips()
                 .iter()
-                .map(|clip| Clip { name: clip.name(), duration: clip.duration(), bytes: clip.bytes() })
+                .map(|clip| Clip {
+                    name: clip.name(),
+                    duration: clip.duration(),
+                    bytes: clip.bytes(),
+                })
                 .collect(),
             parts: parts.collect(),
             morph_targets: rig.morphs().iter().map(|morph| &*morph.name).collect(),
@@ -104,15 +115,32 @@ impl<'a> Report<'a> {
     /// Names are quoted and escaped, so that none can steer the terminal.
     fn print(&self, out: &mut impl Write) -> io::Result<()> {
         const DEEPEST_INDENT: usize = 40;
-        writeln!(out, "{}: {:.3} units across\n\nBones: {}", self.file, self.size, self.bones.len())?;
+        writeln!(
+            out,
+            "{}: {:.3} units across\n\nBones: {}",
+            self.file,
+            self.size,
+            self.bones.len()
+        )?;
         let mut depths: Vec<usize> = Vec::new();
         for (index, bone) in self.bones.iter().enumerate() {
             depths.push(bone.parent.map_or(0, |parent| depths[parent] + 1));
-            writeln!(out, "{index:>5}  {}{:?}", "  ".repeat(depths[index].min(DEEPEST_INDENT)), bone.name)?;
+            writeln!(
+                out,
+                "{index:>5}  {}{:?}",
+                "  ".repeat(depths[index].min(DEEPEST_INDENT)),
+                bone.name
+            )?;
         }
         writeln!(out, "\nClips: {}", self.clips.len())?;
         for (index, clip) in self.clips.iter().enumerate() {
-            writeln!(out, "{index:>5} {:>8.3} s {:>8.1} kB  {:?}", clip.duration, clip.bytes as f32 / 1e3, clip.name)?;
+            writeln!(
+                out,
+                "{index:>5} {:>8.3} s {:>8.1} kB  {:?}",
+                clip.duration,
+                clip.bytes as f32 / 1e3,
+                clip.name
+            )?;
         }
         writeln!(out, "\nParts: {}", self.parts.len())?;
         for part in &self.parts {
@@ -134,8 +162,8 @@ impl<'a> Report<'a> {
             self.palette_bytes as f32 * 2e-3
         )?;
         writeln!(out, "\nWarnings: {}", self.warnings.len())?;
-        self.warnings
-            .iter()
-            .try_for_each(|warning| writeln!(out, "  {}", warning.replace(char::is_control, "\u{fffd}")))
+        self.warnings.iter().try_for_each(|warning| {
+            writeln!(out, "  {}", warning.replace(char::is_control, "\u{fffd}"))
+        })
     }
 }

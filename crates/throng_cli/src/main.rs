@@ -39,7 +39,9 @@ fn main() -> ExitCode {
     match out.flush().map_err(Error::from).and(result) {
         Ok(status) => status,
         // Whoever was reading, such as `head`, has had enough.
-        Err(Error::Output(error)) if error.kind() == std::io::ErrorKind::BrokenPipe => ExitCode::SUCCESS,
+        Err(Error::Output(error)) if error.kind() == std::io::ErrorKind::BrokenPipe => {
+            ExitCode::SUCCESS
+        }
         Err(error) => {
             eprintln!("error: {error}");
             ExitCode::from(2)

@@ -31,7 +31,13 @@ pub(crate) struct Arguments {
     #[arg(long, requires = "clips")]
     keep_bone_lengths: bool,
     /// Seconds from 0, without looping
-    #[arg(long, value_name = "T[,T...]", value_delimiter = ',', default_value = "0", allow_hyphen_values = true)]
+    #[arg(
+        long,
+        value_name = "T[,T...]",
+        value_delimiter = ',',
+        default_value = "0",
+        allow_hyphen_values = true
+    )]
     time: Vec<f64>,
     /// Where the pose is evaluated
     #[arg(long, value_enum, default_value_t = Backend::Cpu)]
@@ -60,16 +66,22 @@ pub(crate) fn run(arguments: &Arguments, out: &mut impl Write) -> Outcome {
         return Err(AnimationError::NotFinite(Quantity::Time).into());
     }
     let imported = arguments.source.load(false)?;
-    let wanted = arguments.clip.as_ref().map(ClipRef::from).or(arguments.clip_index.map(ClipRef::from));
+    let wanted = arguments
+        .clip
+        .as_ref()
+        .map(ClipRef::from)
+        .or(arguments.clip_index.map(ClipRef::from));
     let (model, clip) = match &arguments.clips {
         Some(path) => borrow_clip(&imported.model, path, wanted, arguments)?,
         None => (imported.model.clone(), wanted),
     };
     let clip = clip.map(|clip| model.clip_id(clip)).transpose()?;
-    let programs = arguments
-        .time
-        .iter()
-        .map(|&time| clip.map_or_else(|| Ok(Program::rest(&model)), |clip| Program::clip(&model, clip, time as f32)));
+    let programs = arguments.time.iter().map(|&time| {
+        clip.map_or_else(
+            || Ok(Program::rest(&model)),
+            |clip| Program::clip(&model, clip, time as f32),
+        )
+    });
     let programs = programs.collect::<Result<Vec<_>, _>>()?;
 
     let poses: Vec<Vec<Mat4>> = match arguments.backend {
@@ -77,25 +89,38 @@ pub(crate) fn run(arguments: &Arguments, out: &mut impl Write) -> Outcome {
             let mut evaluator = Evaluator::default();
             let joints = |program| {
                 let pose = evaluator.evaluate(program);
-                (0..imported.nodes.len()).map(|joint| pose.world_from_joint(joint).into()).collect()
+                (0..imported.nodes.len())
+                    .map(|joint| pose.world_from_joint(joint).into())
+                    .collect()
             };
             programs.iter().map(joints).collect()
         }
         Backend::Gpu => {
-            let poses = Headless::new()?.evaluate(programs.into_iter().map(|program| (&model, program)))?;
+            let poses =
+                Headless::new()?.evaluate(programs.into_iter().map(|program| (&model, program)))?;
             poses.into_iter().map(|pose| pose.joints).collect()
         }
     };
-    let samples = arguments.time.iter().zip(poses).map(|(&time, joints)| Sample {
-        time,
-        nodes: imported
-            .nodes
-            .iter()
-            .zip(joints)
-            .filter_map(|(node, matrix)| Some(((*node)?, matrix.to_cols_array())))
-            .collect(),
-    });
-    serde_json::to_writer(&mut *out, &Output { samples: samples.collect() }).map_err(std::io::Error::from)?;
+    let samples = arguments
+        .time
+        .iter()
+        .zip(poses)
+        .map(|(&time, joints)| Sample {
+            time,
+            nodes: imported
+                .nodes
+                .iter()
+                .zip(joints)
+                .filter_map(|(node, matrix)| Some(((*node)?, matrix.to_cols_array())))
+                .collect(),
+        });
+    serde_json::to_writer(
+        &mut *out,
+        &Output {
+            samples: samples.collect(),
+        },
+    )
+    .map_err(std::io::Error::from)?;
     writeln!(out)?;
     Ok(ExitCode::SUCCESS)
 }
@@ -110,18 +135,34 @@ fn borrow_clip(
     let mut options = throng_gltf::ImportOptions::default();
     options.error_bound = 0.0;
     let source = throng_gltf::load(path, &options)?.model;
-    let index = wanted.map(|clip| source.clip_id(clip)).transpose()?.map(|clip| model.clips().len() + clip.index());
-    let lengths = if arguments.keep_bone_lengths { BoneLengths::Keep } else { BoneLengths::FromClip };
+    let index = wanted
+        .map(|clip| source.clip_id(clip))
+        .transpose()?
+        .map(|clip| model.clips().len() + clip.index());
+    let lengths = if arguments.keep_bone_lengths {
+        BoneLengths::Keep
+    } else {
+        BoneLengths::FromClip
+    };
     let borrowed = model
         .with_clips_from(&source, lengths, arguments.source.error_bound)
         .map_err(|error| Error::Clips(source.name().into(), error))?;
     if borrowed.matched == 0 {
-        return Err(Error::NoCommonBones(model.name().into(), source.name().into()));
+        return Err(Error::NoCommonBones(
+            model.name().into(),
+            source.name().into(),
+        ));
     }
-    for (bones, has, lacks) in [(&borrowed.missing_bones, &*source, model), (&borrowed.undriven_bones, model, &*source)]
-    {
+    for (bones, has, lacks) in [
+        (&borrowed.missing_bones, &*source, model),
+        (&borrowed.undriven_bones, model, &*source),
+    ] {
         if !bones.is_empty() {
-            eprintln!("warning: {} has bones that {} lacks: {bones:?}", has.name(), lacks.name());
+            eprintln!(
+                "warning: {} has bones that {} lacks: {bones:?}",
+                has.name(),
+                lacks.name()
+            );
         }
     }
     Ok((Arc::new(borrowed.model), index.map(ClipRef::from)))

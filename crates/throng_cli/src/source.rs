@@ -31,7 +31,9 @@ impl Source {
         options.error_bound = self.error_bound;
         options.keep_curves = keep_curves;
         if let Some(scene) = &self.scene {
-            options.scene = scene.parse().map_or_else(|_| SceneChoice::Name(scene.clone()), SceneChoice::Index);
+            options.scene = scene
+                .parse()
+                .map_or_else(|_| SceneChoice::Name(scene.clone()), SceneChoice::Index);
         }
         Ok(throng_gltf::load(&self.file, &options)?)
     }

@@ -47,7 +47,10 @@ pub fn ops<'a, 'b>(program: &'b Program<'a>) -> &'b [Op<'a>] {
 
 /// For each clip that a program samples, a program of that sample alone.
 pub fn samples<'a>(program: &Program<'a>) -> Vec<Program<'a>> {
-    let sampled = program.ops.iter().filter(|op| matches!(op.operand, Operand::Clip(_)));
+    let sampled = program
+        .ops
+        .iter()
+        .filter(|op| matches!(op.operand, Operand::Clip(_)));
     let alone = |op: &Op<'a>| {
         let mut alone = Program::rest(program.model).placed(program.world_from_model);
         alone.push(op.operand);

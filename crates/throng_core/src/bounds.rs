@@ -25,11 +25,17 @@ pub struct Bounds {
 
 impl Bounds {
     /// The box that holds nothing.
-    pub const EMPTY: Self = Self { min: Vec3::INFINITY, max: Vec3::NEG_INFINITY };
+    pub const EMPTY: Self = Self {
+        min: Vec3::INFINITY,
+        max: Vec3::NEG_INFINITY,
+    };
 
     /// The box that reaches `half_size` each way from `centre`.
     pub fn around(centre: Vec3, half_size: Vec3) -> Self {
-        Self { min: centre - half_size, max: centre + half_size }
+        Self {
+            min: centre - half_size,
+            max: centre + half_size,
+        }
     }
 
     /// Whether it holds nothing.
@@ -40,7 +46,10 @@ impl Bounds {
     /// The box that holds both.
     #[must_use]
     pub fn union(self, other: Self) -> Self {
-        Self { min: self.min.min(other.min), max: self.max.max(other.max) }
+        Self {
+            min: self.min.min(other.min),
+            max: self.max.max(other.max),
+        }
     }
 
     /// The middle.
@@ -55,7 +64,11 @@ impl Bounds {
 
     /// The distance from the origin to the furthest corner.
     pub fn radius(&self) -> f32 {
-        if self.is_empty() { 0.0 } else { self.min.abs().max(self.max.abs()).length() }
+        if self.is_empty() {
+            0.0
+        } else {
+            self.min.abs().max(self.max.abs()).length()
+        }
     }
 
     /// The box that holds this one after `matrix`.
@@ -64,12 +77,19 @@ impl Bounds {
         if self.is_empty() {
             return self;
         }
-        Self::around(matrix.transform_point3(self.centre()), matrix.matrix3.abs() * (self.size() * 0.5))
+        Self::around(
+            matrix.transform_point3(self.centre()),
+            matrix.matrix3.abs() * (self.size() * 0.5),
+        )
     }
 
     pub(crate) fn of_pose(binds: &[Bind], model_from_joint: &[Affine3A]) -> Self {
-        let joints = model_from_joint.iter().map(|joint| Self::around(joint.translation.into(), Vec3::ZERO));
-        let vertices = binds.iter().map(|bind| bind.vertices.transformed(model_from_joint[bind.joint]));
+        let joints = model_from_joint
+            .iter()
+            .map(|joint| Self::around(joint.translation.into(), Vec3::ZERO));
+        let vertices = binds
+            .iter()
+            .map(|bind| bind.vertices.transformed(model_from_joint[bind.joint]));
         joints.chain(vertices).fold(Self::EMPTY, Self::union)
     }
 
@@ -86,10 +106,13 @@ impl Bounds {
         }
         let mut times = clip.key_times();
         // A quarter of a span is at most 45 degrees of a linear rotation, and shows a cubic's bulge.
-        let quarters: Vec<_> =
-            times.windows(2).flat_map(|span| [0.25, 0.5, 0.75].map(|t| span[0] + (span[1] - span[0]) * t)).collect();
+        let quarters: Vec<_> = times
+            .windows(2)
+            .flat_map(|span| [0.25, 0.5, 0.75].map(|t| span[0] + (span[1] - span[0]) * t))
+            .collect();
         times.extend(quarters);
-        times.extend((0..=even_steps).map(|step| clip.duration() * step as f32 / even_steps as f32));
+        times
+            .extend((0..=even_steps).map(|step| clip.duration() * step as f32 / even_steps as f32));
         if times.len() > 4 * most_samples {
             return None;
         }
@@ -107,11 +130,15 @@ impl Bounds {
             all = all.union(Self::of_pose(rig.binds(), &pose));
             for ((now, before), radius) in pose.iter().zip(&before).zip(&rig.reach.vertex_radii) {
                 let turn = (now.matrix3 - before.matrix3).abs() * Vec3A::splat(*radius);
-                longest_step = longest_step.max((now.translation - before.translation).length() + turn.max_element());
+                longest_step = longest_step
+                    .max((now.translation - before.translation).length() + turn.max_element());
             }
             std::mem::swap(&mut pose, &mut before);
         }
-        Some(Self::around(all.centre(), all.size() * 0.505 + 0.5 * longest_step))
+        Some(Self::around(
+            all.centre(),
+            all.size() * 0.505 + 0.5 * longest_step,
+        ))
     }
 }
 
@@ -130,7 +157,9 @@ pub(crate) struct Reach {
 
 /// The scale that a joint's growth is measured against.
 fn base_scale(rest: &Trs) -> f32 {
-    Some(rest.scale.abs().max_element()).filter(|&scale| scale >= LEAST_SCALE).unwrap_or(1.0)
+    Some(rest.scale.abs().max_element())
+        .filter(|&scale| scale >= LEAST_SCALE)
+        .unwrap_or(1.0)
 }
 
 impl Reach {
@@ -139,16 +168,30 @@ impl Reach {
         for bind in binds {
             vertex_radii[bind.joint] = vertex_radii[bind.joint].max(bind.vertices.radius());
         }
-        let (mut scales, mut distances, mut radius) = (Vec::<f32>::new(), Vec::<f32>::new(), 0.0f32);
+        let (mut scales, mut distances, mut radius) =
+            (Vec::<f32>::new(), Vec::<f32>::new(), 0.0f32);
         for (index, joint) in joints.iter().enumerate() {
-            let (scale, distance) = joint.parent.map_or((1.0, 0.0), |parent| (scales[parent], distances[parent]));
+            let (scale, distance) = joint
+                .parent
+                .map_or((1.0, 0.0), |parent| (scales[parent], distances[parent]));
             scales.push(scale * base_scale(&joint.rest));
             distances.push(distance + scale * joint.rest.translation.length());
             radius = radius.max(distances[index] + scales[index] * vertex_radii[index]);
         }
-        let morph_radius = binds.iter().map(|bind| bind.morph_reach * scales[bind.joint]).fold(0.0, f32::max);
-        let at_rest = Stretch::of_chains(joints, &scales, |joint| Stretch::of_joint(&joints[joint].rest, [], []));
-        Self { vertex_radii, scales, radius, morph_radius, at_rest }
+        let morph_radius = binds
+            .iter()
+            .map(|bind| bind.morph_reach * scales[bind.joint])
+            .fold(0.0, f32::max);
+        let at_rest = Stretch::of_chains(joints, &scales, |joint| {
+            Stretch::of_joint(&joints[joint].rest, [], [])
+        });
+        Self {
+            vertex_radii,
+            scales,
+            radius,
+            morph_radius,
+            at_rest,
+        }
     }
 }
 
@@ -163,13 +206,23 @@ pub(crate) struct Stretch {
 }
 
 impl Stretch {
-    const NONE: Self = Self { travel: 0.0, growth: 1.0, shrink: 1.0 };
+    const NONE: Self = Self {
+        travel: 0.0,
+        growth: 1.0,
+        shrink: 1.0,
+    };
 
     pub(crate) fn of_curves(rig: &Rig, curves: &ClipCurves) -> Self {
         Self::of_chains(rig.joints(), &rig.reach.scales, |joint| {
             let curves = curves.joints.get(&joint);
-            let translations = curves.iter().flat_map(|curves| &curves.translation).flat_map(|curve| curve.hull());
-            let scales = curves.iter().flat_map(|curves| &curves.scale).flat_map(|curve| curve.hull());
+            let translations = curves
+                .iter()
+                .flat_map(|curves| &curves.translation)
+                .flat_map(|curve| curve.hull());
+            let scales = curves
+                .iter()
+                .flat_map(|curves| &curves.scale)
+                .flat_map(|curve| curve.hull());
             Self::of_joint(&rig.rest[joint], translations, scales)
         })
     }
@@ -177,7 +230,11 @@ impl Stretch {
     /// For a pose, or for a difference between poses.
     pub(crate) fn of_locals(rig: &Rig, locals: &[Trs], is_difference: bool) -> Self {
         Self::of_chains(rig.joints(), &rig.reach.scales, |joint| {
-            let rest = if is_difference { &Trs::IDENTITY } else { &rig.rest[joint] };
+            let rest = if is_difference {
+                &Trs::IDENTITY
+            } else {
+                &rig.rest[joint]
+            };
             Self::of_joint(rest, [locals[joint].translation], [locals[joint].scale])
         })
     }
@@ -189,10 +246,15 @@ impl Stretch {
     ) -> Self {
         let (least, most) = scales
             .into_iter()
-            .fold((rest.scale, rest.scale), |(least, most), scale| (least.min(scale), most.max(scale)));
+            .fold((rest.scale, rest.scale), |(least, most), scale| {
+                (least.min(scale), most.max(scale))
+            });
         let nearest_zero = Vec3A::ZERO.clamp(least, most).abs().min_element();
         Self {
-            travel: translations.into_iter().map(|at| at.distance(rest.translation)).fold(0.0, f32::max),
+            travel: translations
+                .into_iter()
+                .map(|at| at.distance(rest.translation))
+                .fold(0.0, f32::max),
             growth: (least.abs().max(most.abs()).max_element() / base_scale(rest)).max(1.0),
             shrink: (base_scale(rest) / nearest_zero.max(LEAST_SCALE)).max(1.0),
         }
@@ -202,7 +264,11 @@ impl Stretch {
         let mut chains: Vec<Self> = Vec::with_capacity(joints.len());
         for (index, joint) in joints.iter().enumerate() {
             let own = of_joint(index);
-            chains.push(joint.parent.map_or(own, |parent| chains[parent].and(own.under(scales[parent]))));
+            chains.push(
+                joint
+                    .parent
+                    .map_or(own, |parent| chains[parent].and(own.under(scales[parent]))),
+            );
         }
         chains.into_iter().fold(Self::NONE, |a, b| Self {
             travel: a.travel.max(b.travel),
@@ -212,7 +278,10 @@ impl Stretch {
     }
 
     fn under(self, parent_scale: f32) -> Self {
-        Self { travel: self.travel * parent_scale, ..self }
+        Self {
+            travel: self.travel * parent_scale,
+            ..self
+        }
     }
 
     fn and(self, other: Self) -> Self {
@@ -238,14 +307,20 @@ impl Program<'_> {
             [only] => match only.operand {
                 Operand::Clip(at) => {
                     let clip = at.clip as usize;
-                    *self.model.clips()[clip].bounds.get_or_init(|| Bounds::of_clip(self.model, clip))
+                    *self.model.clips()[clip]
+                        .bounds
+                        .get_or_init(|| Bounds::of_clip(self.model, clip))
                 }
                 _ => None,
             },
             _ => None,
         };
-        let with_sockets =
-            |tight: Bounds| Bounds::around(tight.centre(), tight.size() * 0.5 + socket_radius * self.stretch().growth);
+        let with_sockets = |tight: Bounds| {
+            Bounds::around(
+                tight.centre(),
+                tight.size() * 0.5 + socket_radius * self.stretch().growth,
+            )
+        };
         let in_model = tight.map(with_sockets).unwrap_or_else(|| {
             /// Stands for "anywhere", and can still be squared in an `f32`.
             const BOUNDLESS: f32 = 1e15;
@@ -265,10 +340,16 @@ impl Program<'_> {
             Operand::Rest | Operand::Top | Operand::Under => rig.reach.at_rest,
         };
         let blended = self.run(of_operand, |op, top, operand| match op.action {
-            Action::Subtract => top.and(Stretch { growth: operand.shrink, ..*operand }),
+            Action::Subtract => top.and(Stretch {
+                growth: operand.shrink,
+                ..*operand
+            }),
             Action::Push | Action::Blend | Action::Add | Action::Mix => top.and(*operand),
             // Scales add up at every joint of a chain, which no useful bound holds.
-            Action::Sum => Stretch { growth: f32::INFINITY, ..*top },
+            Action::Sum => Stretch {
+                growth: f32::INFINITY,
+                ..*top
+            },
         });
         self.steering.iter().fold(blended, |stretch, steering| {
             let (from, to) = match steering.kind {
@@ -276,7 +357,9 @@ impl Program<'_> {
                 SteeringKind::Offset(by) => (&Trs::IDENTITY, by),
                 SteeringKind::LookAt { .. } | SteeringKind::Reach { .. } => return stretch,
             };
-            let parent_scale = rig.joints()[steering.joint].parent.map_or(1.0, |parent| rig.reach.scales[parent]);
+            let parent_scale = rig.joints()[steering.joint]
+                .parent
+                .map_or(1.0, |parent| rig.reach.scales[parent]);
             stretch.and(Stretch::of_joint(from, [to.translation], [to.scale]).under(parent_scale))
         })
     }

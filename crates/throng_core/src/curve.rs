@@ -94,13 +94,24 @@ pub struct Curve<T> {
 
 impl<T: Keyable> Curve<T> {
     /// Checks the keys and makes a curve of them. `times` are in seconds and may repeat.
-    pub fn new(interpolation: Interpolation, times: Arc<[f32]>, mut values: Vec<T>) -> Result<Self, BuildError> {
-        let per_key = if interpolation == Interpolation::Cubic { 3 } else { 1 };
+    pub fn new(
+        interpolation: Interpolation,
+        times: Arc<[f32]>,
+        mut values: Vec<T>,
+    ) -> Result<Self, BuildError> {
+        let per_key = if interpolation == Interpolation::Cubic {
+            3
+        } else {
+            1
+        };
         if times.is_empty() {
             return Err(BuildError::NoKeys);
         }
         if values.len() != times.len() * per_key {
-            return Err(BuildError::KeyCount { values: values.len(), expected: times.len() * per_key });
+            return Err(BuildError::KeyCount {
+                values: values.len(),
+                expected: times.len() * per_key,
+            });
         }
         let bad_value = values.iter().position(|value| !value.widen().is_finite());
         let bad_time = times.iter().position(|time| !time.is_finite());
@@ -113,12 +124,20 @@ impl<T: Keyable> Curve<T> {
         if interpolation != Interpolation::Cubic {
             values.iter_mut().for_each(|value| *value = value.settle());
         }
-        Ok(Self { interpolation, times, values })
+        Ok(Self {
+            interpolation,
+            times,
+            values,
+        })
     }
 
     /// A curve that is `value` at all times.
     pub fn constant(value: T) -> Self {
-        Self { interpolation: Interpolation::Step, times: [0.0].into(), values: vec![value.settle()] }
+        Self {
+            interpolation: Interpolation::Step,
+            times: [0.0].into(),
+            values: vec![value.settle()],
+        }
     }
 
     /// The time of each key, in seconds.
@@ -131,7 +150,9 @@ impl<T: Keyable> Curve<T> {
         let Cursor { key, fraction } = Cursor::find(&self.times, time);
         let key = key as usize;
         match self.interpolation {
-            Interpolation::Linear if fraction > 0.0 => self.values[key].between(self.values[key + 1], fraction),
+            Interpolation::Linear if fraction > 0.0 => {
+                self.values[key].between(self.values[key + 1], fraction)
+            }
             Interpolation::Step | Interpolation::Linear => self.values[key],
             Interpolation::Cubic if fraction > 0.0 => hermite(self.span(key), fraction),
             Interpolation::Cubic => self.values[key * 3 + 1].settle(),
@@ -142,13 +163,22 @@ impl<T: Keyable> Curve<T> {
     fn span(&self, key: usize) -> [T; 4] {
         let seconds = self.times[key + 1] - self.times[key];
         let values = &self.values[key * 3 + 1..];
-        [values[0], values[1] * seconds, values[2] * seconds, values[3]]
+        [
+            values[0],
+            values[1] * seconds,
+            values[2] * seconds,
+            values[3],
+        ]
     }
 
     /// Points whose convex hull holds the whole curve.
     pub(crate) fn hull(&self) -> impl Iterator<Item = T> {
         let cubic = self.interpolation == Interpolation::Cubic;
-        let keys = self.values.iter().skip(usize::from(cubic)).step_by(if cubic { 3 } else { 1 });
+        let keys = self
+            .values
+            .iter()
+            .skip(usize::from(cubic))
+            .step_by(if cubic { 3 } else { 1 });
         let spans = if cubic { self.times.len() - 1 } else { 0 };
         let handles = (0..spans).flat_map(|key| {
             let [start, leaving, arriving, end] = self.span(key);
@@ -162,7 +192,11 @@ impl<T: Keyable> Curve<T> {
         let cubic = self.interpolation == Interpolation::Cubic;
         for (index, value) in self.values.iter_mut().enumerate() {
             let is_tangent = cubic && index % 3 != 1;
-            *value = if is_tangent { *value * gain } else { *value * gain + offset };
+            *value = if is_tangent {
+                *value * gain
+            } else {
+                *value * gain + offset
+            };
         }
         self
     }
@@ -172,7 +206,11 @@ impl<T: Keyable> Curve<T> {
 pub(crate) fn hermite<T: Keyable>([start, leaving, arriving, end]: [T; 4], t: f32) -> T {
     let rest = 1.0 - t;
     let toward_end = t * t * (3.0 - 2.0 * t);
-    (start * (1.0 - toward_end) + leaving * (t * rest * rest) + arriving * (-t * t * rest) + end * toward_end).settle()
+    (start * (1.0 - toward_end)
+        + leaving * (t * rest * rest)
+        + arriving * (-t * t * rest)
+        + end * toward_end)
+        .settle()
 }
 
 /// A place on a list of key times.
@@ -187,10 +225,15 @@ pub(crate) struct Cursor {
 impl Cursor {
     #[inline]
     pub(crate) fn find(times: &[f32], time: f32) -> Self {
-        let [first, .., last] = *times else { return Self::default() };
+        let [first, .., last] = *times else {
+            return Self::default();
+        };
         let spans = times.len() - 1;
         if time >= last {
-            return Self { key: spans as u32, fraction: 0.0 };
+            return Self {
+                key: spans as u32,
+                fraction: 0.0,
+            };
         }
         if time < first || time.is_nan() {
             return Self::default();
@@ -200,7 +243,10 @@ impl Cursor {
         if time < times[key] || time >= times[key + 1] {
             key = times.partition_point(|&key_time| key_time <= time) - 1;
         }
-        Self { key: key as u32, fraction: (time - times[key]) / (times[key + 1] - times[key]) }
+        Self {
+            key: key as u32,
+            fraction: (time - times[key]) / (times[key + 1] - times[key]),
+        }
     }
 }
 
@@ -210,24 +256,50 @@ mod tests {
 
     #[test]
     fn a_step_changes_exactly_at_its_key() {
-        let curve = Curve::new(Interpolation::Step, [0.5, 0.6, 2.0].into(), vec![1.0, 2.0, 3.0]).unwrap();
+        let curve = Curve::new(
+            Interpolation::Step,
+            [0.5, 0.6, 2.0].into(),
+            vec![1.0, 2.0, 3.0],
+        )
+        .unwrap();
         let samples = [0.0, 0.6f32.next_down(), 0.6, 1.9, 2.0, 9.0].map(|time| curve.sample(time));
         assert_eq!(samples, [1.0, 1.0, 2.0, 2.0, 3.0, 3.0]);
     }
 
     #[test]
     fn a_repeated_time_is_a_jump() {
-        let curve = Curve::new(Interpolation::Linear, [0.0, 1.0, 1.0, 2.0].into(), vec![0.0, 1.0, 5.0, 7.0]).unwrap();
-        assert_eq!([0.5, 1.0, 1.5].map(|time| curve.sample(time)), [0.5, 5.0, 6.0]);
+        let curve = Curve::new(
+            Interpolation::Linear,
+            [0.0, 1.0, 1.0, 2.0].into(),
+            vec![0.0, 1.0, 5.0, 7.0],
+        )
+        .unwrap();
+        assert_eq!(
+            [0.5, 1.0, 1.5].map(|time| curve.sample(time)),
+            [0.5, 5.0, 6.0]
+        );
     }
 
     #[test]
     fn bad_keys_are_named() {
-        let error =
-            |times: &[f32], values: &[f32]| Curve::new(Interpolation::Linear, times.into(), values.into()).unwrap_err();
+        let error = |times: &[f32], values: &[f32]| {
+            Curve::new(Interpolation::Linear, times.into(), values.into()).unwrap_err()
+        };
         assert_eq!(error(&[], &[]), BuildError::NoKeys);
-        assert_eq!(error(&[0.0, 1.0], &[0.0, f32::NAN]), BuildError::KeyNotFinite(1));
-        assert_eq!(error(&[0.0, 2.0, 1.0], &[0.0; 3]), BuildError::TimeGoesBackwards(2));
-        assert_eq!(error(&[0.0], &[0.0; 2]), BuildError::KeyCount { values: 2, expected: 1 });
+        assert_eq!(
+            error(&[0.0, 1.0], &[0.0, f32::NAN]),
+            BuildError::KeyNotFinite(1)
+        );
+        assert_eq!(
+            error(&[0.0, 2.0, 1.0], &[0.0; 3]),
+            BuildError::TimeGoesBackwards(2)
+        );
+        assert_eq!(
+            error(&[0.0], &[0.0; 2]),
+            BuildError::KeyCount {
+                values: 2,
+                expected: 1
+            }
+        );
     }
 }

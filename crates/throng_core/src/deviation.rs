@@ -23,7 +23,9 @@ impl Deviation {
     pub fn of_joints(rig: &Rig, a: &[Mat4], b: &[Mat4]) -> Self {
         let at = |joint: usize, vertices| Self::at(joint, a[joint] - b[joint], vertices);
         let origins = (0..rig.joints().len()).map(|joint| at(joint, Bounds::EMPTY));
-        origins.chain(rig.binds().iter().map(|bind| at(bind.joint, bind.vertices))).fold(Self::default(), Self::max)
+        origins
+            .chain(rig.binds().iter().map(|bind| at(bind.joint, bind.vertices)))
+            .fold(Self::default(), Self::max)
     }
 
     /// Compares two palettes.
@@ -33,28 +35,52 @@ impl Deviation {
 
     /// Compares two palettes, entry by entry.
     pub fn of_each_entry(rig: &Rig, a: &[Mat4], b: &[Mat4]) -> impl Iterator<Item = Self> {
-        rig.binds().iter().zip(a.iter().zip(b)).map(|(bind, (a, b))| {
-            let bind_from_joint =
-                Some(bind.joint_from_bind.inverse()).filter(|matrix| matrix.is_finite()).unwrap_or_default();
-            Self::at(bind.joint, (*a - *b) * Mat4::from(bind_from_joint), bind.vertices)
-        })
+        rig.binds()
+            .iter()
+            .zip(a.iter().zip(b))
+            .map(|(bind, (a, b))| {
+                let bind_from_joint = Some(bind.joint_from_bind.inverse())
+                    .filter(|matrix| matrix.is_finite())
+                    .unwrap_or_default();
+                Self::at(
+                    bind.joint,
+                    (*a - *b) * Mat4::from(bind_from_joint),
+                    bind.vertices,
+                )
+            })
     }
 
     /// The larger of the two.
     #[must_use]
     pub fn max(self, other: Self) -> Self {
-        if other.distance > self.distance { other } else { self }
+        if other.distance > self.distance {
+            other
+        } else {
+            self
+        }
     }
 
     fn at(joint: usize, difference: Mat4, vertices: Bounds) -> Self {
         if !difference.is_finite() {
-            return Self { distance: f32::INFINITY, joint };
+            return Self {
+                distance: f32::INFINITY,
+                joint,
+            };
         }
         let corner = |bits: u8| {
-            Vec3::select(BVec3::new(bits & 1 != 0, bits & 2 != 0, bits & 4 != 0), vertices.max, vertices.min)
+            Vec3::select(
+                BVec3::new(bits & 1 != 0, bits & 2 != 0, bits & 4 != 0),
+                vertices.max,
+                vertices.min,
+            )
         };
         let corners = (0..if vertices.is_empty() { 0 } else { 8 }).map(corner);
-        let distances = corners.chain([Vec3::ZERO]).map(|point| (difference * point.extend(1.0)).length());
-        Self { distance: distances.fold(0.0, f32::max), joint }
+        let distances = corners
+            .chain([Vec3::ZERO])
+            .map(|point| (difference * point.extend(1.0)).length());
+        Self {
+            distance: distances.fold(0.0, f32::max),
+            joint,
+        }
     }
 }

@@ -17,11 +17,20 @@ pub(crate) struct Directory {
 
 impl Directory {
     pub(crate) fn new<'a>(file: &str, item: Item, names: impl Iterator<Item = &'a str>) -> Self {
-        let entries: Vec<_> = names.map(|name| (SmolStr::from(name), Tag::new(file, name))).collect();
+        let entries: Vec<_> = names
+            .map(|name| (SmolStr::from(name), Tag::new(file, name)))
+            .collect();
         let named = entries.iter().enumerate().rev();
-        let first_by_name =
-            named.filter(|(_, (name, _))| !name.is_empty()).map(|(index, (name, _))| (name.clone(), index)).collect();
-        Self { file: file.into(), item, entries, first_by_name }
+        let first_by_name = named
+            .filter(|(_, (name, _))| !name.is_empty())
+            .map(|(index, (name, _))| (name.clone(), index))
+            .collect();
+        Self {
+            file: file.into(),
+            item,
+            entries,
+            first_by_name,
+        }
     }
 
     pub(crate) fn tag(&self, index: usize) -> Tag {
@@ -40,10 +49,21 @@ impl Directory {
                 AnimationError::unknown_name(&self.file, item, name, names)
             }),
             Key::Index(index) if index < count => Ok(index),
-            Key::Index(index) => Err(AnimationError::UnknownIndex { file: self.file.clone(), item, index, count }),
+            Key::Index(index) => Err(AnimationError::UnknownIndex {
+                file: self.file.clone(),
+                item,
+                index,
+                count,
+            }),
             Key::Id(index, tag) if index < count && self.tag(index) == tag => Ok(index),
-            Key::Id(_, tag) => (self.entries.iter().position(|entry| entry.1 == tag))
-                .ok_or_else(|| AnimationError::ForeignId { file: self.file.clone(), item }),
+            Key::Id(_, tag) => {
+                (self.entries.iter().position(|entry| entry.1 == tag)).ok_or_else(|| {
+                    AnimationError::ForeignId {
+                        file: self.file.clone(),
+                        item,
+                    }
+                })
+            }
         }
     }
 }

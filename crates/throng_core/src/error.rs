@@ -57,7 +57,9 @@ pub enum AnimationError {
     #[error("There is no layer {0}: layers are numbered from 0 to {last}.", last = crate::MAX_LAYERS - 1)]
     NoSuchLayer(usize),
     /// Layer 0 was given a mask, a weight or an additive reference.
-    #[error("Layer 0 always sets the whole pose. Use layer 1 or above for a mask, a weight or additive blending.")]
+    #[error(
+        "Layer 0 always sets the whole pose. Use layer 1 or above for a mask, a weight or additive blending."
+    )]
     BaseLayer,
     /// A blend space has no clips.
     #[error("A blend space needs at least one clip.")]
@@ -79,29 +81,54 @@ impl AnimationError {
     pub(crate) fn is_unknown_clip(&self) -> bool {
         matches!(
             self,
-            Self::UnknownName { item: Item::Clip, .. }
-                | Self::UnknownIndex { item: Item::Clip, .. }
-                | Self::ForeignId { item: Item::Clip, .. }
+            Self::UnknownName {
+                item: Item::Clip,
+                ..
+            } | Self::UnknownIndex {
+                item: Item::Clip,
+                ..
+            } | Self::ForeignId {
+                item: Item::Clip,
+                ..
+            }
         )
     }
 
     /// The error for a `name` that is not among `names`, with the nearest of them as a suggestion.
     #[doc(hidden)]
-    pub fn unknown_name<'a>(file: &str, item: Item, name: &str, names: impl Iterator<Item = &'a str>) -> Self {
+    pub fn unknown_name<'a>(
+        file: &str,
+        item: Item,
+        name: &str,
+        names: impl Iterator<Item = &'a str>,
+    ) -> Self {
         let wanted = name.to_lowercase();
         let names: Vec<_> = names.collect();
         let nearest = (names.iter().rev())
             .filter(|name| !name.is_empty())
-            .map(|name| (strsim::normalized_damerau_levenshtein(&wanted, &name.to_lowercase()), name))
+            .map(|name| {
+                (
+                    strsim::normalized_damerau_levenshtein(&wanted, &name.to_lowercase()),
+                    name,
+                )
+            })
             .max_by(|a, b| a.0.total_cmp(&b.0))
             .map(|(_, name)| SmolStr::from(*name));
-        Self::UnknownName { file: file.into(), item, name: name.into(), nearest, count: names.len() }
+        Self::UnknownName {
+            file: file.into(),
+            item,
+            name: name.into(),
+            nearest,
+            count: names.len(),
+        }
     }
 }
 
 fn advice(file: &str, nearest: Option<&str>, count: usize) -> String {
     match (nearest, count) {
-        (Some(nearest), _) => format!(" Did you mean {nearest:?}? `throng inspect {file}` lists all {count}."),
+        (Some(nearest), _) => {
+            format!(" Did you mean {nearest:?}? `throng inspect {file}` lists all {count}.")
+        }
         (None, 0) => " It has none at all.".into(),
         (None, _) => format!(" It has {count}, all without names: use an index."),
     }
@@ -152,11 +179,19 @@ pub enum Quantity {
 
 impl Quantity {
     pub(crate) fn finite(self, value: f32) -> Result<f32, AnimationError> {
-        if value.is_finite() { Ok(value) } else { Err(AnimationError::NotFinite(self)) }
+        if value.is_finite() {
+            Ok(value)
+        } else {
+            Err(AnimationError::NotFinite(self))
+        }
     }
 
     pub(crate) fn not_negative(self, value: f32) -> Result<f32, AnimationError> {
-        if self.finite(value)? >= 0.0 { Ok(value) } else { Err(AnimationError::Negative(self)) }
+        if self.finite(value)? >= 0.0 {
+            Ok(value)
+        } else {
+            Err(AnimationError::Negative(self))
+        }
     }
 }
 

@@ -37,8 +37,14 @@ impl Evaluator {
                 );
             },
         );
-        let (locals, centred_from_joint) = (&self.stack[0][..joints], &self.centred_from_joint[..joints]);
-        Pose { rig, locals, centred_from_joint, centre: program.world_from_model.translation }
+        let (locals, centred_from_joint) =
+            (&self.stack[0][..joints], &self.centred_from_joint[..joints]);
+        Pose {
+            rig,
+            locals,
+            centred_from_joint,
+            centre: program.world_from_model.translation,
+        }
     }
 
     /// The local transforms after the program's ops, before steering.
@@ -47,13 +53,21 @@ impl Evaluator {
         let joints = program.model.rig().rest.len();
         if program.ops.is_empty() || program.is_graph() {
             let locals = at_least(&mut self.stack[0], joints);
-            locals.iter_mut().enumerate().for_each(|(joint, local)| *local = program.blended_joint(joint));
+            locals
+                .iter_mut()
+                .enumerate()
+                .for_each(|(joint, local)| *local = program.blended_joint(joint));
             return &self.stack[0][..joints];
         }
         let mut depth = 0;
         for op in &program.ops {
             if !matches!(op.operand, Operand::Top) {
-                sample(with, program.model, &op.operand, at_least(&mut self.stack[depth], joints));
+                sample(
+                    with,
+                    program.model,
+                    &op.operand,
+                    at_least(&mut self.stack[depth], joints),
+                );
                 depth += 1;
             }
             if op.action != Action::Push {
@@ -96,14 +110,25 @@ impl Pose<'_> {
 
     /// The matrix of something that is fixed to a joint.
     pub fn world_from_socket(&self, joint: usize, joint_from_socket: Affine3A) -> Affine3A {
-        palette::in_world(self.centred_from_joint[joint].0 * joint_from_socket, self.centre)
+        palette::in_world(
+            self.centred_from_joint[joint].0 * joint_from_socket,
+            self.centre,
+        )
     }
 
     /// Appends the skinning matrices, one for each of [`Rig::binds`].
     pub fn append_palette(&self, palette: &mut Vec<Mat4>) {
         with_widest(
             #[inline(always)]
-            |with| palette::palette(with, self.rig.binds(), self.centred_from_joint, self.centre, palette),
+            |with| {
+                palette::palette(
+                    with,
+                    self.rig.binds(),
+                    self.centred_from_joint,
+                    self.centre,
+                    palette,
+                )
+            },
         );
     }
 }

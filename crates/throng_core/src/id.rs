@@ -92,7 +92,9 @@ impl Tag {
     /// FNV-1a. Ids can be saved, so the hash may not vary with the run or the compiler.
     pub(crate) fn new(file: &str, name: &str) -> Self {
         let bytes = file.bytes().chain([0]).chain(name.bytes());
-        Self(bytes.fold(0x811c_9dc5, |hash, byte| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193)))
+        Self(bytes.fold(0x811c_9dc5, |hash, byte| {
+            (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193)
+        }))
     }
 }
 

@@ -27,7 +27,12 @@ impl Quats {
 
     #[inline(always)]
     pub(crate) fn get(&self, lane: usize) -> [f32; 4] {
-        [self.0[0][lane], self.0[1][lane], self.0[2][lane], self.0[3][lane]]
+        [
+            self.0[0][lane],
+            self.0[1][lane],
+            self.0[2][lane],
+            self.0[3][lane],
+        ]
     }
 
     #[inline(always)]
@@ -37,7 +42,12 @@ impl Quats {
 
     #[inline(always)]
     pub(crate) fn set(&mut self, lane: usize, rotation: [f32; 4]) {
-        [self.0[0][lane], self.0[1][lane], self.0[2][lane], self.0[3][lane]] = rotation;
+        [
+            self.0[0][lane],
+            self.0[1][lane],
+            self.0[2][lane],
+            self.0[3][lane],
+        ] = rotation;
     }
 }
 
@@ -45,7 +55,8 @@ impl Quats {
 #[inline(always)]
 pub(crate) fn slerp_lane(with: Instructions, from: [f32; 4], to: [f32; 4], t: f32) -> [f32; 4] {
     let fma = |a, b, c| with.mul_add(a, b, c);
-    let dot = |a: [f32; 4], b: [f32; 4]| fma(a[0], b[0], a[2] * b[2]) + fma(a[1], b[1], a[3] * b[3]);
+    let dot =
+        |a: [f32; 4], b: [f32; 4]| fma(a[0], b[0], a[2] * b[2]) + fma(a[1], b[1], a[3] * b[3]);
     let ([a0, a1, a2, a3, a4, a5], [s0, s1, s2, s3, s4]) = (ANGLE_SQUARED, SINE_RATIO);
     let cosine = dot(from, to);
     let y = 1.0 - cosine.abs();
@@ -54,9 +65,17 @@ pub(crate) fn slerp_lane(with: Instructions, from: [f32; 4], to: [f32; 4], t: f3
         let u = share * share * angle_squared;
         share * fma(u, fma(u, fma(u, fma(u, s4, s3), s2), s1), s0)
     };
-    let (near, far) = (weight(1.0 - t), weight(t) * if cosine < 0.0 { -1.0 } else { 1.0 });
+    let (near, far) = (
+        weight(1.0 - t),
+        weight(t) * if cosine < 0.0 { -1.0 } else { 1.0 },
+    );
     let part = |index: usize| fma(from[index], near, to[index] * far);
     let sum = [part(0), part(1), part(2), part(3)];
     let scale = 1.0 / dot(sum, sum).sqrt();
-    [sum[0] * scale, sum[1] * scale, sum[2] * scale, sum[3] * scale]
+    [
+        sum[0] * scale,
+        sum[1] * scale,
+        sum[2] * scale,
+        sum[3] * scale,
+    ]
 }

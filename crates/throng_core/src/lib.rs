@@ -55,8 +55,8 @@ pub use evaluator::{Evaluator, Pose};
 pub use id::{BoneId, BoneRef, ClipId, ClipRef};
 pub use model::Model;
 pub use playback::{
-    Additive, BlendSpace, Easing, Layer, LayerState, MAX_LAYERS, Mask, Motion, Notice, Play, PlayMode, Playable,
-    Playback, RootMotion, Steer,
+    Additive, BlendSpace, Easing, Layer, LayerState, MAX_LAYERS, Mask, Motion, Notice, Play,
+    PlayMode, Playable, Playback, RootMotion, Steer,
 };
 pub use program::Program;
 pub use retarget::{BoneLengths, Retargeted};

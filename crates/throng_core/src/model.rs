@@ -30,14 +30,22 @@ impl Model {
     pub fn new(name: impl Into<String>, rig: Arc<Rig>, clips: Vec<Arc<Clip>>) -> Self {
         let name = name.into();
         assert!(
-            clips.iter().all(|clip| clip.joint_count() == rig.joints().len()),
+            clips
+                .iter()
+                .all(|clip| clip.joint_count() == rig.joints().len()),
             "{name}: a clip was baked for another rig"
         );
         let lengths = clips.iter().map(|clip| clip.table.len() as u32);
         Self {
             clip_names: Directory::new(&name, Item::Clip, clips.iter().map(|clip| clip.name())),
-            bone_names: Directory::new(&name, Item::Bone, rig.joints().iter().map(|joint| &*joint.name)),
-            table_starts: lengths.scan(0, |sum, length| Some(std::mem::replace(sum, *sum + length))).collect(),
+            bone_names: Directory::new(
+                &name,
+                Item::Bone,
+                rig.joints().iter().map(|joint| &*joint.name),
+            ),
+            table_starts: lengths
+                .scan(0, |sum, length| Some(std::mem::replace(sum, *sum + length)))
+                .collect(),
             masks: Mutex::default(),
             name,
             rig,
@@ -70,7 +78,10 @@ impl Model {
     /// Finds a bone. [`BoneId::index`] is then its position in [`Rig::joints`].
     pub fn bone_id(&self, bone: impl Into<BoneRef>) -> Result<BoneId, AnimationError> {
         let index = self.bone_names.find(bone.into().key())?;
-        Ok(BoneId { index: index as u32, tag: self.bone_names.tag(index) })
+        Ok(BoneId {
+            index: index as u32,
+            tag: self.bone_names.tag(index),
+        })
     }
 
     /// The memory that all clips take.
@@ -79,16 +90,25 @@ impl Model {
     }
 
     pub(crate) fn clip_at(&self, index: usize) -> ClipId {
-        ClipId { index: index as u32, tag: self.clip_names.tag(index) }
+        ClipId {
+            index: index as u32,
+            tag: self.clip_names.tag(index),
+        }
     }
 
     /// Gives equal masks one allocation, so that a frame uploads each only once.
     pub(crate) fn share_mask(&self, weights: Vec<f32>) -> Arc<[f32]> {
         /// Masks that differ for every character gain nothing from a longer search.
         const REMEMBERED: usize = 64;
-        let mut masks = self.masks.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
+        let mut masks = self
+            .masks
+            .lock()
+            .unwrap_or_else(|poisoned| poisoned.into_inner());
         masks.retain(|mask| mask.strong_count() > 0);
-        let known = masks.iter().filter_map(Weak::upgrade).find(|mask| **mask == *weights);
+        let known = masks
+            .iter()
+            .filter_map(Weak::upgrade)
+            .find(|mask| **mask == *weights);
         known.unwrap_or_else(|| {
             let mask = Arc::from(weights);
             if masks.len() < REMEMBERED {

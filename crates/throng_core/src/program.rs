@@ -29,14 +29,23 @@ impl<'a> Program<'a> {
     /// The rest pose, at the origin.
     #[inline]
     pub fn rest(model: &'a Model) -> Self {
-        Self { model, ops: SmallVec::new(), steering: SmallVec::new(), world_from_model: Affine3A::IDENTITY }
+        Self {
+            model,
+            ops: SmallVec::new(),
+            steering: SmallVec::new(),
+            world_from_model: Affine3A::IDENTITY,
+        }
     }
 
     /// One clip at `time` seconds, without looping, at the origin.
     pub fn clip(model: &'a Model, clip: ClipId, time: f32) -> Result<Self, crate::AnimationError> {
         let clip = model.clip_id(clip)?.index();
         let mut program = Self::rest(model);
-        program.push(Operand::clip(model, clip, crate::Quantity::Time.finite(time)?));
+        program.push(Operand::clip(
+            model,
+            clip,
+            crate::Quantity::Time.finite(time)?,
+        ));
         Ok(program)
     }
 
@@ -67,7 +76,9 @@ impl<'a> Program<'a> {
     /// Whether poses carry a weight for each channel.
     #[inline]
     pub(crate) fn is_graph(&self) -> bool {
-        self.ops.last().is_some_and(|op| matches!(op.action, Action::Mix | Action::Sum))
+        self.ops
+            .last()
+            .is_some_and(|op| matches!(op.action, Action::Mix | Action::Sum))
     }
 
     #[inline]
@@ -77,12 +88,32 @@ impl<'a> Program<'a> {
 
     /// Appends an op. Pushing a pose and popping it at once becomes one op that needs no stack.
     #[inline]
-    pub(crate) fn apply(&mut self, action: Action, operand: Operand<'a>, weight: f32, mask: Option<&'a [f32]>) {
+    pub(crate) fn apply(
+        &mut self,
+        action: Action,
+        operand: Operand<'a>,
+        weight: f32,
+        mask: Option<&'a [f32]>,
+    ) {
         match self.ops.last_mut() {
-            Some(last) if matches!(operand, Operand::Top) && last.action == Action::Push && action != Action::Push => {
-                *last = Op { action, operand: last.operand, weight, mask };
+            Some(last)
+                if matches!(operand, Operand::Top)
+                    && last.action == Action::Push
+                    && action != Action::Push =>
+            {
+                *last = Op {
+                    action,
+                    operand: last.operand,
+                    weight,
+                    mask,
+                };
             }
-            _ => self.ops.push(Op { action, operand, weight, mask }),
+            _ => self.ops.push(Op {
+                action,
+                operand,
+                weight,
+                mask,
+            }),
         }
     }
 }
@@ -103,7 +134,8 @@ pub struct Op<'a> {
 impl Op<'_> {
     #[inline(always)]
     pub(crate) fn weight_at(&self, joint: usize) -> f32 {
-        self.mask.map_or(self.weight, |mask| self.weight * mask[joint])
+        self.mask
+            .map_or(self.weight, |mask| self.weight * mask[joint])
     }
 }
 
@@ -143,7 +175,12 @@ impl Operand<'_> {
     #[inline]
     pub(crate) fn clip(model: &Model, clip: usize, time: f32) -> Self {
         let Cursor { key, fraction } = Cursor::find(&model.clips()[clip].row_times, time);
-        Self::Clip(Sample { clip: clip as u32, time, key, fraction })
+        Self::Clip(Sample {
+            clip: clip as u32,
+            time,
+            key,
+            fraction,
+        })
     }
 }
 

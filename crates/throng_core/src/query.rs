@@ -14,12 +14,19 @@ impl Program<'_> {
     /// A joint's matrix in the world, by its index in the rig. Only that joint's ancestors, and
     /// the joints that steering reads, are evaluated.
     pub fn world_from_joint(&self, joint: usize) -> Affine3A {
-        let centred_from_model = Affine3A { translation: Vec3A::ZERO, ..self.world_from_model };
-        in_world(centred_from_model * self.model_from_joint(joint), self.world_from_model.translation)
+        let centred_from_model = Affine3A {
+            translation: Vec3A::ZERO,
+            ..self.world_from_model
+        };
+        in_world(
+            centred_from_model * self.model_from_joint(joint),
+            self.world_from_model.translation,
+        )
     }
 
     pub(crate) fn model_from_joint(&self, joint: usize) -> Affine3A {
-        self.locals(self.model.rig().chain(joint)).fold(Affine3A::IDENTITY, |below, local| local.to_affine() * below)
+        self.locals(self.model.rig().chain(joint))
+            .fold(Affine3A::IDENTITY, |below, local| local.to_affine() * below)
     }
 
     /// The local transforms of these joints, by their indices in the rig, with steering.
@@ -33,11 +40,14 @@ impl Program<'_> {
     pub(crate) fn blended_joint(&self, joint: usize) -> Trs {
         let sample = |operand: &Operand| sample_joint(self.model, operand, joint);
         if !self.is_graph() {
-            return self.run(sample, |op, top, operand| combine(op.action, top, operand, op.weight_at(joint)));
+            return self.run(sample, |op, top, operand| {
+                combine(op.action, top, operand, op.weight_at(joint))
+            });
         }
         let (translation, rotation, scale) = self.run(
             |operand| {
-                let (local, [translation, rotation, scale]) = (sample(operand), keyed(self.model, operand, joint));
+                let (local, [translation, rotation, scale]) =
+                    (sample(operand), keyed(self.model, operand, joint));
                 (
                     Weighed::new(local.translation, translation),
                     Weighed::new(local.rotation, rotation),
@@ -45,10 +55,18 @@ impl Program<'_> {
                 )
             },
             |op, top, operand| {
-                (top.0.join(operand.0, op, joint), top.1.join(operand.1, op, joint), top.2.join(operand.2, op, joint))
+                (
+                    top.0.join(operand.0, op, joint),
+                    top.1.join(operand.1, op, joint),
+                    top.2.join(operand.2, op, joint),
+                )
             },
         );
-        Trs { translation: translation.0, rotation: rotation.0, scale: scale.0 }
+        Trs {
+            translation: translation.0,
+            rotation: rotation.0,
+            scale: scale.0,
+        }
     }
 
     /// The weight that the program's clips give a morph target, by its index in the rig.
@@ -71,13 +89,21 @@ impl Program<'_> {
                 )
                 .0;
         }
-        self.run(sample, |op, top, operand| combine_morph(op.action, *top, *operand, op.weight_at(target.joint)))
+        self.run(sample, |op, top, operand| {
+            combine_morph(op.action, *top, *operand, op.weight_at(target.joint))
+        })
     }
 
     /// Runs the ops over any kind of value that stands for a pose.
     #[inline]
-    pub(crate) fn run<T: Copy>(&self, sample: impl Fn(&Operand) -> T, combine: impl Fn(&Op, &T, &T) -> T) -> T {
-        let Some((first, others)) = self.ops.split_first() else { return sample(&Operand::Rest) };
+    pub(crate) fn run<T: Copy>(
+        &self,
+        sample: impl Fn(&Operand) -> T,
+        combine: impl Fn(&Op, &T, &T) -> T,
+    ) -> T {
+        let Some((first, others)) = self.ops.split_first() else {
+            return sample(&Operand::Rest);
+        };
         let bottom = sample(&first.operand);
         if others.is_empty() {
             return bottom;
@@ -110,7 +136,10 @@ struct OnDemand<'a, 'model> {
 impl<'a, 'model> OnDemand<'a, 'model> {
     #[inline]
     fn new(program: &'a Program<'model>) -> Self {
-        let mut locals = Self { program, steered: SmallVec::new() };
+        let mut locals = Self {
+            program,
+            steered: SmallVec::new(),
+        };
         steer(&program.model.rig().parents, &program.steering, &mut locals);
         locals
     }

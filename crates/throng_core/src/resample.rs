@@ -14,7 +14,11 @@ impl<T: Keyable> Curve<T> {
     /// It starts from `times`, which increase, and halves each span that a straight line misses. A
     /// detail that lies wholly between the quarters of a span is not seen. For rotations the
     /// tolerance is half an angle, in radians.
-    pub fn sampled(value_at: impl Fn(f32) -> T, times: &[f32], tolerance: f32) -> Result<Self, BuildError> {
+    pub fn sampled(
+        value_at: impl Fn(f32) -> T,
+        times: &[f32],
+        tolerance: f32,
+    ) -> Result<Self, BuildError> {
         let (&first, others) = times.split_first().ok_or(BuildError::NoKeys)?;
         let key_at = |time: f32| (time, value_at(time).settle());
         let most_keys = MOST_KEYS_PER_TIME * times.len().max(64);
@@ -24,12 +28,14 @@ impl<T: Keyable> Curve<T> {
             while let Some((end, halvings)) = ends.pop() {
                 let start = keys[keys.len() - 1];
                 let inside = |share: f32| start.0 + (end.0 - start.0) * share;
-                let can_halve =
-                    halvings < MOST_HALVINGS && keys.len() < most_keys && start.0 < inside(0.5) && inside(0.5) < end.0;
+                let can_halve = halvings < MOST_HALVINGS
+                    && keys.len() < most_keys
+                    && start.0 < inside(0.5)
+                    && inside(0.5) < end.0;
                 if can_halve
-                    && ![0.5, 0.25, 0.75]
-                        .into_iter()
-                        .all(|share| lies_between(start, key_at(inside(share)), end, 0.5 * tolerance))
+                    && ![0.5, 0.25, 0.75].into_iter().all(|share| {
+                        lies_between(start, key_at(inside(share)), end, 0.5 * tolerance)
+                    })
                 {
                     ends.extend([(end, halvings + 1), (key_at(inside(0.5)), halvings + 1)]);
                 } else {
@@ -43,9 +49,14 @@ impl<T: Keyable> Curve<T> {
 }
 
 fn lies_between<T: Keyable>(start: (f32, T), key: (f32, T), end: (f32, T), tolerance: f32) -> bool {
-    let share = if end.0 > start.0 { (key.0 - start.0) / (end.0 - start.0) } else { 0.0 };
+    let share = if end.0 > start.0 {
+        (key.0 - start.0) / (end.0 - start.0)
+    } else {
+        0.0
+    };
     // Below a few ulp, a difference is rounding.
-    start.1.between(end.1, share).gap(key.1) <= tolerance.max(4.0 * f32::EPSILON * key.1.widen().length())
+    start.1.between(end.1, share).gap(key.1)
+        <= tolerance.max(4.0 * f32::EPSILON * key.1.widen().length())
 }
 
 /// Drops the keys that lie on the line between those that are kept.
@@ -54,9 +65,14 @@ fn thinned<T: Keyable>(keys: &[(f32, T)], tolerance: f32) -> Vec<(f32, T)> {
     let (mut kept, mut start) = (vec![keys[0]], 0);
     while start + 1 < keys.len() {
         let covers = |end: &usize| {
-            keys[start + 1..*end].iter().all(|&key| lies_between(keys[start], key, keys[*end], tolerance))
+            keys[start + 1..*end]
+                .iter()
+                .all(|&key| lies_between(keys[start], key, keys[*end], tolerance))
         };
-        start = (start + 2..keys.len().min(start + LONGEST_RUN)).take_while(covers).last().unwrap_or(start + 1);
+        start = (start + 2..keys.len().min(start + LONGEST_RUN))
+            .take_while(covers)
+            .last()
+            .unwrap_or(start + 1);
         kept.push(keys[start]);
     }
     kept
@@ -76,6 +92,12 @@ mod tests {
             .map(|time| (curve.sample(time) - wave(time)).abs())
             .fold(0.0, f32::max);
         assert!(worst < 1e-4, "{worst}");
-        assert!(Curve::sampled(|time| 3.0 * time, &times, 1e-4).unwrap().times().len() <= 3);
+        assert!(
+            Curve::sampled(|time| 3.0 * time, &times, 1e-4)
+                .unwrap()
+                .times()
+                .len()
+                <= 3
+        );
     }
 }

@@ -13,7 +13,9 @@ use crate::rig::Rig;
 use crate::trs::Trs;
 
 /// Whose proportions a borrowed clip is played with.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize,
+)]
 #[non_exhaustive]
 pub enum BoneLengths {
     /// The clip's: every translation key is used as it is.
@@ -58,17 +60,30 @@ impl Model {
             for (&joint, curves) in &curves.joints {
                 keyed[joint] |= curves.key_times().next().is_some();
             }
-            clips.push(Arc::new(Clip::bake(self.rig(), &pairing.carry(&curves, lengths), error_bound)?));
+            clips.push(Arc::new(Clip::bake(
+                self.rig(),
+                &pairing.carry(&curves, lengths),
+                error_bound,
+            )?));
         }
-        let missing = (0..keyed.len()).filter(|&joint| keyed[joint] && !pairing.source_is_matched[joint]);
+        let missing =
+            (0..keyed.len()).filter(|&joint| keyed[joint] && !pairing.source_is_matched[joint]);
         let skinned = |joint| {
-            self.rig().binds().iter().any(|bind| bind.joint == joint && bind.joint_from_bind != Affine3A::IDENTITY)
+            self.rig()
+                .binds()
+                .iter()
+                .any(|bind| bind.joint == joint && bind.joint_from_bind != Affine3A::IDENTITY)
         };
-        let undriven = (0..pairing.sources.len()).filter(|&joint| pairing.sources[joint].is_none() && skinned(joint));
+        let undriven = (0..pairing.sources.len())
+            .filter(|&joint| pairing.sources[joint].is_none() && skinned(joint));
         Ok(Retargeted {
             model: Model::new(self.name(), self.rig().clone(), clips),
-            missing_bones: missing.map(|joint| source.rig().joints()[joint].name.clone()).collect(),
-            undriven_bones: undriven.map(|joint| self.rig().joints()[joint].name.clone()).collect(),
+            missing_bones: missing
+                .map(|joint| source.rig().joints()[joint].name.clone())
+                .collect(),
+            undriven_bones: undriven
+                .map(|joint| self.rig().joints()[joint].name.clone())
+                .collect(),
             matched: pairing.sources.iter().flatten().count(),
         })
     }
@@ -96,17 +111,25 @@ impl<'a> Pairing<'a> {
             by_name.entry(&joint.name).or_default().push(index);
         }
         // Bones that share a name pair off in order.
-        for (index, joint) in target.joints().iter().enumerate().filter(|(_, joint)| !joint.name.is_empty()) {
+        for (index, joint) in target
+            .joints()
+            .iter()
+            .enumerate()
+            .filter(|(_, joint)| !joint.name.is_empty())
+        {
             if let Some(found) = by_name.get_mut(&*joint.name).and_then(Vec::pop) {
                 pairing.pair(index, found);
             }
         }
         for (index, joint) in target.joints().iter().enumerate().rev() {
-            let source_parent = pairing.sources[index].and_then(|found| source.joints()[found].parent);
+            let source_parent =
+                pairing.sources[index].and_then(|found| source.joints()[found].parent);
             if let (Some(parent), Some(source_parent)) = (joint.parent, source_parent)
                 && pairing.sources[parent].is_none()
                 && !pairing.source_is_matched[source_parent]
-                && target.chain(parent).all(|above| pairing.sources[above].is_none())
+                && target
+                    .chain(parent)
+                    .all(|above| pairing.sources[above].is_none())
             {
                 pairing.pair(parent, source_parent);
             }
@@ -120,10 +143,14 @@ impl<'a> Pairing<'a> {
     }
 
     fn carry(&self, from: &ClipCurves, lengths: BoneLengths) -> ClipCurves {
-        let mut to = ClipCurves { duration: from.duration, ..ClipCurves::new(&*from.name) };
+        let mut to = ClipCurves {
+            duration: from.duration,
+            ..ClipCurves::new(&*from.name)
+        };
         for (joint, source) in self.sources.iter().enumerate() {
             if let Some(source) = *source {
-                to.joints.insert(joint, self.carry_joint(from, joint, source));
+                to.joints
+                    .insert(joint, self.carry_joint(from, joint, source));
             }
         }
         if lengths == BoneLengths::Keep {
@@ -131,7 +158,13 @@ impl<'a> Pairing<'a> {
         }
         for (&index, curve) in &from.morphs {
             let morph = &self.source.morphs()[index];
-            for (index, own) in self.target.morphs().iter().enumerate().filter(|(_, own)| own.name == morph.name) {
+            for (index, own) in self
+                .target
+                .morphs()
+                .iter()
+                .enumerate()
+                .filter(|(_, own)| own.name == morph.name)
+            {
                 if self.sources[own.joint] == Some(morph.joint) || !to.morphs.contains_key(&index) {
                     to.morphs.insert(index, curve.clone());
                 }
@@ -142,27 +175,59 @@ impl<'a> Pairing<'a> {
 
     /// The source joint and its unmatched ancestors, and what undoes the target's own such ones.
     fn gap(&self, joint: usize, source: usize) -> (Vec<usize>, Affine3A) {
-        let chain = self.source.chain(source).take_while(|&link| link == source || !self.source_is_matched[link]);
-        let extra = self.target.chain(joint).skip(1).take_while(|&link| self.sources[link].is_none());
-        let extra = extra.fold(Affine3A::IDENTITY, |below, link| self.target.rest[link].to_affine() * below);
-        (chain.collect(), Some(extra.inverse()).filter(Affine3A::is_finite).unwrap_or(Affine3A::IDENTITY))
+        let chain = self
+            .source
+            .chain(source)
+            .take_while(|&link| link == source || !self.source_is_matched[link]);
+        let extra = self
+            .target
+            .chain(joint)
+            .skip(1)
+            .take_while(|&link| self.sources[link].is_none());
+        let extra = extra.fold(Affine3A::IDENTITY, |below, link| {
+            self.target.rest[link].to_affine() * below
+        });
+        (
+            chain.collect(),
+            Some(extra.inverse())
+                .filter(Affine3A::is_finite)
+                .unwrap_or(Affine3A::IDENTITY),
+        )
     }
 
     fn carry_joint(&self, from: &ClipCurves, joint: usize, source: usize) -> JointCurves {
         let (chain, undo_extra) = self.gap(joint, source);
-        let mut keys: Vec<f32> = chain.iter().flat_map(|link| from.joints[link].key_times()).collect();
+        let mut keys: Vec<f32> = chain
+            .iter()
+            .flat_map(|link| from.joints[link].key_times())
+            .collect();
         if keys.is_empty() || (chain.len() == 1 && undo_extra == Affine3A::IDENTITY) {
             return from.joints[&source].clone();
         }
         let local_at = |time: f32| {
-            let local = |link: &usize| from.joints[link].sample(time, &self.source.rest[*link]).to_affine();
-            Trs::from_affine(undo_extra * chain.iter().fold(Affine3A::IDENTITY, |below, link| local(link) * below))
+            let local = |link: &usize| {
+                from.joints[link]
+                    .sample(time, &self.source.rest[*link])
+                    .to_affine()
+            };
+            Trs::from_affine(
+                undo_extra
+                    * chain
+                        .iter()
+                        .fold(Affine3A::IDENTITY, |below, link| local(link) * below),
+            )
         };
         keys.sort_by(f32::total_cmp);
         keys.dedup();
         // Just before each key too, in case it is a step.
-        let times: Vec<_> = keys.iter().flat_map(|&key| [key.next_down(), key]).skip(1).collect();
-        let parent_scale = self.target.joints()[joint].parent.map_or(1.0, |parent| self.target.joint_scale(parent));
+        let times: Vec<_> = keys
+            .iter()
+            .flat_map(|&key| [key.next_down(), key])
+            .skip(1)
+            .collect();
+        let parent_scale = self.target.joints()[joint]
+            .parent
+            .map_or(1.0, |parent| self.target.joint_scale(parent));
         const TOLERANCE: f32 = 1e-5;
         JointCurves {
             translation: Curve::sampled(
@@ -184,26 +249,42 @@ impl<'a> Pairing<'a> {
     fn keep_lengths(&self, curves: &mut ClipCurves) {
         let hips = self.hips();
         let heights = hips.and_then(|hips| {
-            Some((self.target.rest_position(hips).y, self.source.rest_position(self.sources[hips]?).y))
+            Some((
+                self.target.rest_position(hips).y,
+                self.source.rest_position(self.sources[hips]?).y,
+            ))
         });
-        let ratio =
-            heights.map(|(own, theirs)| own / theirs).filter(|ratio| ratio.is_normal() && *ratio > 0.0).unwrap_or(1.0);
+        let ratio = heights
+            .map(|(own, theirs)| own / theirs)
+            .filter(|ratio| ratio.is_normal() && *ratio > 0.0)
+            .unwrap_or(1.0);
         for (&joint, curves) in &mut curves.joints {
-            let carries_body = hips.is_some_and(|hips| self.target.chain(hips).any(|link| link == joint));
+            let carries_body =
+                hips.is_some_and(|hips| self.target.chain(hips).any(|link| link == joint));
             let (Some(source), true) = (self.sources[joint], carries_body) else {
                 curves.translation = None;
                 continue;
             };
             let (chain, undo_extra) = self.gap(joint, source);
-            let their_rest = chain
-                .iter()
-                .fold(Vec3A::ZERO, |below, &link| self.source.rest[link].to_affine().transform_point3a(below));
+            let their_rest = chain.iter().fold(Vec3A::ZERO, |below, &link| {
+                self.source.rest[link].to_affine().transform_point3a(below)
+            });
             // Translations are in the units of the matched bone above, which either rig may scale.
-            let above = self.target.chain(joint).skip(1).find_map(|link| Some((link, self.sources[link]?)));
-            let units = above.map(|(own, theirs)| self.source.joint_scale(theirs) / self.target.joint_scale(own));
+            let above = self
+                .target
+                .chain(joint)
+                .skip(1)
+                .find_map(|link| Some((link, self.sources[link]?)));
+            let units = above.map(|(own, theirs)| {
+                self.source.joint_scale(theirs) / self.target.joint_scale(own)
+            });
             let gain = ratio * units.filter(|units| units.is_normal()).unwrap_or(1.0);
-            let offset = self.target.rest[joint].translation - undo_extra.transform_point3a(their_rest) * gain;
-            curves.translation = curves.translation.take().map(|curve| curve.scaled(gain, offset));
+            let offset = self.target.rest[joint].translation
+                - undo_extra.transform_point3a(their_rest) * gain;
+            curves.translation = curves
+                .translation
+                .take()
+                .map(|curve| curve.scaled(gain, offset));
         }
     }
 
@@ -220,7 +301,11 @@ impl<'a> Pairing<'a> {
             }
         }
         let matched = || (0..count).filter(|&joint| self.sources[joint].is_some());
-        let is_raised = |&joint: &usize| self.target.rest_position(joint).y > 0.05 * self.target.size();
-        matched().filter(is_raised).find(|&joint| limbs[joint] >= 2).or_else(|| matched().find(is_raised))
+        let is_raised =
+            |&joint: &usize| self.target.rest_position(joint).y > 0.05 * self.target.size();
+        matched()
+            .filter(is_raised)
+            .find(|&joint| limbs[joint] >= 2)
+            .or_else(|| matched().find(is_raised))
     }
 }

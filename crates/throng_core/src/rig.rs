@@ -24,7 +24,11 @@ pub struct Joint {
 impl Joint {
     /// A joint with these fields.
     pub fn new(name: impl Into<String>, parent: Option<usize>, rest: Trs) -> Self {
-        Self { name: name.into(), parent, rest }
+        Self {
+            name: name.into(),
+            parent,
+            rest,
+        }
     }
 }
 
@@ -46,7 +50,12 @@ pub struct Bind {
 impl Bind {
     /// An entry that moves no vertices yet.
     pub fn new(joint: usize, joint_from_bind: Affine3A) -> Self {
-        Self { joint, joint_from_bind, vertices: Bounds::EMPTY, morph_reach: 0.0 }
+        Self {
+            joint,
+            joint_from_bind,
+            vertices: Bounds::EMPTY,
+            morph_reach: 0.0,
+        }
     }
 }
 
@@ -65,7 +74,11 @@ pub struct Morph {
 impl Morph {
     /// A morph target with these fields.
     pub fn new(name: impl Into<String>, joint: usize, rest: f32) -> Self {
-        Self { name: name.into(), joint, rest }
+        Self {
+            name: name.into(),
+            joint,
+            rest,
+        }
     }
 }
 
@@ -88,7 +101,11 @@ pub struct Rig {
 
 impl Rig {
     /// Checks the parts and makes a rig of them.
-    pub fn new(mut joints: Vec<Joint>, binds: Vec<Bind>, morphs: Vec<Morph>) -> Result<Self, BuildError> {
+    pub fn new(
+        mut joints: Vec<Joint>,
+        binds: Vec<Bind>,
+        morphs: Vec<Morph>,
+    ) -> Result<Self, BuildError> {
         if joints.is_empty() || joints.len() > MAX_JOINTS {
             return Err(BuildError::JointCount(joints.len()));
         }
@@ -100,12 +117,19 @@ impl Rig {
             let was_finite = joint.rest.is_finite();
             joint.rest.rotation = crate::trs::unit_or_identity(joint.rest.rotation.into());
             let local = joint.rest.to_affine();
-            model_from_rest.push(joint.parent.map_or(local, |parent| model_from_rest[parent] * local));
+            model_from_rest.push(
+                joint
+                    .parent
+                    .map_or(local, |parent| model_from_rest[parent] * local),
+            );
             if !was_finite || !model_from_rest[index].is_finite() {
                 return Err(BuildError::RestNotFinite(joint.name.clone()));
             }
         }
-        let mut used = binds.iter().map(|bind| bind.joint).chain(morphs.iter().map(|morph| morph.joint));
+        let mut used = binds
+            .iter()
+            .map(|bind| bind.joint)
+            .chain(morphs.iter().map(|morph| morph.joint));
         if let Some(outside) = used.find(|&joint| joint >= joints.len()) {
             return Err(BuildError::OutsideRig(outside));
         }
@@ -113,7 +137,10 @@ impl Rig {
             return Err(BuildError::BindNotFinite(joints[bind.joint].name.clone()));
         }
         let rest_bounds = Bounds::of_pose(&binds, &model_from_rest);
-        let parents: Vec<_> = joints.iter().map(|joint| joint.parent.map(|parent| parent as u16)).collect();
+        let parents: Vec<_> = joints
+            .iter()
+            .map(|joint| joint.parent.map(|parent| parent as u16))
+            .collect();
         Ok(Self {
             rest: joints.iter().map(|joint| joint.rest).collect(),
             by_depth: by_depth(&parents),

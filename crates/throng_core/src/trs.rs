@@ -15,13 +15,21 @@ pub struct Trs {
 
 impl Trs {
     /// The transform that changes nothing.
-    pub const IDENTITY: Self = Self { translation: Vec3A::ZERO, rotation: Quat::IDENTITY, scale: Vec3A::ONE };
+    pub const IDENTITY: Self = Self {
+        translation: Vec3A::ZERO,
+        rotation: Quat::IDENTITY,
+        scale: Vec3A::ONE,
+    };
 
     /// Splits a matrix into its parts. Shear is lost, and a collapsed axis gets no rotation.
     pub fn from_affine(matrix: Affine3A) -> Self {
         let axes = matrix.matrix3;
         let mirror = if axes.determinant() < 0.0 { -1.0 } else { 1.0 };
-        let scale = Vec3A::new(axes.x_axis.length() * mirror, axes.y_axis.length(), axes.z_axis.length());
+        let scale = Vec3A::new(
+            axes.x_axis.length() * mirror,
+            axes.y_axis.length(),
+            axes.z_axis.length(),
+        );
         let unit = [axes.x_axis * mirror, axes.y_axis, axes.z_axis].map(Vec3A::try_normalize);
         let rotation = match unit {
             [Some(x), Some(y), Some(z)] => Some([x, y, z]),
@@ -30,8 +38,14 @@ impl Trs {
             [Some(x), Some(y), None] => Some([x, y, x.cross(y)]),
             _ => None,
         }
-        .map_or(Quat::IDENTITY, |[x, y, z]| unit_or_identity(Quat::from_mat3a(&Mat3A::from_cols(x, y, z)).into()));
-        Self { translation: matrix.translation, rotation, scale }
+        .map_or(Quat::IDENTITY, |[x, y, z]| {
+            unit_or_identity(Quat::from_mat3a(&Mat3A::from_cols(x, y, z)).into())
+        });
+        Self {
+            translation: matrix.translation,
+            rotation,
+            scale,
+        }
     }
 
     /// The same transform as a matrix.
@@ -45,7 +59,9 @@ impl Trs {
         let diagonal = Vec4::ONE - squares.yzxw() - squares.zxyw();
         let (mixed, turned) = (q * twice.yzxw(), q.zxyw() * twice.wwww());
         let (below, above) = ((mixed + turned).zxyw(), mixed - turned);
-        let axis = |x: Vec4, y: Vec4, z: Vec4, scale: f32| Vec3A::from_vec4(x.with_y(y.y).with_z(z.z)) * scale;
+        let axis = |x: Vec4, y: Vec4, z: Vec4, scale: f32| {
+            Vec3A::from_vec4(x.with_y(y.y).with_z(z.z)) * scale
+        };
         Affine3A {
             matrix3: Mat3A::from_cols(
                 axis(diagonal, below, above, self.scale.x),
@@ -63,7 +79,11 @@ impl Trs {
 
     /// Builds a transform from unaligned parts.
     pub fn new(translation: Vec3, rotation: Quat, scale: Vec3) -> Self {
-        Self { translation: translation.into(), rotation, scale: scale.into() }
+        Self {
+            translation: translation.into(),
+            rotation,
+            scale: scale.into(),
+        }
     }
 }
 
@@ -77,7 +97,11 @@ impl Default for Trs {
 #[inline(always)]
 pub(crate) fn unit_or_identity(raw: Vec4) -> Quat {
     let length_squared = raw.length_squared();
-    if length_squared > 1e-20 { Quat::from_vec4(raw / length_squared.sqrt()) } else { Quat::IDENTITY }
+    if length_squared > 1e-20 {
+        Quat::from_vec4(raw / length_squared.sqrt())
+    } else {
+        Quat::IDENTITY
+    }
 }
 
 /// Spherical interpolation along the shorter arc, for `t` in 0..=1, good to 1e-6 radians.
@@ -100,10 +124,22 @@ pub(crate) fn slerp(from: Quat, to: Quat, t: f32) -> Quat {
 }
 
 /// acos(1 - y)² / y for y in 0..=1, lowest power first.
-pub(crate) const ANGLE_SQUARED: [f32; 6] =
-    [1.999_996_1, 0.333_604_25, 0.085_911_34, 0.040_223_096, -0.009_392_365, 0.017_053_513];
+pub(crate) const ANGLE_SQUARED: [f32; 6] = [
+    1.999_996_1,
+    0.333_604_25,
+    0.085_911_34,
+    0.040_223_096,
+    -0.009_392_365,
+    0.017_053_513,
+];
 /// sin(x) / x in powers of x², for x in 0..=π/2.
-pub(crate) const SINE_RATIO: [f32; 5] = [1.0, -0.166_666_66, 0.008_333_242_5, -0.000_198_227_62, 2.634_815_5e-6];
+pub(crate) const SINE_RATIO: [f32; 5] = [
+    1.0,
+    -0.166_666_66,
+    0.008_333_242_5,
+    -0.000_198_227_62,
+    2.634_815_5e-6,
+];
 
 #[cfg(test)]
 mod tests {
@@ -120,7 +156,8 @@ mod tests {
             for sign in [1.0, -1.0] {
                 let to = from * Quat::from_axis_angle(axis, angle) * sign;
                 for t in (0..=16).map(|step| step as f32 / 16.0) {
-                    let exact = from.as_dquat() * DQuat::from_axis_angle(axis.as_dvec3(), f64::from(angle * t));
+                    let exact = from.as_dquat()
+                        * DQuat::from_axis_angle(axis.as_dvec3(), f64::from(angle * t));
                     let error = (slerp(from, to, t).as_dquat() - exact).length();
                     assert!(error < 6e-7, "{error} at {degrees} degrees, t = {t}");
                 }
@@ -133,7 +170,12 @@ mod tests {
         let rotation = Quat::from_euler(glam::EulerRot::XYZ, 0.3, -1.1, 2.0);
         for scale in [[1.0, 2.0, 3.0], [1.0, -2.0, 3.0], [0.0, 2.0, 3.0], [0.0; 3]] {
             let matrix = Affine3A::from_scale_rotation_translation(scale.into(), rotation, Vec3::X);
-            assert!(Trs::from_affine(matrix).to_affine().abs_diff_eq(matrix, 2e-6), "{scale:?}");
+            assert!(
+                Trs::from_affine(matrix)
+                    .to_affine()
+                    .abs_diff_eq(matrix, 2e-6),
+                "{scale:?}"
+            );
         }
     }
 }

@@ -27,12 +27,20 @@ impl<'a> Accessors<'a> {
         input_bytes: usize,
     ) -> Self {
         let allowance = input_bytes.saturating_mul(64).saturating_add(128 << 20);
-        Self { accessors, views, buffers, allowance, spent: Cell::new(0) }
+        Self {
+            accessors,
+            views,
+            buffers,
+            allowance,
+            spent: Cell::new(0),
+        }
     }
 
     /// Counts memory or work against the file, so that a small file cannot demand a great deal.
     pub(crate) fn charge(&self, bytes: u64, what: impl FnOnce() -> String) -> Result<(), Cause> {
-        let spent = usize::try_from(bytes).ok().and_then(|bytes| self.spent.get().checked_add(bytes));
+        let spent = usize::try_from(bytes)
+            .ok()
+            .and_then(|bytes| self.spent.get().checked_add(bytes));
         let spent = spent
             .filter(|&spent| spent <= self.allowance)
             .ok_or_else(|| Cause::TooLarge(what(), self.allowance >> 20))?;
@@ -42,9 +50,9 @@ impl<'a> Accessors<'a> {
 
     pub(crate) fn width(&self, index: usize) -> Result<usize, Cause> {
         match item(&self.accessors, index, "accessor")?.type_ {
-            Checked::Valid(Type::Mat2 | Type::Mat3) | Checked::Invalid => {
-                Err(inconsistent!("accessor {index} has a type that nothing in a character uses"))
-            }
+            Checked::Valid(Type::Mat2 | Type::Mat3) | Checked::Invalid => Err(inconsistent!(
+                "accessor {index} has a type that nothing in a character uses"
+            )),
             Checked::Valid(kind) => Ok(kind.multiplicity()),
         }
     }
@@ -78,13 +86,19 @@ impl<'a> Accessors<'a> {
         index: usize,
         decode: impl Fn(ComponentType, &[u8]) -> T,
     ) -> Result<Vec<[T; N]>, Cause> {
-        let (accessor, width) = (item(&self.accessors, index, "accessor")?, self.width(index)?);
+        let (accessor, width) = (
+            item(&self.accessors, index, "accessor")?,
+            self.width(index)?,
+        );
         if width != N {
-            return Err(inconsistent!("accessor {index} has {width} numbers to an element where {N} are needed"));
+            return Err(inconsistent!(
+                "accessor {index} has {width} numbers to an element where {N} are needed"
+            ));
         }
         let kind = valid(accessor.component_type, index)?.0;
         let count = accessor.count.0;
-        let element = |bytes: &[u8]| std::array::from_fn(|lane| decode(kind, &bytes[lane * kind.size()..]));
+        let element =
+            |bytes: &[u8]| std::array::from_fn(|lane| decode(kind, &bytes[lane * kind.size()..]));
         let offset = accessor.byte_offset.map_or(0, |offset| offset.0);
         let dense = accessor
             .buffer_view
@@ -97,16 +111,37 @@ impl<'a> Accessors<'a> {
             Some(elements) => elements.map(element).collect(),
             None => vec![[T::default(); N]; count as usize],
         };
-        if let Some(json::accessor::sparse::Sparse { count, indices, values: patch, .. }) = &accessor.sparse {
+        if let Some(json::accessor::sparse::Sparse {
+            count,
+            indices,
+            values: patch,
+            ..
+        }) = &accessor.sparse
+        {
             let index_kind = valid(indices.component_type, index)?.0;
-            let places =
-                self.elements(index, indices.buffer_view.value(), indices.byte_offset.0, count.0, index_kind.size())?;
-            let patch =
-                self.elements(index, patch.buffer_view.value(), patch.byte_offset.0, count.0, N * kind.size())?;
+            let places = self.elements(
+                index,
+                indices.buffer_view.value(),
+                indices.byte_offset.0,
+                count.0,
+                index_kind.size(),
+            )?;
+            let patch = self.elements(
+                index,
+                patch.buffer_view.value(),
+                patch.byte_offset.0,
+                count.0,
+                N * kind.size(),
+            )?;
             self.charge(count.0, || format!("sparse accessor {index}"))?;
-            for (place, bytes) in places.map(|bytes| integer(index_kind, bytes) as usize).zip(patch) {
+            for (place, bytes) in places
+                .map(|bytes| integer(index_kind, bytes) as usize)
+                .zip(patch)
+            {
                 *values.get_mut(place).ok_or_else(|| {
-                    inconsistent!("sparse accessor {index} sets element {place}, which is past its end")
+                    inconsistent!(
+                        "sparse accessor {index} sets element {place}, which is past its end"
+                    )
                 })? = element(bytes);
             }
         }
@@ -116,13 +151,20 @@ impl<'a> Accessors<'a> {
     fn view(&self, index: usize) -> Result<&[u8], Cause> {
         let view = item(&self.views, index, "buffer view")?;
         let buffer = item(&self.buffers, view.buffer.value(), "buffer")?;
-        within(buffer, view.byte_offset.map_or(0, |offset| offset.0), view.byte_length.0)
-            .ok_or_else(|| inconsistent!("buffer view {index} reaches past the end of its buffer"))
+        within(
+            buffer,
+            view.byte_offset.map_or(0, |offset| offset.0),
+            view.byte_length.0,
+        )
+        .ok_or_else(|| inconsistent!("buffer view {index} reaches past the end of its buffer"))
     }
 
     /// An engine's loader will slice these without looking.
     pub(crate) fn check_images(&self, images: &[json::Image]) -> Result<(), Cause> {
-        images.iter().flat_map(|image| image.buffer_view).try_for_each(|view| self.view(view.value()).map(drop))
+        images
+            .iter()
+            .flat_map(|image| image.buffer_view)
+            .try_for_each(|view| self.view(view.value()).map(drop))
     }
 
     fn elements(
@@ -134,9 +176,14 @@ impl<'a> Accessors<'a> {
         size: usize,
     ) -> Result<impl Iterator<Item = &[u8]>, Cause> {
         let bytes = self.view(view)?;
-        let stride = self.views[view].byte_stride.map_or(0, |stride| stride.0).max(size);
-        let length =
-            count.checked_sub(1).map_or(0, |last| last.saturating_mul(stride as u64).saturating_add(size as u64));
+        let stride = self.views[view]
+            .byte_stride
+            .map_or(0, |stride| stride.0)
+            .max(size);
+        let length = count.checked_sub(1).map_or(0, |last| {
+            last.saturating_mul(stride as u64)
+                .saturating_add(size as u64)
+        });
         let bytes = within(bytes, offset, length).ok_or_else(|| {
             inconsistent!(
                 "accessor {accessor} claims {count} elements, more than the {} bytes of its buffer view hold",
@@ -148,13 +195,17 @@ impl<'a> Accessors<'a> {
 }
 
 fn within(bytes: &[u8], offset: u64, length: u64) -> Option<&[u8]> {
-    bytes.get(usize::try_from(offset).ok()?..)?.get(..usize::try_from(length).ok()?)
+    bytes
+        .get(usize::try_from(offset).ok()?..)?
+        .get(..usize::try_from(length).ok()?)
 }
 
 fn valid<T>(checked: Checked<T>, accessor: usize) -> Result<T, Cause> {
     match checked {
         Checked::Valid(value) => Ok(value),
-        Checked::Invalid => Err(inconsistent!("accessor {accessor} has an unknown component type")),
+        Checked::Invalid => Err(inconsistent!(
+            "accessor {accessor} has an unknown component type"
+        )),
     }
 }
 

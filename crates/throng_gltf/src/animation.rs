@@ -79,17 +79,25 @@ impl Reader<'_> {
     ) -> Result<ClipCurves, Cause> {
         let mut clip = ClipCurves::new(animation.name.clone().unwrap_or_default());
         for channel in &animation.channels {
-            let (Some(node), path) =
-                (channel.target.node.filter(|_| channel.target.path != Path::Other), channel.target.path)
-            else {
+            let (Some(node), path) = (
+                channel
+                    .target
+                    .node
+                    .filter(|_| channel.target.path != Path::Other),
+                channel.target.path,
+            ) else {
                 warnings.add(Warning::ChannelsIgnored);
                 continue;
             };
             let sampler = item(&animation.samplers, channel.sampler, "animation sampler")?;
-            self.add_channel(&mut clip, node, path, sampler)?.map_err(|error| {
-                let path = format!("{path:?}").to_lowercase();
-                Cause::Unusable(format!("clip {index} {:?}, {path} of node {node}", clip.name), error)
-            })?;
+            self.add_channel(&mut clip, node, path, sampler)?
+                .map_err(|error| {
+                    let path = format!("{path:?}").to_lowercase();
+                    Cause::Unusable(
+                        format!("clip {index} {:?}, {path} of node {node}", clip.name),
+                        error,
+                    )
+                })?;
         }
         Ok(clip)
     }
@@ -104,14 +112,22 @@ impl Reader<'_> {
         let times = match self.times.get(&sampler.input) {
             Some(times) => times.clone(),
             None => {
-                let times: Arc<[f32]> = self.accessors.floats::<1>(sampler.input)?.into_flattened().into();
+                let times: Arc<[f32]> = self
+                    .accessors
+                    .floats::<1>(sampler.input)?
+                    .into_flattened()
+                    .into();
                 self.times.entry(sampler.input).or_insert(times).clone()
             }
         };
         // A channel on a node that is not in the rig still counts towards the clip's length.
-        clip.duration =
-            times.last().filter(|last| last.is_finite()).map_or(clip.duration, |last| last.max(clip.duration));
-        let Some(joint) = *item(self.joint_of, node, "node")? else { return Ok(Ok(())) };
+        clip.duration = times
+            .last()
+            .filter(|last| last.is_finite())
+            .map_or(clip.duration, |last| last.max(clip.duration));
+        let Some(joint) = *item(self.joint_of, node, "node")? else {
+            return Ok(Ok(()));
+        };
         let method = match sampler.interpolation {
             Method::Linear => Interpolation::Linear,
             Method::Step => Interpolation::Step,
@@ -119,19 +135,36 @@ impl Reader<'_> {
         };
         Ok(match path {
             Path::Translation | Path::Scale => {
-                let values = self.accessors.floats(sampler.output)?.into_iter().map(Vec3A::from_array).collect();
+                let values = self
+                    .accessors
+                    .floats(sampler.output)?
+                    .into_iter()
+                    .map(Vec3A::from_array)
+                    .collect();
                 let curves = clip.joints.entry(joint).or_default();
-                let slot = if path == Path::Scale { &mut curves.scale } else { &mut curves.translation };
+                let slot = if path == Path::Scale {
+                    &mut curves.scale
+                } else {
+                    &mut curves.translation
+                };
                 Curve::new(method, times, values).map(|curve| *slot = Some(curve))
             }
             Path::Rotation => {
-                let values = self.accessors.unit_floats(sampler.output)?.into_iter().map(Quat::from_array).collect();
+                let values = self
+                    .accessors
+                    .unit_floats(sampler.output)?
+                    .into_iter()
+                    .map(Quat::from_array)
+                    .collect();
                 Curve::new(method, times, values)
                     .map(|curve| clip.joints.entry(joint).or_default().rotation = Some(curve))
             }
             Path::Weights => {
                 let morphs = self.node_morphs.get(&node).cloned().unwrap_or_default();
-                let values = self.accessors.unit_floats::<1>(sampler.output)?.into_flattened();
+                let values = self
+                    .accessors
+                    .unit_floats::<1>(sampler.output)?
+                    .into_flattened();
                 if !morphs.is_empty() && values.len() % morphs.len() != 0 {
                     return Err(inconsistent!(
                         "node {node} has {} morph targets, which do not divide its {} weight keys",
@@ -140,8 +173,14 @@ impl Reader<'_> {
                     ));
                 }
                 morphs.clone().enumerate().try_for_each(|(target, morph)| {
-                    let values = values.iter().skip(target).step_by(morphs.len()).copied().collect();
-                    Curve::new(method, times.clone(), values).map(|curve| drop(clip.morphs.insert(morph, curve)))
+                    let values = values
+                        .iter()
+                        .skip(target)
+                        .step_by(morphs.len())
+                        .copied()
+                        .collect();
+                    Curve::new(method, times.clone(), values)
+                        .map(|curve| drop(clip.morphs.insert(morph, curve)))
                 })
             }
             Path::Other => Ok(()),

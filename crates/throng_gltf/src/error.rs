@@ -13,7 +13,10 @@ pub struct ImportError {
 impl ImportError {
     /// The error for `file`.
     pub fn new(file: impl Into<String>, cause: Cause) -> Self {
-        Self { file: file.into(), cause }
+        Self {
+            file: file.into(),
+            cause,
+        }
     }
 
     /// The file.
@@ -63,7 +66,9 @@ fn export_advice(extension: &str) -> &'static str {
         "EXT_meshopt_compression" | "KHR_meshopt_compression" => {
             "Export it without meshopt compression (in gltfpack, leave out -c and -cc)."
         }
-        "KHR_texture_basisu" | "EXT_texture_webp" | "EXT_texture_avif" => "Export its textures as PNG or JPEG.",
+        "KHR_texture_basisu" | "EXT_texture_webp" | "EXT_texture_avif" => {
+            "Export its textures as PNG or JPEG."
+        }
         "EXT_mesh_gpu_instancing" => "Export it without GPU instancing.",
         _ => "Export it without that extension, or with it optional.",
     }
@@ -76,7 +81,9 @@ pub(crate) use inconsistent;
 
 /// `items[index]`, or an error that says what was missing.
 pub(crate) fn item<'a, T>(items: &'a [T], index: usize, noun: &str) -> Result<&'a T, Cause> {
-    items.get(index).ok_or_else(|| inconsistent!("it refers to {noun} {index}, but has only {}", items.len()))
+    items
+        .get(index)
+        .ok_or_else(|| inconsistent!("it refers to {noun} {index}, but has only {}", items.len()))
 }
 
 /// Something in a file that was put right or left out.
@@ -90,7 +97,9 @@ pub enum Warning {
     #[error("some skin weights do not sum to 1, and were normalised")]
     UnnormalisedWeights,
     /// Channels that animate no node's transform or morph weights.
-    #[error("channels that animate something other than a node, such as KHR_animation_pointer targets, were left out")]
+    #[error(
+        "channels that animate something other than a node, such as KHR_animation_pointer targets, were left out"
+    )]
     ChannelsIgnored,
     /// Two clips have this name.
     #[error("several clips are named {0:?}; the name gives the first, and an index gives any")]

@@ -71,9 +71,14 @@ impl Primitive {
         skinned: bool,
         warnings: &mut Warnings,
     ) -> Result<Option<Geometry>, Cause> {
-        let Some(&positions) = self.attributes.get("POSITION") else { return Ok(None) };
+        let Some(&positions) = self.attributes.get("POSITION") else {
+            return Ok(None);
+        };
         let positions = accessors.floats::<3>(positions)?;
-        let vertices = Vertices { count: positions.len(), attributes: &self.attributes };
+        let vertices = Vertices {
+            count: positions.len(),
+            attributes: &self.attributes,
+        };
         let mut geometry = Geometry {
             normals: vertices.read("NORMAL", |index| accessors.floats(index))?,
             tangents: vertices.read("TANGENT", |index| accessors.floats(index))?,
@@ -82,7 +87,11 @@ impl Primitive {
                 vertices.read("TEXCOORD_1", |index| accessors.floats(index))?,
             ],
             colors: vertices.read("COLOR_0", |index| match accessors.width(index)? {
-                3 => Ok(accessors.unit_floats(index)?.into_iter().map(|[r, g, b]| [r, g, b, 1.0]).collect()),
+                3 => Ok(accessors
+                    .unit_floats(index)?
+                    .into_iter()
+                    .map(|[r, g, b]| [r, g, b, 1.0])
+                    .collect()),
                 _ => accessors.unit_floats(index),
             })?,
             joints: vec![[0; 4]; vertices.count],
@@ -97,58 +106,102 @@ impl Primitive {
             accessors.charge(vertices.count as u64 * 36, || "a morph target".into())?;
             let mut deltas = vec![[[0.0; 3]; 3]; vertices.count];
             for (slot, name) in MORPHED.into_iter().enumerate() {
-                let values = Vertices { attributes, ..vertices }.read(name, |index| accessors.floats(index))?;
-                deltas.iter_mut().zip(values).for_each(|(delta, value)| delta[slot] = value);
+                let values = Vertices {
+                    attributes,
+                    ..vertices
+                }
+                .read(name, |index| accessors.floats(index))?;
+                deltas
+                    .iter_mut()
+                    .zip(values)
+                    .for_each(|(delta, value)| delta[slot] = value);
             }
             geometry.morphs.push(deltas);
         }
         let moved = geometry.morphs.iter().flatten().map(|delta| &delta[0]);
-        if geometry.positions.iter().chain(moved).any(|position| !Vec3::from(*position).is_finite()) {
+        if geometry
+            .positions
+            .iter()
+            .chain(moved)
+            .any(|position| !Vec3::from(*position).is_finite())
+        {
             return Err(inconsistent!("a vertex position is NaN or infinite"));
         }
         for name in self.attributes.keys().filter(|name| !is_read(name)) {
             warnings.add(Warning::AttributeIgnored(name.clone()));
         }
-        for name in self.targets.iter().flat_map(BTreeMap::keys).filter(|name| !MORPHED.contains(&name.as_str())) {
-            warnings.add(Warning::AttributeIgnored(format!("{name} of a morph target")));
+        for name in self
+            .targets
+            .iter()
+            .flat_map(BTreeMap::keys)
+            .filter(|name| !MORPHED.contains(&name.as_str()))
+        {
+            warnings.add(Warning::AttributeIgnored(format!(
+                "{name} of a morph target"
+            )));
         }
 
         (geometry.topology, geometry.indices) = self.read_indices(accessors, vertices.count)?;
         if geometry.topology == Topology::Triangles && geometry.normals.is_empty() {
-            accessors.charge(geometry.indices.len() as u64 * (96 + 36 * self.targets.len() as u64), || {
-                "a flat-shaded mesh".into()
-            })?;
+            accessors.charge(
+                geometry.indices.len() as u64 * (96 + 36 * self.targets.len() as u64),
+                || "a flat-shaded mesh".into(),
+            )?;
             geometry.shade_flat();
         }
         Ok(Some(geometry).filter(|geometry| !geometry.indices.is_empty()))
     }
 
-    fn read_indices(&self, accessors: &Accessors, vertices: usize) -> Result<(Topology, Vec<u32>), Cause> {
+    fn read_indices(
+        &self,
+        accessors: &Accessors,
+        vertices: usize,
+    ) -> Result<(Topology, Vec<u32>), Cause> {
         let mut all = match self.indices {
             Some(accessor) => accessors.integers::<1>(accessor)?.into_flattened(),
             None => (0..vertices as u32).collect(),
         };
         if let Some(index) = all.iter().find(|&&index| index as usize >= vertices) {
-            return Err(inconsistent!("a mesh draws vertex {index}, but has only {vertices}"));
+            return Err(inconsistent!(
+                "a mesh draws vertex {index}, but has only {vertices}"
+            ));
         }
         if self.mode == Some(2) {
             all.extend(all.first().copied());
         }
-        let strip = |(place, run): (usize, &[u32])| [run[0], run[1 + place % 2], run[2 - place % 2]];
+        let strip =
+            |(place, run): (usize, &[u32])| [run[0], run[1 + place % 2], run[2 - place % 2]];
         Ok(match self.mode.unwrap_or(4) {
             0 => (Topology::Points, all),
             1 => (Topology::Lines, all.as_chunks::<2>().0.concat()),
             2 | 3 => (Topology::Lines, all.windows(2).flatten().copied().collect()),
             4 => (Topology::Triangles, all.as_chunks::<3>().0.concat()),
-            5 => (Topology::Triangles, all.windows(3).enumerate().flat_map(strip).collect()),
-            6 => (Topology::Triangles, all.windows(2).skip(1).flat_map(|edge| [edge[0], edge[1], all[0]]).collect()),
+            5 => (
+                Topology::Triangles,
+                all.windows(3).enumerate().flat_map(strip).collect(),
+            ),
+            6 => (
+                Topology::Triangles,
+                all.windows(2)
+                    .skip(1)
+                    .flat_map(|edge| [edge[0], edge[1], all[0]])
+                    .collect(),
+            ),
             mode => return Err(inconsistent!("a mesh has the unknown mode {mode}")),
         })
     }
 }
 
 fn is_read(attribute: &str) -> bool {
-    ["POSITION", "NORMAL", "TANGENT", "TEXCOORD_0", "TEXCOORD_1", "COLOR_0"].contains(&attribute)
+    [
+        "POSITION",
+        "NORMAL",
+        "TANGENT",
+        "TEXCOORD_0",
+        "TEXCOORD_1",
+        "COLOR_0",
+    ]
+    .contains(&attribute)
         || attribute.starts_with("JOINTS_")
         || attribute.starts_with("WEIGHTS_")
 }
@@ -159,11 +212,21 @@ struct Vertices<'a> {
 }
 
 impl Vertices<'_> {
-    fn read<T>(&self, name: &str, read: impl FnOnce(usize) -> Result<Vec<T>, Cause>) -> Result<Vec<T>, Cause> {
-        let Some(&accessor) = self.attributes.get(name) else { return Ok(Vec::new()) };
+    fn read<T>(
+        &self,
+        name: &str,
+        read: impl FnOnce(usize) -> Result<Vec<T>, Cause>,
+    ) -> Result<Vec<T>, Cause> {
+        let Some(&accessor) = self.attributes.get(name) else {
+            return Ok(Vec::new());
+        };
         let values = read(accessor)?;
         if values.len() != self.count {
-            return Err(inconsistent!("a mesh has {} values of {name} for {} vertices", values.len(), self.count));
+            return Err(inconsistent!(
+                "a mesh has {} values of {name} for {} vertices",
+                values.len(),
+                self.count
+            ));
         }
         Ok(values)
     }
@@ -180,9 +243,12 @@ impl Geometry {
     ) -> Result<(), Cause> {
         let mut sets = Vec::new();
         loop {
-            let joints = vertices.read(&format!("JOINTS_{}", sets.len()), |index| accessors.integers::<4>(index))?;
-            let weights =
-                vertices.read(&format!("WEIGHTS_{}", sets.len()), |index| accessors.unit_floats::<4>(index))?;
+            let joints = vertices.read(&format!("JOINTS_{}", sets.len()), |index| {
+                accessors.integers::<4>(index)
+            })?;
+            let weights = vertices.read(&format!("WEIGHTS_{}", sets.len()), |index| {
+                accessors.unit_floats::<4>(index)
+            })?;
             if joints.is_empty() || weights.is_empty() {
                 break;
             }
@@ -191,12 +257,19 @@ impl Geometry {
         let mut influences = Vec::new();
         for vertex in 0..vertices.count {
             influences.clear();
-            influences
-                .extend(sets.iter().flat_map(|(joints, weights)| joints[vertex].into_iter().zip(weights[vertex])));
+            influences.extend(
+                sets.iter()
+                    .flat_map(|(joints, weights)| joints[vertex].into_iter().zip(weights[vertex])),
+            );
             if influences.iter().any(|(_, weight)| !weight.is_finite()) {
                 return Err(inconsistent!("a skin weight is NaN or infinite"));
             }
-            let sum = |influences: &[(u32, f32)]| influences.iter().map(|(_, weight)| f64::from(*weight)).sum::<f64>();
+            let sum = |influences: &[(u32, f32)]| {
+                influences
+                    .iter()
+                    .map(|(_, weight)| f64::from(*weight))
+                    .sum::<f64>()
+            };
             if (sum(&influences) - 1.0).abs() > 0.01 {
                 warnings.add(Warning::UnnormalisedWeights);
             }
@@ -220,7 +293,10 @@ impl Geometry {
     #[doc(hidden)]
     pub fn gather(&self, vertices: &[u32]) -> Self {
         fn gather<T: Copy>(values: &[T], vertices: &[u32]) -> Vec<T> {
-            vertices.iter().filter_map(|&vertex| values.get(vertex as usize).copied()).collect()
+            vertices
+                .iter()
+                .filter_map(|&vertex| values.get(vertex as usize).copied())
+                .collect()
         }
         Self {
             topology: self.topology,
@@ -232,24 +308,42 @@ impl Geometry {
             colors: gather(&self.colors, vertices),
             joints: gather(&self.joints, vertices),
             weights: gather(&self.weights, vertices),
-            morphs: self.morphs.iter().map(|deltas| gather(deltas, vertices)).collect(),
+            morphs: self
+                .morphs
+                .iter()
+                .map(|deltas| gather(deltas, vertices))
+                .collect(),
         }
     }
 
     fn shade_flat(&mut self) {
-        *self = Self { indices: (0..self.indices.len() as u32).collect(), ..self.gather(&self.indices) };
+        *self = Self {
+            indices: (0..self.indices.len() as u32).collect(),
+            ..self.gather(&self.indices)
+        };
         // The specification says so: they were made for other normals.
         self.tangents.clear();
-        let faces = self.positions.as_chunks().0.iter().map(|corners: &[_; 3]| corners.map(Vec3::from));
-        self.normals = faces.flat_map(|[a, b, c]| [(b - a).cross(c - a).normalize_or_zero().to_array(); 3]).collect();
+        let faces = self
+            .positions
+            .as_chunks()
+            .0
+            .iter()
+            .map(|corners: &[_; 3]| corners.map(Vec3::from));
+        self.normals = faces
+            .flat_map(|[a, b, c]| [(b - a).cross(c - a).normalize_or_zero().to_array(); 3])
+            .collect();
     }
 
     /// Turns each face round, for a mesh that its joints mirror.
     pub(crate) fn mirrored(mut self) -> Self {
         if self.topology == Topology::Triangles {
-            self.indices.chunks_exact_mut(3).for_each(|triangle| triangle.swap(1, 2));
+            self.indices
+                .chunks_exact_mut(3)
+                .for_each(|triangle| triangle.swap(1, 2));
         }
-        self.tangents.iter_mut().for_each(|tangent| tangent[3] = -tangent[3]);
+        self.tangents
+            .iter_mut()
+            .for_each(|tangent| tangent[3] = -tangent[3]);
         self
     }
 }

@@ -47,10 +47,16 @@ impl Hierarchy {
         }
         let in_scene: Vec<_> = order.iter().copied().filter(|&node| shown[node]).collect();
 
-        let mut needed: Vec<_> =
-            nodes.iter().zip(&shown).map(|(node, &shown)| shown && !only_holds_skin(node)).collect();
-        let mut used_skins: Vec<_> =
-            in_scene.iter().flat_map(|&node| nodes[node].skin).map(|skin| skin.value()).collect();
+        let mut needed: Vec<_> = nodes
+            .iter()
+            .zip(&shown)
+            .map(|(node, &shown)| shown && !only_holds_skin(node))
+            .collect();
+        let mut used_skins: Vec<_> = in_scene
+            .iter()
+            .flat_map(|&node| nodes[node].skin)
+            .map(|skin| skin.value())
+            .collect();
         used_skins.sort_unstable();
         used_skins.dedup();
         for skin in used_skins {
@@ -65,20 +71,34 @@ impl Hierarchy {
             }
         }
 
-        let mut hierarchy = Self { joints: Vec::new(), nodes: Vec::new(), joint_of: vec![None; nodes.len()], in_scene };
+        let mut hierarchy = Self {
+            joints: Vec::new(),
+            nodes: Vec::new(),
+            joint_of: vec![None; nodes.len()],
+            in_scene,
+        };
         let top = options.face_negative_z.then(|| {
             hierarchy.joints.push(Joint::new(
                 "",
                 None,
-                Trs { rotation: Quat::from_xyzw(0.0, 1.0, 0.0, 0.0), ..Trs::IDENTITY },
+                Trs {
+                    rotation: Quat::from_xyzw(0.0, 1.0, 0.0, 0.0),
+                    ..Trs::IDENTITY
+                },
             ));
             hierarchy.nodes.push(None);
             0
         });
         for node in order.into_iter().filter(|&node| needed[node]) {
-            let parent = parents[node].and_then(|parent| hierarchy.joint_of[parent]).or(top);
+            let parent = parents[node]
+                .and_then(|parent| hierarchy.joint_of[parent])
+                .or(top);
             hierarchy.joint_of[node] = Some(hierarchy.joints.len());
-            hierarchy.joints.push(Joint::new(nodes[node].name.clone().unwrap_or_default(), parent, rest(&nodes[node])));
+            hierarchy.joints.push(Joint::new(
+                nodes[node].name.clone().unwrap_or_default(),
+                parent,
+                rest(&nodes[node]),
+            ));
             hierarchy.nodes.push(Some(node));
         }
         Ok(hierarchy)
@@ -93,9 +113,17 @@ pub(crate) fn scene_roots<'a>(
 ) -> Result<Option<&'a [usize]>, Cause> {
     let (found, wanted) = match choice {
         SceneChoice::Default if scenes.is_empty() => return Ok(None),
-        SceneChoice::Default => (Some(item(scenes, default.unwrap_or(0), "scene")?), String::new()),
+        SceneChoice::Default => (
+            Some(item(scenes, default.unwrap_or(0), "scene")?),
+            String::new(),
+        ),
         SceneChoice::Index(index) => (scenes.get(*index), index.to_string()),
-        SceneChoice::Name(name) => (scenes.iter().find(|scene| scene.name.as_ref() == Some(name)), format!("{name:?}")),
+        SceneChoice::Name(name) => (
+            scenes
+                .iter()
+                .find(|scene| scene.name.as_ref() == Some(name)),
+            format!("{name:?}"),
+        ),
     };
     found.map(|scene| Some(&scene.nodes[..])).ok_or_else(|| {
         let listed = scenes
@@ -116,7 +144,9 @@ fn parents(nodes: &[json::Node]) -> Result<Vec<Option<usize>>, Cause> {
         for child in children(node) {
             item(nodes, child, "node")?;
             if let Some(other) = parents[child].replace(index) {
-                return Err(inconsistent!("node {child} is a child of both node {other} and node {index}"));
+                return Err(inconsistent!(
+                    "node {child} is a child of both node {other} and node {index}"
+                ));
             }
         }
     }
@@ -124,7 +154,10 @@ fn parents(nodes: &[json::Node]) -> Result<Vec<Option<usize>>, Cause> {
 }
 
 fn depth_first(nodes: &[json::Node], parents: &[Option<usize>]) -> Result<Vec<usize>, Cause> {
-    let mut waiting: Vec<_> = (0..nodes.len()).rev().filter(|&node| parents[node].is_none()).collect();
+    let mut waiting: Vec<_> = (0..nodes.len())
+        .rev()
+        .filter(|&node| parents[node].is_none())
+        .collect();
     let (mut order, mut reached) = (Vec::with_capacity(nodes.len()), vec![false; nodes.len()]);
     while let Some(node) = waiting.pop() {
         order.push(node);
@@ -132,7 +165,9 @@ fn depth_first(nodes: &[json::Node], parents: &[Option<usize>]) -> Result<Vec<us
         waiting.extend(children(&nodes[node]).rev());
     }
     match reached.iter().position(|reached| !reached) {
-        Some(node) => Err(inconsistent!("its nodes form a cycle, at or above node {node}")),
+        Some(node) => Err(inconsistent!(
+            "its nodes form a cycle, at or above node {node}"
+        )),
         None => Ok(order),
     }
 }
@@ -142,7 +177,8 @@ fn rest(node: &json::Node) -> Trs {
         Some(matrix) => Trs::from_affine(Affine3A::from_mat4(Mat4::from_cols_array(&matrix))),
         None => Trs::new(
             node.translation.map_or(Vec3::ZERO, Vec3::from),
-            node.rotation.map_or(Quat::IDENTITY, |rotation| Quat::from_array(rotation.0)),
+            node.rotation
+                .map_or(Quat::IDENTITY, |rotation| Quat::from_array(rotation.0)),
             node.scale.map_or(Vec3::ONE, Vec3::from),
         ),
     }

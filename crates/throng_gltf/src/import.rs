@@ -38,11 +38,13 @@ pub struct Imported {
 /// Imports a .gltf or .glb from the file system.
 pub fn load(path: impl AsRef<Path>, options: &ImportOptions) -> Result<Imported, ImportError> {
     let (path, file) = (path.as_ref(), path.as_ref().display().to_string());
-    let bytes = read_file(path).map_err(|error| ImportError::new(&file, Cause::Unreadable(error)))?;
+    let bytes =
+        read_file(path).map_err(|error| ImportError::new(&file, Cause::Unreadable(error)))?;
     let document = Document::parse(&file, &bytes)?;
     let external = document.external_buffers().into_iter().map(|name| {
-        read_file(&path.with_file_name("").join(&name))
-            .map_err(|error| ImportError::new(&file, Cause::UnreadableBuffer(name, error.to_string())))
+        read_file(&path.with_file_name("").join(&name)).map_err(|error| {
+            ImportError::new(&file, Cause::UnreadableBuffer(name, error.to_string()))
+        })
     });
     document.import(&external.collect::<Result<Vec<_>, _>>()?, options)
 }
@@ -58,8 +60,13 @@ fn read_file(path: &Path) -> std::io::Result<Vec<u8>> {
 
 impl Document<'_> {
     /// Imports the file. `external` holds the bytes of each of [`Self::external_buffers`].
-    pub fn import(&self, external: &[Vec<u8>], options: &ImportOptions) -> Result<Imported, ImportError> {
-        self.try_import(external, options).map_err(|cause| ImportError::new(&self.file, cause))
+    pub fn import(
+        &self,
+        external: &[Vec<u8>],
+        options: &ImportOptions,
+    ) -> Result<Imported, ImportError> {
+        self.try_import(external, options)
+            .map_err(|cause| ImportError::new(&self.file, cause))
     }
 
     fn try_import(&self, external: &[Vec<u8>], options: &ImportOptions) -> Result<Imported, Cause> {
@@ -80,7 +87,10 @@ impl Document<'_> {
         let roots = scene_roots(&scenes, self.section("scene")?, &options.scene)?;
         let wholly_skinned: Vec<_> = meshes.iter().map(Mesh::is_wholly_skinned).collect();
         let only_holds_skin = |node: &json::Node| {
-            node.skin.is_some() && node.mesh.is_some_and(|mesh| wholly_skinned.get(mesh.value()) == Some(&true))
+            node.skin.is_some()
+                && node
+                    .mesh
+                    .is_some_and(|mesh| wholly_skinned.get(mesh.value()) == Some(&true))
         };
         let hierarchy = Hierarchy::new(&nodes, &skins, roots, options, only_holds_skin)?;
         let material_count = self.section::<Vec<IgnoredAny>>("materials")?.len();
@@ -103,15 +113,20 @@ impl Document<'_> {
             times: HashMap::new(),
         };
         let (mut clips, mut curves, mut names) = (Vec::new(), Vec::new(), HashSet::new());
-        for (index, animation) in self.section::<Vec<Animation>>("animations")?.iter().enumerate() {
+        for (index, animation) in self
+            .section::<Vec<Animation>>("animations")?
+            .iter()
+            .enumerate()
+        {
             accessors.charge(rig.joints().len() as u64 * 32, || format!("clip {index}"))?;
             let read = reader.read(index, animation, &mut warnings)?;
             if !read.name.is_empty() && !names.insert(read.name.clone()) {
                 warnings.add(Warning::DuplicateClipName(read.name.clone()));
             }
             let clip = Clip::bake(&rig, &read, options.error_bound);
-            clips
-                .push(Arc::new(clip.map_err(|error| Cause::Unusable(format!("clip {index} {:?}", read.name), error))?));
+            clips.push(Arc::new(clip.map_err(|error| {
+                Cause::Unusable(format!("clip {index} {:?}", read.name), error)
+            })?));
             curves.extend(options.keep_curves.then_some(read));
         }
         Ok(Imported {

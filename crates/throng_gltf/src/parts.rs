@@ -59,7 +59,11 @@ impl Mesh {
     }
 
     fn morph_count(&self) -> usize {
-        self.primitives.iter().map(|primitive| primitive.targets.len()).max().unwrap_or(0)
+        self.primitives
+            .iter()
+            .map(|primitive| primitive.targets.len())
+            .max()
+            .unwrap_or(0)
     }
 }
 
@@ -96,8 +100,10 @@ impl Parts {
     pub(crate) fn read(source: &Source, warnings: &mut Warnings) -> Result<Self, Cause> {
         let mut mirrored: Vec<bool> = Vec::new();
         for joint in &source.hierarchy.joints {
-            mirrored
-                .push((joint.rest.scale.element_product() < 0.0) ^ joint.parent.is_some_and(|parent| mirrored[parent]));
+            mirrored.push(
+                (joint.rest.scale.element_product() < 0.0)
+                    ^ joint.parent.is_some_and(|parent| mirrored[parent]),
+            );
         }
         let mut parts = Self::default();
         for &node in &source.hierarchy.in_scene {
@@ -121,49 +127,87 @@ impl Parts {
         self.add_morphs(source, node, mesh)?;
         let mut pieces = Vec::new();
         for (index, primitive) in mesh.primitives.iter().enumerate() {
-            if let Some(material) = primitive.material.filter(|&material| material >= source.material_count) {
-                return Err(inconsistent!("it refers to material {material}, but has only {}", source.material_count));
+            if let Some(material) = primitive
+                .material
+                .filter(|&material| material >= source.material_count)
+            {
+                return Err(inconsistent!(
+                    "it refers to material {material}, but has only {}",
+                    source.material_count
+                ));
             }
             let skin = source.nodes[node].skin.filter(|_| primitive.has_skin());
             let key = (mesh_index, index, skin.is_some());
             if !self.read.contains_key(&key) {
                 let geometry = primitive.read(source.accessors, skin.is_some(), warnings)?;
-                self.read.insert(key, geometry.is_some().then_some(self.geometries.len()));
+                self.read
+                    .insert(key, geometry.is_some().then_some(self.geometries.len()));
                 self.geometries.extend(geometry);
             }
-            let Some(mut geometry) = self.read[&key] else { continue };
-            let vertex_work = self.geometries[geometry].positions.len() * (1 + primitive.targets.len());
-            source.accessors.charge(vertex_work as u64 + 256, || format!("another use of mesh {mesh_index}"))?;
-            let palette = self.palette(source, skin.map_or(Owner::Node(node), |skin| Owner::Skin(skin.value())))?;
+            let Some(mut geometry) = self.read[&key] else {
+                continue;
+            };
+            let vertex_work =
+                self.geometries[geometry].positions.len() * (1 + primitive.targets.len());
+            source.accessors.charge(vertex_work as u64 + 256, || {
+                format!("another use of mesh {mesh_index}")
+            })?;
+            let palette = self.palette(
+                source,
+                skin.map_or(Owner::Node(node), |skin| Owner::Skin(skin.value())),
+            )?;
             enclose(&self.geometries[geometry], &mut self.binds[palette.clone()])?;
-            let bind = &self.binds[palette.start + usize::from(self.geometries[geometry].joints[0][0])];
+            let bind =
+                &self.binds[palette.start + usize::from(self.geometries[geometry].joints[0][0])];
             if mirrored[bind.joint] ^ (bind.joint_from_bind.matrix3.determinant() < 0.0) {
                 geometry = *self.mirrors.entry(geometry).or_insert_with(|| {
-                    self.geometries.push(self.geometries[geometry].clone().mirrored());
+                    self.geometries
+                        .push(self.geometries[geometry].clone().mirrored());
                     self.geometries.len() - 1
                 });
             }
             let morphs = first_morph..first_morph + primitive.targets.len();
-            pieces.push(Piece { geometry, material: primitive.material, palette, morphs, skinned: skin.is_some() });
+            pieces.push(Piece {
+                geometry,
+                material: primitive.material,
+                palette,
+                morphs,
+                skinned: skin.is_some(),
+            });
         }
-        let name = source.nodes[node].name.clone().or_else(|| mesh.name.clone()).unwrap_or_default();
+        let name = source.nodes[node]
+            .name
+            .clone()
+            .or_else(|| mesh.name.clone())
+            .unwrap_or_default();
         self.parts.push(Part { name, node, pieces });
         Ok(())
     }
 
     fn add_morphs(&mut self, source: &Source, node: usize, mesh: &Mesh) -> Result<(), Cause> {
-        let (count, Some(joint)) = (mesh.morph_count(), source.hierarchy.joint_of[node]) else { return Ok(()) };
+        let (count, Some(joint)) = (mesh.morph_count(), source.hierarchy.joint_of[node]) else {
+            return Ok(());
+        };
         if count > MAX_MORPH_TARGETS {
             return Err(inconsistent!(
                 "the mesh of node {node} has {count} morph targets, and the most is {MAX_MORPH_TARGETS}"
             ));
         }
-        source.accessors.charge(count as u64 * 64, || "its morph targets".into())?;
-        let weights = source.nodes[node].weights.as_ref().or(mesh.weights.as_ref());
+        source
+            .accessors
+            .charge(count as u64 * 64, || "its morph targets".into())?;
+        let weights = source.nodes[node]
+            .weights
+            .as_ref()
+            .or(mesh.weights.as_ref());
         let first = self.morphs.len();
         self.morphs.extend((0..count).map(|target| {
-            let name = mesh.extras["targetNames"][target].as_str().map_or_else(|| target.to_string(), String::from);
-            let rest = weights.and_then(|weights| weights.get(target)).filter(|weight| weight.is_finite());
+            let name = mesh.extras["targetNames"][target]
+                .as_str()
+                .map_or_else(|| target.to_string(), String::from);
+            let rest = weights
+                .and_then(|weights| weights.get(target))
+                .filter(|weight| weight.is_finite());
             Morph::new(name, joint, rest.copied().unwrap_or(0.0))
         }));
         self.node_morphs.insert(node, first..self.morphs.len());
@@ -178,12 +222,19 @@ impl Parts {
             Owner::Node(node) => (vec![node], None),
             Owner::Skin(skin) => {
                 let skin = &source.skins[skin];
-                let matrices =
-                    skin.inverse_bind_matrices.map(|accessor| source.accessors.floats::<16>(accessor.value()));
-                (skin.joints.iter().map(|joint| joint.value()).collect(), matrices.transpose()?)
+                let matrices = skin
+                    .inverse_bind_matrices
+                    .map(|accessor| source.accessors.floats::<16>(accessor.value()));
+                (
+                    skin.joints.iter().map(|joint| joint.value()).collect(),
+                    matrices.transpose()?,
+                )
             }
         };
-        if let Some(matrices) = matrices.as_ref().filter(|matrices| matrices.len() < nodes.len()) {
+        if let Some(matrices) = matrices
+            .as_ref()
+            .filter(|matrices| matrices.len() < nodes.len())
+        {
             return Err(inconsistent!(
                 "a skin has {} joints but {} inverse bind matrices",
                 nodes.len(),
@@ -192,13 +243,18 @@ impl Parts {
         }
         let first = self.binds.len();
         // The hierarchy keeps every joint of a skin in use, and every node with a rigid piece.
-        self.binds.extend(nodes.iter().flat_map(|&node| source.hierarchy.joint_of[node]).enumerate().map(
-            |(index, joint)| {
-                let matrix =
-                    matrices.as_ref().map_or(Mat4::IDENTITY, |matrices| Mat4::from_cols_array(&matrices[index]));
-                Bind::new(joint, Affine3A::from_mat4(matrix))
-            },
-        ));
+        self.binds.extend(
+            nodes
+                .iter()
+                .flat_map(|&node| source.hierarchy.joint_of[node])
+                .enumerate()
+                .map(|(index, joint)| {
+                    let matrix = matrices.as_ref().map_or(Mat4::IDENTITY, |matrices| {
+                        Mat4::from_cols_array(&matrices[index])
+                    });
+                    Bind::new(joint, Affine3A::from_mat4(matrix))
+                }),
+        );
         self.palettes.insert(owner, first..self.binds.len());
         Ok(first..self.binds.len())
     }
@@ -208,15 +264,24 @@ impl Parts {
 fn enclose(geometry: &Geometry, binds: &mut [Bind]) -> Result<(), Cause> {
     let joint_count = binds.len();
     for (vertex, &position) in geometry.positions.iter().enumerate() {
-        let morphed: Vec3 = geometry.morphs.iter().map(|deltas| Vec3::from(deltas[vertex][0]).abs()).sum();
-        for (joint, weight) in geometry.joints[vertex].into_iter().zip(geometry.weights[vertex]) {
-            let bind = binds
-                .get_mut(usize::from(joint))
-                .ok_or_else(|| inconsistent!("a vertex uses joint {joint} of a skin that has {joint_count}"))?;
+        let morphed: Vec3 = geometry
+            .morphs
+            .iter()
+            .map(|deltas| Vec3::from(deltas[vertex][0]).abs())
+            .sum();
+        for (joint, weight) in geometry.joints[vertex]
+            .into_iter()
+            .zip(geometry.weights[vertex])
+        {
+            let bind = binds.get_mut(usize::from(joint)).ok_or_else(|| {
+                inconsistent!("a vertex uses joint {joint} of a skin that has {joint_count}")
+            })?;
             if weight > 0.0 {
                 let slack = bind.joint_from_bind.matrix3.abs() * morphed;
-                bind.vertices =
-                    bind.vertices.union(Bounds::around(bind.joint_from_bind.transform_point3(position.into()), slack));
+                bind.vertices = bind.vertices.union(Bounds::around(
+                    bind.joint_from_bind.transform_point3(position.into()),
+                    slack,
+                ));
                 bind.morph_reach = bind.morph_reach.max(slack.length());
             }
         }

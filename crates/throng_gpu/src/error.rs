@@ -27,6 +27,8 @@ pub enum GpuError {
         limit: u64,
     },
     /// There is no device, or it stopped answering.
-    #[error("no GPU is available: {0}. On Debian and Ubuntu, the package mesa-vulkan-drivers has a software driver")]
+    #[error(
+        "no GPU is available: {0}. On Debian and Ubuntu, the package mesa-vulkan-drivers has a software driver"
+    )]
     NoDevice(String),
 }

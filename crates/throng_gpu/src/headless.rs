@@ -44,20 +44,35 @@ impl Headless {
     }
 
     /// The same, with limits that `choose` makes from the adapter's.
-    pub fn with_limits(choose: impl FnOnce(wgpu::Limits) -> wgpu::Limits) -> Result<Self, GpuError> {
-        let instance = wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle_from_env());
-        let power_preference = wgpu::PowerPreference::from_env().unwrap_or(wgpu::PowerPreference::HighPerformance);
-        let adapter = instance.request_adapter(&wgpu::RequestAdapterOptions { power_preference, ..Default::default() });
-        let adapter = pollster::block_on(adapter).map_err(|error| GpuError::NoDevice(error.to_string()))?;
-        let timestamps = wgpu::Features::TIMESTAMP_QUERY | wgpu::Features::TIMESTAMP_QUERY_INSIDE_ENCODERS;
+    pub fn with_limits(
+        choose: impl FnOnce(wgpu::Limits) -> wgpu::Limits,
+    ) -> Result<Self, GpuError> {
+        let instance =
+            wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle_from_env());
+        let power_preference =
+            wgpu::PowerPreference::from_env().unwrap_or(wgpu::PowerPreference::HighPerformance);
+        let adapter = instance.request_adapter(&wgpu::RequestAdapterOptions {
+            power_preference,
+            ..Default::default()
+        });
+        let adapter =
+            pollster::block_on(adapter).map_err(|error| GpuError::NoDevice(error.to_string()))?;
+        let timestamps =
+            wgpu::Features::TIMESTAMP_QUERY | wgpu::Features::TIMESTAMP_QUERY_INSIDE_ENCODERS;
         let request = adapter.request_device(&wgpu::DeviceDescriptor {
             label: Some("throng/device"),
             required_features: adapter.features() & timestamps,
             required_limits: choose(adapter.limits()),
             ..Default::default()
         });
-        let (device, queue) = pollster::block_on(request).map_err(|error| GpuError::NoDevice(error.to_string()))?;
-        Ok(Self { adapter: adapter.get_info().name, kernel: Kernel::new(&device, &queue)?, device, queue })
+        let (device, queue) =
+            pollster::block_on(request).map_err(|error| GpuError::NoDevice(error.to_string()))?;
+        Ok(Self {
+            adapter: adapter.get_info().name,
+            kernel: Kernel::new(&device, &queue)?,
+            device,
+            queue,
+        })
     }
 
     /// Submits the encoder and waits until the GPU has finished with it.
@@ -70,12 +85,28 @@ impl Headless {
     }
 
     /// A storage buffer for this many matrices, which can be copied from.
-    pub fn matrix_buffer(&self, label: &'static str, matrices: usize) -> Result<wgpu::Buffer, GpuError> {
-        let (bytes, limit) = (matrices.max(1) as u64 * MATRIX_BYTES, binding_limit(&self.device));
+    pub fn matrix_buffer(
+        &self,
+        label: &'static str,
+        matrices: usize,
+    ) -> Result<wgpu::Buffer, GpuError> {
+        let (bytes, limit) = (
+            matrices.max(1) as u64 * MATRIX_BYTES,
+            binding_limit(&self.device),
+        );
         if bytes > limit {
-            return Err(GpuError::TooLarge { label, bytes, limit });
+            return Err(GpuError::TooLarge {
+                label,
+                bytes,
+                limit,
+            });
         }
-        Ok(create(&self.device, label, bytes, wgpu::BufferUsages::STORAGE | wgpu::BufferUsages::COPY_SRC))
+        Ok(create(
+            &self.device,
+            label,
+            bytes,
+            wgpu::BufferUsages::STORAGE | wgpu::BufferUsages::COPY_SRC,
+        ))
     }
 
     /// Evaluates the programs in one dispatch, and reads every joint and palette back.
@@ -87,34 +118,57 @@ impl Headless {
         let (mut joint_count, mut palette_count) = (0, 0);
         for (model, program) in programs {
             let (joints, binds) = (model.rig().joints().len(), model.rig().binds().len());
-            let tracked: Vec<_> = (0..joints).map(|joint| (joint, BoneSlot((joint_count + joint) as u32))).collect();
+            let tracked: Vec<_> = (0..joints)
+                .map(|joint| (joint, BoneSlot((joint_count + joint) as u32)))
+                .collect();
             list.push(
                 model,
                 &program,
-                &Outputs { palette: Some(PaletteSlot(palette_count as u32)), tracked: &tracked, ..Outputs::default() },
+                &Outputs {
+                    palette: Some(PaletteSlot(palette_count as u32)),
+                    tracked: &tracked,
+                    ..Outputs::default()
+                },
             );
-            places.push((joint_count..joint_count + joints, palette_count..palette_count + binds));
+            places.push((
+                joint_count..joint_count + joints,
+                palette_count..palette_count + binds,
+            ));
             (joint_count, palette_count) = (joint_count + joints, palette_count + binds);
         }
         let (bones, palettes) = (
             self.matrix_buffer("throng/tracked_bones", joint_count)?,
             self.matrix_buffer("throng/palettes", palette_count)?,
         );
-        let targets = Targets { tracked_bones: Some(&bones), ..Targets::new(&palettes) };
-        let mut encoder =
-            self.device.create_command_encoder(&wgpu::CommandEncoderDescriptor { label: Some("throng/frame") });
+        let targets = Targets {
+            tracked_bones: Some(&bones),
+            ..Targets::new(&palettes)
+        };
+        let mut encoder = self
+            .device
+            .create_command_encoder(&wgpu::CommandEncoderDescriptor {
+                label: Some("throng/frame"),
+            });
         self.kernel.upload(&mut encoder, &[&list], &targets)?;
-        self.kernel.dispatch(&mut encoder, &targets, &mut GpuTimer::off());
+        self.kernel
+            .dispatch(&mut encoder, &targets, &mut GpuTimer::off());
         let mut readback = Readback::new("throng/readback/poses");
         for buffer in [&bones, &palettes] {
-            readback.request(&self.device, &mut encoder, &[(buffer, 0..buffer.size())], ());
+            readback.request(
+                &self.device,
+                &mut encoder,
+                &[(buffer, 0..buffer.size())],
+                (),
+            );
         }
         self.finish(encoder)?;
 
         let mut read = Vec::new();
         readback.collect(|(), bytes| read.push(bytes.to_vec()));
         let [bones, palettes] = &read[..] else {
-            return Err(GpuError::NoDevice("the poses could not be read back".into()));
+            return Err(GpuError::NoDevice(
+                "the poses could not be read back".into(),
+            ));
         };
         let bones: Vec<BoneRows> = bytemuck::pod_collect_to_vec(bones);
         let palettes: Vec<Mat4> = bytemuck::pod_collect_to_vec(palettes);

@@ -31,7 +31,12 @@ pub struct Targets<'a> {
 impl<'a> Targets<'a> {
     /// Only palettes, from the start of the buffer.
     pub fn new(palettes: &'a wgpu::Buffer) -> Self {
-        Self { palettes, previous_palettes: None, tracked_bones: None, palette_base: 0 }
+        Self {
+            palettes,
+            previous_palettes: None,
+            tracked_bones: None,
+            palette_base: 0,
+        }
     }
 }
 
@@ -91,10 +96,31 @@ impl Kernel {
 
     /// The label and size in bytes of each GPU object that it holds.
     pub fn memory(&self) -> Vec<(&'static str, u64)> {
-        let Library { keys, joints, bind_columns, tables, .. } = &self.library;
-        let buffers = [joints, bind_columns, tables, &self.instances, &self.scratch, &self.dispatches];
-        let buffers = buffers.into_iter().map(|buffer| (buffer.label, buffer.buffer.size()));
-        [(crate::key_texture::LABEL, keys.bytes()), self.uploader.memory()].into_iter().chain(buffers).collect()
+        let Library {
+            keys,
+            joints,
+            bind_columns,
+            tables,
+            ..
+        } = &self.library;
+        let buffers = [
+            joints,
+            bind_columns,
+            tables,
+            &self.instances,
+            &self.scratch,
+            &self.dispatches,
+        ];
+        let buffers = buffers
+            .into_iter()
+            .map(|buffer| (buffer.label, buffer.buffer.size()));
+        [
+            (crate::key_texture::LABEL, keys.bytes()),
+            self.uploader.memory(),
+        ]
+        .into_iter()
+        .chain(buffers)
+        .collect()
     }
 
     /// Records the upload of `lists`, and returns its size in bytes. Follow it with
@@ -107,7 +133,9 @@ impl Kernel {
     ) -> Result<u64, GpuError> {
         self.plan.batches.clear();
         let models = plan::runs(lists).map(|run| &run.model);
-        let model_bytes = self.library.prepare(&self.device, &self.queue, models, plan::frame_words(lists))?;
+        let model_bytes =
+            self.library
+                .prepare(&self.device, &self.queue, models, plan::frame_words(lists))?;
         self.plan.build(
             lists,
             &self.library,
@@ -115,28 +143,51 @@ impl Kernel {
             SCRATCH_BYTES.min(binding_limit(&self.device)) / SCRATCH_SLOT_BYTES,
         );
         let characters: usize = lists.iter().map(|list| list.len()).sum();
-        let fitted = (self.instances.fit(&self.device, (characters * size_of::<Instance>()) as u64))
-            .and_then(|_| self.scratch.fit(&self.device, self.plan.scratch_slots * SCRATCH_SLOT_BYTES))
-            .and_then(|_| self.dispatches.fit(&self.device, (self.plan.batches.len() * DISPATCH_STRIDE) as u64));
+        let fitted = (self
+            .instances
+            .fit(&self.device, (characters * size_of::<Instance>()) as u64))
+        .and_then(|_| {
+            self.scratch
+                .fit(&self.device, self.plan.scratch_slots * SCRATCH_SLOT_BYTES)
+        })
+        .and_then(|_| {
+            self.dispatches.fit(
+                &self.device,
+                (self.plan.batches.len() * DISPATCH_STRIDE) as u64,
+            )
+        });
         fitted.inspect_err(|_| self.plan.batches.clear())?;
 
         let mut uniforms = vec![0; self.plan.batches.len() * DISPATCH_STRIDE];
-        for (batch, bytes) in self.plan.batches.iter().zip(uniforms.chunks_mut(DISPATCH_STRIDE)) {
+        for (batch, bytes) in self
+            .plan
+            .batches
+            .iter()
+            .zip(uniforms.chunks_mut(DISPATCH_STRIDE))
+        {
             bytes[..size_of::<Dispatch>()].copy_from_slice(bytes_of(&Dispatch {
                 groups: (self.plan.first_group + batch.groups.start * GROUP_WORDS) as u32,
                 group_count: batch.groups.len() as u32,
                 palette_base: targets.palette_base,
             }));
         }
-        let instances: Vec<&[u8]> = plan::runs(lists).map(|run| cast_slice(&run.instances)).collect();
+        let instances: Vec<&[u8]> = plan::runs(lists)
+            .map(|run| cast_slice(&run.instances))
+            .collect();
         let words = lists.iter().map(|list| cast_slice(&list.words));
-        let words: Vec<&[u8]> = words.chain([cast_slice(&self.plan.runs), cast_slice(&self.plan.groups)]).collect();
+        let words: Vec<&[u8]> = words
+            .chain([cast_slice(&self.plan.runs), cast_slice(&self.plan.groups)])
+            .collect();
         let frame_bytes = self.uploader.write(
             &self.device,
             encoder,
             &[
                 (&self.instances.buffer, 0, &instances),
-                (&self.library.tables.buffer, u64::from(self.library.frame_start()) * 4, &words),
+                (
+                    &self.library.tables.buffer,
+                    u64::from(self.library.frame_start()) * 4,
+                    &words,
+                ),
                 (&self.dispatches.buffer, 0, &[&uniforms]),
             ],
         );
@@ -144,27 +195,45 @@ impl Kernel {
     }
 
     /// Records the compute pass for the last upload.
-    pub fn dispatch(&mut self, encoder: &mut wgpu::CommandEncoder, targets: &Targets, timer: &mut GpuTimer) {
+    pub fn dispatch(
+        &mut self,
+        encoder: &mut wgpu::CommandEncoder,
+        targets: &Targets,
+        timer: &mut GpuTimer,
+    ) {
         if self.plan.batches.is_empty() {
             return;
         }
         let bind_group = self.bind_group(targets);
-        let Self { device, pipelines, plan, .. } = self;
+        let Self {
+            device,
+            pipelines,
+            plan,
+            ..
+        } = self;
         let mut run = |pass: &mut wgpu::ComputePass, batch: usize, variant| {
             let groups = plan.batches[batch].groups.len() as u32;
             pass.set_pipeline(pipelines.get(device, variant));
             pass.set_bind_group(0, &bind_group, &[(batch * DISPATCH_STRIDE) as u32]);
-            pass.dispatch_workgroups(groups.min(GROUPS_PER_ROW), groups.div_ceil(GROUPS_PER_ROW), 1);
+            pass.dispatch_workgroups(
+                groups.min(GROUPS_PER_ROW),
+                groups.div_ceil(GROUPS_PER_ROW),
+                1,
+            );
         };
         if plan.batches[0].model.is_some() {
             for (index, batch) in plan.batches.iter().enumerate() {
                 let model = batch.model.as_ref().map(|model| model.name());
                 if batch.path == Path::Carry {
-                    timer.compute_pass(encoder, Stage::Palette, model, |pass| run(pass, index, Variant::Carry));
+                    timer.compute_pass(encoder, Stage::Palette, model, |pass| {
+                        run(pass, index, Variant::Carry)
+                    });
                     continue;
                 }
                 for stage in STAGES {
-                    timer.compute_pass(encoder, stage, model, |pass| run(pass, index, Variant::Staged(stage)));
+                    timer.compute_pass(encoder, stage, model, |pass| {
+                        run(pass, index, Variant::Staged(stage))
+                    });
                 }
             }
             return;
@@ -190,8 +259,11 @@ impl Kernel {
 
     fn bind_group(&self, targets: &Targets) -> wgpu::BindGroup {
         let size = wgpu::BufferSize::new(size_of::<Dispatch>() as u64);
-        let uniform =
-            wgpu::BindingResource::Buffer(wgpu::BufferBinding { buffer: &self.dispatches.buffer, offset: 0, size });
+        let uniform = wgpu::BindingResource::Buffer(wgpu::BufferBinding {
+            buffer: &self.dispatches.buffer,
+            offset: 0,
+            size,
+        });
         let storage = [
             &self.library.joints.buffer,
             &self.library.bind_columns.buffer,
@@ -202,11 +274,16 @@ impl Kernel {
             targets.previous_palettes.unwrap_or(&self.unused[0].buffer),
             targets.tracked_bones.unwrap_or(&self.unused[1].buffer),
         ];
-        let resources = [uniform, wgpu::BindingResource::TextureView(&self.library.keys.view)]
-            .into_iter()
-            .chain(storage.map(wgpu::Buffer::as_entire_binding));
-        let entries: Vec<_> =
-            resources.zip(0..).map(|(resource, binding)| wgpu::BindGroupEntry { binding, resource }).collect();
+        let resources = [
+            uniform,
+            wgpu::BindingResource::TextureView(&self.library.keys.view),
+        ]
+        .into_iter()
+        .chain(storage.map(wgpu::Buffer::as_entire_binding));
+        let entries: Vec<_> = resources
+            .zip(0..)
+            .map(|(resource, binding)| wgpu::BindGroupEntry { binding, resource })
+            .collect();
         self.device.create_bind_group(&wgpu::BindGroupDescriptor {
             label: Some("throng/kernel"),
             layout: &self.pipelines.bind_layout,

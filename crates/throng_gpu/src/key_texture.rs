@@ -17,14 +17,25 @@ pub(crate) struct KeyTexture {
 
 impl KeyTexture {
     pub(crate) fn new(device: &wgpu::Device, rows: u32) -> Result<Self, GpuError> {
-        let (layers, most_layers) = (rows.div_ceil(SIDE).max(1), device.limits().max_texture_array_layers.min(1023));
+        let (layers, most_layers) = (
+            rows.div_ceil(SIDE).max(1),
+            device.limits().max_texture_array_layers.min(1023),
+        );
         if layers > most_layers {
             let bytes = |layers| u64::from(layers) * u64::from(SIDE * ROW_BYTES);
-            return Err(GpuError::TooLarge { label: LABEL, bytes: bytes(layers), limit: bytes(most_layers) });
+            return Err(GpuError::TooLarge {
+                label: LABEL,
+                bytes: bytes(layers),
+                limit: bytes(most_layers),
+            });
         }
         let texture = device.create_texture(&wgpu::TextureDescriptor {
             label: Some(LABEL),
-            size: wgpu::Extent3d { width: SIDE, height: rows.clamp(1, SIDE), depth_or_array_layers: layers },
+            size: wgpu::Extent3d {
+                width: SIDE,
+                height: rows.clamp(1, SIDE),
+                depth_or_array_layers: layers,
+            },
             mip_level_count: 1,
             sample_count: 1,
             dimension: wgpu::TextureDimension::D2,
@@ -55,12 +66,24 @@ impl KeyTexture {
             let (these, others) = texels.split_at((rows * SIDE) as usize);
             queue.write_texture(
                 wgpu::TexelCopyTextureInfo {
-                    origin: wgpu::Origin3d { x: 0, y: row % SIDE, z: row / SIDE },
+                    origin: wgpu::Origin3d {
+                        x: 0,
+                        y: row % SIDE,
+                        z: row / SIDE,
+                    },
                     ..self.texture.as_image_copy()
                 },
                 bytemuck::cast_slice(these),
-                wgpu::TexelCopyBufferLayout { offset: 0, bytes_per_row: Some(ROW_BYTES), rows_per_image: None },
-                wgpu::Extent3d { width: SIDE, height: rows, depth_or_array_layers: 1 },
+                wgpu::TexelCopyBufferLayout {
+                    offset: 0,
+                    bytes_per_row: Some(ROW_BYTES),
+                    rows_per_image: None,
+                },
+                wgpu::Extent3d {
+                    width: SIDE,
+                    height: rows,
+                    depth_or_array_layers: 1,
+                },
             );
             (row, texels) = (row + rows, others);
         }

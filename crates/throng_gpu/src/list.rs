@@ -60,7 +60,12 @@ pub struct Socket {
 impl Socket {
     /// A socket that is not fresh.
     pub fn new(joint: usize, joint_from_socket: Affine3A, slot: PaletteSlot) -> Self {
-        Self { joint, joint_from_socket, slot, fresh: false }
+        Self {
+            joint,
+            joint_from_socket,
+            slot,
+            fresh: false,
+        }
     }
 }
 
@@ -111,7 +116,12 @@ impl PoseList {
         if self.runs.iter().any(|run| run.instances.is_empty()) {
             self.runs.retain(|run| !run.instances.is_empty());
             self.run_by_model.clear();
-            self.run_by_model.extend(self.runs.iter().enumerate().map(|(index, run)| (run.key(), index)));
+            self.run_by_model.extend(
+                self.runs
+                    .iter()
+                    .enumerate()
+                    .map(|(index, run)| (run.key(), index)),
+            );
         }
         for run in &mut self.runs {
             run.instances.clear();
@@ -138,7 +148,10 @@ impl PoseList {
     /// If `program` is not for `model`.
     #[inline]
     pub fn push(&mut self, model: &Arc<Model>, program: &Program, outputs: &Outputs) {
-        assert!(std::ptr::eq(&**model, program.model()), "the program is for another model");
+        assert!(
+            std::ptr::eq(&**model, program.model()),
+            "the program is for another model"
+        );
         let (ops, steering) = (backend::ops(program), backend::steering(program));
         let (first, ops) = match ops.split_first() {
             Some((first, others)) if is_sampled(first) && first.action == Action::Push => {
@@ -146,7 +159,8 @@ impl PoseList {
             }
             _ => (encode_sample(model, &Operand::Rest), ops),
         };
-        let has_extras = !(steering.is_empty() && outputs.sockets.is_empty() && outputs.tracked.is_empty());
+        let has_extras =
+            !(steering.is_empty() && outputs.sockets.is_empty() && outputs.tracked.is_empty());
         let words = self.words.len();
         if !ops.is_empty() || has_extras {
             self.push_words(model, ops, has_extras.then_some((steering, outputs)));
@@ -157,27 +171,62 @@ impl PoseList {
             op_count: ops.len() as u32,
             words: words as u32,
         };
-        let general = !steering.is_empty() || ops.iter().any(|op| op.action != Action::Blend || !is_sampled(op));
+        let general = !steering.is_empty()
+            || ops
+                .iter()
+                .any(|op| op.action != Action::Blend || !is_sampled(op));
         let path = if general { Path::General } else { Path::Flat };
-        let run = self.run(model, if backend::is_graph(program) { Path::Graph } else { path });
+        let run = self.run(
+            model,
+            if backend::is_graph(program) {
+                Path::Graph
+            } else {
+                path
+            },
+        );
         run.most_ops = run.most_ops.max(state.op_count);
-        run.instances.push(Instance { world_from_model: rows(program.world_from_model()), first, state });
+        run.instances.push(Instance {
+            world_from_model: rows(program.world_from_model()),
+            first,
+            state,
+        });
     }
 
     /// Adds a character that keeps the last frame's pose, moved by `now_from_before`. This reads
     /// [`Targets::previous_palettes`](crate::Targets::previous_palettes) in place of any clip.
-    pub fn push_carried(&mut self, model: &Arc<Model>, palette: PaletteSlot, now_from_before: Affine3A) {
-        let state = State { palette: palette.0, ..Zeroable::zeroed() };
-        let instance = Instance { world_from_model: rows(now_from_before), state, ..Zeroable::zeroed() };
+    pub fn push_carried(
+        &mut self,
+        model: &Arc<Model>,
+        palette: PaletteSlot,
+        now_from_before: Affine3A,
+    ) {
+        let state = State {
+            palette: palette.0,
+            ..Zeroable::zeroed()
+        };
+        let instance = Instance {
+            world_from_model: rows(now_from_before),
+            state,
+            ..Zeroable::zeroed()
+        };
         self.run(model, Path::Carry).instances.push(instance);
     }
 
     #[inline]
     fn run(&mut self, model: &Arc<Model>, path: Path) -> &mut Run {
         let key = (Arc::as_ptr(model).addr(), path);
-        if self.runs.get(self.last_run).is_none_or(|run| run.key() != key) {
+        if self
+            .runs
+            .get(self.last_run)
+            .is_none_or(|run| run.key() != key)
+        {
             self.last_run = *self.run_by_model.entry(key).or_insert_with(|| {
-                self.runs.push(Run { model: model.clone(), path, instances: Vec::new(), most_ops: 0 });
+                self.runs.push(Run {
+                    model: model.clone(),
+                    path,
+                    instances: Vec::new(),
+                    most_ops: 0,
+                });
                 self.runs.len() - 1
             });
         }
@@ -196,8 +245,10 @@ impl PoseList {
                 Operand::Top => 2,
                 Operand::Under => 3,
             };
-            self.words.extend([op.action as u32 | operand << 8, op.weight.to_bits(), NONE]);
-            self.words.extend(cast::<_, [u32; 4]>(encode_sample(model, &op.operand)));
+            self.words
+                .extend([op.action as u32 | operand << 8, op.weight.to_bits(), NONE]);
+            self.words
+                .extend(cast::<_, [u32; 4]>(encode_sample(model, &op.operand)));
         }
         if let Some((steering, outputs)) = extras {
             self.push_extras(steering, outputs);
@@ -215,44 +266,75 @@ impl PoseList {
     }
 
     fn push_extras(&mut self, steering: &[Steering], outputs: &Outputs) {
-        self.words.extend([steering.len(), outputs.sockets.len(), outputs.tracked.len()].map(|count| count as u32));
-        for &Steering { joint, weight, kind } in steering {
+        self.words.extend(
+            [steering.len(), outputs.sockets.len(), outputs.tracked.len()]
+                .map(|count| count as u32),
+        );
+        for &Steering {
+            joint,
+            weight,
+            kind,
+        } in steering
+        {
             let record = self.words.len();
             self.words.extend([0, joint as u32, weight.to_bits()]);
             self.words[record] = match kind {
                 SteeringKind::Replace { to, channels } => {
-                    self.words.extend(trs_words(&to).into_iter().chain(vector_words(channels.into())));
+                    self.words.extend(
+                        trs_words(&to)
+                            .into_iter()
+                            .chain(vector_words(channels.into())),
+                    );
                     0
                 }
                 SteeringKind::Offset(by) => {
                     self.words.extend(trs_words(&by));
                     1
                 }
-                SteeringKind::LookAt { target, forward, half_limit } => {
-                    self.words
-                        .extend([target, forward, half_limit.extend(0.0).into()].map(vector_words).as_flattened());
+                SteeringKind::LookAt {
+                    target,
+                    forward,
+                    half_limit,
+                } => {
+                    self.words.extend(
+                        [target, forward, half_limit.extend(0.0).into()]
+                            .map(vector_words)
+                            .as_flattened(),
+                    );
                     2
                 }
                 SteeringKind::Reach { target, pole } => {
                     let has_pole = Vec3A::splat(pole.is_some().into());
-                    self.words.extend([target, pole.unwrap_or(Vec3A::ZERO), has_pole].map(vector_words).as_flattened());
+                    self.words.extend(
+                        [target, pole.unwrap_or(Vec3A::ZERO), has_pole]
+                            .map(vector_words)
+                            .as_flattened(),
+                    );
                     3
                 }
             };
             self.words.resize(record + STEER_WORDS as usize, 0);
         }
         for socket in outputs.sockets {
-            self.words.extend([socket.joint as u32, socket.slot.0, socket.fresh.into()]);
-            self.words.extend(socket.joint_from_socket.to_cols_array().map(f32::to_bits));
+            self.words
+                .extend([socket.joint as u32, socket.slot.0, socket.fresh.into()]);
+            self.words
+                .extend(socket.joint_from_socket.to_cols_array().map(f32::to_bits));
         }
-        self.words.extend(outputs.tracked.iter().flat_map(|&(joint, slot)| [joint as u32, slot.0]));
+        self.words.extend(
+            outputs
+                .tracked
+                .iter()
+                .flat_map(|&(joint, slot)| [joint as u32, slot.0]),
+        );
     }
 
     fn push_mask(&mut self, mask: &[f32]) -> u32 {
         const REMEMBERED: usize = 32;
         let (address, bits) = (mask.as_ptr().addr(), bytemuck::cast_slice(mask));
-        let is_there =
-            |&&(known, offset): &&(usize, u32)| known == address && self.words[offset as usize..].starts_with(bits);
+        let is_there = |&&(known, offset): &&(usize, u32)| {
+            known == address && self.words[offset as usize..].starts_with(bits)
+        };
         if let Some(&(_, offset)) = self.masks.iter().find(is_there) {
             return offset;
         }
@@ -284,7 +366,12 @@ fn encode_sample(model: &Model, operand: &Operand) -> Sample {
             fraction: at.fraction,
             time: at.time,
         },
-        _ => Sample { clip: NONE, key: 0, fraction: 0.0, time: 0.0 },
+        _ => Sample {
+            clip: NONE,
+            key: 0,
+            fraction: 0.0,
+            time: 0.0,
+        },
     }
 }
 

@@ -57,7 +57,10 @@ struct Placed {
 }
 
 pub(crate) fn runs<'a>(lists: &'a [&PoseList]) -> impl Iterator<Item = &'a Run> {
-    lists.iter().flat_map(|list| &list.runs).filter(|run| !run.instances.is_empty())
+    lists
+        .iter()
+        .flat_map(|list| &list.runs)
+        .filter(|run| !run.instances.is_empty())
 }
 
 fn characters_per_turn(run: &Run) -> usize {
@@ -77,12 +80,20 @@ fn turns_per_group(lists: &[&PoseList]) -> usize {
 /// The most of the raw buffer that a frame takes.
 pub(crate) fn frame_words(lists: &[&PoseList]) -> u64 {
     let records = runs(lists).map(|run| RUN_WORDS + GROUP_WORDS * turns(run));
-    records.chain(lists.iter().map(|list| list.words.len())).sum::<usize>() as u64
+    records
+        .chain(lists.iter().map(|list| list.words.len()))
+        .sum::<usize>() as u64
 }
 
 impl Plan {
     /// Staged batches take turns at `most_scratch_slots` of scratch memory.
-    pub(crate) fn build(&mut self, lists: &[&PoseList], library: &Library, breakdown: bool, most_scratch_slots: u64) {
+    pub(crate) fn build(
+        &mut self,
+        lists: &[&PoseList],
+        library: &Library,
+        breakdown: bool,
+        most_scratch_slots: u64,
+    ) {
         let first_run = self.place_runs(lists, library.frame_start() as usize, breakdown);
         self.first_group = first_run + self.order.len() * RUN_WORDS;
         self.runs.clear();
@@ -92,9 +103,20 @@ impl Plan {
         let (mut scratch, fused_turns) = (0, turns_per_group(lists));
         for placed in &self.order {
             let run = &lists[placed.list].runs[placed.run];
-            let turns = if matches!(placed.path, Path::Carry | Path::Staged) { 1 } else { fused_turns };
-            let (joints, per_group) = (run.model.rig().joints().len(), turns * characters_per_turn(run));
-            let scratch_poses = if placed.path == Path::Staged { run.most_ops + 3 } else { 0 };
+            let turns = if matches!(placed.path, Path::Carry | Path::Staged) {
+                1
+            } else {
+                fused_turns
+            };
+            let (joints, per_group) = (
+                run.model.rig().joints().len(),
+                turns * characters_per_turn(run),
+            );
+            let scratch_poses = if placed.path == Path::Staged {
+                run.most_ops + 3
+            } else {
+                0
+            };
             let record = (first_run + self.runs.len() * RUN_WORDS) as u32;
             self.runs.push(RunRecord {
                 list_words: placed.list_words as u32,
@@ -107,7 +129,10 @@ impl Plan {
                 let has_room = |batch: &Batch| {
                     batch.path == placed.path
                         && scratch + slots <= most_scratch_slots
-                        && batch.model.as_ref().is_none_or(|model| Arc::ptr_eq(model, &run.model))
+                        && batch
+                            .model
+                            .as_ref()
+                            .is_none_or(|model| Arc::ptr_eq(model, &run.model))
                 };
                 match self.batches.last_mut() {
                     Some(batch) if has_room(batch) => batch.groups.end += 1,
@@ -138,10 +163,16 @@ impl Plan {
         self.order.clear();
         let mut first_instance = 0;
         for (list, contents) in lists.iter().enumerate() {
-            for (index, run) in contents.runs.iter().enumerate().filter(|(_, run)| !run.instances.is_empty()) {
+            for (index, run) in contents
+                .runs
+                .iter()
+                .enumerate()
+                .filter(|(_, run)| !run.instances.is_empty())
+            {
                 let path = match run.path {
                     Path::Flat | Path::General | Path::Graph
-                        if breakdown || run.model.rig().joints().len() > WORKGROUP_SIZE as usize =>
+                        if breakdown
+                            || run.model.rig().joints().len() > WORKGROUP_SIZE as usize =>
                     {
                         Path::Staged
                     }
@@ -159,7 +190,8 @@ impl Plan {
             }
             list_words += contents.words.len();
         }
-        self.order.sort_unstable_by_key(|placed| (placed.path, placed.model, placed.first_instance));
+        self.order
+            .sort_unstable_by_key(|placed| (placed.path, placed.model, placed.first_instance));
         list_words
     }
 }

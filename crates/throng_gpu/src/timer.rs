@@ -44,28 +44,38 @@ struct Queries {
 impl GpuTimer {
     /// A timer that only makes debug groups.
     pub fn off() -> Self {
-        Self { queries: None, spans: Vec::new(), readback: Readback::new("throng/readback/timestamps") }
+        Self {
+            queries: None,
+            spans: Vec::new(),
+            readback: Readback::new("throng/readback/timestamps"),
+        }
     }
 
     /// A timer that takes timestamps too, if the device has them.
     pub fn new(device: &wgpu::Device, queue: &wgpu::Queue) -> Self {
         let label = "throng/timestamps";
-        let queries = device.features().contains(Features::TIMESTAMP_QUERY).then(|| Queries {
-            device: device.clone(),
-            set: device.create_query_set(&wgpu::QuerySetDescriptor {
-                label: Some(label),
-                ty: wgpu::QueryType::Timestamp,
-                count: 2 * MOST_SPANS,
-            }),
-            resolved: create(
-                device,
-                label,
-                16 * u64::from(MOST_SPANS),
-                wgpu::BufferUsages::QUERY_RESOLVE | wgpu::BufferUsages::COPY_SRC,
-            ),
-            nanoseconds_per_tick: queue.get_timestamp_period().into(),
-        });
-        Self { queries, ..Self::off() }
+        let queries = device
+            .features()
+            .contains(Features::TIMESTAMP_QUERY)
+            .then(|| Queries {
+                device: device.clone(),
+                set: device.create_query_set(&wgpu::QuerySetDescriptor {
+                    label: Some(label),
+                    ty: wgpu::QueryType::Timestamp,
+                    count: 2 * MOST_SPANS,
+                }),
+                resolved: create(
+                    device,
+                    label,
+                    16 * u64::from(MOST_SPANS),
+                    wgpu::BufferUsages::QUERY_RESOLVE | wgpu::BufferUsages::COPY_SRC,
+                ),
+                nanoseconds_per_tick: queue.get_timestamp_period().into(),
+            });
+        Self {
+            queries,
+            ..Self::off()
+        }
     }
 
     /// Whether it takes timestamps.
@@ -74,10 +84,17 @@ impl GpuTimer {
     }
 
     /// The query set, and the first of the span's two queries.
-    fn begin(&mut self, stage: Stage, model: Option<&str>, needs: Features) -> Option<(&wgpu::QuerySet, u32)> {
+    fn begin(
+        &mut self,
+        stage: Stage,
+        model: Option<&str>,
+        needs: Features,
+    ) -> Option<(&wgpu::QuerySet, u32)> {
         let index = self.spans.len() as u32;
-        let queries =
-            self.queries.as_ref().filter(|queries| index < MOST_SPANS && queries.device.features().contains(needs))?;
+        let queries = self
+            .queries
+            .as_ref()
+            .filter(|queries| index < MOST_SPANS && queries.device.features().contains(needs))?;
         self.spans.push(GpuSpan {
             stage,
             model: model.map(String::from),
@@ -96,15 +113,18 @@ impl GpuTimer {
         record: impl FnOnce(&mut wgpu::ComputePass),
     ) {
         let timestamp_writes =
-            self.begin(stage, model, Features::empty()).map(|(query_set, first)| wgpu::ComputePassTimestampWrites {
-                query_set,
-                beginning_of_pass_write_index: Some(first),
-                end_of_pass_write_index: Some(first + 1),
-            });
+            self.begin(stage, model, Features::empty())
+                .map(|(query_set, first)| wgpu::ComputePassTimestampWrites {
+                    query_set,
+                    beginning_of_pass_write_index: Some(first),
+                    end_of_pass_write_index: Some(first + 1),
+                });
         // A pass's label is its debug group.
         record(
-            &mut encoder
-                .begin_compute_pass(&wgpu::ComputePassDescriptor { label: Some(stage.name()), timestamp_writes }),
+            &mut encoder.begin_compute_pass(&wgpu::ComputePassDescriptor {
+                label: Some(stage.name()),
+                timestamp_writes,
+            }),
         );
     }
 
@@ -117,7 +137,9 @@ impl GpuTimer {
         record: impl FnOnce(&mut wgpu::CommandEncoder) -> T,
     ) -> T {
         let is_safe = !cfg!(target_os = "macos");
-        let queries = is_safe.then(|| self.begin(stage, None, Features::TIMESTAMP_QUERY_INSIDE_ENCODERS)).flatten();
+        let queries = is_safe
+            .then(|| self.begin(stage, None, Features::TIMESTAMP_QUERY_INSIDE_ENCODERS))
+            .flatten();
         encoder.push_debug_group(stage.name());
         queries.inspect(|&(set, first)| encoder.write_timestamp(set, first));
         let result = record(encoder);
@@ -128,17 +150,26 @@ impl GpuTimer {
 
     /// Asks for the spans recorded since the last call, to be reported as those of `frame`.
     pub fn end_frame(&mut self, encoder: &mut wgpu::CommandEncoder, frame: u64) {
-        let (Some(queries), count @ 1..) = (&self.queries, 2 * self.spans.len() as u32) else { return };
+        let (Some(queries), count @ 1..) = (&self.queries, 2 * self.spans.len() as u32) else {
+            return;
+        };
         encoder.resolve_query_set(&queries.set, 0..count, &queries.resolved, 0);
         let contents = (frame, std::mem::take(&mut self.spans));
-        self.readback.request(&queries.device, encoder, &[(&queries.resolved, 0..8 * u64::from(count))], contents);
+        self.readback.request(
+            &queries.device,
+            encoder,
+            &[(&queries.resolved, 0..8 * u64::from(count))],
+            contents,
+        );
     }
 
     /// Hands over each frame whose spans have arrived, oldest first.
     pub fn collect(&mut self, mut take: impl FnMut(u64, Vec<GpuSpan>)) {
         let Some(queries) = &self.queries else { return };
         let between = |from: u64, to: u64| {
-            Duration::from_nanos((to.saturating_sub(from) as f64 * queries.nanoseconds_per_tick) as u64)
+            Duration::from_nanos(
+                (to.saturating_sub(from) as f64 * queries.nanoseconds_per_tick) as u64,
+            )
         };
         self.readback.collect(|(frame, mut spans), bytes| {
             let ticks: Vec<[u64; 2]> = bytemuck::pod_collect_to_vec(bytes);

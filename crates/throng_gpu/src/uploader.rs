@@ -26,7 +26,11 @@ pub struct Staging {
 impl Uploader {
     /// An empty pool, whose buffers will have this label.
     pub fn new(label: &'static str) -> Self {
-        Self { label, returned: Arc::default(), size: 0 }
+        Self {
+            label,
+            returned: Arc::default(),
+            size: 0,
+        }
     }
 
     /// Its label, and the size of one of its buffers. It has one for each frame in flight.
@@ -56,7 +60,10 @@ impl Uploader {
             })
         });
         self.size = buffer.size();
-        Staging { buffer, returned: self.returned.clone() }
+        Staging {
+            buffer,
+            returned: self.returned.clone(),
+        }
     }
 
     /// For each target and offset, copies the slices there end to end. Returns the bytes copied.
@@ -93,7 +100,9 @@ impl Staging {
     /// Writes `bytes` at `offset`, a multiple of 8. Ranges written at once may not overlap.
     pub fn write(&self, offset: u64, bytes: &[u8]) {
         if !bytes.is_empty() {
-            self.buffer.get_mapped_range_mut(offset..offset + bytes.len() as u64).copy_from_slice(bytes);
+            self.buffer
+                .get_mapped_range_mut(offset..offset + bytes.len() as u64)
+                .copy_from_slice(bytes);
         }
     }
 
@@ -105,10 +114,15 @@ impl Staging {
     ) {
         self.buffer.unmap();
         copy(encoder, &self.buffer);
-        encoder.map_buffer_on_submit(&self.buffer.clone(), wgpu::MapMode::Write, .., move |mapped| {
-            if let (Ok(()), Ok(mut returned)) = (mapped, self.returned.lock()) {
-                returned.push(self.buffer);
-            }
-        });
+        encoder.map_buffer_on_submit(
+            &self.buffer.clone(),
+            wgpu::MapMode::Write,
+            ..,
+            move |mapped| {
+                if let (Ok(()), Ok(mut returned)) = (mapped, self.returned.lock()) {
+                    returned.push(self.buffer);
+                }
+            },
+        );
     }
 }

@@ -29,7 +29,11 @@ fn union(a: &Range<usize>, b: &Range<usize>) -> Range<usize> {
 
 impl Leveled {
     fn palette(&self) -> Range<usize> {
-        self.levels.iter().fold(self.levels[0].piece.palette.clone(), |all, level| union(&all, &level.piece.palette))
+        self.levels
+            .iter()
+            .fold(self.levels[0].piece.palette.clone(), |all, level| {
+                union(&all, &level.piece.palette)
+            })
     }
 }
 
@@ -39,10 +43,16 @@ impl Wardrobe {
     ///
     /// Merged pieces have the same material and attributes, and span at most `most_joints` of the
     /// palette. A piece with morph targets stays alone, since each target covers a whole mesh.
-    pub fn batches<G: Eq + Hash>(&self, group_of: impl Fn(usize) -> Option<G>, most_joints: usize) -> Vec<Batch> {
+    pub fn batches<G: Eq + Hash>(
+        &self,
+        group_of: impl Fn(usize) -> Option<G>,
+        most_joints: usize,
+    ) -> Vec<Batch> {
         let (mut batches, mut open) = (Vec::<Batch>::new(), HashMap::new());
         for (index, leveled) in self.pieces.iter().enumerate() {
-            let Some(group) = group_of(leveled.part) else { continue };
+            let Some(group) = group_of(leveled.part) else {
+                continue;
+            };
             let (piece, palette) = (&leveled.levels[0].piece, leveled.palette());
             let geometry = &self.geometries[piece.geometry];
             let lacks = [
@@ -53,9 +63,17 @@ impl Wardrobe {
                 geometry.colors.len(),
             ]
             .map(|count| count == 0);
-            let key = (group, piece.material, geometry.topology, lacks, (!piece.morphs.is_empty()).then_some(index));
+            let key = (
+                group,
+                piece.material,
+                geometry.topology,
+                lacks,
+                (!piece.morphs.is_empty()).then_some(index),
+            );
             match open.get(&key).map(|&batch: &usize| &mut batches[batch]) {
-                Some(batch) if union(&batch.palette, &palette).len() <= most_joints.min(1 << 16) => {
+                Some(batch)
+                    if union(&batch.palette, &palette).len() <= most_joints.min(1 << 16) =>
+                {
                     batch.palette = union(&batch.palette, &palette);
                     batch.pieces.push(index);
                     batch.parts.push(leveled.part);
@@ -79,16 +97,29 @@ impl Wardrobe {
     /// A batch's mesh at a level. `None` if nothing of it is left there.
     pub fn mesh(&self, batch: &Batch, level: usize) -> Option<Geometry> {
         let (mut merged, error) = (None::<Geometry>, self.errors()[level]);
-        for level in batch.pieces.iter().map(|&piece| &self.pieces[piece].levels[level]) {
+        for level in batch
+            .pieces
+            .iter()
+            .map(|&piece| &self.pieces[piece].levels[level])
+        {
             let full = &self.geometries[level.piece.geometry];
             let mut piece = compacted(full, self.indices(level));
             if (1..full.indices.len()).contains(&piece.indices.len()) {
-                let bind = &self.rig.binds()[level.piece.palette.start + usize::from(piece.joints[0][0])];
+                let bind =
+                    &self.rig.binds()[level.piece.palette.start + usize::from(piece.joints[0][0])];
                 let model_from_mesh = self.rig.rest_pose()[bind.joint] * bind.joint_from_bind;
-                swell(&mut piece, full, 0.5 * error / model_from_mesh.matrix3.determinant().abs().cbrt());
+                swell(
+                    &mut piece,
+                    full,
+                    0.5 * error / model_from_mesh.matrix3.determinant().abs().cbrt(),
+                );
             }
             let shift = (level.piece.palette.start - batch.palette.start) as u16;
-            piece.joints.iter_mut().flatten().for_each(|joint| *joint += shift);
+            piece
+                .joints
+                .iter_mut()
+                .flatten()
+                .for_each(|joint| *joint += shift);
             match &mut merged {
                 _ if piece.indices.is_empty() => {}
                 Some(merged) => append(merged, piece),
@@ -100,7 +131,11 @@ impl Wardrobe {
 
     /// A batch's full mesh as it looks at rest, with one joint and no morph targets.
     pub fn rigid_mesh(&self, batch: &Batch) -> Option<Geometry> {
-        Some(crate::rest::baked(&self.rig, &self.rig.binds()[batch.palette.clone()], self.mesh(batch, 0)?))
+        Some(crate::rest::baked(
+            &self.rig,
+            &self.rig.binds()[batch.palette.clone()],
+            self.mesh(batch, 0)?,
+        ))
     }
 }
 
@@ -122,14 +157,24 @@ fn compacted(geometry: &Geometry, indices: &[u32]) -> Geometry {
 fn append(merged: &mut Geometry, piece: Geometry) {
     // A supplied level may have other attributes than its full mesh. Those not all have are dropped.
     fn join<T>(all: &mut Vec<T>, more: Vec<T>) {
-        if all.is_empty() || more.is_empty() { all.clear() } else { all.extend(more) }
+        if all.is_empty() || more.is_empty() {
+            all.clear()
+        } else {
+            all.extend(more)
+        }
     }
     let first = merged.positions.len() as u32;
-    merged.indices.extend(piece.indices.iter().map(|index| first + index));
+    merged
+        .indices
+        .extend(piece.indices.iter().map(|index| first + index));
     join(&mut merged.positions, piece.positions);
     join(&mut merged.normals, piece.normals);
     join(&mut merged.tangents, piece.tangents);
-    merged.uvs.iter_mut().zip(piece.uvs).for_each(|(all, more)| join(all, more));
+    merged
+        .uvs
+        .iter_mut()
+        .zip(piece.uvs)
+        .for_each(|(all, more)| join(all, more));
     join(&mut merged.colors, piece.colors);
     join(&mut merged.joints, piece.joints);
     join(&mut merged.weights, piece.weights);

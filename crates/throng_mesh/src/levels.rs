@@ -52,10 +52,14 @@ impl Wardrobe {
     /// part `X` or `X_LOD0`. Other parts have their levels generated.
     pub fn new(rig: Arc<Rig>, parts: &[Part], geometries: Vec<Geometry>, errors: &[f32]) -> Self {
         let base_name = |part: &Part| {
-            split_level(&part.name).filter(|(_, level)| *level == 0).map_or(part.name.clone(), |(base, _)| base.into())
+            split_level(&part.name)
+                .filter(|(_, level)| *level == 0)
+                .map_or(part.name.clone(), |(base, _)| base.into())
         };
-        let mut supplied: HashMap<String, Vec<(usize, &Part)>> =
-            parts.iter().map(|part| (base_name(part), Vec::new())).collect();
+        let mut supplied: HashMap<String, Vec<(usize, &Part)>> = parts
+            .iter()
+            .map(|part| (base_name(part), Vec::new()))
+            .collect();
         let mut shown = Vec::new();
         for part in parts {
             match split_level(&part.name)
@@ -68,17 +72,25 @@ impl Wardrobe {
         }
         let errors: Vec<_> = errors.iter().map(|error| error * rig.size()).collect();
         let part_names: Vec<_> = shown.iter().map(|part| base_name(part)).collect();
-        let mut wardrobe =
-            Self { rig, geometries, pieces: Vec::new(), part_names, errors: [&[0.0], &errors[..]].concat() };
+        let mut wardrobe = Self {
+            rig,
+            geometries,
+            pieces: Vec::new(),
+            part_names,
+            errors: [&[0.0], &errors[..]].concat(),
+        };
         for (index, part) in shown.iter().enumerate() {
             for piece in 0..part.pieces.len() {
                 let levels = match &supplied[&wardrobe.part_names[index]][..] {
                     [] => wardrobe.generated(&part.pieces[piece], &errors),
-                    supplied => {
-                        (0..=errors.len()).map(|level| wardrobe.supplied(part, piece, supplied, level)).collect()
-                    }
+                    supplied => (0..=errors.len())
+                        .map(|level| wardrobe.supplied(part, piece, supplied, level))
+                        .collect(),
                 };
-                wardrobe.pieces.push(Leveled { part: index, levels });
+                wardrobe.pieces.push(Leveled {
+                    part: index,
+                    levels,
+                });
             }
         }
         if shown.len() == parts.len() {
@@ -88,28 +100,57 @@ impl Wardrobe {
     }
 
     fn generated(&self, piece: &Piece, errors: &[f32]) -> Vec<Level> {
-        let (binds, geometry) = (&self.rig.binds()[piece.palette.clone()], &self.geometries[piece.geometry]);
-        let coarser =
-            if errors.is_empty() { Vec::new() } else { crate::simplify::simplify(&self.rig, binds, geometry, errors) };
+        let (binds, geometry) = (
+            &self.rig.binds()[piece.palette.clone()],
+            &self.geometries[piece.geometry],
+        );
+        let coarser = if errors.is_empty() {
+            Vec::new()
+        } else {
+            crate::simplify::simplify(&self.rig, binds, geometry, errors)
+        };
         std::iter::once(None)
             .chain(coarser.into_iter().map(Some))
-            .map(|indices| Level { piece: piece.clone(), indices })
+            .map(|indices| Level {
+                piece: piece.clone(),
+                indices,
+            })
             .collect()
     }
 
     /// The piece that stands in for `part.pieces[index]` in the coarsest supplied part up to `level`.
-    fn supplied(&self, part: &Part, index: usize, supplied: &[(usize, &Part)], level: usize) -> Level {
+    fn supplied(
+        &self,
+        part: &Part,
+        index: usize,
+        supplied: &[(usize, &Part)],
+        level: usize,
+    ) -> Level {
         let own = &part.pieces[index];
-        let Some((_, coarser)) =
-            supplied.iter().filter(|(number, _)| *number <= level).max_by_key(|(number, _)| *number)
+        let Some((_, coarser)) = supplied
+            .iter()
+            .filter(|(number, _)| *number <= level)
+            .max_by_key(|(number, _)| *number)
         else {
-            return Level { piece: own.clone(), indices: None };
+            return Level {
+                piece: own.clone(),
+                indices: None,
+            };
         };
         let shape = |piece: &Piece| (self.geometries[piece.geometry].topology, piece.morphs.len());
         match coarser.pieces.get(index) {
-            Some(piece) if shape(piece) == shape(own) => Level { piece: piece.clone(), indices: None },
-            Some(_) => Level { piece: own.clone(), indices: None },
-            None => Level { piece: own.clone(), indices: Some(Vec::new()) },
+            Some(piece) if shape(piece) == shape(own) => Level {
+                piece: piece.clone(),
+                indices: None,
+            },
+            Some(_) => Level {
+                piece: own.clone(),
+                indices: None,
+            },
+            None => Level {
+                piece: own.clone(),
+                indices: Some(Vec::new()),
+            },
         }
     }
 
@@ -121,7 +162,9 @@ impl Wardrobe {
                 level += 1;
             } else {
                 self.errors.remove(level);
-                self.pieces.iter_mut().for_each(|piece| drop(piece.levels.remove(level)));
+                self.pieces
+                    .iter_mut()
+                    .for_each(|piece| drop(piece.levels.remove(level)));
             }
         }
     }
@@ -138,10 +181,16 @@ impl Wardrobe {
 
     /// The triangles of all parts at a level.
     pub fn triangles(&self, level: usize) -> usize {
-        self.pieces.iter().map(|piece| self.indices(&piece.levels[level]).len() / 3).sum()
+        self.pieces
+            .iter()
+            .map(|piece| self.indices(&piece.levels[level]).len() / 3)
+            .sum()
     }
 
     pub(crate) fn indices<'a>(&'a self, level: &'a Level) -> &'a [u32] {
-        level.indices.as_deref().unwrap_or(&self.geometries[level.piece.geometry].indices)
+        level
+            .indices
+            .as_deref()
+            .unwrap_or(&self.geometries[level.piece.geometry].indices)
     }
 }

@@ -23,7 +23,10 @@ pub fn assets_beside(file: &Path) -> (AssetPlugin, bevy::asset::AssetPath<'stati
         unapproved_path_mode: UnapprovedPathMode::Allow,
         ..default()
     };
-    (plugin, bevy::asset::AssetPath::from_path_buf(file.file_name().unwrap_or_default().into()))
+    (
+        plugin,
+        bevy::asset::AssetPath::from_path_buf(file.file_name().unwrap_or_default().into()),
+    )
 }
 
 /// The project's own character.
@@ -31,5 +34,8 @@ pub const SQUIRE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../assets/squi
 
 /// Spawning a glTF scene needs its components' types, which `reflect_auto_register` would register.
 fn register_types(app: &App) {
-    app.world().resource::<AppTypeRegistry>().write().register_derived_types();
+    app.world()
+        .resource::<AppTypeRegistry>()
+        .write()
+        .register_derived_types();
 }

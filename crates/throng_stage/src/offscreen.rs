@@ -23,8 +23,16 @@ impl Offscreen {
     /// `DefaultPlugins` with no window and no pipelining, which never skips a draw to wait for a shader.
     pub fn plugins(settings: WgpuSettings) -> PluginGroupBuilder {
         DefaultPlugins
-            .set(WindowPlugin { primary_window: None, exit_condition: ExitCondition::DontExit, ..default() })
-            .set(RenderPlugin { render_creation: settings.into(), synchronous_pipeline_compilation: true, ..default() })
+            .set(WindowPlugin {
+                primary_window: None,
+                exit_condition: ExitCondition::DontExit,
+                ..default()
+            })
+            .set(RenderPlugin {
+                render_creation: settings.into(),
+                synchronous_pipeline_compilation: true,
+                ..default()
+            })
             .disable::<WinitPlugin>()
             .disable::<TerminalCtrlCHandlerPlugin>()
             .disable::<PipelinedRenderingPlugin>()
@@ -32,7 +40,8 @@ impl Offscreen {
 
     /// Makes the image, and inserts it as a resource too.
     pub fn new(world: &mut World, width: u32, height: u32) -> Self {
-        let image = Image::new_target_texture(width, height, wgpu::TextureFormat::Rgba8UnormSrgb, None);
+        let image =
+            Image::new_target_texture(width, height, wgpu::TextureFormat::Rgba8UnormSrgb, None);
         let offscreen = Self(world.resource_mut::<Assets<Image>>().add(image));
         world.insert_resource(offscreen.clone());
         offscreen
@@ -47,10 +56,18 @@ impl Offscreen {
     pub fn request(&self, world: &mut World) -> Arc<Mutex<Option<image::RgbImage>>> {
         let picture = Arc::new(Mutex::new(None));
         let result = picture.clone();
-        world.spawn(Screenshot::image(self.0.clone())).observe(move |captured: On<ScreenshotCaptured>| {
-            *result.lock().unwrap() =
-                Some(captured.image.clone().try_into_dynamic().expect("the target is RGBA").to_rgb8());
-        });
+        world.spawn(Screenshot::image(self.0.clone())).observe(
+            move |captured: On<ScreenshotCaptured>| {
+                *result.lock().unwrap() = Some(
+                    captured
+                        .image
+                        .clone()
+                        .try_into_dynamic()
+                        .expect("the target is RGBA")
+                        .to_rgb8(),
+                );
+            },
+        );
         picture
     }
 
@@ -64,7 +81,9 @@ impl Offscreen {
 
 /// Finishes an app's plugins, and makes each `update` a sixtieth of a second.
 pub fn start(app: &mut App) {
-    app.insert_resource(TimeUpdateStrategy::ManualDuration(Duration::from_secs(1) / 60));
+    app.insert_resource(TimeUpdateStrategy::ManualDuration(
+        Duration::from_secs(1) / 60,
+    ));
     while app.plugins_state() == PluginsState::Adding {
         bevy::tasks::tick_global_task_pools_on_main_thread();
     }
@@ -90,11 +109,17 @@ pub fn run_until(app: &mut App, awaited: &str, mut is_done: impl FnMut(&mut Worl
     loop {
         app.update();
         finish_gpu(app);
-        assert!(app.should_exit().is_none(), "the app quit while waiting for {awaited}");
+        assert!(
+            app.should_exit().is_none(),
+            "the app quit while waiting for {awaited}"
+        );
         if is_done(app.world_mut()) {
             return;
         }
-        assert!(started.elapsed() < Duration::from_secs(300), "gave up waiting for {awaited}");
+        assert!(
+            started.elapsed() < Duration::from_secs(300),
+            "gave up waiting for {awaited}"
+        );
         std::thread::yield_now();
     }
 }

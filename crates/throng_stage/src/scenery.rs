@@ -38,14 +38,26 @@ impl Plugin for Scenery {
         crate::register_types(app);
         let (caption, distance) = (self.caption, self.distance);
         let spawn = move |world: &mut World| {
-            let orbit = Orbit { focus: Vec3::Y * 0.9, distance, yaw: 0.35, pitch: 0.3 };
+            let orbit = Orbit {
+                focus: Vec3::Y * 0.9,
+                distance,
+                yaw: 0.35,
+                pitch: 0.3,
+            };
             let mut camera = world.spawn((
                 Camera3d::default(),
-                Projection::from(PerspectiveProjection { far: 1e4, ..default() }),
+                Projection::from(PerspectiveProjection {
+                    far: 1e4,
+                    ..default()
+                }),
                 orbit,
                 IsDefaultUiCamera,
             ));
-            if let Some(target) = camera.world().get_resource::<Offscreen>().map(Offscreen::target) {
+            if let Some(target) = camera
+                .world()
+                .get_resource::<Offscreen>()
+                .map(Offscreen::target)
+            {
                 camera.insert(target);
             }
             let place = Node {
@@ -65,11 +77,12 @@ impl Plugin for Scenery {
             world.spawn(sun((distance * 4.0).max(30.0)));
             spawn_ground(world);
         };
-        app.insert_resource(ClearColor(SKY)).insert_resource(GlobalAmbientLight {
-            color: SKY,
-            brightness: 700.0,
-            ..default()
-        });
+        app.insert_resource(ClearColor(SKY))
+            .insert_resource(GlobalAmbientLight {
+                color: SKY,
+                brightness: 700.0,
+                ..default()
+            });
         app.add_systems(Startup, spawn).add_systems(Update, orbit);
     }
 }
@@ -77,7 +90,11 @@ impl Plugin for Scenery {
 /// A directional light whose shadows reach this far from the camera.
 pub fn sun(shadow_distance: f32) -> impl Bundle {
     (
-        DirectionalLight { illuminance: 5_000.0, shadow_maps_enabled: true, ..default() },
+        DirectionalLight {
+            illuminance: 5_000.0,
+            shadow_maps_enabled: true,
+            ..default()
+        },
         Transform::from_xyz(-3.0, 5.0, 4.0).looking_at(Vec3::ZERO, Vec3::Y),
         CascadeShadowConfigBuilder {
             num_cascades: 2,
@@ -91,11 +108,24 @@ pub fn sun(shadow_distance: f32) -> impl Bundle {
 
 /// Spawns a green plane at height zero.
 pub fn spawn_ground(world: &mut World) -> Entity {
-    let mesh = world.resource_mut::<Assets<Mesh>>().add(Plane3d::new(Vec3::Y, Vec2::splat(2_000.0)));
-    let material =
-        StandardMaterial { base_color: Color::srgb(0.42, 0.55, 0.33), perceptual_roughness: 1.0, ..default() };
-    let material = world.resource_mut::<Assets<StandardMaterial>>().add(material);
-    world.spawn((Mesh3d(mesh), MeshMaterial3d(material), bevy::light::NotShadowCaster)).id()
+    let mesh = world
+        .resource_mut::<Assets<Mesh>>()
+        .add(Plane3d::new(Vec3::Y, Vec2::splat(2_000.0)));
+    let material = StandardMaterial {
+        base_color: Color::srgb(0.42, 0.55, 0.33),
+        perceptual_roughness: 1.0,
+        ..default()
+    };
+    let material = world
+        .resource_mut::<Assets<StandardMaterial>>()
+        .add(material);
+    world
+        .spawn((
+            Mesh3d(mesh),
+            MeshMaterial3d(material),
+            bevy::light::NotShadowCaster,
+        ))
+        .id()
 }
 
 fn orbit(
@@ -109,9 +139,15 @@ fn orbit(
         orbit.yaw -= motion.delta.x * 0.005;
         orbit.pitch = (orbit.pitch + motion.delta.y * 0.005).clamp(0.02, 1.5);
     }
-    let lines = scroll.delta.y / if scroll.unit == MouseScrollUnit::Pixel { 40.0 } else { 1.0 };
+    let lines = scroll.delta.y
+        / if scroll.unit == MouseScrollUnit::Pixel {
+            40.0
+        } else {
+            1.0
+        };
     orbit.distance = (orbit.distance * 0.9f32.powf(lines)).clamp(1.0, 2_000.0);
-    let offset = Quat::from_euler(EulerRot::YXZ, orbit.yaw, -orbit.pitch, 0.0) * Vec3::Z * orbit.distance;
+    let offset =
+        Quat::from_euler(EulerRot::YXZ, orbit.yaw, -orbit.pitch, 0.0) * Vec3::Z * orbit.distance;
     *transform = Transform::from_translation(orbit.focus + offset).looking_at(orbit.focus, Vec3::Y);
 }
 
@@ -129,9 +165,15 @@ impl Grid {
 
     /// For `count` copies of a model whose rest pose lies between these corners.
     pub fn new(count: usize, least: Vec3, most: Vec3) -> Self {
-        let scale = Some(1.85 / (most - least).max_element()).filter(|scale| scale.is_normal()).unwrap_or(1.0);
+        let scale = Some(1.85 / (most - least).max_element())
+            .filter(|scale| scale.is_normal())
+            .unwrap_or(1.0);
         let offset = -((least + most) * 0.5).with_y(least.y) * scale;
-        Self { columns: count.max(1).isqrt() + usize::from(count.isqrt().pow(2) < count), scale, offset }
+        Self {
+            columns: count.max(1).isqrt() + usize::from(count.isqrt().pow(2) < count),
+            scale,
+            offset,
+        }
     }
 
     /// The length of a side.
@@ -141,8 +183,8 @@ impl Grid {
 
     /// Where the character with this index stands.
     pub fn place(&self, index: usize) -> Transform {
-        let cell =
-            Vec2::new((index % self.columns) as f32, (index / self.columns) as f32) - (self.columns - 1) as f32 * 0.5;
+        let cell = Vec2::new((index % self.columns) as f32, (index / self.columns) as f32)
+            - (self.columns - 1) as f32 * 0.5;
         Transform::from_translation(Vec3::new(cell.x, 0.0, -cell.y) * Self::SPACING + self.offset)
             .with_scale(Vec3::splat(self.scale))
     }

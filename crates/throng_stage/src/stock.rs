@@ -33,16 +33,22 @@ fn start(
     mut players: Query<&mut AnimationPlayer>,
     mut commands: Commands,
 ) {
-    let Ok(clip) = clips.get(ready.entity) else { return };
+    let Ok(clip) = clips.get(ready.entity) else {
+        return;
+    };
     for entity in children.iter_descendants(ready.entity) {
-        let Ok(mut player) = players.get_mut(entity) else { continue };
+        let Ok(mut player) = players.get_mut(entity) else {
+            continue;
+        };
         let mut transitions = AnimationTransitions::new();
         transitions
             .play(&mut player, clip.node, std::time::Duration::ZERO)
             .repeat()
             .set_speed(clip.speed)
             .set_seek_time(clip.time);
-        commands.entity(entity).insert((AnimationGraphHandle(clip.graph.clone()), transitions));
+        commands
+            .entity(entity)
+            .insert((AnimationGraphHandle(clip.graph.clone()), transitions));
     }
     commands.entity(ready.entity).remove::<StockClip>();
 }

@@ -10,7 +10,9 @@ pub use limb::Limb;
 
 /// A file in the project's assets/.
 pub fn asset(name: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("../../assets").join(name)
+    Path::new(env!("CARGO_MANIFEST_DIR"))
+        .join("../../assets")
+        .join(name)
 }
 
 /// A new folder, which is removed when this is dropped.

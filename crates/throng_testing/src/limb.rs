@@ -25,11 +25,16 @@ impl Limb {
                 .map(|joint| Mat4::from_translation(Vec3::NEG_Y * height(joint)).to_cols_array())
                 .collect::<Vec<_>>(),
         );
-        let skin =
-            file.push("skins", json!({"joints": (1..=joints).collect::<Vec<_>>(), "inverseBindMatrices": binds}));
+        let skin = file.push(
+            "skins",
+            json!({"joints": (1..=joints).collect::<Vec<_>>(), "inverseBindMatrices": binds}),
+        );
         let rows = (0..=joints).flat_map(|row| [row; 2]);
-        let positions: Vec<_> =
-            rows.clone().zip([-0.1, 0.1].into_iter().cycle()).map(|(row, x)| [x, height(row), 0.0]).collect();
+        let positions: Vec<_> = rows
+            .clone()
+            .zip([-0.1, 0.1].into_iter().cycle())
+            .map(|(row, x)| [x, height(row), 0.0])
+            .collect();
         let attributes = json!({
             "POSITION": file.floats(&positions),
             "NORMAL": file.floats(&vec![[0.0, 0.0, 1.0]; positions.len()]),
@@ -37,7 +42,9 @@ impl Limb {
             "WEIGHTS_0": file.floats(&vec![[1.0, 0.0, 0.0, 0.0]; positions.len()]),
         });
         let indices = file.shorts(
-            &(0..joints as u16).flat_map(|row| [0, 1, 2, 1, 3, 2].map(|corner| [2 * row + corner])).collect::<Vec<_>>(),
+            &(0..joints as u16)
+                .flat_map(|row| [0, 1, 2, 1, 3, 2].map(|corner| [2 * row + corner]))
+                .collect::<Vec<_>>(),
         );
         let material = file.push(
             "materials",
@@ -56,7 +63,9 @@ impl Limb {
         let mut file = Self::still(joints);
         let clip = file.push("animations", json!({"name": "Bend"}));
         let times = file.floats(&[[0.0], [1.0]]);
-        let turns = file.floats(&[0.0, radians / joints as f32].map(|angle| Quat::from_rotation_z(angle).to_array()));
+        let turns = file.floats(
+            &[0.0, radians / joints as f32].map(|angle| Quat::from_rotation_z(angle).to_array()),
+        );
         (1..=joints).for_each(|node| file.channel(clip, node, "rotation", "LINEAR", times, turns));
         file
     }

@@ -58,7 +58,8 @@ impl Gltf {
 
     /// Adds a buffer view of these values.
     pub fn view<T: bytemuck::Pod>(&mut self, values: &[T]) -> usize {
-        let view = json!({"buffer": 0, "byteOffset": self.bin.len(), "byteLength": size_of_val(values)});
+        let view =
+            json!({"buffer": 0, "byteOffset": self.bin.len(), "byteLength": size_of_val(values)});
         self.bin.extend(bytemuck::cast_slice(values));
         self.bin.resize(self.bin.len().next_multiple_of(4), 0);
         self.push("bufferViews", view)
@@ -67,13 +68,15 @@ impl Gltf {
     /// Adds an accessor of floats, with the bounds that positions and times need.
     pub fn floats<const N: usize>(&mut self, values: &[[f32; N]]) -> usize {
         let view = self.view(values.as_flattened());
-        let mut accessor =
-            json!({"bufferView": view, "componentType": 5126, "count": values.len(), "type": type_name(N)});
+        let mut accessor = json!({"bufferView": view, "componentType": 5126, "count": values.len(), "type": type_name(N)});
         if N == 1 || N == 3 {
             let extreme = |pick: fn(f32, f32) -> f32| {
-                (0..N).map(|lane| values.iter().map(|value| value[lane]).reduce(pick)).collect::<Vec<_>>()
+                (0..N)
+                    .map(|lane| values.iter().map(|value| value[lane]).reduce(pick))
+                    .collect::<Vec<_>>()
             };
-            (accessor["min"], accessor["max"]) = (json!(extreme(f32::min)), json!(extreme(f32::max)));
+            (accessor["min"], accessor["max"]) =
+                (json!(extreme(f32::min)), json!(extreme(f32::max)));
         }
         self.push("accessors", accessor)
     }
@@ -102,7 +105,10 @@ impl Gltf {
             &mut animation["samplers"],
             json!({"input": times, "output": values, "interpolation": interpolation}),
         );
-        append(&mut animation["channels"], json!({"sampler": sampler, "target": {"node": node, "path": path}}));
+        append(
+            &mut animation["channels"],
+            json!({"sampler": sampler, "target": {"node": node, "path": path}}),
+        );
     }
 
     /// The text of a .gltf whose buffer is at `uri`.

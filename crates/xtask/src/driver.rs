@@ -19,8 +19,16 @@ pub(crate) fn ensure() -> Outcome {
 
 /// The libraries that Bevy opens at run time for an X11 window.
 pub(crate) fn ensure_window_libraries() -> Outcome {
-    let libraries = ["libxkbcommon-x11.so.0", "libXcursor.so.1", "libXi.so.6", "libX11-xcb.so.1"];
-    if !cfg!(target_os = "linux") || std::env::var_os("DISPLAY").is_none() || libraries.into_iter().all(has_library) {
+    let libraries = [
+        "libxkbcommon-x11.so.0",
+        "libXcursor.so.1",
+        "libXi.so.6",
+        "libX11-xcb.so.1",
+    ];
+    if !cfg!(target_os = "linux")
+        || std::env::var_os("DISPLAY").is_none()
+        || libraries.into_iter().all(has_library)
+    {
         return Ok(());
     }
     install(
@@ -31,16 +39,34 @@ pub(crate) fn ensure_window_libraries() -> Outcome {
 }
 
 fn has_vulkan() -> bool {
-    let is_named = ["VK_DRIVER_FILES", "VK_ICD_FILENAMES"].iter().any(|name| std::env::var_os(name).is_some());
-    let has_manifest =
-        |base: &&str| Path::new(base).join("vulkan/icd.d").read_dir().is_ok_and(|mut files| files.next().is_some());
-    (is_named || ["/etc", "/usr/share", "/usr/local/share", "/run/opengl-driver/share"].iter().any(has_manifest))
+    let is_named = ["VK_DRIVER_FILES", "VK_ICD_FILENAMES"]
+        .iter()
+        .any(|name| std::env::var_os(name).is_some());
+    let has_manifest = |base: &&str| {
+        Path::new(base)
+            .join("vulkan/icd.d")
+            .read_dir()
+            .is_ok_and(|mut files| files.next().is_some())
+    };
+    (is_named
+        || [
+            "/etc",
+            "/usr/share",
+            "/usr/local/share",
+            "/run/opengl-driver/share",
+        ]
+        .iter()
+        .any(has_manifest))
         && has_library("libvulkan.so.1")
 }
 
 /// Where there is no linker cache to ask, it is taken to be there.
 fn has_library(name: &str) -> bool {
-    let listed = Command::new("/sbin/ldconfig").arg("-p").output().ok().filter(|output| output.status.success());
+    let listed = Command::new("/sbin/ldconfig")
+        .arg("-p")
+        .output()
+        .ok()
+        .filter(|output| output.status.success());
     listed.is_none_or(|output| String::from_utf8_lossy(&output.stdout).contains(name))
 }
 
@@ -49,12 +75,17 @@ fn install(problem: &str, packages: &[&str], elsewhere: &str) -> Outcome {
         return Err(format!("{problem}. Install {elsewhere}, and run this again.").into());
     }
     eprintln!("{problem}. Installing {} with apt-get.", packages.join(" "));
-    let is_root = Command::new("id").arg("-u").output().is_ok_and(|output| output.stdout == b"0\n");
+    let is_root = Command::new("id")
+        .arg("-u")
+        .output()
+        .is_ok_and(|output| output.stdout == b"0\n");
     let apt = || {
         let mut command = Command::new(if is_root { "env" } else { "sudo" });
         command.args(["DEBIAN_FRONTEND=noninteractive", "apt-get", "--quiet"]);
         command
     };
     run(apt().arg("update"))?;
-    run(apt().args(["install", "--yes", "--no-install-recommends"]).args(packages))
+    run(apt()
+        .args(["install", "--yes", "--no-install-recommends"])
+        .args(packages))
 }

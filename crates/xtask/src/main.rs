@@ -30,12 +30,17 @@ fn main() -> ExitCode {
     let outcome = match Task::parse() {
         Task::Demo { arguments } => driver::ensure().and_then(|()| {
             driver::ensure_window_libraries()?;
-            run(cargo().args(["run", "--release", "--example", "crowd", "--"]).args(arguments))
+            run(cargo()
+                .args(["run", "--release", "--example", "crowd", "--"])
+                .args(arguments))
         }),
         // In release, so that the demo and the tests share one build of Bevy.
         Task::Test { filter } => driver::ensure().and_then(|()| {
             let test = |kinds: &[&str]| {
-                run(cargo().args(["test", "--release", "--workspace", "--no-fail-fast"]).args(kinds).args(&filter))
+                run(cargo()
+                    .args(["test", "--release", "--workspace", "--no-fail-fast"])
+                    .args(kinds)
+                    .args(&filter))
             };
             test(&["--tests"]).and(test(&["--doc"]))
         }),
@@ -51,7 +56,9 @@ fn cargo() -> Command {
     let mut cargo = Command::new(std::env::var_os("CARGO").unwrap_or_else(|| "cargo".into()));
     // Some build scripts watch these, and would rebuild whenever xtask and plain cargo take turns.
     for (name, _) in std::env::vars_os() {
-        if name.to_str().is_some_and(|name| name.starts_with("CARGO_PKG_") || name.starts_with("CARGO_MANIFEST_")) {
+        if name.to_str().is_some_and(|name| {
+            name.starts_with("CARGO_PKG_") || name.starts_with("CARGO_MANIFEST_")
+        }) {
             cargo.env_remove(name);
         }
     }
@@ -60,6 +67,12 @@ fn cargo() -> Command {
 
 fn run(command: &mut Command) -> Outcome {
     let program = command.get_program().display().to_string();
-    let status = command.status().map_err(|error| format!("{program} cannot be run: {error}"))?;
-    if status.success() { Ok(()) } else { Err(format!("{program} ended with {status}").into()) }
+    let status = command
+        .status()
+        .map_err(|error| format!("{program} cannot be run: {error}"))?;
+    if status.success() {
+        Ok(())
+    } else {
+        Err(format!("{program} ended with {status}").into())
+    }
 }

@@ -52,14 +52,18 @@ impl Source {
             }
         };
         run_until(app, "the model", |_| {
-            server.get_recursive_dependency_load_state(id).is_some_and(|state| state.is_loaded() || state.is_failed())
+            server
+                .get_recursive_dependency_load_state(id)
+                .is_some_and(|state| state.is_loaded() || state.is_failed())
         });
         source
     }
 
     /// The meshes that a character is drawn with, less their joints and weights.
     pub(crate) fn unskinned(self, app: &mut App) -> Self {
-        let Self::Ours(model) = &self else { return self };
+        let Self::Ours(model) = &self else {
+            return self;
+        };
         let character = app.world_mut().spawn(Character(model.clone())).id();
         app.update();
         let world = app.world_mut();
@@ -72,9 +76,15 @@ impl Source {
         let mut meshes = world.resource_mut::<Assets<Mesh>>();
         let unskinned = parts.into_iter().filter_map(|(mesh, material)| {
             let skinned = meshes.get(&mesh)?;
-            let mut mesh =
-                Mesh::new(skinned.primitive_topology(), default()).with_inserted_indices(skinned.indices()?.clone());
-            let is_skin = |id| [Mesh::ATTRIBUTE_JOINT_INDEX.id, Mesh::ATTRIBUTE_JOINT_WEIGHT.id].contains(&id);
+            let mut mesh = Mesh::new(skinned.primitive_topology(), default())
+                .with_inserted_indices(skinned.indices()?.clone());
+            let is_skin = |id| {
+                [
+                    Mesh::ATTRIBUTE_JOINT_INDEX.id,
+                    Mesh::ATTRIBUTE_JOINT_WEIGHT.id,
+                ]
+                .contains(&id)
+            };
             skinned
                 .attributes()
                 .filter(|(attribute, _)| !is_skin(attribute.id))
@@ -85,10 +95,21 @@ impl Source {
     }
 
     pub(crate) fn spawn(&self, world: &mut World, way: Way) {
-        let Crowd { arguments, cast, grid } = world.resource::<Crowd>();
+        let Crowd {
+            arguments,
+            cast,
+            grid,
+        } = world.resource::<Crowd>();
         let (cast, grid, workload) = (cast.clone(), *grid, arguments.workload.clone());
         let members = (0..workload.count as usize).map(|index| {
-            (Member { index, home: grid.place(index).translation }, grid.place(index), Visibility::default())
+            (
+                Member {
+                    index,
+                    home: grid.place(index).translation,
+                },
+                grid.place(index),
+                Visibility::default(),
+            )
         });
         let members: Vec<_> = match self {
             Self::Ours(model) => {
@@ -100,19 +121,32 @@ impl Source {
                 world.spawn_batch(characters).collect()
             }
             Self::Unskinned(parts) => {
-                let with_parts =
-                    |member| world.spawn((member, Children::spawn(SpawnIter(parts.clone().into_iter())))).id();
+                let with_parts = |member| {
+                    world
+                        .spawn((
+                            member,
+                            Children::spawn(SpawnIter(parts.clone().into_iter())),
+                        ))
+                        .id()
+                };
                 return members.map(with_parts).for_each(drop);
             }
             Self::Stock(gltf) => {
-                let Some(gltf) = world.resource::<Assets<Gltf>>().get(gltf) else { return };
-                let scene = gltf.default_scene.clone().or(gltf.scenes.first().cloned()).unwrap_or_default();
+                let Some(gltf) = world.resource::<Assets<Gltf>>().get(gltf) else {
+                    return;
+                };
+                let scene = gltf
+                    .default_scene
+                    .clone()
+                    .or(gltf.scenes.first().cloned())
+                    .unwrap_or_default();
                 let duration = world
                     .resource::<Assets<AnimationClip>>()
                     .get(&gltf.animations[cast.clip])
                     .map_or(0.0, AnimationClip::duration);
                 let (graph, nodes) = AnimationGraph::from_clips(
-                    (0..workload.layers.max(2) as usize).map(|step| gltf.animations[cast.other_clip(step)].clone()),
+                    (0..workload.layers.max(2) as usize)
+                        .map(|step| gltf.animations[cast.other_clip(step)].clone()),
                 );
                 let graph = world.add_asset(graph);
                 let clip = |index| StockClip {
@@ -122,15 +156,28 @@ impl Source {
                     speed: 1.0,
                 };
                 world
-                    .spawn_batch(members.map(|member| (clip(member.0.index), member, WorldAssetRoot(scene.clone()))))
+                    .spawn_batch(members.map(|member| {
+                        (clip(member.0.index), member, WorldAssetRoot(scene.clone()))
+                    }))
                     .collect()
             }
         };
         if way == Way::Player {
-            world.insert_batch(members.iter().map(|&member| (member, ThrongScene::default())));
+            world.insert_batch(
+                members
+                    .iter()
+                    .map(|&member| (member, ThrongScene::default())),
+            );
         }
-        if let Some(hand) = cast.hand.filter(|_| workload.track && matches!(self, Self::Ours(_))) {
-            world.insert_batch(members.iter().map(|&member| (member, TrackedBones::new([hand]))));
+        if let Some(hand) = cast
+            .hand
+            .filter(|_| workload.track && matches!(self, Self::Ours(_)))
+        {
+            world.insert_batch(
+                members
+                    .iter()
+                    .map(|&member| (member, TrackedBones::new([hand]))),
+            );
         }
     }
 }
@@ -139,28 +186,46 @@ impl Source {
 pub(crate) fn add_stock_layers(world: &mut World) {
     let layers = world.resource::<Crowd>().arguments.workload.layers;
     for mut player in world.query::<&mut AnimationPlayer>().iter_mut(world) {
-        (1..layers)
-            .for_each(|layer| _ = player.play(AnimationNodeIndex::new(layer as usize + 1)).repeat().set_weight(0.5));
+        (1..layers).for_each(|layer| {
+            _ = player
+                .play(AnimationNodeIndex::new(layer as usize + 1))
+                .repeat()
+                .set_weight(0.5)
+        });
     }
 }
 
 fn walk(mut members: Query<(&Member, &mut Transform)>, time: Res<Time>) {
     members.par_iter_mut().for_each(|(member, mut transform)| {
-        transform.translation = member.home + Vec3::Z * 0.2 * (time.elapsed_secs() * 2.0 + member.index as f32).sin();
+        transform.translation =
+            member.home + Vec3::Z * 0.2 * (time.elapsed_secs() * 2.0 + member.index as f32).sin();
     });
 }
 
 impl Crowd {
     /// Whether the character at this place in a query starts a fade now, and to which of two clips.
     fn fade(&self, place: usize, frame: &FrameCount) -> Option<usize> {
-        let (period, turn) = (((100.0 / self.arguments.fades) as usize).max(1), place + frame.0 as usize);
+        let (period, turn) = (
+            ((100.0 / self.arguments.fades) as usize).max(1),
+            place + frame.0 as usize,
+        );
         (turn % period == 0).then_some(turn / period % 2)
     }
 }
 
-fn fade_ours(mut animators: Query<&mut Animator, Without<ThrongScene>>, crowd: Res<Crowd>, frame: Res<FrameCount>) {
-    for (place, mut animator) in animators.iter_mut().enumerate().take_while(|_| crowd.arguments.fades > 0.0) {
-        crowd.fade(place, &frame).inspect(|&clip| _ = animator.restart(crowd.cast.other_clip(clip)).fade_in(FADE));
+fn fade_ours(
+    mut animators: Query<&mut Animator, Without<ThrongScene>>,
+    crowd: Res<Crowd>,
+    frame: Res<FrameCount>,
+) {
+    for (place, mut animator) in animators
+        .iter_mut()
+        .enumerate()
+        .take_while(|_| crowd.arguments.fades > 0.0)
+    {
+        crowd
+            .fade(place, &frame)
+            .inspect(|&clip| _ = animator.restart(crowd.cast.other_clip(clip)).fade_in(FADE));
     }
 }
 
@@ -169,19 +234,31 @@ fn fade_stock(
     crowd: Res<Crowd>,
     frame: Res<FrameCount>,
 ) {
-    for (place, (mut player, mut transitions)) in
-        players.iter_mut().enumerate().take_while(|_| crowd.arguments.fades > 0.0)
+    for (place, (mut player, mut transitions)) in players
+        .iter_mut()
+        .enumerate()
+        .take_while(|_| crowd.arguments.fades > 0.0)
     {
         crowd.fade(place, &frame).inspect(|&clip| {
-            _ = transitions.play(&mut player, AnimationNodeIndex::new(clip + 1), Duration::from_secs_f32(FADE)).repeat()
+            _ = transitions
+                .play(
+                    &mut player,
+                    AnimationNodeIndex::new(clip + 1),
+                    Duration::from_secs_f32(FADE),
+                )
+                .repeat()
         });
     }
 }
 
 fn steer(mut animators: Query<(&mut Animator, &Transform)>, crowd: Res<Crowd>) {
     if crowd.cast.steers() {
-        animators.par_iter_mut().for_each(|(mut animator, transform)| {
-            crowd.cast.steer(&mut animator, transform.translation, transform.scale.x)
-        });
+        animators
+            .par_iter_mut()
+            .for_each(|(mut animator, transform)| {
+                crowd
+                    .cast
+                    .steer(&mut animator, transform.translation, transform.scale.x)
+            });
     }
 }

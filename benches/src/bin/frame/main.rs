@@ -17,7 +17,12 @@ struct Arguments {
     #[command(flatten)]
     workload: Workload,
     /// The ways to run
-    #[arg(long, value_enum, value_delimiter = ',', default_value = "bevy,cpu,gpu,player,static")]
+    #[arg(
+        long,
+        value_enum,
+        value_delimiter = ',',
+        default_value = "bevy,cpu,gpu,player,static"
+    )]
     ways: Vec<Way>,
     /// The percentage of the crowd that starts a 0.25 s cross-fade on each frame
     #[arg(long, value_name = "PERCENT", default_value_t = 0.0)]
@@ -66,7 +71,9 @@ enum Way {
 
 impl Way {
     fn name(self) -> String {
-        self.to_possible_value().map(|value| value.get_name().into()).unwrap_or_default()
+        self.to_possible_value()
+            .map(|value| value.get_name().into())
+            .unwrap_or_default()
     }
 }
 
@@ -112,18 +119,32 @@ fn run(arguments: &Arguments) -> Outcome {
     let model = throng_gltf::load(&arguments.workload.model, &Default::default())?.model;
     let cast = arguments.workload.cast(&model)?;
     if let Some(way) = arguments.only {
-        println!("{}", serde_json::to_string(&measure::measure(way, arguments, cast, model.rig().rest_bounds())?)?);
+        println!(
+            "{}",
+            serde_json::to_string(&measure::measure(
+                way,
+                arguments,
+                cast,
+                model.rig().rest_bounds()
+            )?)?
+        );
         return Ok(());
     }
     let mut rounds: BTreeMap<Way, Vec<Figures>> = BTreeMap::new();
     for &way in (0..arguments.rounds).flat_map(|_| &arguments.ways) {
         let mut child = Command::new(std::env::current_exe()?);
-        let output =
-            child.args(std::env::args_os().skip(1)).args(["--only", &way.name()]).stderr(Stdio::inherit()).output()?;
+        let output = child
+            .args(std::env::args_os().skip(1))
+            .args(["--only", &way.name()])
+            .stderr(Stdio::inherit())
+            .output()?;
         if !output.status.success() {
             return Err(format!("the run of {} ended with {}", way.name(), output.status).into());
         }
-        rounds.entry(way).or_default().push(serde_json::from_slice(&output.stdout)?);
+        rounds
+            .entry(way)
+            .or_default()
+            .push(serde_json::from_slice(&output.stdout)?);
     }
     let medians = rounds.into_iter().map(|(way, mut rounds)| {
         let mut figures = rounds[0].clone();
@@ -142,16 +163,29 @@ fn run(arguments: &Arguments) -> Outcome {
 }
 
 fn print_table(medians: BTreeMap<Way, Figures>, arguments: &Arguments) {
-    let device = medians.values().next().map_or("", |figures| &figures.device);
+    let device = medians
+        .values()
+        .next()
+        .map_or("", |figures| &figures.device);
     println!(
         "{} of {} on {device}",
         arguments.workload.count,
-        arguments.workload.model.file_name().unwrap_or_default().display()
+        arguments
+            .workload
+            .model
+            .file_name()
+            .unwrap_or_default()
+            .display()
     );
-    println!("{:<13}{}", "", COLUMNS.map(|(name, _)| format!("{name:>11}")).concat());
+    println!(
+        "{:<13}{}",
+        "",
+        COLUMNS.map(|(name, _)| format!("{name:>11}")).concat()
+    );
     for (way, mut figures) in medians {
         let cells = COLUMNS.map(|(_, column)| {
-            column(&mut figures).map_or_else(|| format!("{:>11}", "-"), |value| format!("{value:>11.3}"))
+            column(&mut figures)
+                .map_or_else(|| format!("{:>11}", "-"), |value| format!("{value:>11.3}"))
         });
         println!("{:<13}{}", way.name(), cells.concat());
     }

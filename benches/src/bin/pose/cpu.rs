@@ -10,12 +10,19 @@ use throng_core::Evaluator;
 use crate::{Arguments, Figures, Member, WARM_UP_FRAMES};
 
 pub(crate) fn measure(crowd: &mut [Member], arguments: &Arguments, hand: usize) -> Figures {
-    let shares: Vec<_> = crowd.chunks_mut(crowd.len().div_ceil(arguments.threads as usize)).collect();
+    let shares: Vec<_> = crowd
+        .chunks_mut(crowd.len().div_ceil(arguments.threads as usize))
+        .collect();
     let (threads, barrier) = (shares.len(), &Barrier::new(shares.len()));
     let times: Vec<_> = std::thread::scope(|scope| {
-        let threads: Vec<_> =
-            shares.into_iter().map(|share| scope.spawn(move || run_frames(share, arguments.frames, barrier))).collect();
-        threads.into_iter().flat_map(|thread| thread.join()).collect()
+        let threads: Vec<_> = shares
+            .into_iter()
+            .map(|share| scope.spawn(move || run_frames(share, arguments.frames, barrier)))
+            .collect();
+        threads
+            .into_iter()
+            .flat_map(|thread| thread.join())
+            .collect()
     });
     // A frame lasts from its first thread's start to its last thread's end.
     let frames = (0..arguments.frames as usize).filter_map(|frame| {
@@ -49,13 +56,20 @@ fn run_frames(share: &mut [Member], frames: u32, barrier: &Barrier) -> Vec<(Inst
         black_box(&palettes);
         (start, Instant::now())
     };
-    (0..WARM_UP_FRAMES + frames).map(frame).collect::<Vec<_>>().split_off(WARM_UP_FRAMES as usize)
+    (0..WARM_UP_FRAMES + frames)
+        .map(frame)
+        .collect::<Vec<_>>()
+        .split_off(WARM_UP_FRAMES as usize)
 }
 
 fn time_queries(crowd: &[Member], hand: usize) -> Duration {
     let start = Instant::now();
     for (playback, place) in crowd {
-        black_box(playback.program(*place).map(|program| program.world_from_joint(black_box(hand))));
+        black_box(
+            playback
+                .program(*place)
+                .map(|program| program.world_from_joint(black_box(hand))),
+        );
     }
     start.elapsed()
 }

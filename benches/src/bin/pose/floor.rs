@@ -19,9 +19,16 @@ impl Floor {
         let bind_group = device.create_bind_group(&wgpu::BindGroupDescriptor {
             label: Some("throng/floor"),
             layout: &pipeline.get_bind_group_layout(0),
-            entries: &[wgpu::BindGroupEntry { binding: 0, resource: palettes.as_entire_binding() }],
+            entries: &[wgpu::BindGroupEntry {
+                binding: 0,
+                resource: palettes.as_entire_binding(),
+            }],
         });
-        Self { pipeline, bind_group, groups: matrices.div_ceil(256).max(1) as u32 }
+        Self {
+            pipeline,
+            bind_group,
+            groups: matrices.div_ceil(256).max(1) as u32,
+        }
     }
 
     pub(crate) fn dispatch(&self, pass: &mut wgpu::ComputePass) {

@@ -70,8 +70,10 @@ fn run(arguments: &Arguments) -> Outcome {
     let model = throng_gltf::load(&workload.model, &Default::default())?.model;
     let cast = workload.cast(&model)?;
     let member = |index: usize| -> Outcome<Member> {
-        let (mut playback, position) =
-            (Playback::default(), Vec3::new((index % 100) as f32, 0.0, (index / 100) as f32));
+        let (mut playback, position) = (
+            Playback::default(),
+            Vec3::new((index % 100) as f32, 0.0, (index / 100) as f32),
+        );
         playback.bind(&model);
         cast.start(&mut playback, index);
         cast.steer(&mut playback, position, 1.0);
@@ -82,28 +84,52 @@ fn run(arguments: &Arguments) -> Outcome {
                 .start_phase(cast.phase(index + 1))
                 .fade_in(1.5 * whole_run.as_secs_f32());
         }
-        throng_benches::check(&mut playback).map(|()| (playback, Affine3A::from_translation(position)))
+        throng_benches::check(&mut playback)
+            .map(|()| (playback, Affine3A::from_translation(position)))
     };
-    let mut crowd = (0..workload.count as usize).map(member).collect::<Outcome<Vec<_>>>()?;
+    let mut crowd = (0..workload.count as usize)
+        .map(member)
+        .collect::<Outcome<Vec<_>>>()?;
 
     let joints = model.rig().joints().len();
     let hand = cast.hand.map_or(joints - 1, |hand| hand.index());
     let mut figures = match arguments.backend {
         Backend::Cpu => cpu::measure(&mut crowd, arguments, hand),
-        Backend::Gpu => gpu::measure(&mut crowd, &model, arguments, workload.track.then_some(hand))?,
+        Backend::Gpu => gpu::measure(
+            &mut crowd,
+            &model,
+            arguments,
+            workload.track.then_some(hand),
+        )?,
     };
-    (figures.count, figures.joints, figures.ns_per_joint) =
-        (workload.count, joints, figures.ms * 1e6 / (crowd.len() * joints) as f64);
+    (figures.count, figures.joints, figures.ns_per_joint) = (
+        workload.count,
+        joints,
+        figures.ms * 1e6 / (crowd.len() * joints) as f64,
+    );
     if workload.json {
         println!("{}", serde_json::to_string(&figures)?);
         return Ok(());
     }
-    println!("{} characters of {joints} joints on {}", figures.count, figures.device);
-    println!("{:.4} ms, {:.3} ns a joint", figures.ms, figures.ns_per_joint);
+    println!(
+        "{} characters of {joints} joints on {}",
+        figures.count, figures.device
+    );
+    println!(
+        "{:.4} ms, {:.3} ns a joint",
+        figures.ms, figures.ns_per_joint
+    );
+    figures.floor_ms.inspect(|floor| {
+        println!(
+            "{floor:.4} ms to write the same bytes, so {:.2}x the floor",
+            figures.ms / floor
+        )
+    });
     figures
-        .floor_ms
-        .inspect(|floor| println!("{floor:.4} ms to write the same bytes, so {:.2}x the floor", figures.ms / floor));
-    figures.readback_ms.inspect(|readback| println!("{readback:.4} ms to copy the tracked bones out"));
-    figures.query_ns.inspect(|query| println!("{query:.0} ns to query one bone"));
+        .readback_ms
+        .inspect(|readback| println!("{readback:.4} ms to copy the tracked bones out"));
+    figures
+        .query_ns
+        .inspect(|query| println!("{query:.0} ns to query one bone"));
     Ok(())
 }

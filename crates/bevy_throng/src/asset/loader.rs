@@ -98,11 +98,15 @@ impl AssetLoader for CharacterLoader {
 }
 
 pub(super) fn buffer_path(file: &AssetPath, name: &str) -> Result<AssetPath<'static>, ImportError> {
-    file.resolve_embed_str(name).map_err(|error| unreadable_buffer(file, name, error))
+    file.resolve_embed_str(name)
+        .map_err(|error| unreadable_buffer(file, name, error))
 }
 
 pub(super) fn unreadable_buffer(file: &AssetPath, name: &str, error: impl ToString) -> ImportError {
-    ImportError::new(file.to_string(), Cause::UnreadableBuffer(name.into(), error.to_string()))
+    ImportError::new(
+        file.to_string(),
+        Cause::UnreadableBuffer(name.into(), error.to_string()),
+    )
 }
 
 /// A body without its materials, and the materials that it needs.
@@ -115,12 +119,18 @@ pub(super) fn import(
     let mut options = ImportOptions::default();
     options.error_bound = settings.error_bound;
     options.scene = settings.scene.clone();
-    options.face_negative_z = settings.face_negative_z.unwrap_or(environment.face_negative_z);
+    options.face_negative_z = settings
+        .face_negative_z
+        .unwrap_or(environment.face_negative_z);
     let imported = document.import(buffers, &options)?;
     for warning in &imported.warnings {
         warn!("{}: {warning}.", imported.model.name());
     }
-    let drawn = imported.parts.iter().flat_map(|part| &part.pieces).filter(|_| environment.has_materials);
+    let drawn = imported
+        .parts
+        .iter()
+        .flat_map(|part| &part.pieces)
+        .filter(|_| environment.has_materials);
     let materials = drawn.map(|piece| piece.material).collect();
     let mut errors: Vec<_> = settings
         .detail_errors
@@ -130,7 +140,12 @@ pub(super) fn import(
         .collect();
     errors.sort_by(f32::total_cmp);
     let body = Body {
-        wardrobe: Wardrobe::new(imported.model.rig().clone(), &imported.parts, imported.geometries, &errors),
+        wardrobe: Wardrobe::new(
+            imported.model.rig().clone(),
+            &imported.parts,
+            imported.geometries,
+            &errors,
+        ),
         model: imported.model,
         #[cfg(feature = "animation_player")]
         nodes: imported.nodes,
@@ -144,8 +159,12 @@ pub(super) fn import(
 
 /// The label that Bevy's loader gives a `StandardMaterial`.
 pub(super) fn material_label(index: Option<usize>) -> String {
-    let label = index
-        .map_or(GltfAssetLabel::DefaultMaterial, |index| GltfAssetLabel::Material { index, is_scale_inverted: false });
+    let label = index.map_or(GltfAssetLabel::DefaultMaterial, |index| {
+        GltfAssetLabel::Material {
+            index,
+            is_scale_inverted: false,
+        }
+    });
     format!("{label}/std")
 }
 
@@ -159,7 +178,8 @@ async fn load_materials(
     // reload would depend on itself.
     let mut alias = context.path().path().as_os_str().to_owned();
     alias.push(".throng");
-    let alias = AssetPath::from_path_buf(alias.into()).with_source(context.path().source().clone_owned());
+    let alias =
+        AssetPath::from_path_buf(alias.into()).with_source(context.path().source().clone_owned());
     let mut reader = VecReader::new(document.materials_only());
     let gltf = (context.load_builder())
         .with_settings(|settings: &mut GltfLoaderSettings| settings.load_animations = false)
@@ -167,11 +187,21 @@ async fn load_materials(
         .await?;
     let materials = wanted.into_iter().map(|index| {
         let label = material_label(index);
-        let own = index.and_then(|_| gltf.get_labeled(label.clone())?.get::<StandardMaterial>().cloned());
+        let own = index.and_then(|_| {
+            gltf.get_labeled(label.clone())?
+                .get::<StandardMaterial>()
+                .cloned()
+        });
         // The specification's default, which Bevy's loader makes only for a file with meshes.
-        let material =
-            own.unwrap_or_else(|| StandardMaterial { metallic: 1.0, perceptual_roughness: 1.0, ..default() });
-        (index, context.add_labeled_asset(format!("Throng/{label}"), material))
+        let material = own.unwrap_or_else(|| StandardMaterial {
+            metallic: 1.0,
+            perceptual_roughness: 1.0,
+            ..default()
+        });
+        (
+            index,
+            context.add_labeled_asset(format!("Throng/{label}"), material),
+        )
     });
     let materials = materials.collect();
     context.add_loaded_labeled_asset("Throng/Textures", gltf);

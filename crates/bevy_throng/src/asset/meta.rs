@@ -25,25 +25,39 @@ impl MetaProbes {
         let check = plugin
             .filter(|plugin| matches!(plugin.mode, AssetMode::Unprocessed))
             .map(|plugin| plugin.meta_check.clone());
-        Self { check: check.unwrap_or(AssetMetaCheck::Always), probes: HashMap::new() }
+        Self {
+            check: check.unwrap_or(AssetMetaCheck::Always),
+            probes: HashMap::new(),
+        }
     }
 
     /// Whether this load is known to be stuck. The first call for a handle starts finding out.
-    pub(crate) fn is_stuck(&mut self, server: &AssetServer, handle: &Handle<CharacterAsset>) -> bool {
+    pub(crate) fn is_stuck(
+        &mut self,
+        server: &AssetServer,
+        handle: &Handle<CharacterAsset>,
+    ) -> bool {
         let is_checked = |path: &&AssetPath| match &self.check {
             AssetMetaCheck::Always => true,
             AssetMetaCheck::Paths(paths) => paths.contains(*path),
             AssetMetaCheck::Never => false,
         };
-        let Some(path) = handle.path().filter(is_checked) else { return false };
+        let Some(path) = handle.path().filter(is_checked) else {
+            return false;
+        };
         if !self.probes.contains_key(&handle.id()) {
-            self.probes.retain(|&id, _| server.load_state(id).is_loading());
+            self.probes
+                .retain(|&id, _| server.load_state(id).is_loading());
         }
         let probe = self.probes.entry(handle.id()).or_insert_with(|| {
             let stuck = Arc::new(OnceLock::new());
             let (server, path, report) = (server.clone(), path.clone(), stuck.clone());
             IoTaskPool::get()
-                .spawn(async move { names_other_loader(&server, &path).await.then(|| report.set(())) })
+                .spawn(async move {
+                    names_other_loader(&server, &path)
+                        .await
+                        .then(|| report.set(()))
+                })
                 .detach();
             stuck
         });
@@ -52,7 +66,9 @@ impl MetaProbes {
 }
 
 async fn names_other_loader(server: &AssetServer, path: &AssetPath<'_>) -> bool {
-    let Ok(reader) = with_reader(server, path) else { return false };
+    let Ok(reader) = with_reader(server, path) else {
+        return false;
+    };
     let meta = reader.read_meta_bytes(path.path()).await;
     meta.is_ok_and(|meta| !String::from_utf8_lossy(&meta).contains(CharacterLoader::type_path()))
 }

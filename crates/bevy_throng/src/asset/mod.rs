@@ -44,7 +44,11 @@ pub(crate) struct Body {
 
 impl Body {
     pub(crate) fn material(&self, index: Option<usize>) -> Handle<StandardMaterial> {
-        self.materials.iter().find(|(known, _)| *known == index).map(|(_, handle)| handle.clone()).unwrap_or_default()
+        self.materials
+            .iter()
+            .find(|(known, _)| *known == index)
+            .map(|(_, handle)| handle.clone())
+            .unwrap_or_default()
     }
 }
 
@@ -69,7 +73,10 @@ impl Asset for CharacterAsset {}
 
 impl VisitAssetDependencies for CharacterAsset {
     fn visit_dependencies(&self, visit: &mut impl FnMut(UntypedAssetId)) {
-        self.0.materials.iter().for_each(|(_, material)| visit(material.id().untyped()));
+        self.0
+            .materials
+            .iter()
+            .for_each(|(_, material)| visit(material.id().untyped()));
     }
 }
 
@@ -87,7 +94,10 @@ pub(crate) fn plugin(app: &mut App) {
         face_negative_z: gltf.is_some_and(|gltf| gltf.convert_coordinates.rotate_scene_entity),
     };
     let gltf_is_added = gltf.is_some();
-    let (probes, converter) = (MetaProbes::new(app), GltfCharacters::new(app.world().resource(), environment));
+    let (probes, converter) = (
+        MetaProbes::new(app),
+        GltfCharacters::new(app.world().resource(), environment),
+    );
     app.init_asset::<CharacterAsset>()
         .register_asset_reflect::<CharacterAsset>()
         .register_asset_loader(loader::CharacterLoader(environment))
@@ -96,7 +106,10 @@ pub(crate) fn plugin(app: &mut App) {
     if gltf_is_added {
         app.add_systems(
             PreUpdate,
-            (from_gltf::follow_reloads, textures::drop_missing.run_if(move || environment.has_materials))
+            (
+                from_gltf::follow_reloads,
+                textures::drop_missing.run_if(move || environment.has_materials),
+            )
                 .chain()
                 .after(bevy::asset::AssetTrackingSystems)
                 .before(ThrongSystems::Advance),

@@ -16,8 +16,13 @@ pub(super) fn drop_missing(
     if failures.read().count() + arrivals.read().count() == 0 {
         return;
     }
-    for (_, handle) in characters.iter().flat_map(|(_, character)| &character.0.materials) {
-        let Some(mut material) = materials.get(handle).cloned() else { continue };
+    for (_, handle) in characters
+        .iter()
+        .flat_map(|(_, character)| &character.0.materials)
+    {
+        let Some(mut material) = materials.get(handle).cloned() else {
+            continue;
+        };
         let textures = [
             &mut material.base_color_texture,
             &mut material.emissive_texture,

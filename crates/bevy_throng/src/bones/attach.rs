@@ -31,7 +31,10 @@ pub struct AttachedTo {
 impl AttachedTo {
     /// Fixes the entity to `bone` of `character`.
     pub fn new(character: Entity, bone: impl Into<BoneRef>) -> Self {
-        Self { character, bone: reflected::BoneRef(bone.into()) }
+        Self {
+            character,
+            bone: reflected::BoneRef(bone.into()),
+        }
     }
 
     /// The character.
@@ -91,7 +94,11 @@ impl Prop {
 const DEEPEST_CHAIN: usize = 8;
 
 pub(crate) fn to_transform(local: Trs) -> Transform {
-    Transform { translation: local.translation.into(), rotation: local.rotation, scale: local.scale.into() }
+    Transform {
+        translation: local.translation.into(),
+        rotation: local.rotation,
+        scale: local.scale.into(),
+    }
 }
 
 pub(crate) fn follow(
@@ -106,30 +113,52 @@ pub(crate) fn follow(
     // How many attachments lie between a character and the world. Those must move first.
     let depth_of = |character: Entity| {
         let links = std::iter::successors(ancestry.get(character).ok(), |(attached, parent)| {
-            ancestry.get(attached.map(AttachedTo::character).or(parent.map(ChildOf::parent))?).ok()
+            ancestry
+                .get(
+                    attached
+                        .map(AttachedTo::character)
+                        .or(parent.map(ChildOf::parent))?,
+                )
+                .ok()
         });
-        links.take(256).filter(|(attached, _)| attached.is_some()).take(DEEPEST_CHAIN).count()
+        links
+            .take(256)
+            .filter(|(attached, _)| attached.is_some())
+            .take(DEEPEST_CHAIN)
+            .count()
     };
     let mut left = followers.iter().len();
     for depth in (0..=DEEPEST_CHAIN).take_while(|_| !followers.is_empty()) {
         let bones = transforms.p0();
-        followers.par_iter().for_each(|(entity, attached, offset, parent)| {
-            if depth_of(attached.character) == depth {
-                let local = bones.get(attached.character, attached.bone()).map(|bone| {
-                    let world = bone.affine() * offset.map(|offset| offset.0).unwrap_or_default().compute_affine();
-                    to_transform(Trs::from_affine(
-                        parent.map_or(world, |parent| bones.world_from(parent.parent()).inverse() * world),
-                    ))
-                });
-                results.borrow_local_mut().push((entity, attached.character, local));
-            }
-        });
+        followers
+            .par_iter()
+            .for_each(|(entity, attached, offset, parent)| {
+                if depth_of(attached.character) == depth {
+                    let local = bones.get(attached.character, attached.bone()).map(|bone| {
+                        let world = bone.affine()
+                            * offset
+                                .map(|offset| offset.0)
+                                .unwrap_or_default()
+                                .compute_affine();
+                        to_transform(Trs::from_affine(parent.map_or(world, |parent| {
+                            bones.world_from(parent.parent()).inverse() * world
+                        })))
+                    });
+                    results
+                        .borrow_local_mut()
+                        .push((entity, attached.character, local));
+                }
+            });
         let mut transforms = transforms.p1();
         for (entity, character, local) in results.iter_mut().flat_map(|results| results.drain(..)) {
             left -= 1;
             match (local, transforms.get_mut(entity)) {
-                (Ok(local), Ok(mut transform)) if local.is_finite() => _ = transform.set_if_neq(local),
-                (Err(BoneError::Unknown(error)), _) if refused.insert(entity) => herald.refuse(character, error),
+                (Ok(local), Ok(mut transform)) if local.is_finite() => {
+                    _ = transform.set_if_neq(local)
+                }
+                (Err(BoneError::Unknown(error)), _) if refused.insert(entity) => {
+                    herald.refuse(character, error)
+                }
                 _ => {}
             }
         }

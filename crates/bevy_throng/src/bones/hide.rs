@@ -16,7 +16,9 @@ pub(super) fn hide_with_character(
     mut hidden: Local<EntityHashSet>,
 ) {
     let is_shown = |inherited: &Query<&mut InheritedVisibility>, entity| {
-        inherited.get(entity).map_or(true, |visibility| visibility.get())
+        inherited
+            .get(entity)
+            .map_or(true, |visibility| visibility.get())
     };
     let mut were_hidden = std::mem::take(&mut *hidden);
     let mut waiting = Vec::new();
@@ -27,13 +29,28 @@ pub(super) fn hide_with_character(
             waiting.push((entity, false));
         }
     }
-    let own_parent_shows = |entity| parents.get(entity).map_or(true, |parent| is_shown(&inherited, parent.parent()));
-    waiting.extend(were_hidden.into_iter().map(|entity| (entity, own_parent_shows(entity))));
+    let own_parent_shows = |entity| {
+        parents
+            .get(entity)
+            .map_or(true, |parent| is_shown(&inherited, parent.parent()))
+    };
+    waiting.extend(
+        were_hidden
+            .into_iter()
+            .map(|entity| (entity, own_parent_shows(entity))),
+    );
 
     while let Some((entity, from_above)) = waiting.pop() {
-        let (Ok((own, children)), Ok(mut result)) = (tree.get(entity), inherited.get_mut(entity)) else { continue };
+        let (Ok((own, children)), Ok(mut result)) = (tree.get(entity), inherited.get_mut(entity))
+        else {
+            continue;
+        };
         let shows = *own == Visibility::Visible || (*own == Visibility::Inherited && from_above);
-        if result.set_if_neq(if shows { InheritedVisibility::VISIBLE } else { InheritedVisibility::HIDDEN }) {
+        if result.set_if_neq(if shows {
+            InheritedVisibility::VISIBLE
+        } else {
+            InheritedVisibility::HIDDEN
+        }) {
             waiting.extend(children.into_iter().flatten().map(|&child| (child, shows)));
         }
     }

@@ -20,12 +20,31 @@ use crate::schedule::ThrongSystems;
 
 pub(crate) fn plugin(app: &mut App) {
     app.init_resource::<BoneSlots>()
-        .register_type::<(TrackedBones, BoneReadback, AttachedTo, Attachments, BoneOffset, Prop)>()
+        .register_type::<(
+            TrackedBones,
+            BoneReadback,
+            AttachedTo,
+            Attachments,
+            BoneOffset,
+            Prop,
+        )>()
         .add_observer(track::clean_up)
-        .add_systems(PreUpdate, track::deliver.in_set(ThrongSystems::Advance).before(crate::advance::advance))
-        .add_systems(PostUpdate, (attach::follow, track::resolve).chain().in_set(ThrongSystems::Attach))
+        .add_systems(
+            PreUpdate,
+            track::deliver
+                .in_set(ThrongSystems::Advance)
+                .before(crate::advance::advance),
+        )
         .add_systems(
             PostUpdate,
-            hide::hide_with_character.in_set(ThrongSystems::Cull).after(VisibilitySystems::VisibilityPropagate),
+            (attach::follow, track::resolve)
+                .chain()
+                .in_set(ThrongSystems::Attach),
+        )
+        .add_systems(
+            PostUpdate,
+            hide::hide_with_character
+                .in_set(ThrongSystems::Cull)
+                .after(VisibilitySystems::VisibilityPropagate),
         );
 }

@@ -18,7 +18,12 @@ use crate::character::Character;
 #[derive(SystemParam)]
 pub struct Bones<'w, 's> {
     animators: Query<'w, 's, &'static Animator, With<Character>>,
-    transforms: Query<'w, 's, (&'static Transform, Option<&'static ChildOf>), Or<(With<Character>, With<Children>)>>,
+    transforms: Query<
+        'w,
+        's,
+        (&'static Transform, Option<&'static ChildOf>),
+        Or<(With<Character>, With<Children>)>,
+    >,
 }
 
 /// Why a bone's transform cannot be given.
@@ -38,8 +43,15 @@ pub enum BoneError {
 
 impl Bones<'_, '_> {
     /// The bone's transform in the world.
-    pub fn get(&self, character: Entity, bone: impl Into<BoneRef>) -> Result<GlobalTransform, BoneError> {
-        let animator = self.animators.get(character).map_err(|_| BoneError::NotACharacter(character))?;
+    pub fn get(
+        &self,
+        character: Entity,
+        bone: impl Into<BoneRef>,
+    ) -> Result<GlobalTransform, BoneError> {
+        let animator = self
+            .animators
+            .get(character)
+            .map_err(|_| BoneError::NotACharacter(character))?;
         animator.bone(bone, &self.world_from(character).into())
     }
 
@@ -56,9 +68,17 @@ impl Bones<'_, '_> {
 
 impl Animator {
     /// A bone's transform in the world, for a character that stands at `character`.
-    pub fn bone(&self, bone: impl Into<BoneRef>, character: &GlobalTransform) -> Result<GlobalTransform, BoneError> {
-        let program = self.program(character.affine()).ok_or(BoneError::NotLoaded)?;
-        Ok(program.world_from_joint(program.model().bone_id(bone)?.index()).into())
+    pub fn bone(
+        &self,
+        bone: impl Into<BoneRef>,
+        character: &GlobalTransform,
+    ) -> Result<GlobalTransform, BoneError> {
+        let program = self
+            .program(character.affine())
+            .ok_or(BoneError::NotLoaded)?;
+        Ok(program
+            .world_from_joint(program.model().bone_id(bone)?.index())
+            .into())
     }
 
     /// Like [`Self::bone`], as the clips alone put it. This is where an IK target starts from: a
@@ -68,7 +88,12 @@ impl Animator {
         bone: impl Into<BoneRef>,
         character: &GlobalTransform,
     ) -> Result<GlobalTransform, BoneError> {
-        let program = self.program(character.affine()).ok_or(BoneError::NotLoaded)?.unsteered();
-        Ok(program.world_from_joint(program.model().bone_id(bone)?.index()).into())
+        let program = self
+            .program(character.affine())
+            .ok_or(BoneError::NotLoaded)?
+            .unsteered();
+        Ok(program
+            .world_from_joint(program.model().bone_id(bone)?.index())
+            .into())
     }
 }

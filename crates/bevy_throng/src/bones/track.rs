@@ -29,7 +29,12 @@ pub struct TrackedBones(Vec<reflected::BoneRef>);
 impl TrackedBones {
     /// Tracks these bones. Their positions in this list are their indices in the readback.
     pub fn new<B: Into<BoneRef>>(bones: impl IntoIterator<Item = B>) -> Self {
-        Self(bones.into_iter().map(|bone| reflected::BoneRef(bone.into())).collect())
+        Self(
+            bones
+                .into_iter()
+                .map(|bone| reflected::BoneRef(bone.into()))
+                .collect(),
+        )
     }
 
     /// The bones.
@@ -74,7 +79,9 @@ impl BoneReadback {
 
     /// The transform of the tracked bone with this index, once it has arrived.
     pub fn get(&self, index: usize) -> Option<GlobalTransform> {
-        self.transforms.get(index).map(|&rows| Mat4::from(rows).into())
+        self.transforms
+            .get(index)
+            .map(|&rows| Mat4::from(rows).into())
     }
 
     /// The transforms, in the order of [`TrackedBones`]. Empty until they have arrived.
@@ -113,7 +120,9 @@ impl BoneReadback {
 pub(crate) struct BoneSlots(Slots);
 
 fn vacate(mut world: DeferredWorld, context: HookContext) {
-    let slots = world.get_mut::<BoneReadback>(context.entity).map(|mut readback| std::mem::take(&mut readback.slots));
+    let slots = world
+        .get_mut::<BoneReadback>(context.entity)
+        .map(|mut readback| std::mem::take(&mut readback.slots));
     if let (Some(mut slots), Some(mut all)) = (slots, world.get_resource_mut::<BoneSlots>()) {
         all.give_back(&mut slots);
     }
@@ -132,17 +141,28 @@ pub(super) fn resolve(
     mut herald: Herald,
 ) {
     for (entity, tracked, loaded, mut readback) in &mut characters {
-        let found = loaded
-            .model
+        let found = loaded.model.iter().flat_map(|model| {
+            tracked
+                .bones()
+                .map(|bone| model.bone_id(bone).map(|bone| bone.index()))
+        });
+        let joints = found
+            .collect::<Result<Vec<_>, _>>()
+            .map_err(|error| herald.refuse(entity, error))
+            .unwrap_or_default();
+        if !joints
             .iter()
-            .flat_map(|model| tracked.bones().map(|bone| model.bone_id(bone).map(|bone| bone.index())));
-        let joints =
-            found.collect::<Result<Vec<_>, _>>().map_err(|error| herald.refuse(entity, error)).unwrap_or_default();
-        if !joints.iter().eq(readback.joints.iter().map(|(joint, _)| joint)) {
+            .eq(readback.joints.iter().map(|(joint, _)| joint))
+        {
             slots.give_back(&mut readback.slots);
-            let slots = slots.take(joints.len() as u32, u32::MAX).unwrap_or_default();
+            let slots = slots
+                .take(joints.len() as u32, u32::MAX)
+                .unwrap_or_default();
             *readback = BoneReadback {
-                joints: joints.into_iter().zip(slots.clone().map(BoneSlot)).collect(),
+                joints: joints
+                    .into_iter()
+                    .zip(slots.clone().map(BoneSlot))
+                    .collect(),
                 slots,
                 ..default()
             };
@@ -150,16 +170,28 @@ pub(super) fn resolve(
     }
 }
 
-pub(super) fn deliver(mut characters: Query<&mut BoneReadback>, link: Res<Link>, timeline: Res<Timeline>) {
+pub(super) fn deliver(
+    mut characters: Query<&mut BoneReadback>,
+    link: Res<Link>,
+    timeline: Res<Timeline>,
+) {
     let _span = timeline.span(Stage::Readback);
-    let Some((frame, matrices)) = link.lock().bones.take() else { return };
-    characters.par_iter_mut().batching_strategy(crate::schedule::light_work()).for_each(|mut readback| {
-        let is_news = match readback.frame {
-            Some(held) => is_after(frame, held),
-            None => readback.since.is_some_and(|since| !is_after(since, frame)),
-        };
-        if let (true, Some(own)) = (is_news, matrices.get(readback.slots.start as usize..readback.slots.end as usize)) {
-            readback.store(frame, own);
-        }
-    });
+    let Some((frame, matrices)) = link.lock().bones.take() else {
+        return;
+    };
+    characters
+        .par_iter_mut()
+        .batching_strategy(crate::schedule::light_work())
+        .for_each(|mut readback| {
+            let is_news = match readback.frame {
+                Some(held) => is_after(frame, held),
+                None => readback.since.is_some_and(|since| !is_after(since, frame)),
+            };
+            if let (true, Some(own)) = (
+                is_news,
+                matrices.get(readback.slots.start as usize..readback.slots.end as usize),
+            ) {
+                readback.store(frame, own);
+            }
+        });
 }

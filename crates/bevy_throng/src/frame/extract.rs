@@ -43,18 +43,29 @@ pub(crate) fn extract(
     let _span = timeline.span(Stage::Extract);
     let epoch = link.lock().epoch;
     let start = || shares.threads.borrow_local_mut();
-    characters.par_iter_mut().batching_strategy(crate::schedule::light_work()).for_each_init(
-        start,
-        |share, mut subject| {
+    characters
+        .par_iter_mut()
+        .batching_strategy(crate::schedule::light_work())
+        .for_each_init(start, |share, mut subject| {
             let is_visible = subject.list_visible_meshes(&parts, share);
-            let on_gpu =
-                support.has_kernel() && *subject.backend.unwrap_or(&default_backend.0) == AnimationBackend::Gpu;
+            let on_gpu = support.has_kernel()
+                && *subject.backend.unwrap_or(&default_backend.0) == AnimationBackend::Gpu;
             let (outfit, placed) = (&subject.outfit, subject.transform.affine());
-            let is_tracked = subject.readback.as_ref().is_some_and(|readback| !readback.joints().is_empty());
-            let is_off_beat =
-                frame.0.wrapping_add(subject.entity.index_u32()) % (1 << subject.appearance.slowdown) != 0;
+            let is_tracked = subject
+                .readback
+                .as_ref()
+                .is_some_and(|readback| !readback.joints().is_empty());
+            let is_off_beat = frame.0.wrapping_add(subject.entity.index_u32())
+                % (1 << subject.appearance.slowdown)
+                != 0;
             // On the GPU, one clip costs hardly more than moving the last palette.
-            let saves_time = || if on_gpu { subject.animator.is_blending() } else { subject.history.kept.is_some() };
+            let saves_time = || {
+                if on_gpu {
+                    subject.animator.is_blending()
+                } else {
+                    subject.history.kept.is_some()
+                }
+            };
             let now = Circumstances {
                 owner: (epoch, outfit.tenancy),
                 is_visible,
@@ -70,7 +81,10 @@ pub(crate) fn extract(
                     && subject.history.placed.matrix3.determinant().is_normal(),
             };
             let history = subject.history.bypass_change_detection();
-            let (job, before) = (history.next_job(&now), std::mem::replace(&mut history.placed, placed));
+            let (job, before) = (
+                history.next_job(&now),
+                std::mem::replace(&mut history.placed, placed),
+            );
             history.was_posed_on_gpu = on_gpu && matches!(job, Job::Pose | Job::PoseFresh);
             if on_gpu || !is_visible {
                 history.kept = None;
@@ -83,13 +97,16 @@ pub(crate) fn extract(
                     share.counts.cpu_jobs += 1;
                 }
                 (Job::Carry, Some(model)) => {
-                    share.poses.push_carried(model, PaletteSlot(outfit.palette.start), placed * before.inverse());
+                    share.poses.push_carried(
+                        model,
+                        PaletteSlot(outfit.palette.start),
+                        placed * before.inverse(),
+                    );
                     share.counts.carried += 1;
                 }
                 _ => subject.push_pose(job, frame.0, share),
             }
-        },
-    );
+        });
 }
 
 impl SubjectItem<'_, '_> {
@@ -97,8 +114,17 @@ impl SubjectItem<'_, '_> {
     #[inline]
     fn list_visible_meshes(&self, parts: &Visibilities, share: &mut Share) -> bool {
         let listed = share.meshes.len();
-        for worn in self.outfit.worn.iter().filter(|worn| parts.get(worn.entity).is_ok_and(|seen| seen.get())) {
-            share.meshes.push(VisibleMesh { entity: worn.entity, slots: worn.slots.clone(), is_fresh: false });
+        for worn in self
+            .outfit
+            .worn
+            .iter()
+            .filter(|worn| parts.get(worn.entity).is_ok_and(|seen| seen.get()))
+        {
+            share.meshes.push(VisibleMesh {
+                entity: worn.entity,
+                slots: worn.slots.clone(),
+                is_fresh: false,
+            });
             share.has_morphs |= !worn.draw.morphs.is_empty();
         }
         share.meshes.len() > listed
@@ -122,11 +148,15 @@ impl SubjectItem<'_, '_> {
         outputs.palette = (job != Job::Skip).then_some(PaletteSlot(self.outfit.palette.start));
         outputs.fresh = job == Job::PoseFresh;
         outputs.sockets = &sockets;
-        outputs.tracked = self.readback.as_ref().map_or(&[], |readback| readback.joints());
-        self.loaded.with_program(&self.animator, self.transform.affine(), |model, program| {
-            share.poses.push(model, program, &outputs);
-            share.counts.on_gpu += 1;
-            share.counts.joints += model.rig().joints().len();
-        });
+        outputs.tracked = self
+            .readback
+            .as_ref()
+            .map_or(&[], |readback| readback.joints());
+        self.loaded
+            .with_program(&self.animator, self.transform.affine(), |model, program| {
+                share.poses.push(model, program, &outputs);
+                share.counts.on_gpu += 1;
+                share.counts.joints += model.rig().joints().len();
+            });
     }
 }

@@ -54,7 +54,11 @@ pub(super) struct Circumstances {
 impl History {
     #[inline]
     pub(super) fn next_job(&mut self, now: &Circumstances) -> Job {
-        let held = if std::mem::replace(&mut self.owner, now.owner) == now.owner { self.held } else { Held::Nothing };
+        let held = if std::mem::replace(&mut self.owner, now.owner) == now.owner {
+            self.held
+        } else {
+            Held::Nothing
+        };
         let job;
         (job, self.held) = match (now.is_visible, now.is_changed, held) {
             (_, false, Held::Settled) => (Job::Skip, Held::Settled),
@@ -100,7 +104,10 @@ mod tests {
             }
             if now.is_visible {
                 assert!(current == Some(pose) || (job == Job::Carry && current.is_some()));
-                assert!(drawn_last.map_or(previous >= Some(pose.max(1) - 1), |drawn| previous == Some(drawn)));
+                assert!(
+                    drawn_last.map_or(previous >= Some(pose.max(1) - 1), |drawn| previous
+                        == Some(drawn))
+                );
             }
             drawn_last = current.filter(|_| now.is_visible);
         }

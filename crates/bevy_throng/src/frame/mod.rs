@@ -94,10 +94,16 @@ impl Share {
 
     /// Notes where the matrices that were just appended go.
     fn copy(&mut self, to: Destination, slots: Range<u32>) {
-        let copies = if to == Destination::TrackedBones { &mut self.bone_copies } else { &mut self.copies };
+        let copies = if to == Destination::TrackedBones {
+            &mut self.bone_copies
+        } else {
+            &mut self.copies
+        };
         match copies.last_mut() {
             _ if slots.is_empty() => {}
-            Some(last) if last.to == to && last.slots.end == slots.start => last.slots.end = slots.end,
+            Some(last) if last.to == to && last.slots.end == slots.start => {
+                last.slots.end = slots.end
+            }
             _ => copies.push(Copy { to, slots }),
         }
     }
@@ -116,14 +122,20 @@ pub(crate) fn publish(
     (link, support, room, bones): (Res<Link>, Res<Support>, Res<Room>, Res<BoneSlots>),
     (profile, mut timeline): (Res<ProfileSettings>, ResMut<Timeline>),
     number: Res<bevy::diagnostic::FrameCount>,
-    stock: Query<(Entity, &bevy::mesh::skinning::SkinnedMesh), (Without<crate::parts::CharacterPart>, Allow<Disabled>)>,
+    stock: Query<
+        (Entity, &bevy::mesh::skinning::SkinnedMesh),
+        (Without<crate::parts::CharacterPart>, Allow<Disabled>),
+    >,
     mut most_stock: Local<usize>,
 ) {
     let stock_count = stock.count();
     *most_stock = stock_count.max(*most_stock);
     let stock_skins = (stock_count * 2 < *most_stock).then(|| {
         *most_stock = stock_count;
-        stock.iter().map(|(entity, skin)| (entity, skin.joints.len() as u32)).collect()
+        stock
+            .iter()
+            .map(|(entity, skin)| (entity, skin.joints.len() as u32))
+            .collect()
     });
     let mut frame = link.lock().drawn.take().unwrap_or_default();
     frame.shares.iter_mut().for_each(Share::clear);

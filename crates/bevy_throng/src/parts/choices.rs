@@ -17,7 +17,9 @@ pub struct HiddenParts {
 impl HiddenParts {
     /// Hides these parts.
     pub fn new<S: Into<String>>(names: impl IntoIterator<Item = S>) -> Self {
-        Self { names: names.into_iter().map(Into::into).collect() }
+        Self {
+            names: names.into_iter().map(Into::into).collect(),
+        }
     }
 
     /// Hides every part with this name.
@@ -64,7 +66,10 @@ pub struct CharacterMaterial {
 impl CharacterMaterial {
     /// One material for every part.
     pub fn all<M: Material>(material: Handle<M>) -> Self {
-        Self { all: Some(AnyMaterial::new(material)), parts: Vec::new() }
+        Self {
+            all: Some(AnyMaterial::new(material)),
+            parts: Vec::new(),
+        }
     }
 
     /// A material for the parts with one name. The others keep the file's.
@@ -91,6 +96,8 @@ impl CharacterMaterial {
     }
 
     pub(super) fn of(&self, part: &str) -> Option<&AnyMaterial> {
-        self.group_of(part).map(|group| &self.parts[group].1).or(self.all.as_ref())
+        self.group_of(part)
+            .map(|group| &self.parts[group].1)
+            .or(self.all.as_ref())
     }
 }

@@ -28,7 +28,10 @@ fn forward<C: Component + Clone>(
     mut removed: RemovedComponents<C>,
     mut commands: Commands,
 ) {
-    for worn in without.iter_many(removed.read()).flat_map(|outfit| &outfit.worn) {
+    for worn in without
+        .iter_many(removed.read())
+        .flat_map(|outfit| &outfit.worn)
+    {
         commands.entity(worn.entity).try_remove::<C>();
     }
     for (outfit, component) in &changed {

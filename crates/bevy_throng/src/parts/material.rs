@@ -20,7 +20,10 @@ impl AnyMaterial {
             Some(handle) => _ = entity.insert(MeshMaterial3d(handle.typed::<M>())),
             None => _ = entity.remove::<MeshMaterial3d<M>>(),
         };
-        Self { handle: handle.untyped(), set: Some(set) }
+        Self {
+            handle: handle.untyped(),
+            set: Some(set),
+        }
     }
 
     pub(super) fn put_on(&self, entity: &mut EntityCommands, in_place_of: Option<&Self>) {
@@ -40,7 +43,10 @@ impl AnyMaterial {
             return set(&mut entity, is_on.then_some(self.handle));
         }
         let registry = entity.resource::<AppTypeRegistry>().clone();
-        if self.apply_reflected(&mut entity, is_on, &registry.read()).is_none() {
+        if self
+            .apply_reflected(&mut entity, is_on, &registry.read())
+            .is_none()
+        {
             error_once!(
                 "The saved material {:?} is not used: its type needs `register_asset_reflect`.",
                 self.handle.path()
@@ -48,11 +54,18 @@ impl AnyMaterial {
         }
     }
 
-    fn apply_reflected(&self, entity: &mut EntityWorldMut, is_on: bool, registry: &TypeRegistry) -> Option<()> {
+    fn apply_reflected(
+        &self,
+        entity: &mut EntityWorldMut,
+        is_on: bool,
+        registry: &TypeRegistry,
+    ) -> Option<()> {
         let asset = registry.get(self.handle.type_id())?;
         let path = MeshMaterial3d::<StandardMaterial>::type_path()
             .replace(StandardMaterial::type_path(), asset.type_info().type_path());
-        let component = registry.get_with_type_path(&path)?.data::<ReflectComponent>()?;
+        let component = registry
+            .get_with_type_path(&path)?
+            .data::<ReflectComponent>()?;
         let handle = registry
             .get_type_data::<ReflectHandle>(asset.data::<ReflectAsset>()?.handle_type_id())?
             .typed(self.handle.clone());

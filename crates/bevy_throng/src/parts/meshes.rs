@@ -56,43 +56,72 @@ impl Draws {
         most_joints: usize,
         assets: &mut MeshAssets,
     ) -> Arc<[Arc<Draw>]> {
-        let entry = self.of_bodies.entry((Arc::as_ptr(body).addr(), used_as, grouping));
+        let entry = self
+            .of_bodies
+            .entry((Arc::as_ptr(body).addr(), used_as, grouping));
         let (_, draws) = entry.or_insert_with_key(|(_, _, grouping)| {
             let wardrobe = &body.wardrobe;
-            let draws = wardrobe.batches(|part| grouping[part], most_joints).into_iter().filter_map(|batch| {
-                let material = body.material(batch.material);
-                let names = batch.parts.iter().map(|&part| wardrobe.part_names()[part].clone()).collect();
-                if used_as == Use::Prop {
-                    let mesh = assets.to_mesh(wardrobe.rigid_mesh(&batch)?, &material);
-                    return Some(Arc::new(Draw { material, names, ..assets.rigid_draw(mesh)? }));
-                }
-                // A small piece can vanish at a coarse level, but an entity needs some mesh.
-                let geometries = (0..wardrobe.errors().len()).map_while(|level| wardrobe.mesh(&batch, level));
-                let meshes: Vec<_> = geometries.map(|geometry| assets.to_mesh(geometry, &material)).collect();
-                let levels = meshes.into_iter().map(|mesh| assets.meshes.add(mesh)).collect();
-                Some(Arc::new(Draw {
-                    levels,
-                    material,
-                    palette: batch.palette,
-                    morphs: batch.morphs,
-                    names,
-                    radius: 0.0,
-                }))
-            });
+            let draws = wardrobe
+                .batches(|part| grouping[part], most_joints)
+                .into_iter()
+                .filter_map(|batch| {
+                    let material = body.material(batch.material);
+                    let names = batch
+                        .parts
+                        .iter()
+                        .map(|&part| wardrobe.part_names()[part].clone())
+                        .collect();
+                    if used_as == Use::Prop {
+                        let mesh = assets.to_mesh(wardrobe.rigid_mesh(&batch)?, &material);
+                        return Some(Arc::new(Draw {
+                            material,
+                            names,
+                            ..assets.rigid_draw(mesh)?
+                        }));
+                    }
+                    // A small piece can vanish at a coarse level, but an entity needs some mesh.
+                    let geometries = (0..wardrobe.errors().len())
+                        .map_while(|level| wardrobe.mesh(&batch, level));
+                    let meshes: Vec<_> = geometries
+                        .map(|geometry| assets.to_mesh(geometry, &material))
+                        .collect();
+                    let levels = meshes
+                        .into_iter()
+                        .map(|mesh| assets.meshes.add(mesh))
+                        .collect();
+                    Some(Arc::new(Draw {
+                        levels,
+                        material,
+                        palette: batch.palette,
+                        morphs: batch.morphs,
+                        names,
+                        radius: 0.0,
+                    }))
+                });
             (Arc::downgrade(body), draws.collect())
         });
         draws.clone()
     }
 
     /// `None` if the mesh's vertices are not on the CPU.
-    pub(super) fn of_mesh(&mut self, id: AssetId<Mesh>, assets: &mut MeshAssets) -> Option<Arc<Draw>> {
+    pub(super) fn of_mesh(
+        &mut self,
+        id: AssetId<Mesh>,
+        assets: &mut MeshAssets,
+    ) -> Option<Arc<Draw>> {
         if let Some(draw) = self.of_meshes.get(&id) {
             return Some(draw.clone());
         }
         let source = assets.meshes.get(id)?;
         let mut mesh = Mesh::new(source.primitive_topology(), RenderAssetUsages::default());
-        source.try_attributes().ok()?.for_each(|(attribute, values)| mesh.insert_attribute(*attribute, values.clone()));
-        source.indices().into_iter().for_each(|indices| mesh.insert_indices(indices.clone()));
+        source
+            .try_attributes()
+            .ok()?
+            .for_each(|(attribute, values)| mesh.insert_attribute(*attribute, values.clone()));
+        source
+            .indices()
+            .into_iter()
+            .for_each(|indices| mesh.insert_indices(indices.clone()));
         let draw = Arc::new(assets.rigid_draw(mesh)?);
         self.of_meshes.insert(id, draw.clone());
         Some(draw)
@@ -109,7 +138,8 @@ impl Draws {
         let mut spare = 16usize;
         self.of_bodies.retain(|_, (body, draws)| {
             let is_worn = draws.iter().any(|draw| Arc::strong_count(draw) > 1);
-            body.strong_count() > 0 && (is_worn || spare.checked_sub(1).map(|left| spare = left).is_some())
+            body.strong_count() > 0
+                && (is_worn || spare.checked_sub(1).map(|left| spare = left).is_some())
         });
     }
 }
@@ -123,12 +153,25 @@ pub(super) struct MeshAssets<'w> {
 impl MeshAssets<'_> {
     /// Skins every vertex to one joint.
     fn rigid_draw(&mut self, mut mesh: Mesh) -> Option<Draw> {
-        let positions =
-            mesh.attribute(Mesh::ATTRIBUTE_POSITION)?.as_float3().filter(|positions| !positions.is_empty())?;
-        let (count, radius) =
-            (positions.len(), positions.iter().map(|&at| Vec3::from(at).length()).fold(0.0, f32::max));
-        mesh.insert_attribute(Mesh::ATTRIBUTE_JOINT_INDEX, VertexAttributeValues::Uint16x4(vec![[0; 4]; count]));
-        mesh.insert_attribute(Mesh::ATTRIBUTE_JOINT_WEIGHT, vec![[1.0f32, 0.0, 0.0, 0.0]; count]);
+        let positions = mesh
+            .attribute(Mesh::ATTRIBUTE_POSITION)?
+            .as_float3()
+            .filter(|positions| !positions.is_empty())?;
+        let (count, radius) = (
+            positions.len(),
+            positions
+                .iter()
+                .map(|&at| Vec3::from(at).length())
+                .fold(0.0, f32::max),
+        );
+        mesh.insert_attribute(
+            Mesh::ATTRIBUTE_JOINT_INDEX,
+            VertexAttributeValues::Uint16x4(vec![[0; 4]; count]),
+        );
+        mesh.insert_attribute(
+            Mesh::ATTRIBUTE_JOINT_WEIGHT,
+            vec![[1.0f32, 0.0, 0.0, 0.0]; count],
+        );
         Some(Draw {
             levels: vec![self.meshes.add(mesh)],
             material: default(),
@@ -159,24 +202,39 @@ impl MeshAssets<'_> {
             (Mesh::ATTRIBUTE_UV_0, uvs.into()),
             (Mesh::ATTRIBUTE_UV_1, second_uvs.into()),
             (Mesh::ATTRIBUTE_COLOR, geometry.colors.into()),
-            (Mesh::ATTRIBUTE_JOINT_INDEX, VertexAttributeValues::Uint16x4(geometry.joints)),
+            (
+                Mesh::ATTRIBUTE_JOINT_INDEX,
+                VertexAttributeValues::Uint16x4(geometry.joints),
+            ),
             (Mesh::ATTRIBUTE_JOINT_WEIGHT, geometry.weights.into()),
         ];
-        for (attribute, values) in attributes.into_iter().filter(|(_, values)| !values.is_empty()) {
+        for (attribute, values) in attributes
+            .into_iter()
+            .filter(|(_, values)| !values.is_empty())
+        {
             mesh.insert_attribute(attribute, values);
         }
         if !geometry.morphs.is_empty() {
-            let deltas = geometry.morphs.iter().flatten().map(|&[position, normal, tangent]| {
-                MorphAttributes::new(position.into(), normal.into(), tangent.into())
-            });
+            let deltas = geometry
+                .morphs
+                .iter()
+                .flatten()
+                .map(|&[position, normal, tangent]| {
+                    MorphAttributes::new(position.into(), normal.into(), tangent.into())
+                });
             mesh.set_morph_targets(deltas.collect());
         }
-        let has_normal_map = self.materials.get(material).is_some_and(|material| material.normal_map_texture.is_some());
+        let has_normal_map = self
+            .materials
+            .get(material)
+            .is_some_and(|material| material.normal_map_texture.is_some());
         if has_normal_map
             && !mesh.contains_attribute(Mesh::ATTRIBUTE_TANGENT)
             && let Err(error) = mesh.generate_tangents()
         {
-            warn!("A character's normal map is unused, because its tangents cannot be generated: {error}");
+            warn!(
+                "A character's normal map is unused, because its tangents cannot be generated: {error}"
+            );
         }
         mesh
     }

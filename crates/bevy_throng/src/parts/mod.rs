@@ -64,14 +64,21 @@ impl CharacterPart {
 #[type_path = "bevy_throng"]
 struct Generated;
 
-fn despawn_copies(copies: Query<Entity, (With<Generated>, Without<CharacterPart>)>, mut commands: Commands) {
-    copies.iter().for_each(|copy| commands.entity(copy).try_despawn());
+fn despawn_copies(
+    copies: Query<Entity, (With<Generated>, Without<CharacterPart>)>,
+    mut commands: Commands,
+) {
+    copies
+        .iter()
+        .for_each(|copy| commands.entity(copy).try_despawn());
 }
 
 /// A saved character lists its parts among its children, even if the scene left them out.
 fn forget_unsaved(mut characters: Query<&mut Children, Added<Outfit>>, entities: &Entities) {
     for mut children in &mut characters {
-        children.collection_mut_risky().retain(|&child| entities.contains_spawned(child));
+        children
+            .collection_mut_risky()
+            .retain(|&child| entities.contains_spawned(child));
     }
 }
 
@@ -104,8 +111,11 @@ pub(crate) struct Worn {
 }
 
 pub(crate) fn plugin(app: &mut App) {
-    app.init_resource::<Room>().register_type::<(HiddenParts, CharacterPart, Generated)>();
-    let ready = announce_ready.in_set(ThrongSystems::Prepare).after(crate::advance::settle);
+    app.init_resource::<Room>()
+        .register_type::<(HiddenParts, CharacterPart, Generated)>();
+    let ready = announce_ready
+        .in_set(ThrongSystems::Prepare)
+        .after(crate::advance::settle);
     if !crate::render::is_present(app) {
         app.add_systems(PostUpdate, ready);
         return;
@@ -116,17 +126,27 @@ pub(crate) fn plugin(app: &mut App) {
         .add_systems(
             PostUpdate,
             (
-                (room::measure, wanted::notice_changes, dress::dress, forward::systems())
+                (
+                    room::measure,
+                    wanted::notice_changes,
+                    dress::dress,
+                    forward::systems(),
+                )
                     .chain()
                     .in_set(ThrongSystems::Prepare)
                     .after(crate::advance::settle),
                 ready.after(dress::dress),
-                (despawn_copies, forget_unsaved).in_set(ThrongSystems::Prepare).before(dress::dress),
+                (despawn_copies, forget_unsaved)
+                    .in_set(ThrongSystems::Prepare)
+                    .before(dress::dress),
             ),
         );
 }
 
-fn announce_ready(mut characters: Query<(Entity, &mut Loaded), Changed<Loaded>>, mut commands: Commands) {
+fn announce_ready(
+    mut characters: Query<(Entity, &mut Loaded), Changed<Loaded>>,
+    mut commands: Commands,
+) {
     for (entity, mut loaded) in &mut characters {
         if std::mem::take(&mut loaded.bypass_change_detection().is_news) {
             commands.trigger(CharacterReady { entity });

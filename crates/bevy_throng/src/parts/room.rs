@@ -57,21 +57,39 @@ impl Room {
         needs: &Needs,
         support: &Support,
     ) -> Result<(), CharacterError> {
-        let full = CharacterError::PalettesFull { matrices: self.capacity };
-        let (meshes, copies) =
-            (self.meshes - outfit.worn.len() + needs.meshes, self.copies - copies_of(outfit) + needs.copies);
-        if meshes + self.stock_meshes + if needs.meshes > outfit.worn.len() { self.leaving } else { 0 }
+        let full = CharacterError::PalettesFull {
+            matrices: self.capacity,
+        };
+        let (meshes, copies) = (
+            self.meshes - outfit.worn.len() + needs.meshes,
+            self.copies - copies_of(outfit) + needs.copies,
+        );
+        if meshes
+            + self.stock_meshes
+            + if needs.meshes > outfit.worn.len() {
+                self.leaving
+            } else {
+                0
+            }
             > MOST_SKINNED_MESHES
         {
-            return Err(CharacterError::TooManyMeshes { meshes: MOST_SKINNED_MESHES });
+            return Err(CharacterError::TooManyMeshes {
+                meshes: MOST_SKINNED_MESHES,
+            });
         }
         if support.copies_palettes() && copies > self.capacity as usize {
             return Err(full);
         }
-        for (range, length) in [(&mut outfit.palette, needs.palette), (&mut outfit.socket_slots, needs.sockets)] {
+        for (range, length) in [
+            (&mut outfit.palette, needs.palette),
+            (&mut outfit.socket_slots, needs.sockets),
+        ] {
             if range.len() != length as usize || range.end > self.capacity {
                 self.slots.give_back(range);
-                *range = self.slots.take(length, self.capacity).ok_or_else(|| full.clone())?;
+                *range = self
+                    .slots
+                    .take(length, self.capacity)
+                    .ok_or_else(|| full.clone())?;
                 outfit.tenancy = outfit.tenancy.wrapping_add(1);
             }
         }
@@ -82,7 +100,8 @@ impl Room {
 
     /// Takes back all that the outfit holds, and despawns its meshes.
     pub(super) fn strip(&mut self, outfit: &mut Outfit, commands: &mut Commands) {
-        self.take_back(outfit).for_each(|entity| commands.entity(entity).try_despawn());
+        self.take_back(outfit)
+            .for_each(|entity| commands.entity(entity).try_despawn());
     }
 
     fn take_back(&mut self, outfit: &mut Outfit) -> impl Iterator<Item = Entity> + use<> {
@@ -92,20 +111,33 @@ impl Room {
         self.leaving += outfit.worn.len();
         self.copies -= copies_of(outfit);
         outfit.sockets.clear();
-        std::mem::take(&mut outfit.worn).into_iter().map(|worn| worn.entity)
+        std::mem::take(&mut outfit.worn)
+            .into_iter()
+            .map(|worn| worn.entity)
     }
 }
 
 fn copies_of(outfit: &Outfit) -> usize {
-    outfit.worn.iter().map(|worn| copy_size(worn.slots.len())).sum()
+    outfit
+        .worn
+        .iter()
+        .map(|worn| copy_size(worn.slots.len()))
+        .sum()
 }
 
 pub(super) fn vacate(mut world: DeferredWorld, context: HookContext) {
-    let Some(mut outfit) = world.get_mut::<Outfit>(context.entity).map(|mut outfit| std::mem::take(&mut *outfit))
+    let Some(mut outfit) = world
+        .get_mut::<Outfit>(context.entity)
+        .map(|mut outfit| std::mem::take(&mut *outfit))
     else {
         return;
     };
-    let Some(parts) = world.get_resource_mut::<Room>().map(|mut room| room.take_back(&mut outfit)) else { return };
+    let Some(parts) = world
+        .get_resource_mut::<Room>()
+        .map(|mut room| room.take_back(&mut outfit))
+    else {
+        return;
+    };
     let mut commands = world.commands();
     parts.for_each(|entity| commands.entity(entity).try_despawn());
 }
@@ -125,7 +157,9 @@ pub(super) fn measure(
         return;
     }
     for (entity, outfit) in &outfits {
-        if outfit.palette.end.max(outfit.socket_slots.end) > room.capacity || (excess > 0 && !outfit.worn.is_empty()) {
+        if outfit.palette.end.max(outfit.socket_slots.end) > room.capacity
+            || (excess > 0 && !outfit.worn.is_empty())
+        {
             excess = excess.saturating_sub(outfit.worn.len());
             wanted.add(entity);
         }

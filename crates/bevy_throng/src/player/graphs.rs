@@ -77,32 +77,50 @@ impl Graphs {
         assets: &Assets<AnimationClip>,
         server: &AssetServer,
     ) {
-        let repertoire = self.models.entry(Arc::as_ptr(model).addr()).or_insert_with(|| Repertoire {
-            own: model.clone(),
-            model: model.clone(),
-            converted: default(),
-            graphs: default(),
-        });
+        let repertoire = self
+            .models
+            .entry(Arc::as_ptr(model).addr())
+            .or_insert_with(|| Repertoire {
+                own: model.clone(),
+                model: model.clone(),
+                converted: default(),
+                graphs: default(),
+            });
         for (key, graph) in graphs {
             if repertoire.graphs.contains_key(&key) {
                 continue;
             }
             let mut all = repertoire.model.clips().to_vec();
             for node in graph.graph.node_weights() {
-                let AnimationNodeType::Clip(handle) = &node.node_type else { continue };
-                let Some(clip) = assets.get(handle) else { continue };
+                let AnimationNodeType::Clip(handle) = &node.node_type else {
+                    continue;
+                };
+                let Some(clip) = assets.get(handle) else {
+                    continue;
+                };
                 repertoire.converted.entry(handle.id()).or_insert_with(|| {
                     let own = server
                         .get_path(handle)
                         .filter(|_| !self.edited.contains(&handle.id()))
                         .and_then(|path| clips::own_clip(body, &path));
-                    own.map_or_else(|| clips::sample(clip, body).map(|clip| (all.len(), all.push(clip)).0), Ok)
+                    own.map_or_else(
+                        || clips::sample(clip, body).map(|clip| (all.len(), all.push(clip)).0),
+                        Ok,
+                    )
                 });
             }
             if all.len() > repertoire.model.clips().len() {
-                repertoire.model = Arc::new(Model::new(body.model.name(), body.model.rig().clone(), all));
+                repertoire.model =
+                    Arc::new(Model::new(body.model.name(), body.model.rig().clone(), all));
             }
-            let mut walk = Walk { repertoire, body, graph: &graph, under: key.1, masks: default(), tree: default() };
+            let mut walk = Walk {
+                repertoire,
+                body,
+                graph: &graph,
+                under: key.1,
+                masks: default(),
+                tree: default(),
+            };
             let tree = walk.visit(graph.root, 0, 0, 0).map(|()| walk.tree);
             repertoire.graphs.insert(key, tree);
         }
@@ -126,24 +144,40 @@ impl Walk<'_> {
         masked_groups: u64,
         depth: usize,
     ) -> Result<(), Unplayable> {
-        let (place, Some(contents)) = (self.tree.places.len(), self.graph.get(node)) else { return Ok(()) };
+        let (place, Some(contents)) = (self.tree.places.len(), self.graph.get(node)) else {
+            return Ok(());
+        };
         if depth > DEEPEST || place > 1 << 20 {
             return Err(Unplayable::Shape);
         }
         let masked_groups = masked_groups | contents.mask;
         let (clip, mut children) = match &contents.node_type {
             AnimationNodeType::Clip(handle) => (
-                self.repertoire.converted.get(&handle.id()).map(|clip| (clip.clone(), self.mask(masked_groups))),
+                self.repertoire
+                    .converted
+                    .get(&handle.id())
+                    .map(|clip| (clip.clone(), self.mask(masked_groups))),
                 Vec::new(),
             ),
-            AnimationNodeType::Blend | AnimationNodeType::Add => (None, self.graph.graph.neighbors(node).collect()),
+            AnimationNodeType::Blend | AnimationNodeType::Add => {
+                (None, self.graph.graph.neighbors(node).collect())
+            }
         };
-        self.tree.places.push(Place { node, parent, end: 0, clip });
-        self.tree.places_of.resize(self.tree.places_of.len().max(node.index() + 1), default());
+        self.tree.places.push(Place {
+            node,
+            parent,
+            end: 0,
+            clip,
+        });
+        self.tree
+            .places_of
+            .resize(self.tree.places_of.len().max(node.index() + 1), default());
         self.tree.places_of[node.index()].push(place);
         // Bevy blends children in the order of their indices.
         children.sort_unstable();
-        children.into_iter().try_for_each(|child| self.visit(child, place, masked_groups, depth + 1))?;
+        children
+            .into_iter()
+            .try_for_each(|child| self.visit(child, place, masked_groups, depth + 1))?;
         self.tree.places[place].end = self.tree.places.len();
         Ok(())
     }
@@ -151,16 +185,29 @@ impl Walk<'_> {
     fn mask(&mut self, masked_groups: u64) -> Option<Arc<[f32]>> {
         let mask = self.masks.entry(masked_groups).or_insert_with(|| {
             let plays = |(joint, target): (usize, &Option<AnimationTargetId>)| {
-                let groups = target.and_then(|target| self.graph.mask_groups.get(&target)).copied().unwrap_or(0);
+                let groups = target
+                    .and_then(|target| self.graph.mask_groups.get(&target))
+                    .copied()
+                    .unwrap_or(0);
                 f32::from(
                     groups & masked_groups == 0
-                        && self
-                            .under
-                            .is_none_or(|top| self.repertoire.model.rig().chain(joint).any(|link| link == top)),
+                        && self.under.is_none_or(|top| {
+                            self.repertoire
+                                .model
+                                .rig()
+                                .chain(joint)
+                                .any(|link| link == top)
+                        }),
                 )
             };
-            Some(clips::target_ids(self.body).iter().enumerate().map(plays).collect::<Arc<[f32]>>())
-                .filter(|mask| mask.contains(&0.0))
+            Some(
+                clips::target_ids(self.body)
+                    .iter()
+                    .enumerate()
+                    .map(plays)
+                    .collect::<Arc<[f32]>>(),
+            )
+            .filter(|mask| mask.contains(&0.0))
         });
         mask.clone()
     }
@@ -175,12 +222,24 @@ impl Tree {
         player: &AnimationPlayer,
     ) -> Result<Option<GraphNode<'_>>, Unplayable> {
         let mut clips: SmallVec<[(usize, GraphNode); 4]> = SmallVec::new();
-        for (node, active) in player.playing_animations().filter(|(_, active)| active.weight() != 0.0) {
+        for (node, active) in player
+            .playing_animations()
+            .filter(|(_, active)| active.weight() != 0.0)
+        {
             for &place in self.places_of.get(node.index()).into_iter().flatten() {
-                if let (Some((clip, mask)), Some(node)) = (&self.places[place].clip, graph.get(*node)) {
+                if let (Some((clip, mask)), Some(node)) =
+                    (&self.places[place].clip, graph.get(*node))
+                {
                     // Bevy's time is NaN in a clip of no length that repeats.
-                    let kind = GraphKind::Clip(clip.clone()?, active.seek_time().max(0.0), mask.as_ref());
-                    clips.push((place, GraphNode { weight: active.weight() * node.weight, kind }));
+                    let kind =
+                        GraphKind::Clip(clip.clone()?, active.seek_time().max(0.0), mask.as_ref());
+                    clips.push((
+                        place,
+                        GraphNode {
+                            weight: active.weight() * node.weight,
+                            kind,
+                        },
+                    ));
                 }
             }
         }
@@ -189,7 +248,12 @@ impl Tree {
     }
 
     /// `clips` are the active ones at or under `place`, and there is at least one.
-    fn subtree<'a>(&self, graph: &AnimationGraph, place: usize, mut clips: &[(usize, GraphNode<'a>)]) -> GraphNode<'a> {
+    fn subtree<'a>(
+        &self,
+        graph: &AnimationGraph,
+        place: usize,
+        mut clips: &[(usize, GraphNode<'a>)],
+    ) -> GraphNode<'a> {
         if clips[0].0 == place {
             return clips[0].1.clone();
         }
@@ -199,7 +263,8 @@ impl Tree {
                 child = self.places[child].parent;
             }
             let under;
-            (under, clips) = clips.split_at(clips.partition_point(|(clip, _)| *clip < self.places[child].end));
+            (under, clips) =
+                clips.split_at(clips.partition_point(|(clip, _)| *clip < self.places[child].end));
             children.push(self.subtree(graph, child, under));
         }
         let node = graph.get(self.places[place].node);
@@ -208,7 +273,10 @@ impl Tree {
             _ if children.len() == 1 => children.remove(0).kind,
             _ => GraphKind::Blend(children.into_vec()),
         };
-        GraphNode { weight: node.map_or(0.0, |node| node.weight), kind }
+        GraphNode {
+            weight: node.map_or(0.0, |node| node.weight),
+            kind,
+        }
     }
 }
 
@@ -219,10 +287,14 @@ pub(super) fn follow_assets(
     mut clip_events: MessageReader<AssetEvent<AnimationClip>>,
 ) {
     let Graphs { models, edited } = graphs.into_inner();
-    models.retain(|_, Repertoire { own, model, .. }| Arc::strong_count(own) > 1 + usize::from(Arc::ptr_eq(own, model)));
+    models.retain(|_, Repertoire { own, model, .. }| {
+        Arc::strong_count(own) > 1 + usize::from(Arc::ptr_eq(own, model))
+    });
     for event in graph_events.read() {
         if let AssetEvent::Modified { id } | AssetEvent::Removed { id } = event {
-            models.values_mut().for_each(|repertoire| repertoire.graphs.retain(|key, _| key.0 != *id));
+            models
+                .values_mut()
+                .for_each(|repertoire| repertoire.graphs.retain(|key, _| key.0 != *id));
         }
     }
     for event in clip_events.read() {
@@ -232,7 +304,9 @@ pub(super) fn follow_assets(
             AssetEvent::Removed { id } => (id, edited.remove(&id)).0,
             _ => continue,
         };
-        models.values_mut().for_each(|repertoire| repertoire.forget_clip(id));
+        models
+            .values_mut()
+            .for_each(|repertoire| repertoire.forget_clip(id));
     }
 }
 
@@ -240,14 +314,24 @@ impl Repertoire {
     fn forget_clip(&mut self, id: AssetId<AnimationClip>) {
         self.graphs.clear();
         let own_clips = self.own.clips().len();
-        let Some(Ok(gone)) =
-            self.converted.remove(&id).filter(|clip| clip.as_ref().is_ok_and(|&index| index >= own_clips))
+        let Some(Ok(gone)) = self
+            .converted
+            .remove(&id)
+            .filter(|clip| clip.as_ref().is_ok_and(|&index| index >= own_clips))
         else {
             return;
         };
         let mut clips = self.model.clips().to_vec();
         clips.remove(gone);
-        self.converted.values_mut().flatten().filter(|index| **index > gone).for_each(|index| *index -= 1);
-        self.model = Arc::new(Model::new(self.model.name(), self.model.rig().clone(), clips));
+        self.converted
+            .values_mut()
+            .flatten()
+            .filter(|index| **index > gone)
+            .for_each(|index| *index -= 1);
+        self.model = Arc::new(Model::new(
+            self.model.name(),
+            self.model.rig().clone(),
+            clips,
+        ));
     }
 }

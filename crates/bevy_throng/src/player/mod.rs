@@ -18,12 +18,19 @@ pub(crate) fn finish(app: &mut App) {
     if !app.is_plugin_added::<bevy::animation::AnimationPlugin>() {
         return;
     }
-    let drive =
-        (graphs::follow_assets, drive::drive).chain().after(crate::loading::load).before(crate::advance::settle);
+    let drive = (graphs::follow_assets, drive::drive)
+        .chain()
+        .after(crate::loading::load)
+        .before(crate::advance::settle);
     app.init_resource::<graphs::Graphs>()
         .init_resource::<scene::Scenes>()
         .add_systems(PostUpdate, drive.in_set(ThrongSystems::Prepare));
-    app.add_systems(PostUpdate, drive::let_go.in_set(ThrongSystems::Prepare).before(crate::loading::load));
+    app.add_systems(
+        PostUpdate,
+        drive::let_go
+            .in_set(ThrongSystems::Prepare)
+            .before(crate::loading::load),
+    );
     if app.is_plugin_added::<bevy::gltf::GltfPlugin>() {
         scene::plugin(app);
     }

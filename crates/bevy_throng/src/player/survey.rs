@@ -71,9 +71,16 @@ pub(super) fn event_targets<'a>(
     graphs: &Assets<AnimationGraph>,
     assets: &Assets<AnimationClip>,
 ) -> BTreeSet<AnimationTargetId> {
-    let nodes = handles.filter_map(|handle| graphs.get(handle)).flat_map(|graph| graph.graph.node_weights());
-    let clips = nodes
-        .filter_map(|node| if let AnimationNodeType::Clip(clip) = &node.node_type { assets.get(clip) } else { None });
+    let nodes = handles
+        .filter_map(|handle| graphs.get(handle))
+        .flat_map(|graph| graph.graph.node_weights());
+    let clips = nodes.filter_map(|node| {
+        if let AnimationNodeType::Clip(clip) = &node.node_type {
+            assets.get(clip)
+        } else {
+            None
+        }
+    });
     clips.flat_map(clips::event_targets).collect()
 }
 
@@ -81,12 +88,19 @@ impl Survey {
     pub(super) fn of(world: &World, root: Entity, body: &Body) -> Result<Self, Unfit> {
         let instance = world.get::<WorldInstance>(root).into_iter();
         let own: EntityHashSet = instance
-            .flat_map(|instance| world.resource::<WorldInstanceSpawner>().iter_instance_entities(**instance))
+            .flat_map(|instance| {
+                world
+                    .resource::<WorldInstanceSpawner>()
+                    .iter_instance_entities(**instance)
+            })
             .collect();
         let mut survey = Self::default();
         survey.list_members(world, root, &own, body);
         survey.find_players(world, body)?;
-        let handles = survey.players.iter().filter_map(|(player, _)| world.get(*player));
+        let handles = survey
+            .players
+            .iter()
+            .filter_map(|(player, _)| world.get(*player));
         survey.event_targets = event_targets(handles, world.resource(), world.resource());
         survey.mark_needed(world, root, &own)?;
         survey.looks = survey.read_looks(world, root, body)?;
@@ -95,8 +109,14 @@ impl Survey {
 
     fn list_members(&mut self, world: &World, root: Entity, own: &EntityHashSet, body: &Body) {
         let joints = body.model.rig().joints();
-        let mut unclaimed: Vec<_> = (0..joints.len()).filter(|&joint| body.nodes[joint].is_some()).collect();
-        let parent_of = |joint: usize| joints[joint].parent.filter(|&parent| body.nodes[parent].is_some());
+        let mut unclaimed: Vec<_> = (0..joints.len())
+            .filter(|&joint| body.nodes[joint].is_some())
+            .collect();
+        let parent_of = |joint: usize| {
+            joints[joint]
+                .parent
+                .filter(|&parent| body.nodes[parent].is_some())
+        };
         let children = |entity| {
             world
                 .get::<Children>(entity)
@@ -107,12 +127,14 @@ impl Survey {
         let mut waiting: Vec<_> = children(root).map(|child| (child, None::<usize>)).collect();
         while let Some((entity, parent)) = waiting.pop() {
             // The scene's top entity and its primitives are no nodes.
-            let name =
-                world.get::<Name>(entity).filter(|_| parent.is_some() && !world.entity(entity).contains::<Mesh3d>());
+            let name = world
+                .get::<Name>(entity)
+                .filter(|_| parent.is_some() && !world.entity(entity).contains::<Mesh3d>());
             let above = parent.and_then(|parent| self.members[parent].joint);
             let found = name.and_then(|name| {
                 unclaimed.iter().position(|&joint| {
-                    parent_of(joint) == above && clips::entity_name(body, joint).as_deref() == Some(name)
+                    parent_of(joint) == above
+                        && clips::entity_name(body, joint).as_deref() == Some(name)
                 })
             });
             waiting.extend(children(entity).map(|child| (child, Some(self.members.len()))));
@@ -127,14 +149,27 @@ impl Survey {
     }
 
     fn find_players(&mut self, world: &World, body: &Body) -> Result<(), Unfit> {
-        let has_player = |member: &&Member| world.entity(member.entity).contains::<AnimationPlayer>();
-        self.players = self.members.iter().filter(has_player).map(|member| (member.entity, member.joint)).collect();
+        let has_player =
+            |member: &&Member| world.entity(member.entity).contains::<AnimationPlayer>();
+        self.players = self
+            .members
+            .iter()
+            .filter(has_player)
+            .map(|member| (member.entity, member.joint))
+            .collect();
         let (own_players, targets) = (self.players.len(), clips::target_ids(body));
-        for (entity, joint) in
-            self.members.iter().filter_map(|member| Some((world.entity(member.entity), member.joint?)))
+        for (entity, joint) in self
+            .members
+            .iter()
+            .filter_map(|member| Some((world.entity(member.entity), member.joint?)))
         {
-            if entity.get().is_some_and(|&target| Some(target) != targets[joint]) {
-                return Err(Unfit::Retargeted(body.model.rig().joints()[joint].name.clone()));
+            if entity
+                .get()
+                .is_some_and(|&target| Some(target) != targets[joint])
+            {
+                return Err(Unfit::Retargeted(
+                    body.model.rig().joints()[joint].name.clone(),
+                ));
             }
             if let Some(&AnimatedBy(player)) = entity.get()
                 && self.players.iter().all(|&(known, _)| known != player)
@@ -150,16 +185,34 @@ impl Survey {
         Ok(())
     }
 
-    fn mark_needed(&mut self, world: &World, root: Entity, own: &EntityHashSet) -> Result<(), Unfit> {
-        let named = world.get::<ThrongScene>(root).map_or(&[][..], |scene| &scene.kept);
-        let has_name = |entity, name: &String| world.get::<Name>(entity).is_some_and(|own| own.as_str() == name);
-        if let Some(name) = named.iter().find(|name| !self.members.iter().any(|member| has_name(member.entity, name))) {
+    fn mark_needed(
+        &mut self,
+        world: &World,
+        root: Entity,
+        own: &EntityHashSet,
+    ) -> Result<(), Unfit> {
+        let named = world
+            .get::<ThrongScene>(root)
+            .map_or(&[][..], |scene| &scene.kept);
+        let has_name = |entity, name: &String| {
+            world
+                .get::<Name>(entity)
+                .is_some_and(|own| own.as_str() == name)
+        };
+        if let Some(name) = named.iter().find(|name| {
+            !self
+                .members
+                .iter()
+                .any(|member| has_name(member.entity, name))
+        }) {
             return Err(Unfit::UnknownName(name.clone()));
         }
         for place in (0..self.members.len()).rev() {
             let member = &mut self.members[place];
             let entity = world.entity(member.entity);
-            member.has_events = entity.get().is_some_and(|target| self.event_targets.contains(target));
+            member.has_events = entity
+                .get()
+                .is_some_and(|target| self.event_targets.contains(target));
             member.is_needed |= member.has_events
                 || entity.contains::<KeepJoint>()
                 || entity.contains::<AnimationPlayer>()
@@ -167,7 +220,9 @@ impl Survey {
                 || entity.contains::<PointLight>()
                 || entity.contains::<SpotLight>()
                 || entity.contains::<DirectionalLight>()
-                || entity.get::<Children>().is_some_and(|children| children.iter().any(|child| !own.contains(&child)))
+                || entity
+                    .get::<Children>()
+                    .is_some_and(|children| children.iter().any(|child| !own.contains(&child)))
                 || named.iter().any(|name| has_name(member.entity, name));
             if let (true, Some(parent)) = (member.is_needed, member.parent) {
                 self.members[parent].is_needed = true;
@@ -177,8 +232,11 @@ impl Survey {
     }
 
     fn read_looks(&self, world: &World, root: Entity, body: &Body) -> Result<Looks, Unfit> {
-        let meshes: Vec<_> =
-            self.members.iter().filter(|member| world.entity(member.entity).contains::<Mesh3d>()).collect();
+        let meshes: Vec<_> = self
+            .members
+            .iter()
+            .filter(|member| world.entity(member.entity).contains::<Mesh3d>())
+            .collect();
         let mut looks = Looks {
             layers: shared(world, &meshes, "RenderLayers", PartialEq::eq)?,
             not_caster: shared(world, &meshes, "NotShadowCaster", |_, _| true)?,
@@ -187,36 +245,64 @@ impl Survey {
         };
         let mut gone = mesh_nodes_in_file(world, root);
         for pieces in meshes.chunk_by(|a, b| a.parent == b.parent) {
-            let name =
-                pieces[0].parent.and_then(|node| world.get::<Name>(self.members[node].entity)).map_or("", Name::as_str);
+            let name = pieces[0]
+                .parent
+                .and_then(|node| world.get::<Name>(self.members[node].entity))
+                .map_or("", Name::as_str);
             let is_part = body.wardrobe.part_names().iter().any(|part| part == name);
             gone.remove(name);
-            let is_on_a_joint = pieces[0].parent.is_some_and(|node| self.members[node].joint.is_some());
+            let is_on_a_joint = pieces[0]
+                .parent
+                .is_some_and(|node| self.members[node].joint.is_some());
             if !is_on_a_joint && !world.entity(pieces[0].entity).contains::<SkinnedMesh>() {
                 return Err(Unfit::Moved(name.into()));
             }
-            let chain = std::iter::successors(Some(pieces[0]), |member| Some(&self.members[member.parent?]));
-            let mut visibilities = chain.filter_map(|member| world.get::<Visibility>(member.entity));
+            let chain = std::iter::successors(Some(pieces[0]), |member| {
+                Some(&self.members[member.parent?])
+            });
+            let mut visibilities =
+                chain.filter_map(|member| world.get::<Visibility>(member.entity));
             if is_part
-                && visibilities.find(|&&visibility| visibility != Visibility::Inherited) == Some(&Visibility::Hidden)
+                && visibilities.find(|&&visibility| visibility != Visibility::Inherited)
+                    == Some(&Visibility::Hidden)
             {
                 looks.hidden.get_or_insert_default().hide(name);
             }
-            let materials: Vec<_> =
-                pieces.iter().map(|piece| world.get::<MeshMaterial3d<StandardMaterial>>(piece.entity)).collect();
+            let materials: Vec<_> = pieces
+                .iter()
+                .map(|piece| world.get::<MeshMaterial3d<StandardMaterial>>(piece.entity))
+                .collect();
             let is_from_file = |material: &MeshMaterial3d<_>| {
-                material.0.path().is_some_and(|path| path.without_label().to_string() == body.model.name())
+                material
+                    .0
+                    .path()
+                    .is_some_and(|path| path.without_label().to_string() == body.model.name())
             };
             match materials[0] {
-                _ if body.materials.is_empty() || world.entity(root).contains::<CharacterMaterial>() => {}
-                _ if materials.iter().all(|material| material.is_some_and(is_from_file)) => {}
-                Some(first) if is_part && materials.iter().all(|material| *material == Some(first)) => {
-                    looks.materials = Some(looks.materials.unwrap_or_default().with_part(name, first.0.clone()));
+                _ if body.materials.is_empty()
+                    || world.entity(root).contains::<CharacterMaterial>() => {}
+                _ if materials
+                    .iter()
+                    .all(|material| material.is_some_and(is_from_file)) => {}
+                Some(first)
+                    if is_part && materials.iter().all(|material| *material == Some(first)) =>
+                {
+                    looks.materials = Some(
+                        looks
+                            .materials
+                            .unwrap_or_default()
+                            .with_part(name, first.0.clone()),
+                    );
                 }
                 _ => return Err(Unfit::Material(name.into())),
             }
         }
-        for part in body.wardrobe.part_names().iter().filter(|part| gone.contains(part.as_str())) {
+        for part in body
+            .wardrobe
+            .part_names()
+            .iter()
+            .filter(|part| gone.contains(part.as_str()))
+        {
             looks.hidden.get_or_insert_default().hide(part);
         }
         Ok(looks)
@@ -225,10 +311,18 @@ impl Survey {
 
 /// The names of the nodes that had meshes when the scene was spawned.
 fn mesh_nodes_in_file(world: &World, root: Entity) -> BTreeSet<&str> {
-    let file = world.get::<WorldAssetRoot>(root).and_then(|scene| world.resource::<Assets<WorldAsset>>().get(&scene.0));
+    let file = world
+        .get::<WorldAssetRoot>(root)
+        .and_then(|scene| world.resource::<Assets<WorldAsset>>().get(&scene.0));
     let names = file.and_then(|WorldAsset { world, .. }| {
         let mut meshes = world.try_query_filtered::<&ChildOf, With<Mesh3d>>()?;
-        Some(meshes.iter(world).filter_map(|mesh| world.get::<Name>(mesh.parent())).map(Name::as_str).collect())
+        Some(
+            meshes
+                .iter(world)
+                .filter_map(|mesh| world.get::<Name>(mesh.parent()))
+                .map(Name::as_str)
+                .collect(),
+        )
     });
     names.unwrap_or_default()
 }
@@ -243,7 +337,15 @@ fn shared<C: Component + Clone>(
     let mut components = meshes.iter().map(|mesh| world.get::<C>(mesh.entity));
     let first = components.next().flatten();
     let is_like_first = |other: Option<&C>| {
-        first.zip(other).map_or(first.is_some() == other.is_some(), |(first, other)| are_alike(first, other))
+        first
+            .zip(other)
+            .map_or(first.is_some() == other.is_some(), |(first, other)| {
+                are_alike(first, other)
+            })
     };
-    if components.all(is_like_first) { Ok(first.cloned()) } else { Err(Unfit::Uneven(name)) }
+    if components.all(is_like_first) {
+        Ok(first.cloned())
+    } else {
+        Err(Unfit::Uneven(name))
+    }
 }

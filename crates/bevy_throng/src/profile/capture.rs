@@ -41,8 +41,13 @@ impl CaptureFrames {
 pub fn enable_gpu_markers() -> RenderPlugin {
     let mut settings = WgpuSettings::default();
     settings.instance_flags.insert(InstanceFlags::DEBUG);
-    settings.instance_flags.remove(InstanceFlags::DISCARD_HAL_LABELS);
-    RenderPlugin { render_creation: settings.into(), ..default() }
+    settings
+        .instance_flags
+        .remove(InstanceFlags::DISCARD_HAL_LABELS);
+    RenderPlugin {
+        render_creation: settings.into(),
+        ..default()
+    }
 }
 
 /// Frames that were asked for and not yet begun.
@@ -54,16 +59,27 @@ struct Requested(Arc<AtomicU32>);
 struct Running(u32);
 
 pub(super) fn plugin(app: &mut App) {
-    let has_markers =
-        app.get_added_plugins::<RenderPlugin>().first().is_none_or(|plugin| match &plugin.render_creation {
-            RenderCreation::Automatic(settings) => settings.instance_flags.contains(InstanceFlags::DEBUG),
+    let has_markers = app
+        .get_added_plugins::<RenderPlugin>()
+        .first()
+        .is_none_or(|plugin| match &plugin.render_creation {
+            RenderCreation::Automatic(settings) => {
+                settings.instance_flags.contains(InstanceFlags::DEBUG)
+            }
             RenderCreation::Manual(_) => true,
         });
     let requested = Requested::default();
     if let Some(render_app) = app.get_sub_app_mut(RenderApp) {
-        render_app.insert_resource(requested.clone()).init_resource::<Running>();
         render_app
-            .add_systems(Render, (begin.before(RenderSystems::ExtractCommands), end.after(RenderSystems::PostCleanup)));
+            .insert_resource(requested.clone())
+            .init_resource::<Running>();
+        render_app.add_systems(
+            Render,
+            (
+                begin.before(RenderSystems::ExtractCommands),
+                end.after(RenderSystems::PostCleanup),
+            ),
+        );
     }
     app.add_observer(move |request: On<CaptureFrames>| {
         if debugger::attached().is_none() {
@@ -86,7 +102,9 @@ fn begin(requested: Res<Requested>, mut running: ResMut<Running>, device: Res<Re
 }
 
 fn end(mut running: ResMut<Running>, device: Res<RenderDevice>) {
-    let Some(left) = running.0.checked_sub(1) else { return };
+    let Some(left) = running.0.checked_sub(1) else {
+        return;
+    };
     running.0 = left;
     if left == 0 {
         // A capture must hold work that has finished. An error here means that the device is lost.

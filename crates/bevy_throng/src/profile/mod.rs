@@ -35,7 +35,12 @@ pub struct ProfileSettings {
 
 impl Default for ProfileSettings {
     fn default() -> Self {
-        Self { enabled: true, breakdown: false, trace_key: None, capture_key: None }
+        Self {
+            enabled: true,
+            breakdown: false,
+            trace_key: None,
+            capture_key: None,
+        }
     }
 }
 
@@ -46,12 +51,21 @@ pub(crate) fn plugin(app: &mut App) {
         .add_plugins((stats::plugin, trace::plugin, capture::plugin))
         .add_systems(
             Last,
-            (read_keys, stats::gather, trace::finish).chain().before(bevy::diagnostic::update_frame_count),
+            (read_keys, stats::gather, trace::finish)
+                .chain()
+                .before(bevy::diagnostic::update_frame_count),
         );
 }
 
-fn read_keys(settings: Res<ProfileSettings>, keys: Option<Res<ButtonInput<KeyCode>>>, mut commands: Commands) {
-    let is_pressed = |key: Option<KeyCode>| key.zip(keys.as_ref()).is_some_and(|(key, keys)| keys.just_pressed(key));
+fn read_keys(
+    settings: Res<ProfileSettings>,
+    keys: Option<Res<ButtonInput<KeyCode>>>,
+    mut commands: Commands,
+) {
+    let is_pressed = |key: Option<KeyCode>| {
+        key.zip(keys.as_ref())
+            .is_some_and(|(key, keys)| keys.just_pressed(key))
+    };
     if is_pressed(settings.trace_key) {
         commands.trigger(RecordTrace::new("throng-trace.json", 60));
     }

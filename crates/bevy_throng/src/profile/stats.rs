@@ -41,20 +41,35 @@ impl ModelCost<'_> {
 
     /// The time of one stage, or of all five for [`Stage::Evaluate`].
     pub fn gpu_time(&self, stage: Stage) -> Option<Duration> {
-        total_gpu(self.spans.iter().filter(|span| span.model.as_deref() == Some(self.file)), stage)
+        total_gpu(
+            self.spans
+                .iter()
+                .filter(|span| span.model.as_deref() == Some(self.file)),
+            stage,
+        )
     }
 }
 
 fn total_gpu<'a>(spans: impl Iterator<Item = &'a GpuSpan>, stage: Stage) -> Option<Duration> {
-    let counts = |span: &&GpuSpan| span.stage == stage || (stage == Stage::Evaluate && span.model.is_some());
-    spans.filter(counts).map(|span| span.duration).reduce(|sum, time| sum + time)
+    let counts =
+        |span: &&GpuSpan| span.stage == stage || (stage == Stage::Evaluate && span.model.is_some());
+    spans
+        .filter(counts)
+        .map(|span| span.duration)
+        .reduce(|sum, time| sum + time)
 }
 
 impl ThrongStats {
     /// The wall-clock time that a stage took on the CPU. `None` if it did not run there.
     pub fn cpu_time(&self, stage: Stage) -> Option<Duration> {
-        let spans = self.simulated.iter().chain(&self.drawn).filter(|span| span.stage == stage);
-        spans.map(|span| span.duration).reduce(|sum, time| sum + time)
+        let spans = self
+            .simulated
+            .iter()
+            .chain(&self.drawn)
+            .filter(|span| span.stage == stage);
+        spans
+            .map(|span| span.duration)
+            .reduce(|sum, time| sum + time)
     }
 
     /// The time that a stage took on the GPU. `None` if it did not run there, or if the device
@@ -70,8 +85,15 @@ impl ThrongStats {
 
     /// In breakdown mode, the GPU time of each model.
     pub fn models(&self) -> impl Iterator<Item = ModelCost<'_>> {
-        let files: std::collections::BTreeSet<_> = self.gpu.iter().filter_map(|span| span.model.as_deref()).collect();
-        files.into_iter().map(|file| ModelCost { file, spans: &self.gpu })
+        let files: std::collections::BTreeSet<_> = self
+            .gpu
+            .iter()
+            .filter_map(|span| span.model.as_deref())
+            .collect();
+        files.into_iter().map(|file| ModelCost {
+            file,
+            spans: &self.gpu,
+        })
     }
 
     /// The characters that a back end posed. Those unseen or unchanged are not posed at all.
@@ -113,9 +135,12 @@ impl ThrongStats {
 pub(super) struct Paths(Vec<(Stage, [DiagnosticPath; 2])>);
 
 pub(super) fn plugin(app: &mut App) {
-    let paths = Stage::ALL
-        .iter()
-        .map(|&stage| (stage, ["cpu", "gpu"].map(|side| DiagnosticPath::new(format!("{stage}/{side}")))));
+    let paths = Stage::ALL.iter().map(|&stage| {
+        (
+            stage,
+            ["cpu", "gpu"].map(|side| DiagnosticPath::new(format!("{stage}/{side}"))),
+        )
+    });
     let paths = Paths(paths.collect());
     for path in paths.0.iter().flat_map(|(_, paths)| paths) {
         app.register_diagnostic(Diagnostic::new(path.clone()).with_suffix(" ms"));
@@ -124,25 +149,41 @@ pub(super) fn plugin(app: &mut App) {
 }
 
 pub(super) fn gather(
-    (mut stats, mut timeline, mut recording): (ResMut<ThrongStats>, ResMut<Timeline>, ResMut<Recording>),
+    (mut stats, mut timeline, mut recording): (
+        ResMut<ThrongStats>,
+        ResMut<Timeline>,
+        ResMut<Recording>,
+    ),
     (link, settings, paths, frame): (Res<Link>, Res<ProfileSettings>, Res<Paths>, Res<FrameCount>),
     mut diagnostics: Diagnostics,
 ) {
-    let (spans, reports) = (timeline.take_spans(), std::mem::take(&mut link.lock().reports));
+    let (spans, reports) = (
+        timeline.take_spans(),
+        std::mem::take(&mut link.lock().reports),
+    );
     if !settings.enabled {
         *stats = default();
         return;
     }
-    for report in reports.into_iter().chain([Report::Simulated { frame: frame.0, spans, counts: timeline.counts }]) {
+    for report in reports.into_iter().chain([Report::Simulated {
+        frame: frame.0,
+        spans,
+        counts: timeline.counts,
+    }]) {
         recording.add(&report);
         match report {
-            Report::Simulated { spans, counts, .. } => (stats.simulated, stats.counts) = (spans, counts),
+            Report::Simulated { spans, counts, .. } => {
+                (stats.simulated, stats.counts) = (spans, counts)
+            }
             Report::Drawn { spans, traffic, .. } => (stats.drawn, stats.traffic) = (spans, traffic),
             Report::Gpu { frame, spans } => (stats.gpu, stats.gpu_frame) = (spans, Some(frame)),
         }
     }
     for (stage, paths) in &paths.0 {
-        for (path, time) in paths.iter().zip([stats.cpu_time(*stage), stats.gpu_time(*stage)]) {
+        for (path, time) in paths
+            .iter()
+            .zip([stats.cpu_time(*stage), stats.gpu_time(*stage)])
+        {
             if let Some(time) = time {
                 diagnostics.add_measurement(path, || time.as_secs_f64() * 1e3);
             }

@@ -26,7 +26,12 @@ pub(crate) struct CpuSpan {
 impl Timeline {
     /// Times a stage, inside its `tracing` span, until the result is dropped.
     pub(crate) fn span(&self, stage: Stage) -> Timing<'_> {
-        Timing { timeline: self, stage, _traced: stage.span().entered(), start: Instant::now() }
+        Timing {
+            timeline: self,
+            stage,
+            _traced: stage.span().entered(),
+            start: Instant::now(),
+        }
     }
 
     pub(crate) fn take_spans(&mut self) -> Vec<CpuSpan> {
@@ -81,7 +86,18 @@ pub(crate) struct Traffic {
 
 /// One source's account of one frame.
 pub(crate) enum Report {
-    Simulated { frame: u32, spans: Vec<CpuSpan>, counts: Counts },
-    Drawn { frame: u32, spans: Vec<CpuSpan>, traffic: Traffic },
-    Gpu { frame: u32, spans: Vec<GpuSpan> },
+    Simulated {
+        frame: u32,
+        spans: Vec<CpuSpan>,
+        counts: Counts,
+    },
+    Drawn {
+        frame: u32,
+        spans: Vec<CpuSpan>,
+        traffic: Traffic,
+    },
+    Gpu {
+        frame: u32,
+        spans: Vec<GpuSpan>,
+    },
 }

@@ -31,7 +31,10 @@ pub struct RecordTrace {
 impl RecordTrace {
     /// Records `frames` frames, from the next one on, and writes them to `path`.
     pub fn new(path: impl Into<PathBuf>, frames: u32) -> Self {
-        Self { path: path.into(), frames }
+        Self {
+            path: path.into(),
+            frames,
+        }
     }
 }
 
@@ -86,7 +89,11 @@ fn start(
             running.request.path.display()
         );
     }
-    let names = [(Track::Main, "CPU: main world"), (Track::Render, "CPU: render world"), (Track::Gpu, "GPU")];
+    let names = [
+        (Track::Main, "CPU: main world"),
+        (Track::Render, "CPU: render world"),
+        (Track::Gpu, "GPU"),
+    ];
     let events = names.map(|(track, name)| json!({"ph": "M", "name": "thread_name", "pid": 1, "tid": track as u32, "args": {"name": name}}));
     recording.0 = Some(Trace {
         request: request.clone(),
@@ -101,8 +108,13 @@ fn start(
 
 impl Recording {
     pub(super) fn add(&mut self, report: &Report) {
-        let (Report::Simulated { frame, .. } | Report::Drawn { frame, .. } | Report::Gpu { frame, .. }) = *report;
-        let Some(trace) = self.0.as_mut().filter(|trace| frame.wrapping_sub(trace.first_frame) < trace.request.frames)
+        let (Report::Simulated { frame, .. }
+        | Report::Drawn { frame, .. }
+        | Report::Gpu { frame, .. }) = *report;
+        let Some(trace) = self
+            .0
+            .as_mut()
+            .filter(|trace| frame.wrapping_sub(trace.first_frame) < trace.request.frames)
         else {
             return;
         };
@@ -110,7 +122,8 @@ impl Recording {
         match report {
             Report::Simulated { spans, counts, .. } => {
                 let end = trace.add_cpu(Track::Main, frame, spans);
-                let args = json!({"gpu": counts.on_gpu, "cpu": counts.on_cpu, "carried": counts.carried});
+                let args =
+                    json!({"gpu": counts.on_gpu, "cpu": counts.on_cpu, "carried": counts.carried});
                 trace.events.push(json!({"ph": "C", "name": "characters", "pid": 1, "ts": micros(end), "args": args}));
             }
             Report::Drawn { spans, traffic, .. } => {
@@ -146,13 +159,30 @@ impl Trace {
     fn add_cpu(&mut self, track: Track, frame: u32, spans: &[CpuSpan]) -> Duration {
         spans.iter().fold(Duration::ZERO, |end, span| {
             let start = span.start.saturating_duration_since(self.origin);
-            self.add_span(track, span.stage, start, span.duration, json!({"frame": frame}));
+            self.add_span(
+                track,
+                span.stage,
+                start,
+                span.duration,
+                json!({"frame": frame}),
+            );
             end.max(start + span.duration)
         })
     }
 
-    fn add_span(&mut self, track: Track, stage: Stage, start: Duration, duration: Duration, args: Value) {
-        let category = if matches!(track, Track::Gpu) { "gpu" } else { "cpu" };
+    fn add_span(
+        &mut self,
+        track: Track,
+        stage: Stage,
+        start: Duration,
+        duration: Duration,
+        args: Value,
+    ) {
+        let category = if matches!(track, Track::Gpu) {
+            "gpu"
+        } else {
+            "cpu"
+        };
         self.events.push(json!({
             "ph": "X", "name": stage.name(), "cat": category, "pid": 1, "tid": track as u32,
             "ts": micros(start), "dur": micros(duration), "args": args,
@@ -174,15 +204,26 @@ pub(super) fn finish(
             || i64::from(frame.0.wrapping_sub(trace.first_frame) as i32) + 1
                 >= i64::from(trace.request.frames) + patience
     };
-    let Some(Trace { request: RecordTrace { path, .. }, events, was_enabled, .. }) = recording.0.take_if(is_over)
+    let Some(Trace {
+        request: RecordTrace { path, .. },
+        events,
+        was_enabled,
+        ..
+    }) = recording.0.take_if(is_over)
     else {
         return;
     };
     settings.enabled = was_enabled;
-    let result =
-        std::fs::write(&path, json!({"traceEvents": events, "displayTimeUnit": "ms"}).to_string()).map_err(Arc::new);
+    let result = std::fs::write(
+        &path,
+        json!({"traceEvents": events, "displayTimeUnit": "ms"}).to_string(),
+    )
+    .map_err(Arc::new);
     match &result {
-        Ok(()) => info!("Wrote {}. Open it at https://ui.perfetto.dev.", path.display()),
+        Ok(()) => info!(
+            "Wrote {}. Open it at https://ui.perfetto.dev.",
+            path.display()
+        ),
         Err(error) => error!("The trace {} cannot be written: {error}", path.display()),
     }
     commands.trigger(TraceFinished { path, result });

@@ -24,10 +24,17 @@ impl TrackedBoneBuffer {
     }
 
     pub(super) fn fit(&mut self, device: &RenderDevice, slots: u32) {
-        let (limit, bytes) = (binding_limit(device.wgpu_device()), u64::from(slots) * BoneRows::BYTES);
+        let (limit, bytes) = (
+            binding_limit(device.wgpu_device()),
+            u64::from(slots) * BoneRows::BYTES,
+        );
         if slots == 0 || device.limits().max_storage_buffers_per_shader_stage == 0 {
             self.0 = None;
-        } else if self.0.as_ref().is_none_or(|buffer| buffer.size() < bytes.min(limit) || buffer.size() > 8 * bytes) {
+        } else if self
+            .0
+            .as_ref()
+            .is_none_or(|buffer| buffer.size() < bytes.min(limit) || buffer.size() > 8 * bytes)
+        {
             self.0 = Some(device.create_buffer(&wgpu::BufferDescriptor {
                 label: Some(BONES_LABEL),
                 size: bytes.next_power_of_two().min(limit),

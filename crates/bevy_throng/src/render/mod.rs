@@ -36,10 +36,17 @@ pub(crate) fn plugin(app: &mut App) {
     if !is_present(app) {
         return;
     }
-    app.add_systems(PostUpdate, support::follow_kernel.in_set(ThrongSystems::Prepare).before(crate::loading::load));
+    app.add_systems(
+        PostUpdate,
+        support::follow_kernel
+            .in_set(ThrongSystems::Prepare)
+            .before(crate::loading::load),
+    );
     // wgpu wants no submission while a surface is being configured.
-    let upload =
-        upload::upload.after(RenderSystems::ExtractCommands).before(create_surfaces).before(RenderSystems::Prepare);
+    let upload = upload::upload
+        .after(RenderSystems::ExtractCommands)
+        .before(create_surfaces)
+        .before(RenderSystems::Prepare);
     app.sub_app_mut(RenderApp)
         .insert_resource(link)
         .init_resource::<Drawing>()
@@ -70,8 +77,11 @@ pub(crate) fn finish(app: &mut App) {
     }
     let render_app = app.sub_app_mut(RenderApp);
     let support = Support::of(render_app.world());
-    render_app.world().resource::<Link>().lock().palette_capacity =
-        skinning::capacity(render_app.world().resource(), &support);
+    render_app
+        .world()
+        .resource::<Link>()
+        .lock()
+        .palette_capacity = skinning::capacity(render_app.world().resource(), &support);
     skinning::add_systems(render_app.insert_resource(support), &support);
     app.insert_resource(support);
 }

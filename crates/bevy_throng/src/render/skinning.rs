@@ -8,9 +8,9 @@
 use bevy::ecs::entity::EntityHashMap;
 use bevy::mesh::skinning::SkinnedMesh;
 use bevy::pbr::{
-    MAX_JOINTS, MeshInputUniform, MeshUniform, MorphIndices, MorphUniforms, RenderMeshInstances, SkinUniforms,
-    collect_meshes_for_gpu_building, extract_skins, prepare_morph_descriptors, prepare_skins,
-    set_mesh_motion_vector_flags,
+    MAX_JOINTS, MeshInputUniform, MeshUniform, MorphIndices, MorphUniforms, RenderMeshInstances,
+    SkinUniforms, collect_meshes_for_gpu_building, extract_skins, prepare_morph_descriptors,
+    prepare_skins, set_mesh_motion_vector_flags,
 };
 use bevy::prelude::*;
 use bevy::render::batching::gpu_preprocessing::BatchedInstanceBuffers;
@@ -41,15 +41,22 @@ pub(super) struct Palettes {
 pub(super) fn add_systems(render_app: &mut SubApp, support: &Support) {
     render_app.add_systems(ExtractSchedule, reskin_on_new_device.before(extract_skins));
     if support.copies_palettes() {
-        let systems = (copy_palettes.before(prepare_skins), copy_previous_palettes.after(prepare_skins));
+        let systems = (
+            copy_palettes.before(prepare_skins),
+            copy_previous_palettes.after(prepare_skins),
+        );
         render_app.add_systems(Render, systems.in_set(RenderSystems::PrepareResources));
     } else {
         render_app.add_systems(
             Render,
             (
                 (
-                    prepare_buffers.before(collect_meshes_for_gpu_building).before(super::upload::upload),
-                    describe_new_morphs.after(collect_meshes_for_gpu_building).after(set_mesh_motion_vector_flags),
+                    prepare_buffers
+                        .before(collect_meshes_for_gpu_building)
+                        .before(super::upload::upload),
+                    describe_new_morphs
+                        .after(collect_meshes_for_gpu_building)
+                        .after(set_mesh_motion_vector_flags),
                 )
                     .in_set(RenderSystems::PrepareMeshes),
                 // Bevy has much else to run beside it here, and has yet to upload the uniforms.
@@ -73,7 +80,11 @@ pub(super) fn capacity(device: &RenderDevice, support: &Support) -> u32 {
     // Bevy counts bytes in a `u32`.
     let matrices = (bytes.min(u32::MAX.into()) / MATRIX_BYTES) as u32;
     // Bevy's own buffer grows by half at a time, and keeps one skin's worth spare.
-    if support.copies_palettes() { (matrices / 3 * 2).saturating_sub(MAX_JOINTS as u32) } else { matrices - 1 }
+    if support.copies_palettes() {
+        (matrices / 3 * 2).saturating_sub(MAX_JOINTS as u32)
+    } else {
+        matrices - 1
+    }
 }
 
 /// Makes the buffers large enough, before `prepare_skins` fills in Bevy's share, and swaps them.
@@ -84,31 +95,59 @@ fn prepare_buffers(
     (device, queue, support, link): (Res<RenderDevice>, Res<RenderQueue>, Res<Support>, Res<Link>),
 ) {
     // Bevy uploads its whole staging vector on every frame, and never shortens it.
-    if let Some(left) = drawing.0.as_ref().and_then(|frame| frame.stock_skins.as_ref()) {
-        let ends = left.iter().filter_map(|&(entity, joints)| Some(skins.skin_index(entity.into())? + joints));
+    if let Some(left) = drawing
+        .0
+        .as_ref()
+        .and_then(|frame| frame.stock_skins.as_ref())
+    {
+        let ends = left
+            .iter()
+            .filter_map(|&(entity, joints)| Some(skins.skin_index(entity.into())? + joints));
         let end = ends.max().unwrap_or(0);
         skins.current_staging_buffer.truncate(end as usize);
         skins.current_staging_buffer.shrink_to_fit();
     }
-    let (stock, capacity) = (skins.current_staging_buffer.len() as u32, capacity(&device, &support));
+    let (stock, capacity) = (
+        skins.current_staging_buffer.len() as u32,
+        capacity(&device, &support),
+    );
     link.lock().palette_capacity = capacity.saturating_sub(stock);
     // Bevy makes its own buffers again only if it outgrows even the largest that we can make.
-    if !skins.current_buffer.usage().contains(BufferUsages::COPY_SRC) && palettes.buffers.take().is_some() {
+    if !skins
+        .current_buffer
+        .usage()
+        .contains(BufferUsages::COPY_SRC)
+        && palettes.buffers.take().is_some()
+    {
         link.lock().lose_palettes();
     }
-    let wanted =
-        drawing.0.as_ref().map_or(palettes.length, |frame| frame.palette_end).min(capacity.saturating_sub(stock));
+    let wanted = drawing
+        .0
+        .as_ref()
+        .map_or(palettes.length, |frame| frame.palette_end)
+        .min(capacity.saturating_sub(stock));
     let fits = stock <= palettes.base
         && stock + MAX_JOINTS as u32 <= palettes.base + palettes.length
         && wanted <= palettes.length;
-    let is_wasteful = palettes.length > (4 * wanted).max(1 << 12) || palettes.base > (4 * stock).max(1 << 12);
-    if if palettes.buffers.is_some() { !fits || is_wasteful } else { wanted > 0 } {
-        let base = (stock + stock / 2).min(capacity - wanted).max(stock.min(capacity));
-        let length = (wanted + wanted / 4).max(MAX_JOINTS as u32).min(capacity - base);
+    let is_wasteful =
+        palettes.length > (4 * wanted).max(1 << 12) || palettes.base > (4 * stock).max(1 << 12);
+    if if palettes.buffers.is_some() {
+        !fits || is_wasteful
+    } else {
+        wanted > 0
+    } {
+        let base = (stock + stock / 2)
+            .min(capacity - wanted)
+            .max(stock.min(capacity));
+        let length = (wanted + wanted / 4)
+            .max(MAX_JOINTS as u32)
+            .min(capacity - base);
         palettes.replace(base, length, &mut skins, &device, &queue);
     }
 
-    let Some(buffers) = &mut palettes.buffers else { return };
+    let Some(buffers) = &mut palettes.buffers else {
+        return;
+    };
     buffers.swap(0, 1);
     // `prepare_skins` swaps Bevy's handles, but only if it has skins of its own.
     if stock == 0 {
@@ -135,23 +174,41 @@ impl Palettes {
                 mapped_at_creation: false,
             })
         });
-        let mut encoder =
-            device.create_command_encoder(&wgpu::CommandEncoderDescriptor { label: Some("throng/grow_palettes") });
+        let mut encoder = device.create_command_encoder(&wgpu::CommandEncoderDescriptor {
+            label: Some("throng/grow_palettes"),
+        });
         for (old, new) in self.buffers.iter().flatten().zip(&new) {
             encoder.copy_buffer_to_buffer(old, 0, new, 0, bytes(self.base.min(base)));
-            encoder.copy_buffer_to_buffer(old, bytes(self.base), new, bytes(base), bytes(self.length.min(length)));
+            encoder.copy_buffer_to_buffer(
+                old,
+                bytes(self.base),
+                new,
+                bytes(base),
+                bytes(self.length.min(length)),
+            );
         }
         queue.submit([encoder.finish()]);
         // Stock skins that have no previous matrices here get their current ones, as in Bevy.
-        let copied = if self.buffers.is_some() { self.base.min(base) } else { 0 };
-        let others = skins.current_staging_buffer.get(copied as usize..).unwrap_or_default();
+        let copied = if self.buffers.is_some() {
+            self.base.min(base)
+        } else {
+            0
+        };
+        let others = skins
+            .current_staging_buffer
+            .get(copied as usize..)
+            .unwrap_or_default();
         queue.write_buffer(
             &new[0],
             bytes(copied),
             bytemuck::cast_slice(&others[..others.len().min((base - copied) as usize)]),
         );
 
-        *self = Self { buffers: Some(new.each_ref().map(|buffer| wgpu::Buffer::clone(buffer))), base, length };
+        *self = Self {
+            buffers: Some(new.each_ref().map(|buffer| wgpu::Buffer::clone(buffer))),
+            base,
+            length,
+        };
         [skins.current_buffer, skins.prev_buffer] = new;
     }
 }
@@ -162,9 +219,18 @@ fn describe_new_morphs(
     drawing: Res<Drawing>,
     indices: ResMut<MorphIndices>,
     uniforms: ResMut<MorphUniforms>,
-    (instances, meshes, allocator): (Res<RenderMeshInstances>, Res<RenderAssets<RenderMesh>>, Res<MeshAllocator>),
+    (instances, meshes, allocator): (
+        Res<RenderMeshInstances>,
+        Res<RenderAssets<RenderMesh>>,
+        Res<MeshAllocator>,
+    ),
 ) {
-    if drawing.0.iter().flat_map(|frame| &frame.shares).any(|share| share.has_morphs) {
+    if drawing
+        .0
+        .iter()
+        .flat_map(|frame| &frame.shares)
+        .any(|share| share.has_morphs)
+    {
         prepare_morph_descriptors(indices, uniforms, instances, meshes, allocator);
     }
 }
@@ -177,20 +243,29 @@ fn point_at_palettes(
     buffers: Res<BatchedInstanceBuffers<MeshUniform, MeshInputUniform>>,
 ) {
     let _span = timeline.span(Stage::Upload);
-    let (Some(frame), RenderMeshInstances::GpuBuilding(instances)) = (&drawing.0, &*instances) else { return };
+    let (Some(frame), RenderMeshInstances::GpuBuilding(instances)) = (&drawing.0, &*instances)
+    else {
+        return;
+    };
     let (inputs, palettes, morphs) = (&buffers.current_input_buffer, &*palettes, &*morphs);
     ComputeTaskPool::get().scope(|scope| {
         for share in frame.shares.iter().filter(|share| !share.meshes.is_empty()) {
             scope.spawn(async move {
                 for mesh in &share.meshes {
-                    let Some(instance) = instances.get(&bevy::render::sync_world::MainEntity::from(mesh.entity)) else {
+                    let Some(instance) =
+                        instances.get(&bevy::render::sync_world::MainEntity::from(mesh.entity))
+                    else {
                         continue;
                     };
                     let index = instance.gpu_specific.current_uniform_index();
                     let mut input = inputs.get_unchecked(index);
                     let before = (input.current_skin_index, input.morph_descriptor_index);
                     input.current_skin_index = palettes.base
-                        + if mesh.slots.end <= palettes.length { mesh.slots.start } else { palettes.length };
+                        + if mesh.slots.end <= palettes.length {
+                            mesh.slots.start
+                        } else {
+                            palettes.length
+                        };
                     if share.has_morphs
                         && let Some(descriptor) = morphs.morph_descriptor_index(mesh.entity.into())
                     {
@@ -225,10 +300,16 @@ fn copy_palettes(
     copies.places.clear();
     for share in drawing.0.iter().flat_map(|frame| &frame.shares) {
         for mesh in &share.meshes {
-            let Some(place) = skins.skin_index(mesh.entity.into()) else { continue };
+            let Some(place) = skins.skin_index(mesh.entity.into()) else {
+                continue;
+            };
             let range = place as usize..place as usize + mesh.slots.len();
-            let from = share.matrices.get(mesh.slots.start as usize..mesh.slots.end as usize);
-            if let (Some(to), Some(from)) = (skins.current_staging_buffer.get_mut(range.clone()), from) {
+            let from = share
+                .matrices
+                .get(mesh.slots.start as usize..mesh.slots.end as usize);
+            if let (Some(to), Some(from)) =
+                (skins.current_staging_buffer.get_mut(range.clone()), from)
+            {
                 to.copy_from_slice(from);
                 copies.places.insert(mesh.entity, place);
                 if mesh.is_fresh || copies.last_places.get(&mesh.entity) != Some(&place) {
@@ -239,7 +320,11 @@ fn copy_palettes(
     }
 }
 
-fn copy_previous_palettes(skins: Res<SkinUniforms>, mut copies: ResMut<Copies>, queue: Res<RenderQueue>) {
+fn copy_previous_palettes(
+    skins: Res<SkinUniforms>,
+    mut copies: ResMut<Copies>,
+    queue: Res<RenderQueue>,
+) {
     for range in copies.fresh.drain(..) {
         queue.write_buffer(
             &skins.prev_buffer,
@@ -254,6 +339,9 @@ fn copy_previous_palettes(skins: Res<SkinUniforms>, mut copies: ResMut<Copies>, 
 fn reskin_on_new_device(mut main_world: ResMut<MainWorld>, link: Res<Link>, mut known: Local<u32>) {
     let devices = link.lock().devices;
     if std::mem::replace(&mut *known, devices) != devices {
-        main_world.query::<&mut SkinnedMesh>().iter_mut(&mut main_world).for_each(|mut mesh| mesh.set_changed());
+        main_world
+            .query::<&mut SkinnedMesh>()
+            .iter_mut(&mut main_world)
+            .for_each(|mut mesh| mesh.set_changed());
     }
 }

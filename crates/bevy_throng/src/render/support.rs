@@ -23,13 +23,24 @@ impl Support {
     pub(super) fn of(render_world: &World) -> Self {
         let limits = render_world.resource::<RenderDevice>().limits();
         let in_uniforms = skins_use_uniform_buffers(&limits);
-        let (support, reason) = match (render_world.get_resource::<RenderMeshInstances>(), Kernel::check(&limits)) {
-            _ if in_uniforms => (Self::Copied { in_uniforms }, "the device has no storage buffers".into()),
-            (Some(RenderMeshInstances::GpuBuilding(_)), Ok(())) => return Self::Shared { has_kernel: true },
+        let (support, reason) = match (
+            render_world.get_resource::<RenderMeshInstances>(),
+            Kernel::check(&limits),
+        ) {
+            _ if in_uniforms => (
+                Self::Copied { in_uniforms },
+                "the device has no storage buffers".into(),
+            ),
+            (Some(RenderMeshInstances::GpuBuilding(_)), Ok(())) => {
+                return Self::Shared { has_kernel: true };
+            }
             (Some(RenderMeshInstances::GpuBuilding(_)), Err(error)) => {
                 (Self::Shared { has_kernel: false }, error.to_string())
             }
-            _ => (Self::Copied { in_uniforms }, "Bevy's GPU mesh preprocessing is off".into()),
+            _ => (
+                Self::Copied { in_uniforms },
+                "Bevy's GPU mesh preprocessing is off".into(),
+            ),
         };
         info!("Characters are animated on the CPU, because {reason}.");
         support
@@ -51,7 +62,11 @@ impl Support {
 
     /// The most palette entries that one mesh can use.
     pub(crate) fn most_joints(&self) -> usize {
-        if *self == (Self::Copied { in_uniforms: true }) { MAX_JOINTS } else { 1 << 16 }
+        if *self == (Self::Copied { in_uniforms: true }) {
+            MAX_JOINTS
+        } else {
+            1 << 16
+        }
     }
 
     /// What makes Bevy skin a mesh. With no joints it does no work for them, and with
@@ -66,7 +81,12 @@ impl Support {
 
 /// Falls back to the CPU if the kernel could not take a frame.
 pub(super) fn follow_kernel(link: Res<Link>, mut support: ResMut<Support>) {
-    if let Some(error) = link.lock().kernel_error.take().filter(|_| support.has_kernel()) {
+    if let Some(error) = link
+        .lock()
+        .kernel_error
+        .take()
+        .filter(|_| support.has_kernel())
+    {
         error!("Characters are animated on the CPU from now on, because {error}.");
         *support = Support::Shared { has_kernel: false };
     }

@@ -28,7 +28,13 @@ fn a_pooled_character_is_drawn_only_while_it_is_enabled() {
         assert_same(&test.picture(), &expected, "enabled");
         test.entity(pooled).insert(Disabled);
     }
-    assert_eq!(test.heard::<CharacterReady>().iter().filter(|ready| ready.entity == pooled).count(), 1);
+    assert_eq!(
+        test.heard::<CharacterReady>()
+            .iter()
+            .filter(|ready| ready.entity == pooled)
+            .count(),
+        1
+    );
 }
 
 #[test]
@@ -41,13 +47,24 @@ fn what_follows_a_bone_is_hidden_with_its_character() {
     let mut is_shown_after = |change: fn(EntityWorldMut)| {
         change(test.entity(character));
         test.frames(1);
-        test.world().get::<InheritedVisibility>(flame).unwrap().get()
+        test.world()
+            .get::<InheritedVisibility>(flame)
+            .unwrap()
+            .get()
     };
     assert!(is_shown_after(|_| {}));
-    assert!(!is_shown_after(|mut character| _ = character.insert(Visibility::Hidden)));
-    assert!(is_shown_after(|mut character| _ = character.insert(Visibility::Inherited)));
-    assert!(!is_shown_after(|mut character| _ = character.insert(Disabled)));
-    assert!(is_shown_after(|mut character| _ = character.remove::<Disabled>()));
+    assert!(!is_shown_after(
+        |mut character| _ = character.insert(Visibility::Hidden)
+    ));
+    assert!(is_shown_after(
+        |mut character| _ = character.insert(Visibility::Inherited)
+    ));
+    assert!(!is_shown_after(
+        |mut character| _ = character.insert(Disabled)
+    ));
+    assert!(is_shown_after(
+        |mut character| _ = character.remove::<Disabled>()
+    ));
 }
 
 #[test]

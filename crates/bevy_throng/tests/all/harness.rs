@@ -48,12 +48,18 @@ struct Heard<E>(Vec<E>);
 
 fn assets() -> AssetPlugin {
     let file_path = throng_testing::asset("").display().to_string();
-    AssetPlugin { file_path, unapproved_path_mode: UnapprovedPathMode::Allow, ..default() }
+    AssetPlugin {
+        file_path,
+        unapproved_path_mode: UnapprovedPathMode::Allow,
+        ..default()
+    }
 }
 
 /// Bevy's plugins for an app that draws off screen, and loads files from anywhere.
 pub fn plugins(settings: WgpuSettings) -> PluginGroupBuilder {
-    Offscreen::plugins(settings).set(assets()).disable::<LogPlugin>()
+    Offscreen::plugins(settings)
+        .set(assets())
+        .disable::<LogPlugin>()
 }
 
 impl Test {
@@ -64,7 +70,16 @@ impl Test {
 
     /// All of Bevy, with no renderer.
     pub fn blind() -> Self {
-        Self::new((plugins(WgpuSettings { backends: None, ..default() }), StockPlayers), |_| {})
+        Self::new(
+            (
+                plugins(WgpuSettings {
+                    backends: None,
+                    ..default()
+                }),
+                StockPlayers,
+            ),
+            |_| {},
+        )
     }
 
     /// A renderer, a camera on the origin, a ground and a sun with shadows.
@@ -84,19 +99,33 @@ impl Test {
             Transform::from_xyz(1.2, 2.2, 3.2).looking_at(Vec3::Y * 0.75, Vec3::Y),
         );
         test.camera = world
-            .spawn((Camera3d::default(), target, place, Msaa::Off, Tonemapping::None, DebandDither::Disabled))
+            .spawn((
+                Camera3d::default(),
+                target,
+                place,
+                Msaa::Off,
+                Tonemapping::None,
+                DebandDither::Disabled,
+            ))
             .id();
         test.frames(4);
         test
     }
 
     pub fn new<M>(plugins: impl bevy::app::Plugins<M>, prepare: impl FnOnce(&mut App)) -> Self {
-        _ = bevy::log::tracing_subscriber::fmt().with_test_writer().with_max_level(bevy::log::Level::ERROR).try_init();
+        _ = bevy::log::tracing_subscriber::fmt()
+            .with_test_writer()
+            .with_max_level(bevy::log::Level::ERROR)
+            .try_init();
         let mut app = App::new();
-        app.add_plugins(plugins).add_plugins(ThrongPlugin::default());
+        app.add_plugins(plugins)
+            .add_plugins(ThrongPlugin::default());
         prepare(&mut app);
         throng_stage::start(&mut app);
-        Self { app, camera: Entity::PLACEHOLDER }
+        Self {
+            app,
+            camera: Entity::PLACEHOLDER,
+        }
     }
 
     pub fn frames(&mut self, count: usize) {
@@ -108,7 +137,8 @@ impl Test {
     }
 
     pub fn request<A: Asset>(&self, file: impl AsRef<Path>) -> Handle<A> {
-        self.world().load_asset(bevy::asset::AssetPath::from_path_buf(file.as_ref().into()))
+        self.world()
+            .load_asset(bevy::asset::AssetPath::from_path_buf(file.as_ref().into()))
     }
 
     pub fn load<A: Asset>(&mut self, file: impl AsRef<Path>) -> Handle<A> {
@@ -128,7 +158,12 @@ impl Test {
     }
 
     pub fn model(&self, handle: &Handle<CharacterAsset>) -> std::sync::Arc<bevy_throng::Model> {
-        self.world().resource::<Assets<CharacterAsset>>().get(handle).unwrap().model().clone()
+        self.world()
+            .resource::<Assets<CharacterAsset>>()
+            .get(handle)
+            .unwrap()
+            .model()
+            .clone()
     }
 
     /// Where the model fills the picture.
@@ -150,18 +185,32 @@ impl Test {
     }
 
     /// A glTF scene on Bevy's own player, held at one time of a clip, or at rest.
-    pub fn spawn_stock(&mut self, file: impl AsRef<Path>, clip: Option<usize>, time: f32, place: Transform) -> Entity {
+    pub fn spawn_stock(
+        &mut self,
+        file: impl AsRef<Path>,
+        clip: Option<usize>,
+        time: f32,
+        place: Transform,
+    ) -> Entity {
         let gltf: Handle<Gltf> = self.load(file);
         let loaded = self.world().resource::<Assets<Gltf>>().get(&gltf).unwrap();
         let (scene, (graph, node)) = (
             loaded.scenes[0].clone(),
-            AnimationGraph::from_clip(clip.map(|clip| loaded.animations[clip].clone()).unwrap_or_default()),
+            AnimationGraph::from_clip(
+                clip.map(|clip| loaded.animations[clip].clone())
+                    .unwrap_or_default(),
+            ),
         );
         let graph = self.world_mut().add_asset(graph);
         self.normalise_weights(&gltf);
         let root = self.spawn((
             WorldAssetRoot(scene),
-            StockClip { graph, node, time, speed: 0.0 },
+            StockClip {
+                graph,
+                node,
+                time,
+                speed: 0.0,
+            },
             place,
             Source { _gltf: gltf },
         ));
@@ -174,16 +223,26 @@ impl Test {
     fn normalise_weights(&mut self, gltf: &Handle<Gltf>) {
         let world = self.world_mut();
         let meshes = &world.resource::<Assets<Gltf>>().get(gltf).unwrap().meshes;
-        let meshes = meshes.iter().filter_map(|mesh| world.resource::<Assets<GltfMesh>>().get(mesh));
-        let ids: Vec<_> = meshes.flat_map(|mesh| &mesh.primitives).map(|primitive| primitive.mesh.id()).collect();
+        let meshes = meshes
+            .iter()
+            .filter_map(|mesh| world.resource::<Assets<GltfMesh>>().get(mesh));
+        let ids: Vec<_> = meshes
+            .flat_map(|mesh| &mesh.primitives)
+            .map(|primitive| primitive.mesh.id())
+            .collect();
         for id in ids {
-            world.resource_mut::<Assets<Mesh>>().get_mut(id).unwrap().normalize_joint_weights();
+            world
+                .resource_mut::<Assets<Mesh>>()
+                .get_mut(id)
+                .unwrap()
+                .normalize_joint_weights();
         }
     }
 
     pub fn listen<E: Event + Clone>(&mut self) {
-        self.insert_resource(Heard::<E>(Vec::new()))
-            .add_observer(|event: On<E>, mut heard: ResMut<Heard<E>>| heard.0.push(event.event().clone()));
+        self.insert_resource(Heard::<E>(Vec::new())).add_observer(
+            |event: On<E>, mut heard: ResMut<Heard<E>>| heard.0.push(event.event().clone()),
+        );
     }
 
     /// Takes the events that have come since the last call.
@@ -192,17 +251,25 @@ impl Test {
     }
 
     pub fn wait_for<E: Event>(&mut self) -> Vec<E> {
-        self.until(std::any::type_name::<E>(), |world| !world.resource::<Heard<E>>().0.is_empty());
+        self.until(std::any::type_name::<E>(), |world| {
+            !world.resource::<Heard<E>>().0.is_empty()
+        });
         self.heard()
     }
 
     pub fn bone(&mut self, character: Entity, bone: impl Into<BoneRef>) -> GlobalTransform {
         let bone = bone.into();
-        self.world_mut().run_system_once(move |bones: Bones| bones.get(character, &bone)).unwrap().unwrap()
+        self.world_mut()
+            .run_system_once(move |bones: Bones| bones.get(character, &bone))
+            .unwrap()
+            .unwrap()
     }
 
     pub fn count<F: bevy::ecs::query::QueryFilter>(&mut self) -> usize {
-        self.world_mut().query_filtered::<(), F>().iter(self.world()).count()
+        self.world_mut()
+            .query_filtered::<(), F>()
+            .iter(self.world())
+            .count()
     }
 
     pub fn stats(&self) -> &ThrongStats {
@@ -232,12 +299,18 @@ struct Source {
 }
 
 pub fn held(clip: impl Into<bevy_throng::Playable>, time: f32) -> Animator {
-    Animator::playing(clip).with_mode(PlayMode::Once).with_speed(0.0).with_time(time)
+    Animator::playing(clip)
+        .with_mode(PlayMode::Once)
+        .with_speed(0.0)
+        .with_time(time)
 }
 
 /// The pixels that differ by more than rounding.
 pub fn difference(a: &RgbImage, b: &RgbImage) -> usize {
-    a.pixels().zip(b.pixels()).filter(|(a, b)| a.0.into_iter().zip(b.0).any(|(a, b)| a.abs_diff(b) > 8)).count()
+    a.pixels()
+        .zip(b.pixels())
+        .filter(|(a, b)| a.0.into_iter().zip(b.0).any(|(a, b)| a.abs_diff(b) > 8))
+        .count()
 }
 
 /// A few pixels on an edge can fall the other way.
@@ -248,12 +321,20 @@ pub fn save(a: &RgbImage, b: &RgbImage, name: &str) -> String {
     let stem = Path::new(env!("CARGO_TARGET_TMPDIR")).join(name.replace(':', "_"));
     a.save(stem.with_extension("a.png")).unwrap();
     b.save(stem.with_extension("b.png")).unwrap();
-    format!("{} pixels differ. The pictures are {}.a.png and .b.png", difference(a, b), stem.display())
+    format!(
+        "{} pixels differ. The pictures are {}.a.png and .b.png",
+        difference(a, b),
+        stem.display()
+    )
 }
 
 #[track_caller]
 fn judge(is_right: bool, a: &RgbImage, b: &RgbImage, what: &str) {
-    assert!(is_right, "{what}: {}", save(a, b, std::thread::current().name().unwrap_or("picture")));
+    assert!(
+        is_right,
+        "{what}: {}",
+        save(a, b, std::thread::current().name().unwrap_or("picture"))
+    );
 }
 
 #[track_caller]

@@ -27,22 +27,33 @@ fn bad_files_and_names_are_reported_and_others_carry_on() {
     );
     for (file, cause) in [
         (folder.path("gone.glb"), "not found"),
-        (folder.write("half.glb", &Limb::still(1).to_glb()[..99]), "not a whole glTF 2.0 file"),
+        (
+            folder.write("half.glb", &Limb::still(1).to_glb()[..99]),
+            "not a whole glTF 2.0 file",
+        ),
     ] {
         let handle = test.request(&file);
         let character = test.spawn(Character(handle));
         let failed = test.wait_for::<CharacterFailed>();
         let message = failed[0].error.to_string();
         assert!(
-            failed[0].entity == character && message.contains(file.to_str().unwrap()) && message.contains(cause),
+            failed[0].entity == character
+                && message.contains(file.to_str().unwrap())
+                && message.contains(cause),
             "{message}"
         );
     }
     let labelled = test.world().load_asset("squire.glb#Scene0");
     test.spawn(Character(labelled));
-    assert!(matches!(test.wait_for::<CharacterFailed>()[0].error, CharacterError::Labelled { .. }));
+    assert!(matches!(
+        test.wait_for::<CharacterFailed>()[0].error,
+        CharacterError::Labelled { .. }
+    ));
     test.spawn(Character::default());
-    assert!(matches!(test.wait_for::<CharacterFailed>()[0].error, CharacterError::NoFile));
+    assert!(matches!(
+        test.wait_for::<CharacterFailed>()[0].error,
+        CharacterError::NoFile
+    ));
     let before = test.animator(good).time();
     test.frames(3);
     assert!(test.animator(good).time() != before && test.heard::<CharacterFailed>().is_empty());
@@ -50,13 +61,19 @@ fn bad_files_and_names_are_reported_and_others_carry_on() {
 
 fn reload(test: &mut Test, file: &std::path::Path) {
     test.heard::<CharacterReady>();
-    test.world().resource::<AssetServer>().reload(AssetPath::from_path_buf(file.into()));
+    test.world()
+        .resource::<AssetServer>()
+        .reload(AssetPath::from_path_buf(file.into()));
     test.wait_for::<CharacterReady>();
 }
 
 /// For a character that holds its first clip at 0.6 s.
 #[track_caller]
-fn assert_bevy_draws_the_same(test: &mut Test, character: Entity, file: impl AsRef<std::path::Path>) {
+fn assert_bevy_draws_the_same(
+    test: &mut Test,
+    character: Entity,
+    file: impl AsRef<std::path::Path>,
+) {
     let ours = test.settled_picture();
     test.entity(character).despawn();
     assert_differs(&ours, &test.settled_picture(), "gone");
@@ -68,10 +85,15 @@ fn assert_bevy_draws_the_same(test: &mut Test, character: Entity, file: impl AsR
 fn a_reload_of_a_model_or_its_clips_updates_live_characters() {
     let (mut test, folder) = (Test::drawing(), Scratch::default());
     test.listen::<CharacterReady>();
-    let (file, clips) =
-        (folder.write("limb.glb", Limb::still(2).to_glb()), folder.write("clips.glb", Limb::bending(3, 1.0).to_glb()));
+    let (file, clips) = (
+        folder.write("limb.glb", Limb::still(2).to_glb()),
+        folder.write("clips.glb", Limb::bending(3, 1.0).to_glb()),
+    );
     let (model, library) = (test.load(&file), test.load(&clips));
-    let character = test.spawn((Character(model), held("Bend", 0.6).with_clips(library, BoneLengths::FromClip)));
+    let character = test.spawn((
+        Character(model),
+        held("Bend", 0.6).with_clips(library, BoneLengths::FromClip),
+    ));
     let first = test.settled_picture();
     folder.write("clips.glb", Limb::bending(3, -3.0).to_glb());
     reload(&mut test, &clips);
@@ -89,11 +111,16 @@ fn a_file_that_belongs_to_bevys_loader_is_reported_and_has_a_way_in() {
     test.listen::<CharacterReady>();
     let file = folder.write("limb.glb", Limb::bending(3, 1.0).to_glb());
     let server = test.world().resource::<AssetServer>().clone();
-    bevy::tasks::block_on(server.write_default_loader_meta_file_for_path(AssetPath::from_path_buf(file.clone())))
-        .unwrap();
+    bevy::tasks::block_on(
+        server.write_default_loader_meta_file_for_path(AssetPath::from_path_buf(file.clone())),
+    )
+    .unwrap();
     let stuck = test.request(&file);
     let character = test.spawn((Character(stuck), held("Bend", 0.6)));
-    assert!(matches!(test.wait_for::<CharacterFailed>()[0].error, CharacterError::OtherLoader { .. }));
+    assert!(matches!(
+        test.wait_for::<CharacterFailed>()[0].error,
+        CharacterError::OtherLoader { .. }
+    ));
 
     let gltf = test.request(&file);
     let model = test.world_mut().resource_mut::<GltfCharacters>().get(&gltf);
@@ -116,14 +143,23 @@ fn a_processed_file_is_reported_and_has_the_same_way_in() {
         ..default()
     };
     let mut test = Test::drawing_with(plugins(default()).set(assets), |app| {
-        let log = FileTransactionLogFactory { file_path: processed.path("log") };
-        app.world().resource::<AssetProcessor>().data().set_log_factory(Box::new(log)).unwrap();
+        let log = FileTransactionLogFactory {
+            file_path: processed.path("log"),
+        };
+        app.world()
+            .resource::<AssetProcessor>()
+            .data()
+            .set_log_factory(Box::new(log))
+            .unwrap();
     });
     test.listen::<CharacterFailed>();
     test.listen::<CharacterReady>();
     let stuck = test.request("limb.glb");
     let character = test.spawn((Character(stuck), held("Bend", 0.6)));
-    assert!(matches!(test.wait_for::<CharacterFailed>()[0].error, CharacterError::OtherLoader { .. }));
+    assert!(matches!(
+        test.wait_for::<CharacterFailed>()[0].error,
+        CharacterError::OtherLoader { .. }
+    ));
     assert!(processed.path("Default/limb.glb.meta").exists());
 
     let gltf = test.request("limb.glb");
@@ -135,24 +171,45 @@ fn a_processed_file_is_reported_and_has_the_same_way_in() {
 
 #[test]
 fn bevys_coordinate_conversion_is_followed() {
-    let convert_coordinates = GltfConvertCoordinates { rotate_scene_entity: true, rotate_meshes: true };
-    let mut test = Test::drawing_with(plugins(default()).set(GltfPlugin { convert_coordinates, ..default() }), |_| {});
+    let convert_coordinates = GltfConvertCoordinates {
+        rotate_scene_entity: true,
+        rotate_meshes: true,
+    };
+    let mut test = Test::drawing_with(
+        plugins(default()).set(GltfPlugin {
+            convert_coordinates,
+            ..default()
+        }),
+        |_| {},
+    );
     crate::drawing::compare_with_bevy(&mut test, &squire(), "Attack", 0.4);
 }
 
 #[test]
 fn changing_models_frees_the_old_one() {
     let (mut test, folder) = (Test::drawing(), Scratch::default());
-    let (big, small) = (test.load(squire()), test.load(folder.write("limb.glb", Limb::bending(2, 1.0).to_glb())));
-    let (rig, meshes_before) =
-        (std::sync::Arc::downgrade(&test.model(&big)), test.world().resource::<Assets<Mesh>>().len());
+    let (big, small) = (
+        test.load(squire()),
+        test.load(folder.write("limb.glb", Limb::bending(2, 1.0).to_glb())),
+    );
+    let (rig, meshes_before) = (
+        std::sync::Arc::downgrade(&test.model(&big)),
+        test.world().resource::<Assets<Mesh>>().len(),
+    );
     let character = test.spawn((Character(big), Animator::playing(0)));
     let key_bytes = |test: &mut Test| {
         test.frames(10);
-        test.stats().gpu_memory().find(|(label, _)| *label == "throng/clip_keys").unwrap().1
+        test.stats()
+            .gpu_memory()
+            .find(|(label, _)| *label == "throng/clip_keys")
+            .unwrap()
+            .1
     };
     let before = key_bytes(&mut test);
     test.entity(character).insert(Character(small));
     assert!(key_bytes(&mut test) < before && rig.strong_count() == 0);
-    assert_eq!(test.world().resource::<Assets<Mesh>>().len(), meshes_before + 1);
+    assert_eq!(
+        test.world().resource::<Assets<Mesh>>().len(),
+        meshes_before + 1
+    );
 }

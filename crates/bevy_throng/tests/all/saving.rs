@@ -15,11 +15,20 @@ type Saved = Vec<(u64, Vec<serde_json::Value>)>;
 
 fn save(test: &mut Test, entities: [Entity; 2]) -> Saved {
     let registry = test.world().resource::<AppTypeRegistry>().read();
-    let scene = DynamicWorldBuilder::from_world(test.world(), &registry).extract_entities(entities.into_iter()).build();
-    let processor = HandleSerializeProcessor { ephemeral_handle_behavior: EphemeralHandleBehavior::Error };
+    let scene = DynamicWorldBuilder::from_world(test.world(), &registry)
+        .extract_entities(entities.into_iter())
+        .build();
+    let processor = HandleSerializeProcessor {
+        ephemeral_handle_behavior: EphemeralHandleBehavior::Error,
+    };
     let save = |entity: DynamicEntity| {
         let components = entity.components.iter().map(|component| {
-            serde_json::to_value(ReflectSerializer::with_processor(&**component, &registry, &processor)).unwrap()
+            serde_json::to_value(ReflectSerializer::with_processor(
+                &**component,
+                &registry,
+                &processor,
+            ))
+            .unwrap()
         });
         (entity.entity.to_bits(), components.collect())
     };
@@ -27,26 +36,48 @@ fn save(test: &mut Test, entities: [Entity; 2]) -> Saved {
 }
 
 fn load(test: &mut Test, saved: Saved) {
-    let (registry, mut server) =
-        (test.world().resource::<AppTypeRegistry>().clone(), test.world().resource::<AssetServer>().clone());
+    let (registry, mut server) = (
+        test.world().resource::<AppTypeRegistry>().clone(),
+        test.world().resource::<AssetServer>().clone(),
+    );
     let mut load = |component: serde_json::Value| {
-        let (registry, mut processor) = (registry.read(), HandleDeserializeProcessor { load_from_path: &mut server });
-        ReflectDeserializer::with_processor(&registry, &mut processor).deserialize(&component).unwrap()
+        let (registry, mut processor) = (
+            registry.read(),
+            HandleDeserializeProcessor {
+                load_from_path: &mut server,
+            },
+        );
+        ReflectDeserializer::with_processor(&registry, &mut processor)
+            .deserialize(&component)
+            .unwrap()
     };
     let entities = saved.into_iter().map(|(bits, components)| DynamicEntity {
         entity: Entity::from_bits(bits),
         components: components.into_iter().map(&mut load).collect(),
     });
-    let scene = DynamicWorld { resources: Vec::new(), entities: entities.collect() };
-    scene.write_to_world(test.world_mut(), &mut default()).unwrap();
+    let scene = DynamicWorld {
+        resources: Vec::new(),
+        entities: entities.collect(),
+    };
+    scene
+        .write_to_world(test.world_mut(), &mut default())
+        .unwrap();
 }
 
 #[test]
 fn a_scene_with_characters_saves_and_loads() {
     let mut test = Test::drawing();
-    let (model, clips, shield) = (test.load("squire.glb"), test.load("more_clips.glb"), test.load("shield.glb"));
-    let material = test.world().load_asset::<StandardMaterial>("shield.glb#DefaultMaterial/std");
-    test.until("a material", |world| world.resource::<AssetServer>().is_loaded(&material));
+    let (model, clips, shield) = (
+        test.load("squire.glb"),
+        test.load("more_clips.glb"),
+        test.load("shield.glb"),
+    );
+    let material = test
+        .world()
+        .load_asset::<StandardMaterial>("shield.glb#DefaultMaterial/std");
+    test.until("a material", |world| {
+        world.resource::<AssetServer>().is_loaded(&material)
+    });
     let mut animator = held("Cheer", 0.2).with_clips(clips.clone(), BoneLengths::Keep);
     animator
         .steer("head", Steer::look_at(Vec3::X))
@@ -72,15 +103,30 @@ fn a_scene_with_characters_saves_and_loads() {
 
     let saved = save(&mut test, [character, prop]);
     let released = serde_json::from_str(include_str!("scene_v1.json")).unwrap();
-    for (scene, what) in [(saved, "saved now"), (released, "saved by the first release")] {
-        let character = test.world_mut().query_filtered::<Entity, With<Character>>().single(test.world()).unwrap();
+    for (scene, what) in [
+        (saved, "saved now"),
+        (released, "saved by the first release"),
+    ] {
+        let character = test
+            .world_mut()
+            .query_filtered::<Entity, With<Character>>()
+            .single(test.world())
+            .unwrap();
         test.entity(character).despawn();
         assert_differs(&test.settled_picture(), &expected, "gone");
         load(&mut test, scene);
         assert_same(&test.settled_picture(), &expected, what);
-        assert_eq!(test.count::<(With<BoneReadback>, With<AnimationBackend>, With<FullDetail>)>(), 1);
-        let mut children = test.world_mut().query_filtered::<&Children, With<Character>>();
-        assert_eq!(children.single(test.world()).unwrap().len(), test.count::<With<CharacterPart>>());
+        assert_eq!(
+            test.count::<(With<BoneReadback>, With<AnimationBackend>, With<FullDetail>)>(),
+            1
+        );
+        let mut children = test
+            .world_mut()
+            .query_filtered::<&Children, With<Character>>();
+        assert_eq!(
+            children.single(test.world()).unwrap().len(),
+            test.count::<With<CharacterPart>>()
+        );
     }
 }
 
@@ -96,7 +142,9 @@ fn a_scene_that_has_the_parts_too_does_not_double_them() {
         .extract_entities([character, part].into_iter())
         .build();
     test.entity(character).despawn();
-    scene.write_to_world(test.world_mut(), &mut default()).unwrap();
+    scene
+        .write_to_world(test.world_mut(), &mut default())
+        .unwrap();
     assert_same(&test.settled_picture(), &expected, "loaded");
     assert_eq!(test.count::<With<bevy::mesh::skinning::SkinnedMesh>>(), 1);
 }
@@ -107,6 +155,10 @@ fn settings_that_a_file_leaves_out_take_their_defaults() {
         serde_json::from_str(r#"{"error_bound": 0.0, "scene": {"Name": "Hero"}}"#).unwrap();
     assert_eq!(
         (settings.error_bound, settings.scene, settings.detail_errors),
-        (0.0, bevy_throng::SceneChoice::Name("Hero".into()), CharacterLoaderSettings::default().detail_errors)
+        (
+            0.0,
+            bevy_throng::SceneChoice::Name("Hero".into()),
+            CharacterLoaderSettings::default().detail_errors
+        )
     );
 }

@@ -21,13 +21,27 @@ fn named(test: &mut Test, name: &str) -> Entity {
 
 fn take_over(test: &mut Test, root: Entity, scene: ThrongScene) {
     test.entity(root).insert(scene);
-    test.until("the take-over", |world| world.get::<Character>(root).is_some());
+    test.until("the take-over", |world| {
+        world.get::<Character>(root).is_some()
+    });
 }
 
 fn edit_run(test: &mut Test, edit: impl FnOnce(&mut AnimationClip)) {
     let gltf = test.request::<Gltf>(squire());
-    let clip = test.world().resource::<Assets<Gltf>>().get(&gltf).unwrap().animations[2].clone();
-    edit(&mut test.world_mut().resource_mut::<Assets<AnimationClip>>().get_mut(&clip).unwrap());
+    let clip = test
+        .world()
+        .resource::<Assets<Gltf>>()
+        .get(&gltf)
+        .unwrap()
+        .animations[2]
+        .clone();
+    edit(
+        &mut test
+            .world_mut()
+            .resource_mut::<Assets<AnimationClip>>()
+            .get_mut(&clip)
+            .unwrap(),
+    );
 }
 
 #[test]
@@ -37,7 +51,8 @@ fn a_scene_looks_the_same_taken_over_and_given_back() {
     let (helmet, sword, red) = (
         named(&mut test, "Helmet"),
         named(&mut test, "Sword"),
-        test.world_mut().add_asset::<StandardMaterial>(Color::srgb(1.0, 0.0, 0.0)),
+        test.world_mut()
+            .add_asset::<StandardMaterial>(Color::srgb(1.0, 0.0, 0.0)),
     );
     test.entity(helmet).insert(Visibility::Hidden);
     let blade = test.world().get::<Children>(sword).unwrap()[0];
@@ -46,20 +61,37 @@ fn a_scene_looks_the_same_taken_over_and_given_back() {
 
     take_over(&mut test, root, default());
     assert_same(&test.picture(), &expected, "taken over");
-    assert_eq!((test.count::<With<AnimatedBy>>(), test.count::<With<AnimationTargetId>>()), (0, 1));
-    test.world_mut().query::<&mut AnimationPlayer>().single_mut(test.world_mut()).unwrap().seek_all_by(0.2);
+    assert_eq!(
+        (
+            test.count::<With<AnimatedBy>>(),
+            test.count::<With<AnimationTargetId>>()
+        ),
+        (0, 1)
+    );
+    test.world_mut()
+        .query::<&mut AnimationPlayer>()
+        .single_mut(test.world_mut())
+        .unwrap()
+        .seek_all_by(0.2);
     let later = test.picture();
     assert_differs(&later, &expected, "the player still drives it");
 
     test.entity(root).remove::<ThrongScene>();
     assert_same(&test.picture(), &later, "given back");
     assert_eq!(
-        (test.count::<With<AnimatedBy>>(), test.count::<With<CharacterPart>>(), test.count::<With<Disabled>>()),
+        (
+            test.count::<With<AnimatedBy>>(),
+            test.count::<With<CharacterPart>>(),
+            test.count::<With<Disabled>>()
+        ),
         (joints, 0, 0)
     );
     take_over(&mut test, root, default());
     test.entity(root).despawn();
-    assert_eq!(test.count::<(With<AnimationTargetId>, Allow<Disabled>)>(), 0);
+    assert_eq!(
+        test.count::<(With<AnimationTargetId>, Allow<Disabled>)>(),
+        0
+    );
 }
 
 #[test]
@@ -73,14 +105,22 @@ fn joints_that_the_game_needs_stay_in_place() {
     take_over(&mut test, root, ThrongScene::keeping(["head"]));
     assert!(test.entity(joints[3]).contains::<Disabled>());
     test.spawn((Transform::IDENTITY, ChildOf(joints[3])));
-    test.animator(root).steer("head", Steer::look_at(Vec3::ZERO));
-    test.world_mut().query::<&mut AnimationPlayer>().single_mut(test.world_mut()).unwrap().seek_all_by(0.2);
+    test.animator(root)
+        .steer("head", Steer::look_at(Vec3::ZERO));
+    test.world_mut()
+        .query::<&mut AnimationPlayer>()
+        .single_mut(test.world_mut())
+        .unwrap()
+        .seek_all_by(0.2);
     test.frames(2);
     for (name, joint) in needed.into_iter().zip(joints) {
         assert_eq!(
             mismatch(
                 test.bone(root, name).to_matrix(),
-                test.world().get::<GlobalTransform>(joint).unwrap().to_matrix(),
+                test.world()
+                    .get::<GlobalTransform>(joint)
+                    .unwrap()
+                    .to_matrix(),
                 2.0
             ),
             None,
@@ -113,7 +153,13 @@ fn events_on_bevys_clips_still_fire() {
         .playing_animations_mut()
         .for_each(|(_, active)| _ = active.set_speed(1.0));
     test.frames(30);
-    assert_eq!(test.heard::<Step>().iter().map(|step| step.0).collect::<Vec<_>>(), ["plain", "targeted"]);
+    assert_eq!(
+        test.heard::<Step>()
+            .iter()
+            .map(|step| step.0)
+            .collect::<Vec<_>>(),
+        ["plain", "targeted"]
+    );
     assert!(test.entity(root).contains::<Character>());
 }
 
@@ -127,12 +173,19 @@ fn what_cannot_be_evaluated_stays_with_bevys_player() {
     let mut test = Test::blind();
     let root = test.spawn_stock(squire(), Some(2), 0.5, Transform::IDENTITY);
     let head = named(&mut test, "head");
-    let target = *test.entity(head).insert(Glow { strength: 0.0 }).get::<AnimationTargetId>().unwrap();
+    let target = *test
+        .entity(head)
+        .insert(Glow { strength: 0.0 })
+        .get::<AnimationTargetId>()
+        .unwrap();
     take_over(&mut test, root, default());
     edit_run(&mut test, |clip| {
         clip.add_curve_to_target(
             target,
-            AnimatableCurve::new(animated_field!(Glow::strength), EasingCurve::new(0.0, 4.0, EaseFunction::Linear)),
+            AnimatableCurve::new(
+                animated_field!(Glow::strength),
+                EasingCurve::new(0.0, 4.0, EaseFunction::Linear),
+            ),
         )
     });
     test.frames(4);
@@ -144,7 +197,9 @@ fn what_cannot_be_evaluated_stays_with_bevys_player() {
 fn a_scene_is_not_respawned_when_the_game_has_not_kept_its_gltf() {
     let mut test = Test::drawing();
     test.listen::<WorldInstanceReady>();
-    let scene = test.world().load_asset(format!("{}#Scene0", squire().display()));
+    let scene = test
+        .world()
+        .load_asset(format!("{}#Scene0", squire().display()));
     let root = test.spawn(WorldAssetRoot(scene));
     test.wait_for::<WorldInstanceReady>();
     test.frames(10);
@@ -159,14 +214,20 @@ fn a_scene_is_not_respawned_when_the_game_has_not_kept_its_gltf() {
 fn kept_joints_follow_a_rig_that_is_reloaded() {
     let (mut test, folder) = (Test::blind(), Scratch::default());
     test.listen::<CharacterReady>();
-    let path = format!("{}#Scene0", folder.write("limb.glb", Limb::still(3).to_glb()).display());
+    let path = format!(
+        "{}#Scene0",
+        folder.write("limb.glb", Limb::still(3).to_glb()).display()
+    );
     let scene = test.world().load_asset(&path);
     let root = test.spawn((WorldAssetRoot(scene), ThrongScene::keeping(["bone2"])));
     test.wait_for::<CharacterReady>();
     test.frames(10);
     let mut longer = Limb::still(4);
     // One more joint before the others moves every index.
-    let extra = longer.push("nodes", serde_json::json!({"name": "extra", "translation": [5, 0, 0]}));
+    let extra = longer.push(
+        "nodes",
+        serde_json::json!({"name": "extra", "translation": [5, 0, 0]}),
+    );
     longer.json["nodes"][0]["children"] = serde_json::json!([extra, 1]);
     folder.write("limb.glb", longer.to_glb());
     test.world().resource::<AssetServer>().reload(&path);
@@ -179,23 +240,47 @@ fn kept_joints_follow_a_rig_that_is_reloaded() {
     test.frames(10);
     let joint = named(&mut test, "bone2");
     assert!(test.entity(root).contains::<Character>());
-    assert_eq!(test.world().get::<GlobalTransform>(joint).unwrap().translation(), Vec3::Y * 0.5);
+    assert_eq!(
+        test.world()
+            .get::<GlobalTransform>(joint)
+            .unwrap()
+            .translation(),
+        Vec3::Y * 0.5
+    );
 }
 
 #[test]
 fn what_the_game_did_to_the_scenes_nodes_is_kept() {
     let mut test = Test::drawing();
     let root = test.spawn_stock(squire(), Some(2), 0.2, Transform::IDENTITY);
-    let (helmet, sword, head) = (named(&mut test, "Helmet"), named(&mut test, "Sword"), named(&mut test, "head"));
+    let (helmet, sword, head) = (
+        named(&mut test, "Helmet"),
+        named(&mut test, "Sword"),
+        named(&mut test, "head"),
+    );
     test.entity(helmet).despawn();
     // The game moves the player to the root.
-    let own = test.world_mut().query_filtered::<Entity, With<AnimationPlayer>>().single(test.world()).unwrap();
-    let player = test.entity(own).take::<(AnimationPlayer, AnimationGraphHandle)>().unwrap();
+    let own = test
+        .world_mut()
+        .query_filtered::<Entity, With<AnimationPlayer>>()
+        .single(test.world())
+        .unwrap();
+    let player = test
+        .entity(own)
+        .take::<(AnimationPlayer, AnimationGraphHandle)>()
+        .unwrap();
     test.entity(root).insert(player);
-    test.world_mut().query::<&mut AnimatedBy>().iter_mut(test.world_mut()).for_each(|mut by| by.0 = root);
+    test.world_mut()
+        .query::<&mut AnimatedBy>()
+        .iter_mut(test.world_mut())
+        .for_each(|mut by| by.0 = root);
     let expected = test.settled_picture();
     take_over(&mut test, root, default());
-    assert_same(&test.picture(), &expected, "no helmet, and a player on the root");
+    assert_same(
+        &test.picture(),
+        &expected,
+        "no helmet, and a player on the root",
+    );
 
     test.entity(root).remove::<ThrongScene>();
     test.entity(sword).insert(ChildOf(head));

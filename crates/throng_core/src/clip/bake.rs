@@ -22,7 +22,12 @@ struct Encoded {
 
 impl Encoded {
     fn still(kind: Kind, texels: &[Texel]) -> Self {
-        Self { kind, packed: false, timeline: None, texels: texels.to_vec() }
+        Self {
+            kind,
+            packed: false,
+            timeline: None,
+            texels: texels.to_vec(),
+        }
     }
 }
 
@@ -34,30 +39,57 @@ impl Clip {
     pub fn bake(rig: &Rig, curves: &ClipCurves, error_bound: f32) -> Result<Self, BuildError> {
         let joint_count = rig.joints().len();
         let joint_outside = curves.joints.keys().find(|&&joint| joint >= joint_count);
-        let morph_outside = curves.morphs.keys().find(|&&morph| morph >= rig.morphs().len());
+        let morph_outside = curves
+            .morphs
+            .keys()
+            .find(|&&morph| morph >= rig.morphs().len());
         if let Some(&index) = joint_outside.or(morph_outside) {
             return Err(BuildError::OutsideRig(index));
         }
 
-        let mut encoder = Encoder { budget: Budget::new(rig, curves, error_bound), timelines: Vec::new() };
+        let mut encoder = Encoder {
+            budget: Budget::new(rig, curves, error_bound),
+            timelines: Vec::new(),
+        };
         let mut channels: [Vec<Encoded>; 3] = Default::default();
         let unkeyed = JointCurves::default();
         for (index, joint) in rig.joints().iter().enumerate() {
             let keyed = curves.joints.get(&index).unwrap_or(&unkeyed);
             encoder.budget.enter(index, joint.parent);
-            channels[0].push(encoder.encode(index, 0, keyed.translation.as_ref(), joint.rest.translation));
-            channels[1].push(encoder.encode(index, 1, keyed.rotation.as_ref(), joint.rest.rotation));
+            channels[0].push(encoder.encode(
+                index,
+                0,
+                keyed.translation.as_ref(),
+                joint.rest.translation,
+            ));
+            channels[1].push(encoder.encode(
+                index,
+                1,
+                keyed.rotation.as_ref(),
+                joint.rest.rotation,
+            ));
             channels[2].push(encoder.encode(index, 2, keyed.scale.as_ref(), joint.rest.scale));
         }
 
         let joint_times = curves.joints.values().flat_map(JointCurves::key_times);
-        let morph_times = curves.morphs.values().flat_map(|curve| curve.times().last().copied());
+        let morph_times = curves
+            .morphs
+            .values()
+            .flat_map(|curve| curve.times().last().copied());
         let mut hasher = DefaultHasher::new();
-        channels.iter().flatten().for_each(|track| (track.kind == Kind::Unkeyed).hash(&mut hasher));
-        curves.morphs.keys().for_each(|morph| morph.hash(&mut hasher));
+        channels
+            .iter()
+            .flatten()
+            .for_each(|track| (track.kind == Kind::Unkeyed).hash(&mut hasher));
+        curves
+            .morphs
+            .keys()
+            .for_each(|morph| morph.hash(&mut hasher));
         let mut clip = Self {
             name: curves.name.clone(),
-            duration: joint_times.chain(morph_times).fold(curves.duration.max(0.0), f32::max),
+            duration: joint_times
+                .chain(morph_times)
+                .fold(curves.duration.max(0.0), f32::max),
             joint_count,
             table: vec![0; 3 * joint_count],
             texels: Vec::new(),
@@ -69,7 +101,10 @@ impl Clip {
             sorted: OnceLock::new(),
             bounds: OnceLock::new(),
         };
-        clip.lay_out(&channels.into_iter().flatten().collect::<Vec<_>>(), &encoder.timelines);
+        clip.lay_out(
+            &channels.into_iter().flatten().collect::<Vec<_>>(),
+            &encoder.timelines,
+        );
         if clip.texels.len().max(clip.table.len()) > Track::MAX_OFFSET {
             return Err(BuildError::ClipTooLarge);
         }
@@ -78,7 +113,10 @@ impl Clip {
 
     fn lay_out(&mut self, tracks: &[Encoded], timelines: &[Arc<[f32]>]) {
         let mut users = vec![0; timelines.len()];
-        tracks.iter().flat_map(|track| track.timeline).for_each(|timeline| users[timeline] += 1);
+        tracks
+            .iter()
+            .flat_map(|track| track.timeline)
+            .for_each(|timeline| users[timeline] += 1);
         let main = (0..timelines.len()).max_by_key(|&timeline| users[timeline]);
 
         let mut stored_times = vec![None; timelines.len()];
@@ -102,7 +140,8 @@ impl Clip {
                     self.table.extend(record.map(|word| word as u32));
                 }
             }
-            self.table[slot] = Track::new(track.kind, track.packed, track.timeline.is_some(), offset).0;
+            self.table[slot] =
+                Track::new(track.kind, track.packed, track.timeline.is_some(), offset).0;
             self.texels.extend(&track.texels);
         }
 
@@ -110,7 +149,13 @@ impl Clip {
         self.row_times = timelines[main].to_vec();
         let rows = self.row_times.len();
         for &(slot, track) in &in_rows {
-            self.table[slot] = Track::new(track.kind, track.packed, false, self.texels.len() + self.row_stride).0;
+            self.table[slot] = Track::new(
+                track.kind,
+                track.packed,
+                false,
+                self.texels.len() + self.row_stride,
+            )
+            .0;
             self.row_stride += track.texels.len() / rows;
         }
         self.texels.reserve_exact(rows * self.row_stride);
@@ -129,14 +174,27 @@ struct Encoder {
 }
 
 impl Encoder {
-    fn encode<T: Packable>(&mut self, joint: usize, channel: usize, curve: Option<&Curve<T>>, rest: T) -> Encoded {
-        let Some(curve) = curve else { return Encoded::still(Kind::Unkeyed, &[]) };
+    fn encode<T: Packable>(
+        &mut self,
+        joint: usize,
+        channel: usize,
+        curve: Option<&Curve<T>>,
+        rest: T,
+    ) -> Encoded {
+        let Some(curve) = curve else {
+            return Encoded::still(Kind::Unkeyed, &[]);
+        };
         let mut affords = |error| self.budget.try_spend(joint, channel, error);
         let cubic = curve.interpolation == Interpolation::Cubic;
         // A cubic rotation swings round between keys of opposite sign, so there the sign counts.
         let spread = |around: T| {
-            let apart =
-                |value: T| if cubic { 2.23 * value.widen().distance(around.widen()) } else { value.distance(around) };
+            let apart = |value: T| {
+                if cubic {
+                    2.23 * value.widen().distance(around.widen())
+                } else {
+                    value.distance(around)
+                }
+            };
             curve.hull().map(apart).fold(0.0, f32::max)
         };
         if affords(spread(rest)) {
@@ -150,21 +208,43 @@ impl Encoder {
         let (kind, packed, texels) = if cubic {
             (Kind::Cubic, false, cubic_texels(curve))
         } else {
-            let kind = if curve.interpolation == Interpolation::Step { Kind::Step } else { Kind::Linear };
+            let kind = if curve.interpolation == Interpolation::Step {
+                Kind::Step
+            } else {
+                Kind::Linear
+            };
             let texels: Vec<Texel> = curve.values.iter().map(|value| value.pack()).collect();
-            let errors = texels.iter().zip(&curve.values).map(|(&texel, &value)| T::unpack(texel).distance(value));
-            let half_turn = curve.values.windows(2).any(|pair| pair[0].is_half_turn_from(pair[1]));
+            let errors = texels
+                .iter()
+                .zip(&curve.values)
+                .map(|(&texel, &value)| T::unpack(texel).distance(value));
+            let half_turn = curve
+                .values
+                .windows(2)
+                .any(|pair| pair[0].is_half_turn_from(pair[1]));
             if !half_turn && affords(errors.fold(0.0, f32::max)) {
                 (kind, true, texels)
             } else {
-                (kind, false, curve.values.iter().flat_map(|value| value.full()).collect())
+                (
+                    kind,
+                    false,
+                    curve.values.iter().flat_map(|value| value.full()).collect(),
+                )
             }
         };
-        Encoded { kind, packed, timeline: Some(self.timeline(&curve.times)), texels }
+        Encoded {
+            kind,
+            packed,
+            timeline: Some(self.timeline(&curve.times)),
+            texels,
+        }
     }
 
     fn timeline(&mut self, times: &Arc<[f32]>) -> usize {
-        let known = self.timelines.iter().position(|known| Arc::ptr_eq(known, times) || known == times);
+        let known = self
+            .timelines
+            .iter()
+            .position(|known| Arc::ptr_eq(known, times) || known == times);
         known.unwrap_or_else(|| {
             self.timelines.push(times.clone());
             self.timelines.len() - 1
@@ -174,10 +254,14 @@ impl Encoder {
 
 fn cubic_texels<T: Packable>(curve: &Curve<T>) -> Vec<Texel> {
     let times = &curve.times;
-    let keys = curve.values.chunks_exact(3).enumerate().flat_map(|(key, values)| {
-        let before = times[key] - times[key.saturating_sub(1)];
-        let after = times[(key + 1).min(times.len() - 1)] - times[key];
-        [values[0] * before, values[1], values[2] * after]
-    });
+    let keys = curve
+        .values
+        .chunks_exact(3)
+        .enumerate()
+        .flat_map(|(key, values)| {
+            let before = times[key] - times[key.saturating_sub(1)];
+            let after = times[(key + 1).min(times.len() - 1)] - times[key];
+            [values[0] * before, values[1], values[2] * after]
+        });
     keys.flat_map(Packable::full).collect()
 }

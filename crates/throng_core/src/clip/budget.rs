@@ -33,7 +33,9 @@ pub(super) struct Budget {
 impl Budget {
     pub(super) fn new(rig: &Rig, curves: &ClipCurves, bound: f32) -> Self {
         let count = rig.joints().len();
-        let extremes: Vec<_> = (0..count).map(|joint| Extremes::of(rig, curves, joint)).collect();
+        let extremes: Vec<_> = (0..count)
+            .map(|joint| Extremes::of(rig, curves, joint))
+            .collect();
         // How far anything below a joint gets from it, before the joint's own scale.
         let mut levers = rig.reach.vertex_radii.clone();
         let mut heights = vec![1; count];
@@ -45,16 +47,34 @@ impl Budget {
         }
         let mut scales: Vec<f32> = Vec::with_capacity(count);
         let costs = extremes.iter().enumerate().map(|(joint, own)| {
-            let above = rig.joints()[joint].parent.map_or(1.0, |parent| scales[parent]);
+            let above = rig.joints()[joint]
+                .parent
+                .map_or(1.0, |parent| scales[parent]);
             scales.push(above * own.most_scale);
             [
-                Amount { distance: above, axis: 0.0 },
-                Amount { distance: scales[joint] * levers[joint], axis: 1.0 },
-                Amount { distance: above * levers[joint], axis: 1.0 / own.least_scale.max(1e-3) },
+                Amount {
+                    distance: above,
+                    axis: 0.0,
+                },
+                Amount {
+                    distance: scales[joint] * levers[joint],
+                    axis: 1.0,
+                },
+                Amount {
+                    distance: above * levers[joint],
+                    axis: 1.0 / own.least_scale.max(1e-3),
+                },
             ]
         });
-        let whole = Amount { distance: bound * SPENT_SHARE * rig.size(), axis: bound * SPENT_SHARE * AXIS_FACTOR };
-        Self { costs: costs.collect(), left: vec![whole; count], heights }
+        let whole = Amount {
+            distance: bound * SPENT_SHARE * rig.size(),
+            axis: bound * SPENT_SHARE * AXIS_FACTOR,
+        };
+        Self {
+            costs: costs.collect(),
+            left: vec![whole; count],
+            heights,
+        }
     }
 
     /// Starts `joint` with what its parent left. Joints are entered in order.
@@ -69,7 +89,8 @@ impl Budget {
         let (cost, left) = (self.costs[joint][channel], &mut self.left[joint]);
         let shares = self.heights[joint] as f32 + 1.0;
         let (distance, axis) = (cost.distance * error, cost.axis * error);
-        let affordable = left.axis > 0.0 && distance <= left.distance / shares && axis <= left.axis / shares;
+        let affordable =
+            left.axis > 0.0 && distance <= left.distance / shares && axis <= left.axis / shares;
         if affordable {
             left.distance -= distance;
             left.axis -= axis;
@@ -88,14 +109,27 @@ struct Extremes {
 impl Extremes {
     fn of(rig: &Rig, curves: &ClipCurves, joint: usize) -> Self {
         let (rest, curves) = (rig.rest[joint], curves.joints.get(&joint));
-        let values =
-            |curve: Option<&Curve<Vec3A>>, rest| curve.map_or_else(|| vec![rest], |curve| curve.hull().collect());
-        let translations = values(curves.and_then(|curves| curves.translation.as_ref()), rest.translation);
+        let values = |curve: Option<&Curve<Vec3A>>, rest| {
+            curve.map_or_else(|| vec![rest], |curve| curve.hull().collect())
+        };
+        let translations = values(
+            curves.and_then(|curves| curves.translation.as_ref()),
+            rest.translation,
+        );
         let scales = values(curves.and_then(|curves| curves.scale.as_ref()), rest.scale);
         Self {
-            distance: translations.iter().map(|value| value.length()).fold(0.0, f32::max),
-            most_scale: scales.iter().map(|value| value.abs().max_element()).fold(0.0, f32::max),
-            least_scale: scales.iter().map(|value| value.abs().min_element()).fold(f32::MAX, f32::min),
+            distance: translations
+                .iter()
+                .map(|value| value.length())
+                .fold(0.0, f32::max),
+            most_scale: scales
+                .iter()
+                .map(|value| value.abs().max_element())
+                .fold(0.0, f32::max),
+            least_scale: scales
+                .iter()
+                .map(|value| value.abs().min_element())
+                .fold(f32::MAX, f32::min),
         }
     }
 }

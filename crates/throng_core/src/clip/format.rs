@@ -109,7 +109,10 @@ pub(crate) trait Packable: Keyable {
 fn join<const BITS: u32>([a, b, c]: [i32; 3], tag: u32) -> Texel {
     let spare = 32 - BITS;
     let c = (c as u32) << spare;
-    [(a as u32) << spare | c >> BITS, (b as u32) << spare | (c << spare) >> BITS | tag]
+    [
+        (a as u32) << spare | c >> BITS,
+        (b as u32) << spare | (c << spare) >> BITS | tag,
+    ]
 }
 
 #[inline(always)]
@@ -128,7 +131,8 @@ impl Packable for Quat {
         let largest = Vec4::from(self).abs().max_position();
         let all = self.to_array();
         let kept = [1, 2, 3].map(|after| all[(largest + after) % 4] * all[largest].signum());
-        let units = kept.map(|value| ((value / ROTATION_UNIT).round() as i32).clamp(-524_287, 524_287));
+        let units =
+            kept.map(|value| ((value / ROTATION_UNIT).round() as i32).clamp(-524_287, 524_287));
         join::<20>(units, largest as u32)
     }
 
@@ -158,13 +162,32 @@ impl Packable for Quat {
 #[inline(always)]
 pub(crate) fn unpack_lane(low: u32, high: u32) -> [f32; 4] {
     let value = |bits: u32| (bits as i32 >> 12) as f32 * ROTATION_UNIT;
-    let (a, b, c) = (value(low), value(high), value(low << 20 | (high << 20) >> 12));
+    let (a, b, c) = (
+        value(low),
+        value(high),
+        value(low << 20 | (high << 20) >> 12),
+    );
     let largest = (1.0 - (a * a + c * c + b * b)).sqrt();
     // The components are turned round by one place, by two, by both or by neither.
-    let (by_one, by_two) = ((high & 1).wrapping_sub(1), ((high.wrapping_add(1) >> 1) & 1).wrapping_neg());
-    let pick = |mask: u32, set: f32, clear: f32| f32::from_bits(set.to_bits() & mask | clear.to_bits() & !mask);
-    let [x, y, z, w] = [pick(by_one, largest, a), pick(by_one, a, b), pick(by_one, b, c), pick(by_one, c, largest)];
-    [pick(by_two, z, x), pick(by_two, w, y), pick(by_two, x, z), pick(by_two, y, w)]
+    let (by_one, by_two) = (
+        (high & 1).wrapping_sub(1),
+        ((high.wrapping_add(1) >> 1) & 1).wrapping_neg(),
+    );
+    let pick = |mask: u32, set: f32, clear: f32| {
+        f32::from_bits(set.to_bits() & mask | clear.to_bits() & !mask)
+    };
+    let [x, y, z, w] = [
+        pick(by_one, largest, a),
+        pick(by_one, a, b),
+        pick(by_one, b, c),
+        pick(by_one, c, largest),
+    ];
+    [
+        pick(by_two, z, x),
+        pick(by_two, w, y),
+        pick(by_two, x, z),
+        pick(by_two, y, w),
+    ]
 }
 
 /// The biased `f32` exponent of the smallest unit of a packed vector.
@@ -174,14 +197,17 @@ const LEAST_EXPONENT: u32 = 47;
 impl Packable for Vec3A {
     fn pack(self) -> Texel {
         let least_unit = self.abs().max_element() / 262_143.0;
-        let exponent = ((least_unit.to_bits() >> 23) + 1).clamp(LEAST_EXPONENT, LEAST_EXPONENT + 127);
+        let exponent =
+            ((least_unit.to_bits() >> 23) + 1).clamp(LEAST_EXPONENT, LEAST_EXPONENT + 127);
         let units = (self / f32::from_bits(exponent << 23)).round().as_ivec3();
         join::<19>(units.to_array(), exponent - LEAST_EXPONENT)
     }
 
     #[inline(always)]
     fn unpack(texel: Texel) -> Self {
-        Self::from_vec4(split::<19>(texel) * f32::from_bits(((texel[1] & 127) + LEAST_EXPONENT) << 23))
+        Self::from_vec4(
+            split::<19>(texel) * f32::from_bits(((texel[1] & 127) + LEAST_EXPONENT) << 23),
+        )
     }
 }
 
@@ -195,7 +221,10 @@ mod tests {
         for _ in 0..20_000 {
             let raw = Vec4::from_array([(); 4].map(|()| random.f32() * 2.0 - 1.0));
             let rotation = Quat::from_vec4(raw.normalize());
-            assert!(Quat::unpack(rotation.pack()).distance(rotation) < 6e-6, "{rotation}");
+            assert!(
+                Quat::unpack(rotation.pack()).distance(rotation) < 6e-6,
+                "{rotation}"
+            );
             let vector = Vec3A::from_vec4(raw) * 10f32.powi(random.i32(-9..9));
             let error = Vec3A::unpack(vector.pack()).distance(vector);
             assert!(error <= 7e-6 * vector.abs().max_element(), "{vector}");

@@ -33,9 +33,18 @@ impl JointCurves {
     /// The joint's transform at `time`, straight from the keys.
     pub fn sample(&self, time: f32, rest: &crate::Trs) -> crate::Trs {
         crate::Trs {
-            translation: self.translation.as_ref().map_or(rest.translation, |curve| curve.sample(time)),
-            rotation: self.rotation.as_ref().map_or(rest.rotation, |curve| curve.sample(time)),
-            scale: self.scale.as_ref().map_or(rest.scale, |curve| curve.sample(time)),
+            translation: self
+                .translation
+                .as_ref()
+                .map_or(rest.translation, |curve| curve.sample(time)),
+            rotation: self
+                .rotation
+                .as_ref()
+                .map_or(rest.rotation, |curve| curve.sample(time)),
+            scale: self
+                .scale
+                .as_ref()
+                .map_or(rest.scale, |curve| curve.sample(time)),
         }
     }
 
@@ -68,7 +77,10 @@ pub struct ClipCurves {
 impl ClipCurves {
     /// A clip with no curves yet.
     pub fn new(name: impl Into<String>) -> Self {
-        Self { name: name.into(), ..Self::default() }
+        Self {
+            name: name.into(),
+            ..Self::default()
+        }
     }
 }
 
@@ -107,7 +119,11 @@ impl Clip {
 
     /// The memory that its keys, times and headers take.
     pub fn bytes(&self) -> usize {
-        let morph_floats: usize = self.morphs.values().map(|curve| curve.times.len() + curve.values.len()).sum();
+        let morph_floats: usize = self
+            .morphs
+            .values()
+            .map(|curve| curve.times.len() + curve.values.len())
+            .sum();
         size_of_val(&self.texels[..]) + 4 * (self.table.len() + self.row_times.len() + morph_floats)
     }
 
@@ -124,7 +140,10 @@ impl Clip {
     /// Every time at which a joint has a key, in order.
     pub(crate) fn key_times(&self) -> Vec<f32> {
         let tracks = (0..self.joint_count).flat_map(|joint| self.tracks(joint));
-        let mut lists: Vec<_> = tracks.filter(|track| track.has_own_times()).map(|track| self.keys(track).0).collect();
+        let mut lists: Vec<_> = tracks
+            .filter(|track| track.has_own_times())
+            .map(|track| self.keys(track).0)
+            .collect();
         lists.sort_by_key(|times| times.as_ptr());
         lists.dedup_by_key(|times| times.as_ptr());
         let mut times = [lists.concat(), self.row_times.clone()].concat();
@@ -138,7 +157,12 @@ impl Clip {
         if !track.has_own_times() {
             return (&self.row_times, track.offset(), self.row_stride);
         }
-        let [first, count, times] = [0, 1, 2].map(|word| self.table[track.offset() + word] as usize);
-        (bytemuck::cast_slice(&self.table[times..times + count]), first, track.texels_per_key())
+        let [first, count, times] =
+            [0, 1, 2].map(|word| self.table[track.offset() + word] as usize);
+        (
+            bytemuck::cast_slice(&self.table[times..times + count]),
+            first,
+            track.texels_per_key(),
+        )
     }
 }

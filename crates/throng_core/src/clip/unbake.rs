@@ -51,6 +51,10 @@ impl Clip {
                 values.push(value(0));
             }
         }
-        Some(Curve { interpolation, times: times.into(), values })
+        Some(Curve {
+            interpolation,
+            times: times.into(),
+            values,
+        })
     }
 }

@@ -47,11 +47,16 @@ impl Playback {
         self.push_ops(program, View::Whole);
         if let Some(extras) = &self.extras {
             if let Some(root) = &extras.root {
-                program.world_from_model = world_from_character * root.character_from_model(self, model);
+                program.world_from_model =
+                    world_from_character * root.character_from_model(self, model);
             }
             if !extras.steers.is_empty() {
                 let world_from_model = program.world_from_model;
-                program.steering.extend(super::steering::compile(&extras.steers, model, world_from_model));
+                program.steering.extend(super::steering::compile(
+                    &extras.steers,
+                    model,
+                    world_from_model,
+                ));
             }
         }
     }
@@ -68,7 +73,10 @@ impl Playback {
             return super::graph::compile(ops, program);
         }
         for layer in self.layers() {
-            let (weight, mask) = (layer.presence.value() * layer.weight(), layer.mask_weights());
+            let (weight, mask) = (
+                layer.presence.value() * layer.weight(),
+                layer.mask_weights(),
+            );
             let is_additive = layer.additive().is_some();
             if weight == 0.0 || layer.current.is_none() || (is_additive && view != View::Whole) {
                 continue;
@@ -81,7 +89,16 @@ impl Playback {
             }
             layer.push_entries(layer.entries(), program, view);
             if !hides_all_below {
-                program.apply(if is_additive { Action::Add } else { Action::Blend }, Operand::Top, weight, mask);
+                program.apply(
+                    if is_additive {
+                        Action::Add
+                    } else {
+                        Action::Blend
+                    },
+                    Operand::Top,
+                    weight,
+                    mask,
+                );
             }
         }
     }
@@ -90,7 +107,12 @@ impl Playback {
 impl LayerState {
     /// Pushes one pose: the entries, each faded over those before it.
     #[inline]
-    fn push_entries<'a>(&self, entries: impl Iterator<Item = &'a Entry>, program: &mut Program<'a>, view: View) {
+    fn push_entries<'a>(
+        &self,
+        entries: impl Iterator<Item = &'a Entry>,
+        program: &mut Program<'a>,
+        view: View,
+    ) {
         for (index, entry) in entries.enumerate() {
             self.push_entry(entry, program, view);
             if index > 0 {
@@ -104,8 +126,18 @@ impl LayerState {
         if let Some(pose) = &entry.frozen {
             return program.push(Operand::Frozen(pose));
         }
-        push_mix(entry, if view == View::Starting { 0.0 } else { entry.playhead.phase() }, program);
-        let Some((reference, clip)) = self.additive() else { return };
+        push_mix(
+            entry,
+            if view == View::Starting {
+                0.0
+            } else {
+                entry.playhead.phase()
+            },
+            program,
+        );
+        let Some((reference, clip)) = self.additive() else {
+            return;
+        };
         match reference {
             Additive::FirstFrame => push_mix(entry, 0.0, program),
             Additive::RestPose => program.push(Operand::Rest),
@@ -122,7 +154,9 @@ impl LayerState {
         let locals = with_widest(|with| Evaluator::default().blended(with, &program).to_vec());
         let pose = FrozenPose {
             stretch: Stretch::of_locals(model.rig(), &locals, self.additive().is_some()),
-            morphs: (0..model.rig().morphs().len()).map(|morph| program.morph_weight(morph)).collect(),
+            morphs: (0..model.rig().morphs().len())
+                .map(|morph| program.morph_weight(morph))
+                .collect(),
             locals,
         };
         drop(program);
@@ -137,8 +171,17 @@ fn push_mix(entry: &Entry, phase: f64, program: &mut Program) {
     let (model, mut so_far) = (program.model, 0.0);
     for &(clip, weight) in &entry.mix {
         let time = phase * f64::from(model.clips()[clip as usize].duration());
-        let action = if so_far == 0.0 { Action::Push } else { Action::Blend };
+        let action = if so_far == 0.0 {
+            Action::Push
+        } else {
+            Action::Blend
+        };
         so_far += weight;
-        program.apply(action, Operand::clip(model, clip as usize, time as f32), weight / so_far, None);
+        program.apply(
+            action,
+            Operand::clip(model, clip as usize, time as f32),
+            weight / so_far,
+            None,
+        );
     }
 }

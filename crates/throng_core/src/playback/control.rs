@@ -38,7 +38,11 @@ impl<'a> Layer<'a> {
     }
 
     fn request(self, what: Playable, when: When) -> Play<'a> {
-        Play { layer: self, request: Some(Request::new(what)), when }
+        Play {
+            layer: self,
+            request: Some(Request::new(what)),
+            when,
+        }
     }
 
     /// Stops at once, leaving the layers below, or the rest pose.
@@ -59,7 +63,10 @@ impl<'a> Layer<'a> {
     pub fn set_speed(self, speed: f32) -> Self {
         self.change(|layer, _| {
             Quantity::Speed.finite(speed)?;
-            layer.current.iter_mut().for_each(|entry| entry.playhead.set_speed(speed));
+            layer
+                .current
+                .iter_mut()
+                .for_each(|entry| entry.playhead.set_speed(speed));
             Ok(())
         })
     }
@@ -67,7 +74,10 @@ impl<'a> Layer<'a> {
     /// Sets what the playing clip does at its end.
     pub fn set_mode(self, mode: PlayMode) -> Self {
         self.change(|layer, _| {
-            layer.current.iter_mut().for_each(|entry| entry.playhead.set_mode(mode));
+            layer
+                .current
+                .iter_mut()
+                .for_each(|entry| entry.playhead.set_mode(mode));
             Ok(())
         })
     }
@@ -86,7 +96,10 @@ impl<'a> Layer<'a> {
     fn jump(self, value: f32, unit: fn(f32) -> Start) -> Self {
         self.change(|layer, _| {
             Quantity::Time.finite(value)?;
-            layer.current.iter_mut().for_each(|entry| entry.seek(unit(value)));
+            layer
+                .current
+                .iter_mut()
+                .for_each(|entry| entry.seek(unit(value)));
             Ok(())
         })
     }
@@ -99,7 +112,9 @@ impl<'a> Layer<'a> {
     /// Sets the position in a two-dimensional blend space. It stays for later spaces too.
     pub fn set_blend_2d(self, position: Vec2) -> Self {
         self.change(|layer, model| {
-            Quantity::BlendPosition.finite(position.x).and(Quantity::BlendPosition.finite(position.y))?;
+            Quantity::BlendPosition
+                .finite(position.x)
+                .and(Quantity::BlendPosition.finite(position.y))?;
             if std::mem::replace(&mut layer.position, position) != position
                 && let (Some(entry), Some(model)) = (&mut layer.current, model)
             {
@@ -150,9 +165,15 @@ impl<'a> Layer<'a> {
     }
 
     fn set_reference(self, reference: Option<Additive>) -> Self {
-        let found = reference.as_ref().zip(self.playback.model()).map(|(reference, model)| reference.clip_index(model));
+        let found = reference
+            .as_ref()
+            .zip(self.playback.model())
+            .map(|(reference, model)| reference.clip_index(model));
         if let (Some(Err(error)), Some(reference)) = (&found, &reference) {
-            self.playback.refuse_for_now(error.clone(), Retry::Additive(self.index, reference.clone()));
+            self.playback.refuse_for_now(
+                error.clone(),
+                Retry::Additive(self.index, reference.clone()),
+            );
             return self;
         }
         let (index, mut changed) = (found.and_then(Result::ok).unwrap_or(0), false);
@@ -169,15 +190,25 @@ impl<'a> Layer<'a> {
         }
         // A frozen pose is either a difference or a whole pose, and cannot become the other.
         layer.change(|layer, _| {
-            layer.fading.iter_mut().for_each(|entry| entry.frozen = None);
+            layer
+                .fading
+                .iter_mut()
+                .for_each(|entry| entry.frozen = None);
             Ok(())
         })
     }
 
-    fn restyle(self, change: impl FnOnce(&mut Style, Option<&Model>) -> Result<(), AnimationError>) -> Self {
+    fn restyle(
+        self,
+        change: impl FnOnce(&mut Style, Option<&Model>) -> Result<(), AnimationError>,
+    ) -> Self {
         let is_base = self.index == 0;
         self.change(|layer, model| {
-            if is_base { Err(AnimationError::BaseLayer) } else { change(layer.style.get_or_insert_default(), model) }
+            if is_base {
+                Err(AnimationError::BaseLayer)
+            } else {
+                change(layer.style.get_or_insert_default(), model)
+            }
         })
     }
 
@@ -189,20 +220,30 @@ impl<'a> Layer<'a> {
         self
     }
 
-    fn change_in_place(&mut self, change: impl FnOnce(&mut LayerState, Option<&Model>) -> Result<(), AnimationError>) {
+    fn change_in_place(
+        &mut self,
+        change: impl FnOnce(&mut LayerState, Option<&Model>) -> Result<(), AnimationError>,
+    ) {
         let index = self.index;
-        self.playback.attempt(|Playback { base, extras, model, .. }| {
-            let layer = match index {
-                0 => base,
-                MAX_LAYERS.. => return Err(AnimationError::NoSuchLayer(index)),
-                _ => {
-                    let layers = &mut extras.get_or_insert_default().layers;
-                    layers.resize_with(layers.len().max(index), LayerState::default);
-                    &mut layers[index - 1]
-                }
-            };
-            change(layer, model.as_deref())
-        });
+        self.playback.attempt(
+            |Playback {
+                 base,
+                 extras,
+                 model,
+                 ..
+             }| {
+                let layer = match index {
+                    0 => base,
+                    MAX_LAYERS.. => return Err(AnimationError::NoSuchLayer(index)),
+                    _ => {
+                        let layers = &mut extras.get_or_insert_default().layers;
+                        layers.resize_with(layers.len().max(index), LayerState::default);
+                        &mut layers[index - 1]
+                    }
+                };
+                change(layer, model.as_deref())
+            },
+        );
     }
 }
 
@@ -281,11 +322,16 @@ impl Layer<'_> {
     pub(super) fn submit(&mut self, request: Request, when: When) {
         let (index, model) = (self.index, self.playback.model.as_deref());
         let is_redundant = self.playback.layer_state(index).is_some_and(|layer| {
-            let is_playing = layer.active().is_some_and(|entry| entry.plays(&request.what, model));
+            let is_playing = layer
+                .active()
+                .is_some_and(|entry| entry.plays(&request.what, model));
             match when {
                 When::Now => false,
                 When::UnlessPlaying => is_playing,
-                When::Afterwards => layer.queue.back().map_or(is_playing, |last| last.what == request.what),
+                When::Afterwards => layer
+                    .queue
+                    .back()
+                    .map_or(is_playing, |last| last.what == request.what),
             }
         });
         let checked = request.check(model.filter(|_| !is_redundant));
@@ -295,7 +341,9 @@ impl Layer<'_> {
             self.playback.queue_after_retries(index, &request);
         }
         match checked {
-            Err(error) => self.playback.refuse_for_now(error, Retry::Play(index, request, when)),
+            Err(error) => self
+                .playback
+                .refuse_for_now(error, Retry::Play(index, request, when)),
             Ok(()) if is_redundant => {}
             Ok(()) => self.change_in_place(|layer, model| {
                 if when == When::Afterwards && layer.active().is_some() {

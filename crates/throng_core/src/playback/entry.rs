@@ -60,7 +60,14 @@ pub(super) struct Request {
 
 impl Request {
     pub(super) fn new(what: Playable) -> Self {
-        Self { what, mode: PlayMode::Loop, speed: 1.0, start: None, fade: 0.0, easing: Easing::Linear }
+        Self {
+            what,
+            mode: PlayMode::Loop,
+            speed: 1.0,
+            start: None,
+            fade: 0.0,
+            easing: Easing::Linear,
+        }
     }
 
     /// Checks the numbers, and the names too if the model is known.
@@ -88,12 +95,16 @@ impl Playable {
 
     /// The clips that have weight at `position`, by their index in the model.
     fn mix(&self, model: &Model, position: Vec2) -> Mix {
-        let share = |clip: &ClipRef, weight| Some((model.clip_names.find(clip.key()).ok()? as u32, weight));
+        let share =
+            |clip: &ClipRef, weight| Some((model.clip_names.find(clip.key()).ok()? as u32, weight));
         match self {
             Self::Clip(clip) => share(clip, 1.0).into_iter().collect(),
             Self::Space(space) => {
                 let shares = space.shares(position);
-                shares.into_iter().filter_map(|(point, weight)| share(&space.points()[point].0, weight)).collect()
+                shares
+                    .into_iter()
+                    .filter_map(|(point, weight)| share(&space.points()[point].0, weight))
+                    .collect()
             }
         }
     }
@@ -136,7 +147,10 @@ impl Entry {
 
     pub(super) fn update_mix(&mut self, model: &Model, position: Vec2) {
         self.mix = self.what.mix(model, position);
-        let durations = self.mix.iter().map(|&(clip, weight)| model.clips()[clip as usize].duration() * weight);
+        let durations = self
+            .mix
+            .iter()
+            .map(|&(clip, weight)| model.clips()[clip as usize].duration() * weight);
         self.playhead.set_duration(durations.sum());
         if let Some(seconds) = self.pending_seek.take() {
             self.playhead.seek(seconds);
@@ -165,6 +179,9 @@ impl Entry {
     /// The clip with the most weight.
     #[inline]
     pub(super) fn leading_clip(&self) -> Option<usize> {
-        self.mix.iter().max_by(|a, b| a.1.total_cmp(&b.1)).map(|&(clip, _)| clip as usize)
+        self.mix
+            .iter()
+            .max_by(|a, b| a.1.total_cmp(&b.1))
+            .map(|&(clip, _)| clip as usize)
     }
 }

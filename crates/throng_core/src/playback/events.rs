@@ -46,13 +46,23 @@ pub enum Notice {
 }
 
 impl Notice {
-    pub(super) fn of_crossing(crossing: Crossing, layer: usize, clip: ClipId, markers: &[Marker]) -> Self {
+    pub(super) fn of_crossing(
+        crossing: Crossing,
+        layer: usize,
+        clip: ClipId,
+        markers: &[Marker],
+    ) -> Self {
         match crossing {
             Crossing::Looped => Self::Looped { layer, clip },
             Crossing::Finished => Self::Finished { layer, clip },
             Crossing::Marker(marker) | Crossing::MarkerAfterLoop(marker) => {
                 let Marker { name, time, .. } = &markers[marker];
-                Self::Event { layer, clip, name: name.clone(), time: *time }
+                Self::Event {
+                    layer,
+                    clip,
+                    name: name.clone(),
+                    time: *time,
+                }
             }
         }
     }
@@ -71,7 +81,11 @@ impl Marker {
     pub(super) fn bind(&mut self, model: &Model) -> Result<(), AnimationError> {
         self.clip_index = model.clip_names.find(self.clip.key())?;
         let duration = model.clips()[self.clip_index].duration();
-        self.phase = if duration > 0.0 { (f64::from(self.time) / f64::from(duration)).min(1.0) } else { 0.0 };
+        self.phase = if duration > 0.0 {
+            (f64::from(self.time) / f64::from(duration)).min(1.0)
+        } else {
+            0.0
+        };
         Ok(())
     }
 }
@@ -81,8 +95,19 @@ impl Playback {
     ///
     /// It fires once each time this character's playback passes it, on whichever layer and in
     /// either direction. Adding the same event again does nothing.
-    pub fn add_event(&mut self, clip: impl Into<ClipRef>, time: f32, name: impl AsRef<str>) -> &mut Self {
-        let mut marker = Marker { clip: clip.into(), time, name: name.as_ref().into(), clip_index: 0, phase: 0.0 };
+    pub fn add_event(
+        &mut self,
+        clip: impl Into<ClipRef>,
+        time: f32,
+        name: impl AsRef<str>,
+    ) -> &mut Self {
+        let mut marker = Marker {
+            clip: clip.into(),
+            time,
+            name: name.as_ref().into(),
+            clip_index: 0,
+            phase: 0.0,
+        };
         if let Some(Err(error)) = self.model.as_ref().map(|model| marker.bind(model)) {
             self.refuse_for_now(error, Retry::Event(marker));
             return self;
@@ -90,8 +115,9 @@ impl Playback {
         self.attempt(|playback| {
             Quantity::Time.not_negative(time)?;
             let markers = &mut playback.extras_mut().markers;
-            if !markers.iter().any(|known| (&known.clip, known.time, &known.name) == (&marker.clip, time, &marker.name))
-            {
+            if !markers.iter().any(|known| {
+                (&known.clip, known.time, &known.name) == (&marker.clip, time, &marker.name)
+            }) {
                 markers.push(marker);
             }
             Ok(())
@@ -100,7 +126,9 @@ impl Playback {
 
     /// Takes every event with this name off every clip.
     pub fn remove_event(&mut self, name: &str) -> &mut Self {
-        self.extras.iter_mut().for_each(|extras| extras.markers.retain(|marker| marker.name != name));
+        self.extras
+            .iter_mut()
+            .for_each(|extras| extras.markers.retain(|marker| marker.name != name));
         self
     }
 
@@ -114,7 +142,9 @@ impl Playback {
     ///
     /// The Bevy plugin calls this for you, and turns notices into observer events.
     pub fn drain_notices(&mut self) -> impl Iterator<Item = Notice> {
-        self.extras.iter_mut().for_each(|extras| extras.retries.clear());
+        self.extras
+            .iter_mut()
+            .for_each(|extras| extras.retries.clear());
         self.notices.drain(..)
     }
 
@@ -122,6 +152,7 @@ impl Playback {
     /// A clip that was refused for its name is tried again when that model is bound.
     #[doc(hidden)]
     pub fn drain_crossings(&mut self) -> impl Iterator<Item = Notice> {
-        self.notices.extract_if(.., |notice| !matches!(notice, Notice::Refused(_)))
+        self.notices
+            .extract_if(.., |notice| !matches!(notice, Notice::Refused(_)))
     }
 }

@@ -36,7 +36,9 @@ pub enum GraphKind<'a> {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum GraphError {
     /// Past [`MAX_GRAPH_CLIPS`], or the stack. Any 12 clips fit the stack.
-    #[error("too many of its clips are active at once: the most is {MAX_GRAPH_CLIPS}, or 12 if they are deeply nested")]
+    #[error(
+        "too many of its clips are active at once: the most is {MAX_GRAPH_CLIPS}, or 12 if they are deeply nested"
+    )]
     TooLarge,
     /// A weight or time has no meaning.
     #[error("it has a weight or time that is NaN or huge, or a negative weight under a blend node")]
@@ -71,11 +73,19 @@ impl GraphNode<'_> {
 
     /// Returns the number of clips.
     fn check(&self) -> Result<usize, GraphError> {
-        let (least, most) = if matches!(self.kind, GraphKind::Add(_)) { (-1024.0, 1024.0) } else { (0.0, 1e30) };
+        let (least, most) = if matches!(self.kind, GraphKind::Add(_)) {
+            (-1024.0, 1024.0)
+        } else {
+            (0.0, 1e30)
+        };
         match self.kind {
             GraphKind::Clip(_, time, _) if time.is_nan() => Err(GraphError::BadNumber),
             GraphKind::Clip(..) => Ok(1),
-            _ if self.children().iter().any(|child| !(least..=most).contains(&child.weight)) => {
+            _ if self
+                .children()
+                .iter()
+                .any(|child| !(least..=most).contains(&child.weight)) =>
+            {
                 Err(GraphError::BadNumber)
             }
             _ => self.children().iter().map(Self::check).sum(),
@@ -85,9 +95,14 @@ impl GraphNode<'_> {
     /// How deeply its subtrees nest side by side. Working out the deepest first saves stack.
     fn depth(&self) -> usize {
         let depths = self.children().iter().map(Self::depth);
-        let (deepest, second) =
-            depths.fold((0, 0), |(deepest, second), depth| (deepest.max(depth), second.max(deepest.min(depth))));
-        if self.children().is_empty() { 0 } else { deepest.max(second + 1) }
+        let (deepest, second) = depths.fold((0, 0), |(deepest, second), depth| {
+            (deepest.max(depth), second.max(deepest.min(depth)))
+        });
+        if self.children().is_empty() {
+            0
+        } else {
+            deepest.max(second + 1)
+        }
     }
 
     /// Clips that key the same channels need no weights for each channel, and so no stack.
@@ -99,16 +114,30 @@ impl GraphNode<'_> {
         };
         let (mut keyed, mut so_far) = (None, 0.0);
         for node in clips {
-            let GraphKind::Clip(clip, time, None) = node.kind else { return None };
+            let GraphKind::Clip(clip, time, None) = node.kind else {
+                return None;
+            };
             let own = model.clips()[clip].keyed_channels;
             (*keyed.get_or_insert(own) == own).then_some(())?;
             so_far += node.weight;
             let (action, weight) = if ops.is_empty() {
                 (Action::Push, 1.0)
             } else {
-                (Action::Blend, if so_far > 0.0 { node.weight / so_far } else { 0.0 })
+                (
+                    Action::Blend,
+                    if so_far > 0.0 {
+                        node.weight / so_far
+                    } else {
+                        0.0
+                    },
+                )
             };
-            ops.push(GraphOp { action, source: Source::Clip(clip, time), weight, mask: None });
+            ops.push(GraphOp {
+                action,
+                source: Source::Clip(clip, time),
+                weight,
+                mask: None,
+            });
         }
         Some(())
     }
@@ -120,8 +149,14 @@ impl GraphNode<'_> {
             GraphKind::Blend(children) => (Action::Mix, &children[..]),
             GraphKind::Add(children) => (Action::Sum, &children[..]),
         };
-        let subtrees = children.iter().enumerate().rev().filter(|(_, child)| !child.children().is_empty());
-        let deepest = subtrees.max_by_key(|(_, child)| child.depth()).map(|(index, _)| index);
+        let subtrees = children
+            .iter()
+            .enumerate()
+            .rev()
+            .filter(|(_, child)| !child.children().is_empty());
+        let deepest = subtrees
+            .max_by_key(|(_, child)| child.depth())
+            .map(|(index, _)| index);
         if let Some(deepest) = deepest {
             children[deepest].compile(ops, height)?;
             height += 1;
@@ -129,7 +164,12 @@ impl GraphNode<'_> {
         if height >= STACK_DEPTH {
             return Err(GraphError::TooLarge);
         }
-        ops.push(GraphOp { action: Action::Push, source: Source::Nothing, weight: 1.0, mask: None });
+        ops.push(GraphOp {
+            action: Action::Push,
+            source: Source::Nothing,
+            weight: 1.0,
+            mask: None,
+        });
         height += 1;
         for (index, child) in children.iter().enumerate() {
             let (source, mask) = match child.kind {
@@ -140,7 +180,12 @@ impl GraphNode<'_> {
                 }
                 _ => (child.compile(ops, height).map(|()| Source::Top)?, None),
             };
-            ops.push(GraphOp { action, source, weight: child.weight, mask });
+            ops.push(GraphOp {
+                action,
+                source,
+                weight: child.weight,
+                mask,
+            });
         }
         Ok(())
     }
@@ -148,7 +193,11 @@ impl GraphNode<'_> {
 
 /// Binds `model`, and shows `graph` in place of the layers, or the rest pose for `None`. Returns
 /// whether the pose may have changed. On an error the pose stays as it was.
-pub fn play_graph(playback: &mut Playback, model: &Arc<Model>, graph: Option<&GraphNode>) -> Result<bool, GraphError> {
+pub fn play_graph(
+    playback: &mut Playback,
+    model: &Arc<Model>,
+    graph: Option<&GraphNode>,
+) -> Result<bool, GraphError> {
     let mut ops = GraphOps::new();
     if let Some(graph) = graph {
         if graph.check()? > MAX_GRAPH_CLIPS {
@@ -159,7 +208,9 @@ pub fn play_graph(playback: &mut Playback, model: &Arc<Model>, graph: Option<&Gr
             graph.compile(&mut ops, 0)?;
         }
     }
-    let is_same_model = playback.model().is_some_and(|bound| Arc::ptr_eq(bound, model));
+    let is_same_model = playback
+        .model()
+        .is_some_and(|bound| Arc::ptr_eq(bound, model));
     playback.bind(model);
     let known = &mut playback.extras_mut().graph;
     let is_changed = !is_same_model || known.as_ref() != Some(&ops);
@@ -169,7 +220,10 @@ pub fn play_graph(playback: &mut Playback, model: &Arc<Model>, graph: Option<&Gr
 
 /// Goes back to showing the layers.
 pub fn stop_graph(playback: &mut Playback) {
-    playback.extras.iter_mut().for_each(|extras| extras.graph = None);
+    playback
+        .extras
+        .iter_mut()
+        .for_each(|extras| extras.graph = None);
 }
 
 /// Whether a graph is shown in place of the layers.
@@ -186,13 +240,24 @@ impl Playback {
 }
 
 pub(super) fn compile<'a>(ops: &'a GraphOps, program: &mut Program<'a>) {
-    for GraphOp { action, source, weight, mask } in ops {
+    for GraphOp {
+        action,
+        source,
+        weight,
+        mask,
+    } in ops
+    {
         let operand = match *source {
             Source::Clip(clip, time) => Operand::clip(program.model, clip, time),
             Source::Nothing => Operand::Rest,
             Source::Top => Operand::Top,
             Source::Under => Operand::Under,
         };
-        program.ops.push(crate::program::Op { action: *action, operand, weight: *weight, mask: mask.as_deref() });
+        program.ops.push(crate::program::Op {
+            action: *action,
+            operand,
+            weight: *weight,
+            mask: mask.as_deref(),
+        });
     }
 }

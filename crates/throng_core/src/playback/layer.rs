@@ -55,7 +55,11 @@ pub(super) struct Style {
 
 impl Default for Style {
     fn default() -> Self {
-        Self { weight: Ramp::at(1.0), mask: None, additive: None }
+        Self {
+            weight: Ramp::at(1.0),
+            mask: None,
+            additive: None,
+        }
     }
 }
 
@@ -80,13 +84,17 @@ impl LayerState {
 
     /// The time in the clip, in seconds. Zero with no clip.
     pub fn time(&self) -> f32 {
-        let seconds = |entry: &Entry| (entry.playhead.phase() * f64::from(entry.playhead.duration())) as f32;
-        self.active().map_or(0.0, |entry| entry.pending_seek.unwrap_or_else(|| seconds(entry)))
+        let seconds =
+            |entry: &Entry| (entry.playhead.phase() * f64::from(entry.playhead.duration())) as f32;
+        self.active().map_or(0.0, |entry| {
+            entry.pending_seek.unwrap_or_else(|| seconds(entry))
+        })
     }
 
     /// The time as a fraction of the duration, in 0..=1.
     pub fn phase(&self) -> f32 {
-        self.active().map_or(0.0, |entry| entry.playhead.phase() as f32)
+        self.active()
+            .map_or(0.0, |entry| entry.playhead.phase() as f32)
     }
 
     /// The clip's length in seconds, or a blend space's weighted mean. `None` with no clip, and
@@ -102,24 +110,32 @@ impl LayerState {
 
     /// What the clip does at its end.
     pub fn mode(&self) -> PlayMode {
-        self.active().map(|entry| entry.playhead.mode()).unwrap_or_default()
+        self.active()
+            .map(|entry| entry.playhead.mode())
+            .unwrap_or_default()
     }
 
     /// Whether a clip that plays once is holding its last pose.
     pub fn is_finished(&self) -> bool {
-        self.loaded().is_some_and(|entry| entry.playhead.is_finished())
+        self.loaded()
+            .is_some_and(|entry| entry.playhead.is_finished())
     }
 
     /// Whether a cross-fade, a fade in or out, or a fade of the weight is under way.
     pub fn is_fading(&self) -> bool {
         !self.fading.is_empty()
             || self.presence.is_moving()
-            || self.style.as_ref().is_some_and(|style| style.weight.is_moving())
+            || self
+                .style
+                .as_ref()
+                .is_some_and(|style| style.weight.is_moving())
     }
 
     /// The layer's weight now, in 0..=1.
     pub fn weight(&self) -> f32 {
-        self.style.as_ref().map_or(1.0, |style| style.weight.value())
+        self.style
+            .as_ref()
+            .map_or(1.0, |style| style.weight.value())
     }
 
     /// The position that a blend space is played at.
@@ -133,7 +149,9 @@ impl LayerState {
 
     #[inline]
     pub(super) fn active(&self) -> Option<&Entry> {
-        self.current.as_ref().filter(|_| self.presence.target() > 0.0)
+        self.current
+            .as_ref()
+            .filter(|_| self.presence.target() > 0.0)
     }
 
     #[inline]
@@ -194,14 +212,20 @@ impl LayerState {
             self.current = None;
             self.fading.clear();
         }
-        let hidden = self.entries().rev().skip_while(|entry| entry.fade.is_moving()).skip(1).count();
+        let hidden = self
+            .entries()
+            .rev()
+            .skip_while(|entry| entry.fade.is_moving())
+            .skip(1)
+            .count();
         self.fading.drain(..hidden);
     }
 
     /// The time until the next queued clip starts.
     pub(super) fn time_to_queued(&self) -> Option<Duration> {
         self.queue.front()?;
-        self.active().map_or(Some(Duration::ZERO), |entry| entry.playhead.time_to_end())
+        self.active()
+            .map_or(Some(Duration::ZERO), |entry| entry.playhead.time_to_end())
     }
 
     /// Moves on by a step that does not pass [`Self::time_to_queued`].
@@ -218,10 +242,19 @@ impl LayerState {
         let (was_fading, is_active) = (self.is_fading(), self.presence.target() > 0.0);
         if let Some(entry) = &mut self.current {
             let clip = entry.leading_clip().filter(|_| is_active);
-            let of_clip = markers.iter().enumerate().filter(|(_, marker)| Some(marker.clip_index) == clip);
-            entry.playhead.advance(step, of_clip.map(|(index, marker)| (index, marker.phase)), |crossing| {
-                notices.extend(clip.map(|clip| Notice::of_crossing(crossing, index, model.clip_at(clip), markers)));
-            });
+            let of_clip = markers
+                .iter()
+                .enumerate()
+                .filter(|(_, marker)| Some(marker.clip_index) == clip);
+            entry.playhead.advance(
+                step,
+                of_clip.map(|(index, marker)| (index, marker.phase)),
+                |crossing| {
+                    notices.extend(clip.map(|clip| {
+                        Notice::of_crossing(crossing, index, model.clip_at(clip), markers)
+                    }));
+                },
+            );
             entry.fade.advance(step);
         }
         if was_fading {
@@ -230,7 +263,9 @@ impl LayerState {
                 entry.fade.advance(step);
             }
             self.presence.advance(step);
-            self.style.iter_mut().for_each(|style| style.weight.advance(step));
+            self.style
+                .iter_mut()
+                .for_each(|style| style.weight.advance(step));
             self.drop_hidden();
         }
         if queued_is_due && let Some(request) = self.queue.pop_front() {
@@ -242,8 +277,10 @@ impl LayerState {
     pub(super) fn bind(&mut self, model: &Model, mut report: impl FnMut(AnimationError)) {
         let mut is_ok = |result: Result<(), AnimationError>| result.map_err(&mut report).is_ok();
         self.fading.clear();
-        self.queue.retain(|request| is_ok(request.check(Some(model))));
-        self.current.take_if(|entry| !is_ok(entry.what.check_names(model)));
+        self.queue
+            .retain(|request| is_ok(request.check(Some(model))));
+        self.current
+            .take_if(|entry| !is_ok(entry.what.check_names(model)));
         match &mut self.current {
             Some(entry) => {
                 entry.fade = Ramp::at(1.0);

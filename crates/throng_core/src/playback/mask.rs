@@ -33,7 +33,10 @@ impl Mask {
 
     /// Every bone, until rules take some away.
     pub fn all() -> Self {
-        Self { elsewhere: 1.0, rules: Vec::new() }
+        Self {
+            elsewhere: 1.0,
+            rules: Vec::new(),
+        }
     }
 
     /// `bone` and all below it.
@@ -44,19 +47,31 @@ impl Mask {
     /// Gives `bone` and all below it a weight, which is clamped to 0..=1.
     #[must_use]
     pub fn with_branch(mut self, bone: impl Into<BoneRef>, weight: f32) -> Self {
-        self.rules.push(Rule { bone: bone.into(), weight, descendants: true });
+        self.rules.push(Rule {
+            bone: bone.into(),
+            weight,
+            descendants: true,
+        });
         self
     }
 
     /// Gives `bone` alone a weight, which is clamped to 0..=1.
     #[must_use]
     pub fn with_bone(mut self, bone: impl Into<BoneRef>, weight: f32) -> Self {
-        self.rules.push(Rule { bone: bone.into(), weight, descendants: false });
+        self.rules.push(Rule {
+            bone: bone.into(),
+            weight,
+            descendants: false,
+        });
         self
     }
 
     pub(super) fn check(&self) -> Result<(), AnimationError> {
-        let mut weights = self.rules.iter().map(|rule| rule.weight).chain([self.elsewhere]);
+        let mut weights = self
+            .rules
+            .iter()
+            .map(|rule| rule.weight)
+            .chain([self.elsewhere]);
         weights.try_for_each(|weight| Quantity::Weight.finite(weight).map(drop))
     }
 
@@ -67,8 +82,9 @@ impl Mask {
             let top = model.bone_names.find(rule.bone.key())?;
             let mut covered = vec![false; joints.len()];
             for joint in top..joints.len() {
-                covered[joint] =
-                    joint == top || (rule.descendants && joints[joint].parent.is_some_and(|parent| covered[parent]));
+                covered[joint] = joint == top
+                    || (rule.descendants
+                        && joints[joint].parent.is_some_and(|parent| covered[parent]));
                 if covered[joint] {
                     weights[joint] = rule.weight.clamp(0.0, 1.0);
                 }

@@ -173,7 +173,10 @@ impl Playback {
 
     /// Controls a layer, below [`MAX_LAYERS`]. Higher layers apply on top of lower ones.
     pub fn layer(&mut self, index: usize) -> Layer<'_> {
-        Layer { playback: self, index }
+        Layer {
+            playback: self,
+            index,
+        }
     }
 
     /// What a layer is playing. `None` above the highest that has been used.
@@ -190,7 +193,11 @@ impl Playback {
     /// Looks every name up in `model`, and keeps each clip's phase. Whatever the model lacks is
     /// reported and dropped. The Bevy plugin calls this for you.
     pub fn bind(&mut self, model: &Arc<Model>) {
-        if self.model.as_ref().is_some_and(|bound| Arc::ptr_eq(bound, model)) {
+        if self
+            .model
+            .as_ref()
+            .is_some_and(|bound| Arc::ptr_eq(bound, model))
+        {
             return;
         }
         self.model = Some(model.clone());
@@ -199,11 +206,22 @@ impl Playback {
         if let Some(extras) = &mut self.extras {
             extras.refused.clear();
             extras.graph = None;
-            extras.layers.iter_mut().for_each(|layer| layer.bind(model, |error| errors.push(error)));
-            let mut is_ok = |result: Result<(), AnimationError>| result.map_err(|error| errors.push(error)).is_ok();
-            extras.markers.retain_mut(|marker| is_ok(marker.bind(model)));
-            extras.steers.retain_mut(|steered| is_ok(steered.bind(model)));
-            extras.morphs.retain(|(name, _)| is_ok(morphs::check_name(model, name)));
+            extras
+                .layers
+                .iter_mut()
+                .for_each(|layer| layer.bind(model, |error| errors.push(error)));
+            let mut is_ok = |result: Result<(), AnimationError>| {
+                result.map_err(|error| errors.push(error)).is_ok()
+            };
+            extras
+                .markers
+                .retain_mut(|marker| is_ok(marker.bind(model)));
+            extras
+                .steers
+                .retain_mut(|steered| is_ok(steered.bind(model)));
+            extras
+                .morphs
+                .retain(|(name, _)| is_ok(morphs::check_name(model, name)));
             extras.root.take_if(|root| !is_ok(root.bind(model)));
         }
         self.retry();
@@ -214,10 +232,15 @@ impl Playback {
     #[inline]
     pub(crate) fn sole_clip(&self) -> Option<usize> {
         let adds_nothing = |extras: &Extras| {
-            extras.layers.is_empty() && extras.graph.is_none() && extras.root.is_none() && extras.steers.is_empty()
+            extras.layers.is_empty()
+                && extras.graph.is_none()
+                && extras.root.is_none()
+                && extras.steers.is_empty()
         };
         match self.base.active()?.mix[..] {
-            [(clip, _)] if !self.base.is_fading() && self.extras.as_deref().is_none_or(adds_nothing) => {
+            [(clip, _)]
+                if !self.base.is_fading() && self.extras.as_deref().is_none_or(adds_nothing) =>
+            {
                 Some(clip as usize)
             }
             _ => None,
@@ -228,7 +251,12 @@ impl Playback {
     #[inline]
     #[doc(hidden)]
     pub fn is_blending(&self) -> bool {
-        let of_layers = || self.layers().flat_map(LayerState::entries).map(|entry| entry.mix.len()).sum();
+        let of_layers = || {
+            self.layers()
+                .flat_map(LayerState::entries)
+                .map(|entry| entry.mix.len())
+                .sum()
+        };
         self.graph().map_or_else(of_layers, |ops| ops.len()) > 1
     }
 
@@ -244,7 +272,9 @@ impl Playback {
     /// The pose and the events are the same for any way of cutting a span of time into calls.
     #[inline]
     pub fn advance(&mut self, time: Duration) {
-        let (Some(model), false) = (&self.model, self.paused || time.is_zero()) else { return };
+        let (Some(model), false) = (&self.model, self.paused || time.is_zero()) else {
+            return;
+        };
         if self.extras.is_none() && self.base.queue.is_empty() {
             self.base.advance(time, 0, model, &[], &mut self.notices);
         } else if self.graph().is_none() {
@@ -257,14 +287,27 @@ impl Playback {
         const MOST_BLENDED_STEPS: u32 = 1 << 14;
         let mut left = time;
         while !left.is_zero() {
-            let mut step = self.layers().filter_map(LayerState::time_to_queued).fold(left, Duration::min);
+            let mut step = self
+                .layers()
+                .filter_map(LayerState::time_to_queued)
+                .fold(left, Duration::min);
             if self.blends_root_motion() {
                 step = step.min(root_motion::BLENDED_STEP.max(time / MOST_BLENDED_STEPS));
             }
             self.gather_root_motion(step);
-            let Self { model: Some(model), base, extras, notices, .. } = self else { return };
-            let (upper, markers) =
-                extras.as_mut().map_or((&mut [][..], &[][..]), |extras| (&mut extras.layers, &extras.markers));
+            let Self {
+                model: Some(model),
+                base,
+                extras,
+                notices,
+                ..
+            } = self
+            else {
+                return;
+            };
+            let (upper, markers) = extras.as_mut().map_or((&mut [][..], &[][..]), |extras| {
+                (&mut extras.layers, &extras.markers)
+            });
             for (index, layer) in std::iter::once(base).chain(upper).enumerate() {
                 layer.advance(step, index, model, markers, notices);
             }
@@ -274,7 +317,11 @@ impl Playback {
 
     #[inline]
     fn layers(&self) -> impl Iterator<Item = &LayerState> {
-        std::iter::once(&self.base).chain(self.extras.as_ref().map_or(&[][..], |extras| &extras.layers))
+        std::iter::once(&self.base).chain(
+            self.extras
+                .as_ref()
+                .map_or(&[][..], |extras| &extras.layers),
+        )
     }
 
     fn extras_mut(&mut self) -> &mut Extras {
@@ -282,7 +329,10 @@ impl Playback {
     }
 
     /// Runs a change that checks before it writes, and reports its error.
-    fn attempt(&mut self, change: impl FnOnce(&mut Self) -> Result<(), AnimationError>) -> &mut Self {
+    fn attempt(
+        &mut self,
+        change: impl FnOnce(&mut Self) -> Result<(), AnimationError>,
+    ) -> &mut Self {
         if let Err(error) = change(self) {
             self.refuse(error);
         }

@@ -3,7 +3,9 @@
 use std::time::Duration;
 
 /// What a clip does when it reaches an end.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize,
+)]
 #[non_exhaustive]
 pub enum PlayMode {
     /// Starts again from the other end.
@@ -45,8 +47,19 @@ pub(super) struct Playhead {
 
 impl Playhead {
     pub(super) fn new(mode: PlayMode, speed: f32) -> Self {
-        let origin = if mode == PlayMode::Once && speed < 0.0 { 1.0 } else { 0.0 };
-        Self { origin, elapsed: Duration::ZERO, duration: 0.0, speed, mode, fresh: true }
+        let origin = if mode == PlayMode::Once && speed < 0.0 {
+            1.0
+        } else {
+            0.0
+        };
+        Self {
+            origin,
+            elapsed: Duration::ZERO,
+            duration: 0.0,
+            speed,
+            mode,
+            fresh: true,
+        }
     }
 
     pub(super) fn duration(&self) -> f32 {
@@ -68,7 +81,11 @@ impl Playhead {
         }
         let seconds = self.elapsed.saturating_add(step).as_secs_f64() * f64::from(self.speed);
         let position = self.origin + seconds / f64::from(self.duration);
-        if self.mode == PlayMode::Once { position.clamp(0.0, 1.0) } else { position }
+        if self.mode == PlayMode::Once {
+            position.clamp(0.0, 1.0)
+        } else {
+            position
+        }
     }
 
     #[inline]
@@ -93,11 +110,16 @@ impl Playhead {
 
     /// The phase that [`Self::seek_phase`] takes to get back here, facing the same way.
     pub(super) fn place_in_cycle(&self) -> f32 {
-        (if self.mode == PlayMode::Once { self.position() } else { self.position().rem_euclid(self.period()) }) as f32
+        (if self.mode == PlayMode::Once {
+            self.position()
+        } else {
+            self.position().rem_euclid(self.period())
+        }) as f32
     }
 
     pub(super) fn is_finished(&self) -> bool {
-        self.mode == PlayMode::Once && (self.duration <= 0.0 || self.position() == self.last_position())
+        self.mode == PlayMode::Once
+            && (self.duration <= 0.0 || self.position() == self.last_position())
     }
 
     fn last_position(&self) -> f64 {
@@ -105,7 +127,11 @@ impl Playhead {
     }
 
     fn period(&self) -> f64 {
-        if self.mode == PlayMode::PingPong { 2.0 } else { 1.0 }
+        if self.mode == PlayMode::PingPong {
+            2.0
+        } else {
+            1.0
+        }
     }
 
     fn restart_clock(&mut self, position: f64) {
@@ -122,7 +148,11 @@ impl Playhead {
     }
 
     pub(super) fn seek(&mut self, seconds: f32) {
-        self.seek_phase(if self.duration > 0.0 { f64::from(seconds) / f64::from(self.duration) } else { 0.0 });
+        self.seek_phase(if self.duration > 0.0 {
+            f64::from(seconds) / f64::from(self.duration)
+        } else {
+            0.0
+        });
     }
 
     pub(super) fn set_speed(&mut self, speed: f32) {
@@ -161,7 +191,9 @@ impl Playhead {
             }
         };
         let from_origin = (end - self.origin) * f64::from(self.duration) / f64::from(self.speed);
-        let mut left = Duration::try_from_secs_f64(from_origin).ok()?.saturating_sub(self.elapsed);
+        let mut left = Duration::try_from_secs_f64(from_origin)
+            .ok()?
+            .saturating_sub(self.elapsed);
         // Rounding can leave that a hair short of the end.
         let mut nudge = Duration::from_nanos(1);
         while (end - self.position_after(left)) * direction > 0.0 {
@@ -190,18 +222,33 @@ impl Playhead {
         if inside_one_length && markers.peek().is_none() {
             return;
         }
-        let mut passed = Passed { playhead: self, from, to, fresh, found: smallvec::SmallVec::new() };
+        let mut passed = Passed {
+            playhead: self,
+            from,
+            to,
+            fresh,
+            found: smallvec::SmallVec::new(),
+        };
         passed.find_ends();
         markers.for_each(|(marker, phase)| passed.find_marker(marker, phase));
-        passed.found.sort_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));
-        passed.found.into_iter().for_each(|(_, crossing)| report(crossing));
+        passed
+            .found
+            .sort_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));
+        passed
+            .found
+            .into_iter()
+            .for_each(|(_, crossing)| report(crossing));
     }
 }
 
 /// `f64::floor` is a library call on x86-64, unless the whole game is built for newer processors.
 #[inline]
 fn floor(value: f64) -> f64 {
-    if (0.0..1e15).contains(&value) { value as i64 as f64 } else { value.floor() }
+    if (0.0..1e15).contains(&value) {
+        value as i64 as f64
+    } else {
+        value.floor()
+    }
 }
 
 /// The crossings of one step. A place is crossed if it is after `from` and not after `to`.
@@ -229,14 +276,19 @@ impl Passed<'_> {
         match self.playhead.mode {
             PlayMode::Once => {
                 let direction = if forwards { 1.0 } else { -1.0 };
-                let [from, at, to] = [self.from, phase, self.to].map(|position| position * direction);
+                let [from, at, to] =
+                    [self.from, phase, self.to].map(|position| position * direction);
                 if (at > from || (self.fresh && at == from)) && at <= to {
                     self.found.push((at, Crossing::Marker(marker)));
                 }
             }
             PlayMode::Loop => {
                 let entered_here = phase == if forwards { 0.0 } else { 1.0 };
-                let crossing = if entered_here { Crossing::MarkerAfterLoop(marker) } else { Crossing::Marker(marker) };
+                let crossing = if entered_here {
+                    Crossing::MarkerAfterLoop(marker)
+                } else {
+                    Crossing::Marker(marker)
+                };
                 // A loop that starts at time 0 has not been at the end, which shares that position.
                 self.find_repeats(phase, self.fresh && !(forwards && phase == 1.0), crossing);
             }
@@ -251,10 +303,23 @@ impl Passed<'_> {
 
     /// Finds the crossings of `offset` plus any whole number of periods.
     fn find_repeats(&mut self, offset: f64, include_start: bool, crossing: Crossing) {
-        let (direction, period) = (f64::from(self.playhead.speed.signum()), self.playhead.period());
-        let [from, to] = [self.from, self.to].map(|position| (position - offset) * direction / period);
-        let first = if include_start { from.ceil() } else { from.floor() + 1.0 };
+        let (direction, period) = (
+            f64::from(self.playhead.speed.signum()),
+            self.playhead.period(),
+        );
+        let [from, to] =
+            [self.from, self.to].map(|position| (position - offset) * direction / period);
+        let first = if include_start {
+            from.ceil()
+        } else {
+            from.floor() + 1.0
+        };
         let count = ((to.floor() - first + 1.0) as usize).min(MOST_CROSSINGS);
-        self.found.extend((0..count).map(|repeat| ((first + repeat as f64) * period + offset * direction, crossing)));
+        self.found.extend((0..count).map(|repeat| {
+            (
+                (first + repeat as f64) * period + offset * direction,
+                crossing,
+            )
+        }));
     }
 }

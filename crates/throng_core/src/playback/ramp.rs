@@ -3,7 +3,9 @@
 use std::time::Duration;
 
 /// The shape of a fade.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize,
+)]
 #[non_exhaustive]
 pub enum Easing {
     /// An even rate.
@@ -40,12 +42,28 @@ pub(super) struct Ramp {
 
 impl Ramp {
     pub(super) const fn at(value: f32) -> Self {
-        Self { from: value, to: value, length: 0, left: 0, easing: Easing::Linear }
+        Self {
+            from: value,
+            to: value,
+            length: 0,
+            left: 0,
+            easing: Easing::Linear,
+        }
     }
 
     pub(super) fn new(from: f32, to: f32, seconds: f32, easing: Easing) -> Self {
-        let length = if from == to { 0 } else { (f64::from(seconds) * 1e9) as u64 };
-        Self { from, to, length, left: length, easing }
+        let length = if from == to {
+            0
+        } else {
+            (f64::from(seconds) * 1e9) as u64
+        };
+        Self {
+            from,
+            to,
+            length,
+            left: length,
+            easing,
+        }
     }
 
     /// Heads for `to` from wherever it is now.
@@ -79,7 +97,9 @@ impl Ramp {
     #[inline]
     pub(super) fn advance(&mut self, step: Duration) {
         if self.is_moving() {
-            self.left = self.left.saturating_sub(step.as_nanos().try_into().unwrap_or(u64::MAX));
+            self.left = self
+                .left
+                .saturating_sub(step.as_nanos().try_into().unwrap_or(u64::MAX));
         }
     }
 }

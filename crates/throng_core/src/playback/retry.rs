@@ -19,8 +19,15 @@ const MOST_RETRIES: usize = 64;
 
 impl Playback {
     pub(super) fn retry(&mut self) {
-        let Some(extras) = self.extras.as_mut().filter(|extras| !extras.retries.is_empty()) else { return };
-        self.notices.retain(|notice| !matches!(notice, Notice::Refused(error) if error.is_unknown_clip()));
+        let Some(extras) = self
+            .extras
+            .as_mut()
+            .filter(|extras| !extras.retries.is_empty())
+        else {
+            return;
+        };
+        self.notices
+            .retain(|notice| !matches!(notice, Notice::Refused(error) if error.is_unknown_clip()));
         for retry in std::mem::take(&mut extras.retries) {
             match retry {
                 Retry::Play(layer, request, when) => self.layer(layer).submit(request, when),
@@ -41,15 +48,18 @@ impl Playback {
     /// For when a later request takes the place of a layer's earlier ones.
     pub(super) fn forget_retries(&mut self, layer: usize) {
         if let Some(extras) = &mut self.extras {
-            extras.retries.retain(|retry| !matches!(retry, Retry::Play(own, ..) if *own == layer));
+            extras
+                .retries
+                .retain(|retry| !matches!(retry, Retry::Play(own, ..) if *own == layer));
         }
     }
 
     /// A `play` that is tried again empties the queue, so what was queued since must follow it again.
     pub(super) fn queue_after_retries(&mut self, layer: usize, request: &Request) {
-        let Some(retries) = self.extras.as_mut().map(|extras| &mut extras.retries) else { return };
-        let empties =
-            |retry: &Retry| matches!(retry, Retry::Play(own, _, when) if *own == layer && *when != When::Afterwards);
+        let Some(retries) = self.extras.as_mut().map(|extras| &mut extras.retries) else {
+            return;
+        };
+        let empties = |retry: &Retry| matches!(retry, Retry::Play(own, _, when) if *own == layer && *when != When::Afterwards);
         if retries.len() < MOST_RETRIES && retries.iter().any(empties) {
             retries.push(Retry::Play(layer, request.clone(), When::Afterwards));
         }

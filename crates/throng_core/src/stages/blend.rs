@@ -23,7 +23,10 @@ pub(crate) fn blend(with: Instructions, op: &Op, top: &mut [Trs], operand: &[Trs
                 weights[lane] = op.weight_at(batch * LANES + lane);
             }
             for lane in lanes(top.len()) {
-                turns.set(lane, slerp_lane(with, turns.get(lane), ends.get(lane), weights[lane]));
+                turns.set(
+                    lane,
+                    slerp_lane(with, turns.get(lane), ends.get(lane), weights[lane]),
+                );
             }
         }
         for (lane, (top, operand)) in top.iter_mut().zip(operand).enumerate() {
@@ -34,17 +37,29 @@ pub(crate) fn blend(with: Instructions, op: &Op, top: &mut [Trs], operand: &[Trs
 
 #[inline(always)]
 pub(crate) fn combine(action: Action, top: &Trs, operand: &Trs, weight: f32) -> Trs {
-    combine_with(action, top, operand, weight, || slerp(slerp_start(action, top), operand.rotation, weight))
+    combine_with(action, top, operand, weight, || {
+        slerp(slerp_start(action, top), operand.rotation, weight)
+    })
 }
 
 #[inline(always)]
 fn slerp_start(action: Action, top: &Trs) -> Quat {
-    if action == Action::Add { Quat::IDENTITY } else { top.rotation }
+    if action == Action::Add {
+        Quat::IDENTITY
+    } else {
+        top.rotation
+    }
 }
 
 /// `turn` is the slerp from [`slerp_start`] to the operand's rotation.
 #[inline(always)]
-fn combine_with(action: Action, top: &Trs, operand: &Trs, weight: f32, turn: impl FnOnce() -> Quat) -> Trs {
+fn combine_with(
+    action: Action,
+    top: &Trs,
+    operand: &Trs,
+    weight: f32,
+    turn: impl FnOnce() -> Quat,
+) -> Trs {
     match action {
         // Graphs go through `Weighed::join` instead.
         Action::Push | Action::Mix | Action::Sum => *operand,
@@ -97,11 +112,18 @@ impl<T: Summable> Weighed<T> {
         }
         let total = self.1.unwrap_or(0.0) + op.weight;
         match (op.action, self.1) {
-            (Action::Sum, so_far) => Self(so_far.map_or(T::NOTHING, |_| self.0).plus(operand.0, op.weight), Some(0.0)),
+            (Action::Sum, so_far) => Self(
+                so_far
+                    .map_or(T::NOTHING, |_| self.0)
+                    .plus(operand.0, op.weight),
+                Some(0.0),
+            ),
             (_, None) => Self(operand.0, Some(total)),
-            (_, Some(_)) => {
-                Self(self.0.between(operand.0, if total > 0.0 { op.weight / total } else { 0.0 }), Some(total))
-            }
+            (_, Some(_)) => Self(
+                self.0
+                    .between(operand.0, if total > 0.0 { op.weight / total } else { 0.0 }),
+                Some(total),
+            ),
         }
     }
 }
@@ -131,7 +153,15 @@ impl Summable for Quat {
         while share > 1.0 {
             (share, doublings) = (share * 0.5, doublings + 1);
         }
-        let turn = slerp(Self::IDENTITY, if weight < 0.0 { other.conjugate() } else { other }, share);
+        let turn = slerp(
+            Self::IDENTITY,
+            if weight < 0.0 {
+                other.conjugate()
+            } else {
+                other
+            },
+            share,
+        );
         (0..doublings).fold(turn, |turn, _| (turn * turn).normalize()) * self
     }
 }

@@ -16,11 +16,15 @@ pub(crate) fn hierarchy(
     locals: &[Trs],
     centred_from_joint: &mut [Aligned],
 ) {
-    let root = Affine3A { matrix3: centred_from_model, translation: Vec3A::ZERO };
+    let root = Affine3A {
+        matrix3: centred_from_model,
+        translation: Vec3A::ZERO,
+    };
     // A pass of their own keeps each chain of instructions short enough to overlap with the next.
     with.to_affines(locals, centred_from_joint);
     for &(joint, parent) in by_depth {
         let above = parent.map_or(&root, |parent| &centred_from_joint[usize::from(parent)].0);
-        centred_from_joint[usize::from(joint)].0 = with.multiply(above, &centred_from_joint[usize::from(joint)].0);
+        centred_from_joint[usize::from(joint)].0 =
+            with.multiply(above, &centred_from_joint[usize::from(joint)].0);
     }
 }

@@ -18,7 +18,13 @@ pub(crate) fn palette(
         palette,
         binds,
         #[inline(always)]
-        |bind| with.multiply_out(&centred_from_joint[bind.joint].0, &bind.joint_from_bind, centre),
+        |bind| {
+            with.multiply_out(
+                &centred_from_joint[bind.joint].0,
+                &bind.joint_from_bind,
+                centre,
+            )
+        },
     );
 }
 
@@ -48,7 +54,9 @@ pub fn append_moved(now_from_before: Affine3A, before: &[Mat4], palette: &mut Ve
                 palette,
                 before,
                 #[inline(always)]
-                |&matrix| with.multiply_out(&now_from_before, &Affine3A::from_mat4(matrix), Vec3A::ZERO),
+                |&matrix| {
+                    with.multiply_out(&now_from_before, &Affine3A::from_mat4(matrix), Vec3A::ZERO)
+                },
             )
         },
     );

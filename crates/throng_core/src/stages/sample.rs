@@ -33,8 +33,12 @@ pub(crate) fn sample_joint(model: &Model, operand: &Operand, joint: usize) -> Tr
 
 /// Whether an operand keys a joint's translation, rotation and scale.
 pub(crate) fn keyed(model: &Model, operand: &Operand, joint: usize) -> [bool; 3] {
-    let Operand::Clip(at) = operand else { return [false; 3] };
-    model.clips()[at.clip as usize].tracks(joint).map(|track| track.kind() != Kind::Unkeyed)
+    let Operand::Clip(at) = operand else {
+        return [false; 3];
+    };
+    model.clips()[at.clip as usize]
+        .tracks(joint)
+        .map(|track| track.kind() != Kind::Unkeyed)
 }
 
 /// A clip's tracks, sorted by the work that they take.
@@ -54,12 +58,18 @@ impl Clip {
         let sorted = self.sorted.get_or_init(|| self.sort(rest));
         locals.copy_from_slice(&sorted.still);
         let here = &self.texels[at.key as usize * self.row_stride..];
-        let next = if at.fraction > 0.0 { &here[self.row_stride..] } else { here };
+        let next = if at.fraction > 0.0 {
+            &here[self.row_stride..]
+        } else {
+            here
+        };
         let (mut words, mut rotations, mut ends) = ([[0; LANES]; 4], Quats::ZERO, Quats::ZERO);
         for batch in sorted.turns.chunks(LANES) {
             for (lane, &(_, texel)) in batch.iter().enumerate() {
-                ([words[0][lane], words[1][lane]], [words[2][lane], words[3][lane]]) =
-                    (here[texel as usize], next[texel as usize]);
+                (
+                    [words[0][lane], words[1][lane]],
+                    [words[2][lane], words[3][lane]],
+                ) = (here[texel as usize], next[texel as usize]);
             }
             // Two short loops, so that the processor overlaps the long chains of several vectors.
             for lane in lanes(batch.len()) {
@@ -67,7 +77,10 @@ impl Clip {
                 ends.set(lane, unpack_lane(words[2][lane], words[3][lane]));
             }
             for lane in lanes(batch.len()) {
-                rotations.set(lane, slerp_lane(with, rotations.get(lane), ends.get(lane), at.fraction));
+                rotations.set(
+                    lane,
+                    slerp_lane(with, rotations.get(lane), ends.get(lane), at.fraction),
+                );
             }
             for (lane, &(joint, _)) in batch.iter().enumerate() {
                 locals[joint as usize].rotation = rotations.quat(lane);
@@ -85,7 +98,12 @@ impl Clip {
 
     #[cold]
     fn sort(&self, rest: &[Trs]) -> Sorted {
-        let start = Sample { clip: 0, time: 0.0, key: 0, fraction: 0.0 };
+        let start = Sample {
+            clip: 0,
+            time: 0.0,
+            key: 0,
+            fraction: 0.0,
+        };
         let (mut turns, mut others) = (Vec::new(), Vec::new());
         for joint in 0..rest.len() {
             for (channel, track) in self.tracks(joint).into_iter().enumerate() {
@@ -99,7 +117,11 @@ impl Clip {
             }
         }
         Sorted {
-            still: rest.iter().enumerate().map(|(joint, rest)| self.sample_joint(joint, &start, rest)).collect(),
+            still: rest
+                .iter()
+                .enumerate()
+                .map(|(joint, rest)| self.sample_joint(joint, &start, rest))
+                .collect(),
             turns,
             others,
         }
@@ -134,14 +156,24 @@ impl Clip {
         let Cursor { key, fraction } = if track.has_own_times() {
             Cursor::find(times, at.time)
         } else {
-            Cursor { key: at.key, fraction: at.fraction }
+            Cursor {
+                key: at.key,
+                fraction: at.fraction,
+            }
         };
         let texel = first + key as usize * stride;
         match track.kind() {
             Kind::Linear => self.linear(texel, stride, fraction, track.is_packed()),
             Kind::Cubic => {
-                let next = if fraction > 0.0 { texel + stride } else { texel };
-                hermite([texel + 2, texel + 4, next, next + 2].map(|texel| self.value(texel, false)), fraction)
+                let next = if fraction > 0.0 {
+                    texel + stride
+                } else {
+                    texel
+                };
+                hermite(
+                    [texel + 2, texel + 4, next, next + 2].map(|texel| self.value(texel, false)),
+                    fraction,
+                )
             }
             _ => self.value(texel, track.is_packed()),
         }
@@ -150,11 +182,19 @@ impl Clip {
     #[inline(always)]
     fn linear<T: Packable>(&self, texel: usize, stride: usize, fraction: f32, packed: bool) -> T {
         let from: T = self.value(texel, packed);
-        if fraction > 0.0 { from.between(self.value(texel + stride, packed), fraction) } else { from }
+        if fraction > 0.0 {
+            from.between(self.value(texel + stride, packed), fraction)
+        } else {
+            from
+        }
     }
 
     #[inline(always)]
     pub(crate) fn value<T: Packable>(&self, texel: usize, packed: bool) -> T {
-        if packed { T::unpack(self.texels[texel]) } else { T::from_full([self.texels[texel], self.texels[texel + 1]]) }
+        if packed {
+            T::unpack(self.texels[texel])
+        } else {
+            T::from_full([self.texels[texel], self.texels[texel + 1]])
+        }
     }
 }

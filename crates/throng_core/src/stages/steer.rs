@@ -28,7 +28,11 @@ pub enum SteeringKind {
     /// Turns the joint's `forward` axis towards `target`, by at most twice the angle whose cosine
     /// and sine are `half_limit`.
     #[expect(missing_docs)]
-    LookAt { target: Vec3A, forward: Vec3A, half_limit: Vec2 },
+    LookAt {
+        target: Vec3A,
+        forward: Vec3A,
+        half_limit: Vec2,
+    },
     /// Turns the joint's parent and grandparent to put it on `target`, bending towards `pole`.
     #[expect(missing_docs)]
     Reach { target: Vec3A, pole: Option<Vec3A> },
@@ -49,9 +53,18 @@ impl Locals for [Trs] {
     }
 }
 
-pub(crate) fn steer(parents: &[Option<u16>], steering: &[Steering], locals: &mut (impl Locals + ?Sized)) {
+pub(crate) fn steer(
+    parents: &[Option<u16>],
+    steering: &[Steering],
+    locals: &mut (impl Locals + ?Sized),
+) {
     let parent = |joint: usize| parents[joint].map(usize::from);
-    for &Steering { joint, weight, kind } in steering {
+    for &Steering {
+        joint,
+        weight,
+        kind,
+    } in steering
+    {
         let mut local = locals.get(joint);
         match kind {
             SteeringKind::Replace { to, channels } => {
@@ -61,22 +74,43 @@ pub(crate) fn steer(parents: &[Option<u16>], steering: &[Steering], locals: &mut
                 local.scale = local.scale.lerp(to.scale, weights.z);
             }
             SteeringKind::Offset(by) => local = combine(Action::Add, &local, &by, weight),
-            SteeringKind::LookAt { target, forward, half_limit } => {
-                let Some(parent_from_model) = parent_from_model(parents, locals, joint) else { continue };
+            SteeringKind::LookAt {
+                target,
+                forward,
+                half_limit,
+            } => {
+                let Some(parent_from_model) = parent_from_model(parents, locals, joint) else {
+                    continue;
+                };
                 let toward = parent_from_model.transform_point3a(target) - local.translation;
-                let turn = limited(arc(local.rotation * (local.scale * forward), toward), half_limit);
+                let turn = limited(
+                    arc(local.rotation * (local.scale * forward), toward),
+                    half_limit,
+                );
                 local.rotation = slerp(local.rotation, turn * local.rotation, weight);
             }
             SteeringKind::Reach { target, pole } => {
-                let Some((middle, upper)) = parent(joint).and_then(|middle| Some((middle, parent(middle)?))) else {
+                let Some((middle, upper)) =
+                    parent(joint).and_then(|middle| Some((middle, parent(middle)?)))
+                else {
                     continue;
                 };
-                let Some(parent_from_model) = parent_from_model(parents, locals, upper) else { continue };
+                let Some(parent_from_model) = parent_from_model(parents, locals, upper) else {
+                    continue;
+                };
                 let limb = [locals.get(upper), locals.get(middle), local];
-                let from_root = |point| parent_from_model.transform_point3a(point) - limb[0].translation;
+                let from_root =
+                    |point| parent_from_model.transform_point3a(point) - limb[0].translation;
                 let solved = reach(&limb, from_root(target), pole.map(from_root));
-                for ((joint, local), rotation) in [upper, middle].into_iter().zip(limb).zip(solved) {
-                    locals.set(joint, Trs { rotation: slerp(local.rotation, rotation, weight), ..local });
+                for ((joint, local), rotation) in [upper, middle].into_iter().zip(limb).zip(solved)
+                {
+                    locals.set(
+                        joint,
+                        Trs {
+                            rotation: slerp(local.rotation, rotation, weight),
+                            ..local
+                        },
+                    );
                 }
             }
         }
@@ -85,7 +119,11 @@ pub(crate) fn steer(parents: &[Option<u16>], steering: &[Steering], locals: &mut
 }
 
 /// `None` where an ancestor has collapsed the space.
-fn parent_from_model(parents: &[Option<u16>], locals: &mut (impl Locals + ?Sized), joint: usize) -> Option<Affine3A> {
+fn parent_from_model(
+    parents: &[Option<u16>],
+    locals: &mut (impl Locals + ?Sized),
+    joint: usize,
+) -> Option<Affine3A> {
     let mut model_from_parent = Affine3A::IDENTITY;
     let mut above = parents[joint];
     while let Some(ancestor) = above.map(usize::from) {
@@ -104,18 +142,26 @@ const STRAIGHT: f32 = 5e-3;
 /// upper joint, in its parent's space.
 fn reach([upper, middle, end]: &[Trs; 3], target: Vec3A, pole: Option<Vec3A>) -> [Quat; 2] {
     let to_parent = |vector: Vec3A| upper.rotation * (upper.scale * vector);
-    let (first, second) = (middle.translation, middle.rotation * (middle.scale * end.translation));
+    let (first, second) = (
+        middle.translation,
+        middle.rotation * (middle.scale * end.translation),
+    );
     let (first_length, second_length) = (first.length(), second.length());
     let scale = upper.scale.abs().max_element();
     if first_length.min(second_length) <= 1e-6 * first_length.max(second_length) || scale < TINY {
-        return [arc(to_parent(first + second), target) * upper.rotation, middle.rotation];
+        return [
+            arc(to_parent(first + second), target) * upper.rotation,
+            middle.rotation,
+        ];
     }
 
     // Bend the middle joint, in the plane of `along` and `across`, until the limb has the length.
     let along = first / first_length;
     let mut across = second.reject_from_normalized(along) / second_length;
     if across.length() < STRAIGHT {
-        let toward = pole.map_or(Vec3A::ZERO, |pole| upper.scale * (upper.rotation.conjugate() * pole));
+        let toward = pole.map_or(Vec3A::ZERO, |pole| {
+            upper.scale * (upper.rotation.conjugate() * pole)
+        });
         across = -toward.reject_from_normalized(along);
         if across.length() <= STRAIGHT * toward.length() {
             across = perpendicular(along);
@@ -141,7 +187,11 @@ fn reach([upper, middle, end]: &[Trs; 3], target: Vec3A, pole: Option<Vec3A>) ->
         let line = target.normalize();
         let aside = pole.reject_from_normalized(line);
         if aside.length() > STRAIGHT * pole.length() {
-            swing = twist(line, swing * to_parent(along * tip.y - across * tip.x), aside) * swing;
+            swing = twist(
+                line,
+                swing * to_parent(along * tip.y - across * tip.x),
+                aside,
+            ) * swing;
         }
     }
     [swing * upper.rotation, middle_rotation]
@@ -165,7 +215,11 @@ fn twist(axis: Vec3A, from: Vec3A, to: Vec3A) -> Quat {
     let turn = Vec2::new(from.dot(to), from.cross(to).dot(axis));
     let length = turn.length();
     // Each of the two half-angle forms loses its precision where the other is best.
-    let half = if turn.x >= 0.0 { Vec2::new(length + turn.x, turn.y) } else { Vec2::new(turn.y, length - turn.x) };
+    let half = if turn.x >= 0.0 {
+        Vec2::new(length + turn.x, turn.y)
+    } else {
+        Vec2::new(turn.y, length - turn.x)
+    };
     if length < TINY {
         return Quat::IDENTITY;
     }
@@ -182,5 +236,10 @@ fn limited(turn: Quat, half_limit: Vec2) -> Quat {
 }
 
 fn perpendicular(unit: Vec3A) -> Vec3A {
-    unit.cross(if unit.x.abs() < 0.6 { Vec3A::X } else { Vec3A::Y }).normalize()
+    unit.cross(if unit.x.abs() < 0.6 {
+        Vec3A::X
+    } else {
+        Vec3A::Y
+    })
+    .normalize()
 }

@@ -13,34 +13,61 @@ fn each_fault_is_named() {
         file.json["animations"][0]["samplers"][0][slot] = json!(file.floats(values));
     }
     let faults: [(&str, fn(&mut Gltf)); 14] = [
-        (r#"a reader of version "2.1""#, |file| file.json["asset"]["minVersion"] = json!("2.1")),
-        ("cycle", |file| file.json["nodes"][3]["children"] = json!([0])),
-        ("child of both", |file| file.json["nodes"][4]["children"] = json!([2])),
-        ("node 99, but has only 5", |file| file.json["skins"][0]["joints"][1] = json!(99)),
-        ("uses joint 2 of a skin that has 2", |file| file.json["skins"][0]["joints"] = json!([1, 2])),
-        ("accessor 99", |file| file.json["animations"][0]["samplers"][0]["input"] = json!(99)),
-        (r#"clip 0 "Bend", rotation of node 1: key 1 is NaN"#, |file| {
-            set_keys(file, "output", &[[1.0; 4], [f32::NAN; 4]])
+        (r#"a reader of version "2.1""#, |file| {
+            file.json["asset"]["minVersion"] = json!("2.1")
         }),
-        ("time goes backwards at key 1", |file| set_keys(file, "input", &[[1.0], [0.5]])),
-        ("claims 4000000000 elements", |file| file.json["accessors"][1]["count"] = json!(4_000_000_000u64)),
+        ("cycle", |file| {
+            file.json["nodes"][3]["children"] = json!([0])
+        }),
+        ("child of both", |file| {
+            file.json["nodes"][4]["children"] = json!([2])
+        }),
+        ("node 99, but has only 5", |file| {
+            file.json["skins"][0]["joints"][1] = json!(99)
+        }),
+        ("uses joint 2 of a skin that has 2", |file| {
+            file.json["skins"][0]["joints"] = json!([1, 2])
+        }),
+        ("accessor 99", |file| {
+            file.json["animations"][0]["samplers"][0]["input"] = json!(99)
+        }),
+        (
+            r#"clip 0 "Bend", rotation of node 1: key 1 is NaN"#,
+            |file| set_keys(file, "output", &[[1.0; 4], [f32::NAN; 4]]),
+        ),
+        ("time goes backwards at key 1", |file| {
+            set_keys(file, "input", &[[1.0], [0.5]])
+        }),
+        ("claims 4000000000 elements", |file| {
+            file.json["accessors"][1]["count"] = json!(4_000_000_000u64)
+        }),
         ("MiB that a file of its size", |file| {
-            file.json["accessors"][1] = json!({"componentType": 5126, "type": "VEC3", "count": 4_000_000_000u64})
+            file.json["accessors"][1] =
+                json!({"componentType": 5126, "type": "VEC3", "count": 4_000_000_000u64})
         }),
-        ("past the end of its buffer", |file| file.json["bufferViews"][1]["byteOffset"] = json!(u64::MAX)),
-        ("KHR_draco_mesh_compression, which is not supported. Export it without", |file| {
-            file.json["extensionsRequired"] = json!(["KHR_draco_mesh_compression"])
+        ("past the end of its buffer", |file| {
+            file.json["bufferViews"][1]["byteOffset"] = json!(u64::MAX)
         }),
-        ("EXT_meshopt_compression, which is not supported. Export it without", |file| {
-            file.json["extensionsRequired"] = json!(["EXT_meshopt_compression"])
+        (
+            "KHR_draco_mesh_compression, which is not supported. Export it without",
+            |file| file.json["extensionsRequired"] = json!(["KHR_draco_mesh_compression"]),
+        ),
+        (
+            "EXT_meshopt_compression, which is not supported. Export it without",
+            |file| file.json["extensionsRequired"] = json!(["EXT_meshopt_compression"]),
+        ),
+        (r#"its version is "1.0""#, |file| {
+            file.json["asset"]["version"] = json!("1.0")
         }),
-        (r#"its version is "1.0""#, |file| file.json["asset"]["version"] = json!("1.0")),
     ];
     for (cause, spoil) in faults {
         let mut file = Limb::bending(3, 1.0);
         spoil(&mut file);
         let error = import(&file).unwrap_err().to_string();
-        assert!(error.starts_with("test.glb: ") && error.contains(cause), "{error}");
+        assert!(
+            error.starts_with("test.glb: ") && error.contains(cause),
+            "{error}"
+        );
     }
 }
 
@@ -50,9 +77,12 @@ fn a_file_or_buffer_that_is_cut_short_or_missing_is_refused() {
     let whole = file.to_glb();
     assert!((0..whole.len()).all(|length| Document::parse("test.glb", &whole[..length]).is_err()));
     let error = || {
-        throng_gltf::load(folder.write("limb.gltf", file.to_gltf("limb.bin")), &Default::default())
-            .unwrap_err()
-            .to_string()
+        throng_gltf::load(
+            folder.write("limb.gltf", file.to_gltf("limb.bin")),
+            &Default::default(),
+        )
+        .unwrap_err()
+        .to_string()
     };
     assert!(error().contains(r#"limb.gltf: its buffer "limb.bin" cannot be read"#));
     folder.write("limb.bin", &file.bin[..40]);
@@ -81,8 +111,16 @@ fn mutate(value: &mut Value, random: &mut fastrand::Rng) {
             mutate(&mut items[index], random);
         }
         Value::Object(members) if !members.is_empty() && random.u8(..32) > 0 => {
-            let key = members.keys().nth(random.usize(..members.len())).unwrap().clone();
-            if random.u8(..10) == 0 { _ = members.remove(&key) } else { mutate(&mut members[&key], random) }
+            let key = members
+                .keys()
+                .nth(random.usize(..members.len()))
+                .unwrap()
+                .clone();
+            if random.u8(..10) == 0 {
+                _ = members.remove(&key)
+            } else {
+                mutate(&mut members[&key], random)
+            }
         }
         Value::Number(_) if random.bool() => *value = json!(random.u8(..12)),
         _ => *value = random.choice(odd).unwrap(),
@@ -94,8 +132,10 @@ fn mutate(value: &mut Value, random: &mut fastrand::Rng) {
 fn mutated_files_are_refused_or_posed_without_a_panic() {
     let slime = std::fs::read(throng_testing::asset("slime.glb")).unwrap();
     let text_end = 20 + u32::from_le_bytes(slime[12..16].try_into().unwrap()) as usize;
-    let slime =
-        Gltf { json: serde_json::from_slice(&slime[20..text_end]).unwrap(), bin: slime[text_end + 8..].to_vec() };
+    let slime = Gltf {
+        json: serde_json::from_slice(&slime[20..text_end]).unwrap(),
+        bin: slime[text_end + 8..].to_vec(),
+    };
     let count = std::env::var("THRONG_MUTATIONS").map_or(20_000, |count| count.parse().unwrap());
     let (originals, mut accepted) = ([Limb::bending(3, 1.0), slime], 0);
     for seed in 0..count {
@@ -107,7 +147,11 @@ fn mutated_files_are_refused_or_posed_without_a_panic() {
         }
         let mut bytes = file.to_glb();
         for _ in 0..random.u8(..3) {
-            let first = if random.u8(..4) == 0 { 0 } else { bytes.len() - file.bin.len() };
+            let first = if random.u8(..4) == 0 {
+                0
+            } else {
+                bytes.len() - file.bin.len()
+            };
             let place = random.usize(first..bytes.len());
             bytes[place] = random.u8(..);
         }
@@ -117,11 +161,22 @@ fn mutated_files_are_refused_or_posed_without_a_panic() {
             let imported = document.import(&[], &Default::default()).ok()?;
             for clip in 0..imported.model.clips().len() {
                 at(&imported, clip, 0.4).bounds(0.0, 0.0);
-                vertices(&imported, &at(&imported, clip, 0.4), &vec![0.5; imported.model.rig().morphs().len()]);
+                vertices(
+                    &imported,
+                    &at(&imported, clip, 0.4),
+                    &vec![0.5; imported.model.rig().morphs().len()],
+                );
             }
             Some(())
         };
-        accepted += u64::from(std::panic::catch_unwind(run).unwrap_or_else(|_| panic!("seed {seed}")).is_some());
+        accepted += u64::from(
+            std::panic::catch_unwind(run)
+                .unwrap_or_else(|_| panic!("seed {seed}"))
+                .is_some(),
+        );
     }
-    assert!(accepted > count / 10 && accepted < count * 9 / 10, "{accepted} of {count} were accepted");
+    assert!(
+        accepted > count / 10 && accepted < count * 9 / 10,
+        "{accepted} of {count} were accepted"
+    );
 }

@@ -27,7 +27,10 @@ struct Pen<'a> {
 
 impl Pen<'_> {
     fn joint(&self, name: &str) -> usize {
-        self.skeleton.index(&format!("{name}{}", if name.ends_with('.') { self.side.0 } else { "" }))
+        self.skeleton.index(&format!(
+            "{name}{}",
+            if name.ends_with('.') { self.side.0 } else { "" }
+        ))
     }
 
     fn tube(&mut self, sides: usize, axis: Option<Vec3>, sections: &[Section]) {
@@ -37,19 +40,41 @@ impl Pen<'_> {
             color,
             joints: joints.map(|name| self.joint(name)),
         };
-        self.shapes.tube(sides, axis, &sections.iter().map(ring).collect::<Vec<_>>());
+        self.shapes
+            .tube(sides, axis, &sections.iter().map(ring).collect::<Vec<_>>());
     }
 
-    fn blob(&mut self, sides: usize, [x, y, z]: [f32; 3], radii: [f32; 3], color: Color, joint: &str) {
-        self.shapes.ellipsoid(sides, vec3(x * self.side.1, y, z), radii.into(), color, self.joint(joint));
+    fn blob(
+        &mut self,
+        sides: usize,
+        [x, y, z]: [f32; 3],
+        radii: [f32; 3],
+        color: Color,
+        joint: &str,
+    ) {
+        self.shapes.ellipsoid(
+            sides,
+            vec3(x * self.side.1, y, z),
+            radii.into(),
+            color,
+            self.joint(joint),
+        );
     }
 }
 
 pub(super) fn body(skeleton: &Skeleton) -> Shapes {
     let mut shapes = Shapes::default();
-    trunk(&mut Pen { shapes: &mut shapes, skeleton, side: SIDES[0] });
+    trunk(&mut Pen {
+        shapes: &mut shapes,
+        skeleton,
+        side: SIDES[0],
+    });
     for side in SIDES {
-        let mut pen = Pen { shapes: &mut shapes, skeleton, side };
+        let mut pen = Pen {
+            shapes: &mut shapes,
+            skeleton,
+            side,
+        };
         face(&mut pen);
         arm(&mut pen);
         leg(&mut pen);
@@ -80,14 +105,41 @@ fn trunk(pen: &mut Pen) {
     pen.blob(10, [0.0, 1.15, 0.136], [0.05, 0.06, 0.014], LINEN, "chest");
     pen.blob(12, [0.0, 1.335, 0.005], [0.115, 0.048, 0.108], RED, "neck");
     pen.blob(18, [0.0, 1.525, 0.01], [0.165, 0.172, 0.16], SKIN, "head");
-    pen.blob(12, [0.0, 1.57, -0.015], [0.168, 0.14, 0.155], LEATHER, "head");
-    pen.blob(8, [0.0, 1.485, 0.166], [0.022, 0.02, 0.02], 0xeba67c, "head");
-    let smile = [(-0.036, 1.446, 0.149), (-0.018, 1.434, 0.148), (0.018, 1.434, 0.148), (0.036, 1.446, 0.149)];
-    pen.tube(5, None, &smile.map(|(x, y, z)| ([x, y, z], [0.005; 2], 0x9c4a3c, ["head"; 2])));
+    pen.blob(
+        12,
+        [0.0, 1.57, -0.015],
+        [0.168, 0.14, 0.155],
+        LEATHER,
+        "head",
+    );
+    pen.blob(
+        8,
+        [0.0, 1.485, 0.166],
+        [0.022, 0.02, 0.02],
+        0xeba67c,
+        "head",
+    );
+    let smile = [
+        (-0.036, 1.446, 0.149),
+        (-0.018, 1.434, 0.148),
+        (0.018, 1.434, 0.148),
+        (0.036, 1.446, 0.149),
+    ];
+    pen.tube(
+        5,
+        None,
+        &smile.map(|(x, y, z)| ([x, y, z], [0.005; 2], 0x9c4a3c, ["head"; 2])),
+    );
 }
 
 fn face(pen: &mut Pen) {
-    pen.blob(8, [0.062, 1.525, 0.153], [0.017, 0.026, 0.012], DARK, "head");
+    pen.blob(
+        8,
+        [0.062, 1.525, 0.153],
+        [0.017, 0.026, 0.012],
+        DARK,
+        "head",
+    );
     pen.blob(6, [0.163, 1.5, 0.005], [0.018, 0.034, 0.024], SKIN, "head");
 }
 
@@ -97,7 +149,12 @@ fn arm(pen: &mut Pen) {
         ([0.222, 1.28, 0.0], [0.05; 2], LINEN, upper),
         ([0.24, 1.16, 0.0], [0.06; 2], LINEN, upper),
         ([0.254, 1.07, -0.008], [0.053; 2], LINEN, upper),
-        ([0.26, 1.02, -0.01], [0.051; 2], LINEN, ["upper_arm.", "forearm."]),
+        (
+            [0.26, 1.02, -0.01],
+            [0.051; 2],
+            LINEN,
+            ["upper_arm.", "forearm."],
+        ),
         ([0.265, 0.965, -0.008], [0.048; 2], LINEN, lower),
         ([0.266, 0.96, -0.008], [0.058; 2], LEATHER, lower),
         ([0.277, 0.83, 0.0], [0.043; 2], LEATHER, lower),
@@ -105,7 +162,13 @@ fn arm(pen: &mut Pen) {
         ([0.28, 0.78, 0.0], [0.03; 2], SKIN, ["hand."; 2]),
     ];
     pen.tube(10, Some(Vec3::NEG_Y), &sleeve);
-    pen.blob(12, [0.225, 1.255, 0.0], [0.09, 0.072, 0.092], STEEL, "upper_arm.");
+    pen.blob(
+        12,
+        [0.225, 1.255, 0.0],
+        [0.09, 0.072, 0.092],
+        STEEL,
+        "upper_arm.",
+    );
     pen.blob(8, [0.282, 0.75, 0.0], [0.028, 0.055, 0.052], SKIN, "hand.");
     for finger in FINGERS {
         let joints = [1, 2, 3].map(|link| pen.joint(&format!("{finger}_{link}.")));
@@ -119,7 +182,12 @@ fn arm(pen: &mut Pen) {
         pen.shapes.tube(
             5,
             None,
-            &links.map(|(centre, radius, joints)| Ring { centre, radii: vec2(radius, radius), color: SKIN, joints }),
+            &links.map(|(centre, radius, joints)| Ring {
+                centre,
+                radii: vec2(radius, radius),
+                color: SKIN,
+                joints,
+            }),
         );
     }
 }
@@ -150,13 +218,24 @@ fn leg(pen: &mut Pen) {
     pen.tube(
         10,
         Some(Vec3::Z),
-        &boot.map(|(z, width, height, joints)| ([0.1, f32::max(height, 0.034), z], [width, height], LEATHER, joints)),
+        &boot.map(|(z, width, height, joints)| {
+            (
+                [0.1, f32::max(height, 0.034), z],
+                [width, height],
+                LEATHER,
+                joints,
+            )
+        }),
     );
 }
 
 pub(super) fn helmet(skeleton: &Skeleton) -> Shapes {
     let mut shapes = Shapes::default();
-    let mut pen = Pen { shapes: &mut shapes, skeleton, side: SIDES[0] };
+    let mut pen = Pen {
+        shapes: &mut shapes,
+        skeleton,
+        side: SIDES[0],
+    };
     let dome = [
         (1.575, 0.17, GOLD),
         (1.578, 0.192, GOLD),
@@ -172,7 +251,8 @@ pub(super) fn helmet(skeleton: &Skeleton) -> Shapes {
     pen.tube(
         18,
         Some(Vec3::Y),
-        &dome.map(|(height, radius, color)| ([0.0, height, 0.002], [radius; 2], color, ["head"; 2])),
+        &dome
+            .map(|(height, radius, color)| ([0.0, height, 0.002], [radius; 2], color, ["head"; 2])),
     );
     let (base, tip) = (["plume_1"; 2], ["plume_2"; 2]);
     let plume = [
@@ -182,6 +262,10 @@ pub(super) fn helmet(skeleton: &Skeleton) -> Shapes {
         (1.82, -0.2, 0.04, tip),
         (1.74, -0.26, 0.008, tip),
     ];
-    pen.tube(8, None, &plume.map(|(y, z, radius, joints)| ([0.0, y, z], [radius * 0.8, radius], RED, joints)));
+    pen.tube(
+        8,
+        None,
+        &plume.map(|(y, z, radius, joints)| ([0.0, y, z], [radius * 0.8, radius], RED, joints)),
+    );
     shapes
 }

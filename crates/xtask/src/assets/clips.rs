@@ -40,8 +40,12 @@ pub(super) struct Pose<'a> {
 impl<'a> Pose<'a> {
     /// Standing at ease, with the right hand closed on the sword.
     fn new(skeleton: &'a Skeleton) -> Self {
-        let mut pose =
-            Self { skeleton, rotations: vec![Quat::IDENTITY; skeleton.joints.len()], root: Vec3::ZERO, lift: 0.0 };
+        let mut pose = Self {
+            skeleton,
+            rotations: vec![Quat::IDENTITY; skeleton.joints.len()],
+            root: Vec3::ZERO,
+            lift: 0.0,
+        };
         for (side, curl) in [("l", 0.35), ("r", 1.15)] {
             pose.curl(side, curl);
             pose.arm(side, [0.05, 0.0, 0.14], 0.4);
@@ -52,14 +56,26 @@ impl<'a> Pose<'a> {
 
     fn turn(&mut self, joint: &str, [x, y, z]: [f32; 3]) {
         let mirror = if joint.ends_with(".r") { -1.0 } else { 1.0 };
-        self.rotations[self.skeleton.index(joint)] = Quat::from_euler(EulerRot::XZY, x, z * mirror, y * mirror);
+        self.rotations[self.skeleton.index(joint)] =
+            Quat::from_euler(EulerRot::XZY, x, z * mirror, y * mirror);
     }
 
     fn curl(&mut self, side: &str, angle: f32) {
-        for (finger, link) in FINGERS.into_iter().flat_map(|finger| [1, 2, 3].map(|link| (finger, link))) {
+        for (finger, link) in FINGERS
+            .into_iter()
+            .flat_map(|finger| [1, 2, 3].map(|link| (finger, link)))
+        {
             self.turn(
                 &format!("{finger}_{link}.{side}"),
-                [0.0, 0.0, if finger == "thumb" { -0.4 * angle } else { -angle }],
+                [
+                    0.0,
+                    0.0,
+                    if finger == "thumb" {
+                        -0.4 * angle
+                    } else {
+                        -angle
+                    },
+                ],
             );
         }
     }
@@ -78,19 +94,28 @@ impl<'a> Pose<'a> {
 
     /// Shares a bend out over the spine. The head turns back by `steady` of it.
     fn trunk(&mut self, bend: [f32; 3], steady: f32) {
-        ["spine", "chest", "upper_chest"].into_iter().for_each(|joint| self.turn(joint, bend.map(|angle| angle / 3.0)));
-        ["neck", "head"].into_iter().for_each(|joint| self.turn(joint, bend.map(|angle| -angle * steady / 2.0)));
+        ["spine", "chest", "upper_chest"]
+            .into_iter()
+            .for_each(|joint| self.turn(joint, bend.map(|angle| angle / 3.0)));
+        ["neck", "head"]
+            .into_iter()
+            .for_each(|joint| self.turn(joint, bend.map(|angle| -angle * steady / 2.0)));
     }
 
     fn plume(&mut self, angle: f32) {
-        ["plume_1", "plume_2"].into_iter().for_each(|joint| self.turn(joint, [angle, 0.0, 0.0]));
+        ["plume_1", "plume_2"]
+            .into_iter()
+            .for_each(|joint| self.turn(joint, [angle, 0.0, 0.0]));
     }
 
     /// The hips' translation that puts the lower foot on the ground, plus the lift.
     fn hips(&self) -> Vec3 {
         let mut model: Vec<Affine3A> = Vec::new();
         for (index, joint) in self.skeleton.joints.iter().enumerate() {
-            let local = Affine3A::from_rotation_translation(self.rotations[index], self.skeleton.offset(index));
+            let local = Affine3A::from_rotation_translation(
+                self.rotations[index],
+                self.skeleton.offset(index),
+            );
             model.push(joint.parent.map_or(local, |parent| model[parent] * local));
         }
         let soles = ["foot.l", "foot.r", "toe.l", "toe.r"].map(|name| self.skeleton.index(name));
@@ -107,7 +132,11 @@ fn idle(pose: &mut Pose, phase: f32) {
     pose.trunk([0.03 * breath, 0.06 * (TAU * phase).cos(), 0.0], -1.5);
     pose.plume(0.08 * breath);
     for (side, _) in SIDES {
-        pose.arm(side, [0.05, 0.0, 0.15 + 0.025 * breath], 0.45 + 0.06 * breath);
+        pose.arm(
+            side,
+            [0.05, 0.0, 0.15 + 0.025 * breath],
+            0.45 + 0.06 * breath,
+        );
         pose.leg(side, -0.08 - 0.03 * breath, 0.05, 0.16 + 0.06 * breath);
     }
 }
@@ -123,13 +152,23 @@ fn gait(pose: &mut Pose, phase: f32, effort: f32) {
             by_effort(0.12, 0.35) + by_effort(0.95, 1.6) * recovering,
         );
         pose.leg(side, swing, 0.02, knee);
-        pose.turn(&format!("foot.{side}"), [(-swing - knee) * (1.0 - 0.85 * recovering), 0.0, 0.0]);
+        pose.turn(
+            &format!("foot.{side}"),
+            [(-swing - knee) * (1.0 - 0.85 * recovering), 0.0, 0.0],
+        );
         let arm_swing = by_effort(0.4, 0.75) * forward * if side == "r" { 0.55 } else { 1.0 };
-        pose.arm(side, [arm_swing, 0.0, 0.16], by_effort(0.5, 1.25) - 0.2 * forward);
+        pose.arm(
+            side,
+            [arm_swing, 0.0, 0.16],
+            by_effort(0.5, 1.25) - 0.2 * forward,
+        );
     }
     let stride = (TAU * phase).sin();
     pose.turn("hips", [0.0, -0.1 * stride, 0.0]);
-    pose.trunk([by_effort(0.05, 0.3), by_effort(0.22, 0.36) * stride, 0.0], 0.6);
+    pose.trunk(
+        [by_effort(0.05, 0.3), by_effort(0.22, 0.36) * stride, 0.0],
+        0.6,
+    );
     pose.plume(by_effort(0.1, 0.22) * (2.0 * TAU * phase).sin());
     pose.lift = 0.13 * effort * stride * stride;
 }
@@ -147,7 +186,12 @@ fn side_step(pose: &mut Pose, phase: f32, direction: f32) {
     let (open, closing) = (TAU * phase).sin_cos();
     for (side, sign) in SIDES {
         let raised = (closing * sign * direction).max(0.0).powi(2);
-        pose.leg(side, -0.15 - 0.35 * raised, 0.17 + 0.15 * open, 0.3 + 0.7 * raised);
+        pose.leg(
+            side,
+            -0.15 - 0.35 * raised,
+            0.17 + 0.15 * open,
+            0.3 + 0.7 * raised,
+        );
         pose.arm(side, [0.0, 0.0, 0.28 + 0.08 * open], 0.7);
     }
     pose.trunk([0.08, 0.0, -0.12 * direction], 0.5);
@@ -165,7 +209,10 @@ fn wave(pose: &mut Pose, phase: f32) {
 
 /// Eases from each value to the next, at the phases given.
 fn through<const N: usize>(phase: f32, phases: [f32; N], values: [f32; N]) -> f32 {
-    let span = phases.partition_point(|&start| start <= phase).clamp(1, N - 1) - 1;
+    let span = phases
+        .partition_point(|&start| start <= phase)
+        .clamp(1, N - 1)
+        - 1;
     let t = (phase - phases[span]) / (phases[span + 1] - phases[span]);
     values[span] + (values[span + 1] - values[span]) * t * t * (3.0 - 2.0 * t)
 }
@@ -175,12 +222,23 @@ fn attack(pose: &mut Pose, phase: f32) {
     let track = |values| through(phase, [0.0, 0.36, 0.52, 0.68, 1.0], values);
     pose.arm(
         "r",
-        [track([-0.3, -2.5, -0.9, -0.6, -0.3]), 0.0, track([0.2, 0.45, 0.0, -0.1, 0.2])],
+        [
+            track([-0.3, -2.5, -0.9, -0.6, -0.3]),
+            0.0,
+            track([0.2, 0.45, 0.0, -0.1, 0.2]),
+        ],
         track([1.0, 1.1, 0.15, 0.2, 1.0]),
     );
     pose.turn("hand.r", [track([0.2, 0.1, 1.0, 1.1, 0.2]), 0.0, 0.0]);
     pose.arm("l", [track([-0.2, -0.7, 0.5, 0.6, -0.2]), 0.0, 0.35], 0.9);
-    pose.trunk([track([0.08, -0.15, 0.4, 0.45, 0.08]), track([0.0, -0.5, 0.45, 0.55, 0.0]), 0.0], 0.7);
+    pose.trunk(
+        [
+            track([0.08, -0.15, 0.4, 0.45, 0.08]),
+            track([0.0, -0.5, 0.45, 0.55, 0.0]),
+            0.0,
+        ],
+        0.7,
+    );
     let lunge = track([0.3, 0.1, 0.9, 1.0, 0.3]);
     pose.leg("l", -0.35 - 0.4 * lunge, 0.08, 0.35 + 0.5 * lunge);
     pose.leg("r", 0.15 + 0.05 * lunge, 0.08, 0.15 + 0.4 * lunge);
@@ -203,7 +261,11 @@ fn cheer(pose: &mut Pose, phase: f32) {
 fn bow(pose: &mut Pose, phase: f32) {
     let depth = through(phase, [0.0, 0.35, 0.6, 1.0], [0.0, 1.0, 1.0, 0.0]);
     pose.trunk([0.95 * depth, 0.0, 0.0], -0.25);
-    pose.arm("l", [0.05 - 0.6 * depth, -1.3 * depth, 0.14], 0.4 + 1.3 * depth);
+    pose.arm(
+        "l",
+        [0.05 - 0.6 * depth, -1.3 * depth, 0.14],
+        0.4 + 1.3 * depth,
+    );
     pose.arm("r", [0.05, 0.0, 0.14 + 0.7 * depth], 0.4);
 }
 
@@ -217,20 +279,36 @@ pub(super) fn write(file: &mut Gltf, skeleton: &Skeleton, clips: &[Clip]) {
             pose
         };
         let poses: Vec<_> = phases.clone().map(posed).collect();
-        let (all_times, one_time) =
-            (file.floats(&phases.map(|phase| [phase * seconds]).collect::<Vec<_>>()), file.floats(&[[0.0]]));
+        let (all_times, one_time) = (
+            file.floats(&phases.map(|phase| [phase * seconds]).collect::<Vec<_>>()),
+            file.floats(&[[0.0]]),
+        );
         let clip = file.push("animations", json!({"name": name}));
         for joint in 0..skeleton.joints.len() {
-            let keys: Vec<_> = poses.iter().map(|pose| pose.rotations[joint].to_array()).collect();
-            let (times, keys) =
-                if keys.iter().all(|key| *key == keys[0]) { (one_time, &keys[..1]) } else { (all_times, &keys[..]) };
+            let keys: Vec<_> = poses
+                .iter()
+                .map(|pose| pose.rotations[joint].to_array())
+                .collect();
+            let (times, keys) = if keys.iter().all(|key| *key == keys[0]) {
+                (one_time, &keys[..1])
+            } else {
+                (all_times, &keys[..])
+            };
             let keys = file.floats(keys);
             file.channel(clip, joint, "rotation", "LINEAR", times, keys);
         }
-        let moved: [(_, fn(&Pose) -> Vec3); 2] = [("root", |pose| pose.root), ("hips", |pose| pose.hips())];
+        let moved: [(_, fn(&Pose) -> Vec3); 2] =
+            [("root", |pose| pose.root), ("hips", |pose| pose.hips())];
         for (joint, translation) in moved {
             let keys = vectors(file, &poses.iter().map(translation).collect::<Vec<_>>());
-            file.channel(clip, skeleton.index(joint), "translation", "LINEAR", all_times, keys);
+            file.channel(
+                clip,
+                skeleton.index(joint),
+                "translation",
+                "LINEAR",
+                all_times,
+                keys,
+            );
         }
     }
 }

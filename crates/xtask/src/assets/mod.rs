@@ -33,14 +33,20 @@ fn squire() -> Gltf {
     let (mut file, skeleton) = (Gltf::default(), Skeleton::new());
     skeleton.write(&mut file);
     let material = shapes::material(&mut file, 0.65);
-    let inverse_binds: Vec<_> =
-        skeleton.joints.iter().map(|joint| Mat4::from_translation(-joint.at).to_cols_array()).collect();
+    let inverse_binds: Vec<_> = skeleton
+        .joints
+        .iter()
+        .map(|joint| Mat4::from_translation(-joint.at).to_cols_array())
+        .collect();
     let inverse_binds = file.floats(&inverse_binds);
     let skin = file.push(
         "skins",
         json!({"joints": (0..skeleton.joints.len()).collect::<Vec<_>>(), "inverseBindMatrices": inverse_binds}),
     );
-    for (name, shapes) in [("Body", body::body(&skeleton)), ("Helmet", body::helmet(&skeleton))] {
+    for (name, shapes) in [
+        ("Body", body::body(&skeleton)),
+        ("Helmet", body::helmet(&skeleton)),
+    ] {
         let mesh = shapes.write(&mut file, material, true);
         file.node(None, json!({"name": name, "mesh": mesh, "skin": skin}));
     }

@@ -8,7 +8,12 @@ use super::body::{DARK, GOLD, LEATHER, STEEL, TUNIC};
 use super::shapes::{Color, Ring, Shapes, material, vectors};
 
 fn along(axis: Vec3) -> impl Fn((f32, f32, f32, Color)) -> Ring {
-    move |(distance, a, b, color)| Ring { centre: axis * distance, radii: vec2(a, b), color, joints: [0; 2] }
+    move |(distance, a, b, color)| Ring {
+        centre: axis * distance,
+        radii: vec2(a, b),
+        color,
+        joints: [0; 2],
+    }
 }
 
 /// Held at the origin, with the blade along +Z.
@@ -17,14 +22,23 @@ pub(super) fn sword() -> Shapes {
     shapes.tube(
         6,
         Some(Vec3::Z),
-        &[(-0.075, 0.016, 0.016, LEATHER), (0.08, 0.016, 0.016, LEATHER)].map(along(Vec3::Z)),
+        &[
+            (-0.075, 0.016, 0.016, LEATHER),
+            (0.08, 0.016, 0.016, LEATHER),
+        ]
+        .map(along(Vec3::Z)),
     );
     shapes.ellipsoid(8, Vec3::Z * -0.085, Vec3::splat(0.026), GOLD, 0);
     shapes.ellipsoid(8, Vec3::Z * 0.085, vec3(0.022, 0.1, 0.02), GOLD, 0);
     shapes.tube(
         4,
         Some(Vec3::Z),
-        &[(0.09, 0.012, 0.04, STEEL), (0.56, 0.01, 0.036, STEEL), (0.66, 0.001, 0.001, STEEL)].map(along(Vec3::Z)),
+        &[
+            (0.09, 0.012, 0.04, STEEL),
+            (0.56, 0.01, 0.036, STEEL),
+            (0.66, 0.001, 0.001, STEEL),
+        ]
+        .map(along(Vec3::Z)),
     );
     shapes
 }
@@ -42,7 +56,13 @@ pub(super) fn shield_file() -> Gltf {
         (0.085, 0.04, STEEL),
         (0.093, 0.01, STEEL),
     ];
-    shapes.tube(20, Some(Vec3::X), &face.map(|(out, radius, color)| (out, radius, radius, color)).map(along(Vec3::X)));
+    shapes.tube(
+        20,
+        Some(Vec3::X),
+        &face
+            .map(|(out, radius, color)| (out, radius, radius, color))
+            .map(along(Vec3::X)),
+    );
     let material = material(&mut file, 0.5);
     let mesh = shapes.write(&mut file, material, false);
     file.node(None, json!({"name": "Shield", "mesh": mesh}));
@@ -57,8 +77,10 @@ pub(super) fn slime_file() -> Gltf {
     }
     let material = material(&mut file, 0.25);
     let mesh = shapes.write(&mut file, material, false);
-    let morphs: [fn(Vec3) -> Vec3; 2] =
-        [|at| at * vec3(1.3, 0.55, 1.3), |at| at + Vec3::Y * (at.y - 0.55).max(0.0).powi(2) * 7.0];
+    let morphs: [fn(Vec3) -> Vec3; 2] = [
+        |at| at * vec3(1.3, 0.55, 1.3),
+        |at| at + Vec3::Y * (at.y - 0.55).max(0.0).powi(2) * 7.0,
+    ];
     let targets = morphs.map(|morph| {
         let mut moved = shapes.clone();
         moved.positions.iter_mut().for_each(|at| *at = morph(*at));
@@ -71,9 +93,15 @@ pub(super) fn slime_file() -> Gltf {
 
     let hop = file.push("animations", json!({"name": "Hop"}));
     let times = file.floats(&[0.0, 0.3, 0.4, 0.55, 0.7, 0.85, 1.0].map(|time| [time]));
-    let weights = file
-        .floats([0.3, 1.0, 0.0, -0.3, -0.1, 0.0, 0.3].map(|squash| [squash, 0.0]).as_flattened().as_chunks::<1>().0);
-    let heights = file.floats(&[0.0, 0.0, 0.0, 0.45, 0.6, 0.42, 0.0].map(|height| [0.0, height, 0.0]));
+    let weights = file.floats(
+        [0.3, 1.0, 0.0, -0.3, -0.1, 0.0, 0.3]
+            .map(|squash| [squash, 0.0])
+            .as_flattened()
+            .as_chunks::<1>()
+            .0,
+    );
+    let heights =
+        file.floats(&[0.0, 0.0, 0.0, 0.45, 0.6, 0.42, 0.0].map(|height| [0.0, height, 0.0]));
     file.channel(hop, node, "weights", "LINEAR", times, weights);
     file.channel(hop, node, "translation", "LINEAR", times, heights);
     file

@@ -40,8 +40,9 @@ impl Shapes {
     pub(super) fn tube(&mut self, sides: usize, axis: Option<Vec3>, rings: &[Ring]) {
         let (first, last) = (self.positions.len(), rings.len() - 1);
         for (index, ring) in rings.iter().enumerate() {
-            let along =
-                axis.unwrap_or_else(|| rings[(index + 1).min(last)].centre - rings[index.saturating_sub(1)].centre);
+            let along = axis.unwrap_or_else(|| {
+                rings[(index + 1).min(last)].centre - rings[index.saturating_sub(1)].centre
+            });
             // A half turn first keeps downward shapes from meeting the arc's singular direction.
             let (up, flip) = if along.y < -along.z.abs() {
                 (Vec3::NEG_Y, Quat::from_rotation_x(PI))
@@ -59,16 +60,30 @@ impl Shapes {
         self.vertex(rings[last].centre, &rings[last]);
         let at = |ring: usize, side: usize| (first + ring * sides + side % sides) as u16;
         for side in 0..sides {
-            self.triangles
-                .extend([[caps, at(0, side), at(0, side + 1)], [caps + 1, at(last, side + 1), at(last, side)]]);
+            self.triangles.extend([
+                [caps, at(0, side), at(0, side + 1)],
+                [caps + 1, at(last, side + 1), at(last, side)],
+            ]);
             for ring in 0..last {
-                let [a, b, c, d] = [at(ring, side), at(ring + 1, side), at(ring + 1, side + 1), at(ring, side + 1)];
+                let [a, b, c, d] = [
+                    at(ring, side),
+                    at(ring + 1, side),
+                    at(ring + 1, side + 1),
+                    at(ring, side + 1),
+                ];
                 self.triangles.extend([[a, b, c], [a, c, d]]);
             }
         }
     }
 
-    pub(super) fn ellipsoid(&mut self, sides: usize, centre: Vec3, radii: Vec3, color: Color, joint: usize) {
+    pub(super) fn ellipsoid(
+        &mut self,
+        sides: usize,
+        centre: Vec3,
+        radii: Vec3,
+        color: Color,
+        joint: usize,
+    ) {
         let count = sides * 2 / 3;
         let rings = (0..=count).map(|ring| {
             let (across, up) = (PI * (ring as f32 + 0.3) / (count as f32 + 0.6)).sin_cos();
@@ -85,11 +100,21 @@ impl Shapes {
     fn vertex(&mut self, position: Vec3, ring: &Ring) {
         let [_, red, green, blue] = ring.color.to_be_bytes();
         self.positions.push(position);
-        self.colors.push([red, green, blue].map(|channel| (f32::from(channel) / 255.0).powf(2.2)));
+        self.colors
+            .push([red, green, blue].map(|channel| (f32::from(channel) / 255.0).powf(2.2)));
         // A joint may not be listed twice with weight.
         self.joints.push(
-            [ring.joints[0], if ring.joints[1] == ring.joints[0] { 0 } else { ring.joints[1] }, 0, 0]
-                .map(|joint| joint as u16),
+            [
+                ring.joints[0],
+                if ring.joints[1] == ring.joints[0] {
+                    0
+                } else {
+                    ring.joints[1]
+                },
+                0,
+                0,
+            ]
+            .map(|joint| joint as u16),
         );
     }
 
@@ -97,9 +122,14 @@ impl Shapes {
         let mut normals = vec![Vec3::ZERO; self.positions.len()];
         for triangle in &self.triangles {
             let [a, b, c] = triangle.map(|vertex| self.positions[usize::from(vertex)]);
-            triangle.iter().for_each(|&vertex| normals[usize::from(vertex)] += (b - a).cross(c - a));
+            triangle
+                .iter()
+                .for_each(|&vertex| normals[usize::from(vertex)] += (b - a).cross(c - a));
         }
-        normals.into_iter().map(|normal| normal.normalize_or(Vec3::Y)).collect()
+        normals
+            .into_iter()
+            .map(|normal| normal.normalize_or(Vec3::Y))
+            .collect()
     }
 
     /// Returns the mesh's index.
@@ -109,10 +139,18 @@ impl Shapes {
             let weights: Vec<_> = self
                 .joints
                 .iter()
-                .map(|joints| if joints[1] == 0 { [1.0, 0.0, 0.0, 0.0] } else { [0.5, 0.5, 0.0, 0.0] })
+                .map(|joints| {
+                    if joints[1] == 0 {
+                        [1.0, 0.0, 0.0, 0.0]
+                    } else {
+                        [0.5, 0.5, 0.0, 0.0]
+                    }
+                })
                 .collect();
-            (attributes["JOINTS_0"], attributes["WEIGHTS_0"]) =
-                (json!(file.shorts(&self.joints)), json!(file.floats(&weights)));
+            (attributes["JOINTS_0"], attributes["WEIGHTS_0"]) = (
+                json!(file.shorts(&self.joints)),
+                json!(file.floats(&weights)),
+            );
         }
         let indices = file.shorts::<1>(self.triangles.as_flattened().as_chunks().0);
         file.push(

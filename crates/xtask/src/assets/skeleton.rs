@@ -21,13 +21,36 @@ pub(super) struct Skeleton {
 
 impl Skeleton {
     pub(super) fn new() -> Self {
-        let mut skeleton = Self { joints: vec![Joint { name: "root".into(), parent: None, at: Vec3::ZERO }] };
-        let trunk =
-            [("hips", 0.84), ("spine", 0.95), ("chest", 1.08), ("upper_chest", 1.2), ("neck", 1.33), ("head", 1.4)];
-        skeleton.chain("root", trunk.map(|(name, height)| (name.into(), Vec3::Y * height)));
-        skeleton.chain("head", [("plume_1".into(), vec3(0.0, 1.75, 0.0)), ("plume_2".into(), vec3(0.0, 1.83, -0.12))]);
+        let mut skeleton = Self {
+            joints: vec![Joint {
+                name: "root".into(),
+                parent: None,
+                at: Vec3::ZERO,
+            }],
+        };
+        let trunk = [
+            ("hips", 0.84),
+            ("spine", 0.95),
+            ("chest", 1.08),
+            ("upper_chest", 1.2),
+            ("neck", 1.33),
+            ("head", 1.4),
+        ];
+        skeleton.chain(
+            "root",
+            trunk.map(|(name, height)| (name.into(), Vec3::Y * height)),
+        );
+        skeleton.chain(
+            "head",
+            [
+                ("plume_1".into(), vec3(0.0, 1.75, 0.0)),
+                ("plume_2".into(), vec3(0.0, 1.83, -0.12)),
+            ],
+        );
         for (side, sign) in SIDES {
-            let sided = |(name, [x, y, z]): (&str, [f32; 3])| (format!("{name}.{side}"), vec3(x * sign, y, z));
+            let sided = |(name, [x, y, z]): (&str, [f32; 3])| {
+                (format!("{name}.{side}"), vec3(x * sign, y, z))
+            };
             let arm = [
                 ("clavicle", [0.06, 1.27, 0.0]),
                 ("upper_arm", [0.225, 1.26, 0.0]),
@@ -38,10 +61,17 @@ impl Skeleton {
             for (place, finger) in FINGERS.into_iter().enumerate() {
                 let (knuckle, step) = match place {
                     0 => (vec3(0.265, 0.765, 0.035), vec3(-0.008, -0.022, 0.016)),
-                    _ => (vec3(0.283, 0.715, 0.058 - 0.023 * place as f32), vec3(0.0, -0.028, 0.0)),
+                    _ => (
+                        vec3(0.283, 0.715, 0.058 - 0.023 * place as f32),
+                        vec3(0.0, -0.028, 0.0),
+                    ),
                 };
-                let joints = [0, 1, 2]
-                    .map(|link| sided((&format!("{finger}_{}", link + 1), (knuckle + step * link as f32).into())));
+                let joints = [0, 1, 2].map(|link| {
+                    sided((
+                        &format!("{finger}_{}", link + 1),
+                        (knuckle + step * link as f32).into(),
+                    ))
+                });
                 skeleton.chain(&format!("hand.{side}"), joints);
             }
             let leg = [
@@ -58,23 +88,36 @@ impl Skeleton {
     fn chain(&mut self, parent: &str, joints: impl IntoIterator<Item = (String, Vec3)>) {
         let mut parent = self.index(parent);
         for (name, at) in joints {
-            self.joints.push(Joint { name, parent: Some(parent), at });
+            self.joints.push(Joint {
+                name,
+                parent: Some(parent),
+                at,
+            });
             parent = self.joints.len() - 1;
         }
     }
 
     pub(super) fn index(&self, name: &str) -> usize {
-        self.joints.iter().position(|joint| joint.name == name).unwrap_or_else(|| panic!("the skeleton has no {name}"))
+        self.joints
+            .iter()
+            .position(|joint| joint.name == name)
+            .unwrap_or_else(|| panic!("the skeleton has no {name}"))
     }
 
     pub(super) fn offset(&self, joint: usize) -> Vec3 {
-        self.joints[joint].at - self.joints[joint].parent.map_or(Vec3::ZERO, |parent| self.joints[parent].at)
+        self.joints[joint].at
+            - self.joints[joint]
+                .parent
+                .map_or(Vec3::ZERO, |parent| self.joints[parent].at)
     }
 
     /// Writes the joints as the file's first nodes, so that the two share their indices.
     pub(super) fn write(&self, file: &mut Gltf) {
         for (index, joint) in self.joints.iter().enumerate() {
-            file.node(joint.parent, json!({"name": joint.name, "translation": self.offset(index).to_array()}));
+            file.node(
+                joint.parent,
+                json!({"name": joint.name, "translation": self.offset(index).to_array()}),
+            );
         }
     }
 }

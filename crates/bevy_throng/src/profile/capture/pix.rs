@@ -17,7 +17,9 @@ struct Parameters {
 impl Pix {
     /// `None` unless PIX has put itself into this process.
     pub(super) fn attached() -> Option<Self> {
-        Library::open_already_loaded("WinPixGpuCapturer.dll").ok().map(Self)
+        Library::open_already_loaded("WinPixGpuCapturer.dll")
+            .ok()
+            .map(Self)
     }
 }
 
@@ -29,7 +31,10 @@ impl Debugger for Pix {
         // parameters and the name outlive the call.
         unsafe {
             if let Ok(begin) = self.0.get::<Begin>(b"BeginProgrammaticGpuCapture\0") {
-                begin(&Parameters { file: file.as_ptr(), rest: [0; 31] });
+                begin(&Parameters {
+                    file: file.as_ptr(),
+                    rest: [0; 31],
+                });
             }
         }
     }
@@ -37,7 +42,10 @@ impl Debugger for Pix {
     fn end(&self, _: &wgpu::Device) {
         // SAFETY: this is the function that `PIXEndCapture` calls, which takes nothing.
         unsafe {
-            if let Ok(end) = self.0.get::<unsafe extern "system" fn() -> i32>(b"EndProgrammaticGpuCapture\0") {
+            if let Ok(end) = self
+                .0
+                .get::<unsafe extern "system" fn() -> i32>(b"EndProgrammaticGpuCapture\0")
+            {
                 end();
             }
         }

@@ -41,26 +41,44 @@ pub(super) fn sample(mut figures: ResMut<Figures>, stats: Res<ThrongStats>, time
         figures.frames.pop_front();
     }
     figures.frames.push_back(millis(time.delta()));
-    let (on_cpu, on_gpu) = (stats.characters(AnimationBackend::Cpu), stats.characters(AnimationBackend::Gpu));
+    let (on_cpu, on_gpu) = (
+        stats.characters(AnimationBackend::Cpu),
+        stats.characters(AnimationBackend::Gpu),
+    );
     let backend = usize::from(on_gpu > on_cpu);
     figures.streak = (
         backend,
-        if backend == figures.streak.0 && on_cpu + on_gpu > 0 { figures.streak.1.saturating_add(1) } else { 0 },
+        if backend == figures.streak.0 && on_cpu + on_gpu > 0 {
+            figures.streak.1.saturating_add(1)
+        } else {
+            0
+        },
     );
     if figures.streak.1 < SETTLING_FRAMES {
         return;
     }
-    let gpu = [Stage::Upload, Stage::Evaluate, Stage::Readback].into_iter().filter_map(|stage| stats.gpu_time(stage));
+    let gpu = [Stage::Upload, Stage::Evaluate, Stage::Readback]
+        .into_iter()
+        .filter_map(|stage| stats.gpu_time(stage));
     let now = Totals {
-        cpu: Stage::ALL.iter().filter_map(|&stage| stats.cpu_time(stage)).map(millis).sum(),
+        cpu: Stage::ALL
+            .iter()
+            .filter_map(|&stage| stats.cpu_time(stage))
+            .map(millis)
+            .sum(),
         gpu: gpu.map(millis).reduce(|sum, time| sum + time),
         frame: millis(time.delta()),
     };
-    let before = figures.last[backend].filter(|_| figures.streak.1 > SETTLING_FRAMES).unwrap_or(now);
+    let before = figures.last[backend]
+        .filter(|_| figures.streak.1 > SETTLING_FRAMES)
+        .unwrap_or(now);
     let smooth = |before: f32, now: f32| before.lerp(now, 0.1);
     let gpu = now.gpu.map(|now| smooth(before.gpu.unwrap_or(now), now));
-    figures.last[backend] =
-        Some(Totals { cpu: smooth(before.cpu, now.cpu), gpu, frame: smooth(before.frame, now.frame) });
+    figures.last[backend] = Some(Totals {
+        cpu: smooth(before.cpu, now.cpu),
+        gpu,
+        frame: smooth(before.frame, now.frame),
+    });
 }
 
 /// A dash for a time that was not measured.
@@ -69,7 +87,11 @@ pub(super) fn cell(millis: Option<f32>) -> String {
 }
 
 fn size(bytes: u64) -> String {
-    if bytes < 1_000_000 { format!("{:.1} kB", bytes as f64 / 1e3) } else { format!("{:.1} MB", bytes as f64 / 1e6) }
+    if bytes < 1_000_000 {
+        format!("{:.1} kB", bytes as f64 / 1e3)
+    } else {
+        format!("{:.1} MB", bytes as f64 / 1e6)
+    }
 }
 
 impl Figures {
@@ -79,10 +101,13 @@ impl Figures {
             ("on the GPU", |totals| totals.gpu),
             ("whole frame", |totals| Some(totals.frame)),
         ];
-        rows.into_iter().fold(format!("{:<24}{:>9}{:>9}", "last ms of back end", "CPU", "GPU"), |text, (name, pick)| {
-            let [cpu, gpu] = self.last.map(|totals| cell(totals.and_then(pick)));
-            format!("{text}\n{name:<24}{cpu}{gpu}")
-        })
+        rows.into_iter().fold(
+            format!("{:<24}{:>9}{:>9}", "last ms of back end", "CPU", "GPU"),
+            |text, (name, pick)| {
+                let [cpu, gpu] = self.last.map(|totals| cell(totals.and_then(pick)));
+                format!("{text}\n{name:<24}{cpu}{gpu}")
+            },
+        )
     }
 }
 
@@ -126,17 +151,36 @@ pub(super) fn passes(store: &DiagnosticsStore) -> String {
             .find(|diagnostic| diagnostic.path().as_str() == path)
             .and_then(|found| Some(found.smoothed()? as f32))
     };
-    let names = store
-        .iter()
-        .filter_map(|diagnostic| diagnostic.path().as_str().strip_prefix("render/")?.strip_suffix("/elapsed_cpu"));
-    let skinning =
-        names.filter(|name| ["pass_3d", "prepass", "shadow", "cascade"].iter().any(|kind| name.contains(kind)));
+    let names = store.iter().filter_map(|diagnostic| {
+        diagnostic
+            .path()
+            .as_str()
+            .strip_prefix("render/")?
+            .strip_suffix("/elapsed_cpu")
+    });
+    let skinning = names.filter(|name| {
+        ["pass_3d", "prepass", "shadow", "cascade"]
+            .iter()
+            .any(|kind| name.contains(kind))
+    });
     let mut rows: Vec<_> = skinning
-        .map(|name| (name, ["cpu", "gpu"].map(|side| latest(&format!("render/{name}/elapsed_{side}")))))
+        .map(|name| {
+            (
+                name,
+                ["cpu", "gpu"].map(|side| latest(&format!("render/{name}/elapsed_{side}"))),
+            )
+        })
         .collect();
-    rows.sort_by(|a, b| b.1[1].or(b.1[0]).unwrap_or(0.0).total_cmp(&a.1[1].or(a.1[0]).unwrap_or(0.0)));
+    rows.sort_by(|a, b| {
+        b.1[1]
+            .or(b.1[0])
+            .unwrap_or(0.0)
+            .total_cmp(&a.1[1].or(a.1[0]).unwrap_or(0.0))
+    });
     let header = format!("{:<24}{:>9}{:>9}", "Bevy's passes, ms", "CPU", "GPU");
     rows.into_iter()
         .take(SHOWN)
-        .fold(header, |text, (name, [cpu, gpu])| format!("{text}\n{name:<24.24}{}{}", cell(cpu), cell(gpu)))
+        .fold(header, |text, (name, [cpu, gpu])| {
+            format!("{text}\n{name:<24.24}{}{}", cell(cpu), cell(gpu))
+        })
 }

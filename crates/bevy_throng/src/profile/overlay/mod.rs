@@ -30,6 +30,9 @@ impl Plugin for ThrongOverlayPlugin {
         app.init_resource::<figures::Figures>()
             .register_type::<ThrongOverlay>()
             .add_systems(Startup, panel::spawn)
-            .add_systems(Update, (figures::sample, panel::refresh, panel::toggle).chain());
+            .add_systems(
+                Update,
+                (figures::sample, panel::refresh, panel::toggle).chain(),
+            );
     }
 }
