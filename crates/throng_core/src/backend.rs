@@ -17,8 +17,8 @@ pub fn table(clip: &Clip) -> &[u32] {
     &clip.table
 }
 
-/// A clip's keys.
-pub fn texels(clip: &Clip) -> &[Texel] {
+/// A clip's keys. Clips that were baked for several models with one skeleton share them.
+pub fn texels(clip: &Clip) -> &std::sync::Arc<Vec<Texel>> {
     &clip.texels
 }
 

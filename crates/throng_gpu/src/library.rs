@@ -170,7 +170,7 @@ impl Library {
                 backend::row_stride(clip) as u32,
             ]);
             words.extend(backend::table(clip));
-            texels.extend(backend::texels(clip));
+            texels.extend(backend::texels(clip).iter());
         }
         texels.resize(texels.len().next_multiple_of(SIDE as usize), [0; 2]);
         let columns = rig.binds().iter().flat_map(|bind| {

@@ -92,7 +92,7 @@ impl Clip {
                 .fold(curves.duration.max(0.0), f32::max),
             joint_count,
             table: vec![0; 3 * joint_count],
-            texels: Vec::new(),
+            texels: Arc::default(),
             row_times: Vec::new(),
             row_stride: 0,
             morphs: curves.morphs.clone(),
@@ -112,6 +112,7 @@ impl Clip {
     }
 
     fn lay_out(&mut self, tracks: &[Encoded], timelines: &[Arc<[f32]>]) {
+        let texels = Arc::make_mut(&mut self.texels);
         let mut users = vec![0; timelines.len()];
         tracks
             .iter()
@@ -122,7 +123,7 @@ impl Clip {
         let mut stored_times = vec![None; timelines.len()];
         let mut in_rows = Vec::new();
         for (slot, track) in tracks.iter().enumerate() {
-            let mut offset = self.texels.len();
+            let mut offset = texels.len();
             match track.timeline {
                 None => {}
                 Some(_) if track.timeline == main => {
@@ -142,7 +143,7 @@ impl Clip {
             }
             self.table[slot] =
                 Track::new(track.kind, track.packed, track.timeline.is_some(), offset).0;
-            self.texels.extend(&track.texels);
+            texels.extend(&track.texels);
         }
 
         let Some(main) = main else { return };
@@ -153,16 +154,16 @@ impl Clip {
                 track.kind,
                 track.packed,
                 false,
-                self.texels.len() + self.row_stride,
+                texels.len() + self.row_stride,
             )
             .0;
             self.row_stride += track.texels.len() / rows;
         }
-        self.texels.reserve_exact(rows * self.row_stride);
+        texels.reserve_exact(rows * self.row_stride);
         for row in 0..rows {
             for (_, track) in &in_rows {
                 let width = track.texels.len() / rows;
-                self.texels.extend(&track.texels[row * width..][..width]);
+                texels.extend(&track.texels[row * width..][..width]);
             }
         }
     }

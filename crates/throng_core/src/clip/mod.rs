@@ -6,7 +6,7 @@ pub(crate) mod format;
 mod unbake;
 
 use std::collections::BTreeMap;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use glam::{Quat, Vec3A};
 
@@ -92,7 +92,7 @@ pub struct Clip {
     joint_count: usize,
     /// A [`Track`] for each joint's translation, then rotation, then scale; then track records.
     pub(crate) table: Vec<u32>,
-    pub(crate) texels: Vec<Texel>,
+    pub(crate) texels: Arc<Vec<Texel>>,
     /// The times that the rows of texels belong to.
     pub(crate) row_times: Vec<f32>,
     pub(crate) row_stride: usize,
