@@ -8,9 +8,13 @@ pub use crate::playback::graph::{
     GraphError, GraphKind, GraphNode, MAX_GRAPH_CLIPS, play_graph, plays_graph, stop_graph,
 };
 pub use crate::program::{Action, FrozenPose, Op, Operand, STACK_DEPTH, Sample};
+pub use crate::program::{Steering, SteeringKind};
 pub use crate::stages::palette::append_moved;
-pub use crate::stages::steer::{Steering, SteeringKind};
-use crate::{Clip, Model, Program};
+
+use crate::clip::Clip;
+use crate::model::Model;
+use crate::playback::Playback;
+use crate::program::Program;
 
 /// A clip's track headers and track records.
 pub fn table(clip: &Clip) -> &[u32] {
@@ -68,7 +72,7 @@ pub fn steering<'a>(program: &'a Program) -> &'a [Steering] {
 /// Lends [`Playback::program`](crate::Playback::program) to `work`, which spares moving it.
 #[inline]
 pub fn with_program<R>(
-    playback: &crate::Playback,
+    playback: &Playback,
     world_from_character: glam::Affine3A,
     work: impl FnOnce(&Program) -> R,
 ) -> Option<R> {
@@ -79,6 +83,6 @@ pub fn with_program<R>(
 
 /// The clip's index, if the pose is that one clip's and nothing else.
 #[inline]
-pub fn sole_clip(playback: &crate::Playback) -> Option<usize> {
+pub fn sole_clip(playback: &Playback) -> Option<usize> {
     playback.sole_clip()
 }

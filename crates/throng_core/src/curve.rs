@@ -6,7 +6,7 @@ use std::sync::Arc;
 use glam::{Quat, Vec3A, Vec4};
 
 use crate::error::BuildError;
-use crate::trs::{slerp, unit_or_identity};
+use crate::math::{slerp, unit_or_identity};
 
 /// How a curve gets from one key to the next, as glTF defines it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -2,7 +2,7 @@
 
 use glam::{BVec3, Mat4, Vec3};
 
-use crate::bounds::Bounds;
+use crate::math::Bounds;
 use crate::rig::Rig;
 
 /// The CPU and GPU back ends agree to this fraction of the model's size.

@@ -4,6 +4,8 @@ use std::fmt;
 
 use smol_str::SmolStr;
 
+use crate::limits::{MAX_JOINTS, MAX_LAYERS};
+
 /// A request that was refused. The character is left as it was.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[non_exhaustive]
@@ -53,8 +55,8 @@ pub enum AnimationError {
     /// A number is negative, where only zero or more has a meaning.
     #[error("The {0} is negative, so the request was ignored.")]
     Negative(Quantity),
-    /// A layer's index is [`MAX_LAYERS`](crate::MAX_LAYERS) or more.
-    #[error("There is no layer {0}: layers are numbered from 0 to {last}.", last = crate::MAX_LAYERS - 1)]
+    /// A layer's index is [`MAX_LAYERS`] or more.
+    #[error("There is no layer {0}: layers are numbered from 0 to {last}.", last = MAX_LAYERS - 1)]
     NoSuchLayer(usize),
     /// Layer 0 was given a mask, a weight or an additive reference.
     #[error(
@@ -224,8 +226,8 @@ pub enum BuildError {
     /// Something refers to a joint or morph target that the rig lacks.
     #[error("index {0} is past the end of the rig")]
     OutsideRig(usize),
-    /// The rig has no joints, or more than [`MAX_JOINTS`](crate::MAX_JOINTS).
-    #[error("it has {0} nodes, and a rig needs between 1 and {max}", max = crate::MAX_JOINTS)]
+    /// The rig has no joints, or more than [`MAX_JOINTS`].
+    #[error("it has {0} nodes, and a rig needs between 1 and {max}", max = MAX_JOINTS)]
     JointCount(usize),
     /// A curve has no keys.
     #[error("a curve has no keys")]

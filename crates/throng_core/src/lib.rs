@@ -26,39 +26,36 @@
 #[doc(hidden)]
 pub mod backend;
 mod bounds;
+mod build;
 mod clip;
 mod curve;
 mod deviation;
 mod directory;
 mod error;
-mod evaluator;
+mod evaluate;
 mod id;
-mod lanes;
+mod limits;
+mod math;
 mod model;
 mod playback;
 mod program;
-mod query;
-mod resample;
-mod retarget;
 mod rig;
 mod stages;
-mod trs;
-mod widest;
 
 pub use glam;
 
-pub use bounds::Bounds;
-pub use clip::{Clip, ClipCurves, DEFAULT_ERROR_BOUND, JointCurves};
+pub use build::{BoneLengths, ClipCurves, DEFAULT_ERROR_BOUND, JointCurves, Retargeted};
+pub use clip::Clip;
 pub use curve::{Curve, Interpolation, Keyable};
 pub use error::{AnimationError, BuildError, Item, Quantity};
-pub use evaluator::{Evaluator, Pose};
+pub use evaluate::{Evaluator, Pose};
 pub use id::{BoneId, BoneRef, ClipId, ClipRef};
+pub use limits::{MAX_JOINTS, MAX_LAYERS};
+pub use math::{Bounds, Trs};
 pub use model::Model;
 pub use playback::{
-    Additive, BlendSpace, Easing, Layer, LayerState, MAX_LAYERS, Mask, Motion, Notice, Play,
-    PlayMode, Playable, Playback, RootMotion, Steer,
+    Additive, BlendSpace, Easing, Layer, LayerState, Mask, Motion, Notice, Play, PlayMode,
+    Playable, Playback, RootMotion, Steer,
 };
 pub use program::Program;
-pub use retarget::{BoneLengths, Retargeted};
-pub use rig::{Bind, Joint, MAX_JOINTS, Morph, Rig};
-pub use trs::Trs;
+pub use rig::{Bind, Joint, Morph, Rig};

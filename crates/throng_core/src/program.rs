@@ -1,14 +1,14 @@
 //! The description of one character's pose in one frame, which both back ends evaluate.
 
-use glam::Affine3A;
+use glam::{Affine3A, Vec2, Vec3, Vec3A};
 use smallvec::SmallVec;
 
-use crate::bounds::Stretch;
 use crate::curve::Cursor;
+use crate::error::{AnimationError, Quantity};
 use crate::id::ClipId;
+use crate::math::Trs;
 use crate::model::Model;
-use crate::stages::steer::Steering;
-use crate::trs::Trs;
+use crate::rig::Stretch;
 
 /// How many poses a program can have on its stack. The kernel keeps them in registers.
 pub const STACK_DEPTH: usize = 4;
@@ -38,14 +38,10 @@ impl<'a> Program<'a> {
     }
 
     /// One clip at `time` seconds, without looping, at the origin.
-    pub fn clip(model: &'a Model, clip: ClipId, time: f32) -> Result<Self, crate::AnimationError> {
+    pub fn clip(model: &'a Model, clip: ClipId, time: f32) -> Result<Self, AnimationError> {
         let clip = model.clip_id(clip)?.index();
         let mut program = Self::rest(model);
-        program.push(Operand::clip(
-            model,
-            clip,
-            crate::Quantity::Time.finite(time)?,
-        ));
+        program.push(Operand::clip(model, clip, Quantity::Time.finite(time)?));
         Ok(program)
     }
 
@@ -204,4 +200,45 @@ pub struct FrozenPose {
     pub locals: Vec<Trs>,
     pub(crate) morphs: Vec<f32>,
     pub(crate) stretch: Stretch,
+}
+
+/// One change to one joint, in the terms that the kernel needs.
+#[derive(Clone, Copy, Debug)]
+pub struct Steering {
+    /// The joint, which for IK is the end of the limb.
+    pub joint: usize,
+    /// In 0..=1.
+    pub weight: f32,
+    /// What is done.
+    pub kind: SteeringKind,
+}
+
+/// What a [`Steering`] does. Targets are in model space.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum SteeringKind {
+    /// Blends towards `to`. `channels` is 1 or 0 for translation, rotation and scale.
+    #[expect(missing_docs)]
+    Replace { to: Trs, channels: Vec3 },
+    /// Adds a difference, as an additive layer does.
+    Offset(Trs),
+    /// Turns the joint's `forward` axis towards `target`, by at most twice the angle whose cosine
+    /// and sine are `half_limit`.
+    #[expect(missing_docs)]
+    LookAt {
+        target: Vec3A,
+        forward: Vec3A,
+        half_limit: Vec2,
+    },
+    /// Turns the joint's parent and grandparent to put it on `target`, bending towards `pole`.
+    #[expect(missing_docs)]
+    Reach { target: Vec3A, pole: Option<Vec3A> },
+}
+
+/// What the local transforms of a pose stand for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum PoseKind {
+    /// Each joint's transform relative to its parent.
+    Absolute,
+    /// Each joint's difference from a reference pose, which an additive layer adds.
+    Difference,
 }

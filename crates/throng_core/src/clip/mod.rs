@@ -1,95 +1,21 @@
 //! Clips: the curves that a file has, and the immutable baked form that is played.
 
-mod bake;
-mod budget;
 pub(crate) mod format;
-mod unbake;
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
 
-use glam::{Quat, Vec3A};
-
-use crate::bounds::{Bounds, Stretch};
 use crate::curve::Curve;
+use crate::math::{Bounds, Trs};
+use crate::rig::Stretch;
 use format::{Texel, Track};
-
-/// The default error bound for baking: this fraction of the rig's size, in model space.
-pub const DEFAULT_ERROR_BOUND: f32 = 1e-4;
-
-/// The curves of one joint. A channel without one is at rest.
-#[derive(Clone, Debug, Default)]
-#[non_exhaustive]
-pub struct JointCurves {
-    /// Translation keys.
-    pub translation: Option<Curve<Vec3A>>,
-    /// Rotation keys.
-    pub rotation: Option<Curve<Quat>>,
-    /// Scale keys.
-    pub scale: Option<Curve<Vec3A>>,
-}
-
-impl JointCurves {
-    /// The joint's transform at `time`, straight from the keys.
-    pub fn sample(&self, time: f32, rest: &crate::Trs) -> crate::Trs {
-        crate::Trs {
-            translation: self
-                .translation
-                .as_ref()
-                .map_or(rest.translation, |curve| curve.sample(time)),
-            rotation: self
-                .rotation
-                .as_ref()
-                .map_or(rest.rotation, |curve| curve.sample(time)),
-            scale: self
-                .scale
-                .as_ref()
-                .map_or(rest.scale, |curve| curve.sample(time)),
-        }
-    }
-
-    /// The times of the keys of each keyed channel, one channel after another.
-    #[doc(hidden)]
-    pub fn key_times(&self) -> impl Iterator<Item = f32> {
-        let channels = [
-            self.translation.as_ref().map(Curve::times),
-            self.rotation.as_ref().map(Curve::times),
-            self.scale.as_ref().map(Curve::times),
-        ];
-        channels.into_iter().flatten().flatten().copied()
-    }
-}
-
-/// A clip as curves, ready for [`Clip::bake`].
-#[derive(Clone, Debug, Default)]
-#[non_exhaustive]
-pub struct ClipCurves {
-    /// Its name, which may be empty.
-    pub name: String,
-    /// Its least length in seconds. The last key extends it.
-    pub duration: f32,
-    /// Curves by the index of their joint.
-    pub joints: BTreeMap<usize, JointCurves>,
-    /// Weight curves by the index of their morph target.
-    pub morphs: BTreeMap<usize, Curve<f32>>,
-}
-
-impl ClipCurves {
-    /// A clip with no curves yet.
-    pub fn new(name: impl Into<String>) -> Self {
-        Self {
-            name: name.into(),
-            ..Self::default()
-        }
-    }
-}
 
 /// A clip baked for one rig.
 #[derive(Debug)]
 pub struct Clip {
-    name: String,
-    duration: f32,
-    joint_count: usize,
+    pub(crate) name: String,
+    pub(crate) duration: f32,
+    pub(crate) joint_count: usize,
     /// A [`Track`] for each joint's translation, then rotation, then scale; then track records.
     pub(crate) table: Vec<u32>,
     pub(crate) texels: Arc<Vec<Texel>>,
@@ -101,7 +27,7 @@ pub struct Clip {
     pub(crate) keyed_channels: u64,
     pub(crate) stretch: Stretch,
     /// Made when the CPU first samples the whole clip.
-    pub(crate) sorted: OnceLock<crate::stages::sample::Sorted>,
+    pub(crate) sorted: OnceLock<Sorted>,
     /// Found when the clip is first played.
     pub(crate) bounds: OnceLock<Option<Bounds>>,
 }
@@ -165,4 +91,15 @@ impl Clip {
             track.texels_per_key(),
         )
     }
+}
+
+/// A clip's tracks, sorted by the work that they take.
+#[derive(Debug)]
+pub(crate) struct Sorted {
+    /// The pose at the start, which is right at any time for all tracks that do not move.
+    pub(crate) still: Vec<Trs>,
+    /// Joints and first texels of the commonest moving track: a packed, linear rotation in rows.
+    pub(crate) turns: Vec<(u32, u32)>,
+    /// Every other moving track, with its joint and channel.
+    pub(crate) others: Vec<(usize, usize, Track)>,
 }

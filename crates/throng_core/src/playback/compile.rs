@@ -8,11 +8,8 @@ use super::Playback;
 use super::entry::Entry;
 use super::layer::{Additive, LayerState};
 use super::ramp::Ramp;
-use crate::bounds::Stretch;
-use crate::evaluator::Evaluator;
 use crate::model::Model;
-use crate::program::{Action, FrozenPose, Operand, Program};
-use crate::widest::with_widest;
+use crate::program::{Action, Operand, PoseKind, Program};
 
 /// Which pose of the playback is wanted.
 #[derive(Clone, Copy, PartialEq)]
@@ -151,14 +148,11 @@ impl LayerState {
     pub(super) fn freeze_oldest(&mut self, model: &Model) {
         let mut program = Program::rest(model);
         self.push_entries(self.fading[..2].iter(), &mut program, View::Whole);
-        let locals = with_widest(|with| Evaluator::default().blended(with, &program).to_vec());
-        let pose = FrozenPose {
-            stretch: Stretch::of_locals(model.rig(), &locals, self.additive().is_some()),
-            morphs: (0..model.rig().morphs().len())
-                .map(|morph| program.morph_weight(morph))
-                .collect(),
-            locals,
+        let kind = match self.additive() {
+            Some(_) => PoseKind::Difference,
+            None => PoseKind::Absolute,
         };
+        let pose = program.freeze(kind);
         drop(program);
         self.fading.remove(0);
         self.fading[0].frozen = Some(Arc::new(pose));

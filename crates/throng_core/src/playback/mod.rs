@@ -36,10 +36,8 @@ pub use self::{
 };
 use crate::error::AnimationError;
 use crate::id::ClipId;
+use crate::limits::MAX_LAYERS;
 use crate::model::Model;
-
-/// The number of layers that a character can have, the base layer included.
-pub const MAX_LAYERS: usize = 16;
 
 /// The animation state of one character.
 ///

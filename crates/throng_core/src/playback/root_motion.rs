@@ -11,6 +11,7 @@ use super::entry::Entry;
 use super::playhead::PlayMode;
 use crate::error::AnimationError;
 use crate::id::BoneRef;
+use crate::math::Trs;
 use crate::model::Model;
 use crate::program::{Operand, Program};
 
@@ -136,7 +137,7 @@ impl Root {
 
     /// The move that carries the bone from where it is in one pose to where it is in another.
     fn stride(&self, from: Affine3A, to: Affine3A) -> Stride {
-        let rotation = |matrix| crate::Trs::from_affine(matrix).rotation.as_dquat();
+        let rotation = |matrix| Trs::from_affine(matrix).rotation.as_dquat();
         let mut yaw = 0.0;
         if self.settings.turn {
             let turn = rotation(to) * rotation(from).inverse();

@@ -8,9 +8,9 @@ use glam::{Affine3A, Quat, Vec2, Vec3, Vec3A};
 use super::Playback;
 use crate::error::{AnimationError, Quantity};
 use crate::id::BoneRef;
+use crate::math::{Trs, unit_or_identity};
 use crate::model::Model;
-use crate::stages::steer::{Steering, SteeringKind};
-use crate::trs::{Trs, unit_or_identity};
+use crate::program::{Steering, SteeringKind};
 
 /// A change to one bone, made after all blending. [`Playback::steer`] applies it.
 #[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]

@@ -3,13 +3,10 @@
 use glam::{Quat, Vec3A};
 
 use crate::curve::Keyable;
-use crate::lanes::{LANES, Quats, lanes, slerp_lane};
+use crate::math::lanes::{LANES, Quats, lanes, slerp_lane};
+use crate::math::simd::Instructions;
+use crate::math::{LEAST_SCALE, Trs, slerp};
 use crate::program::{Action, Op};
-use crate::trs::{Trs, slerp};
-use crate::widest::Instructions;
-
-/// A reference scale nearer to zero than this has no ratio, and its difference is none.
-pub(crate) const LEAST_SCALE: f32 = 1e-6;
 
 /// Applies `op` to every joint of `top`.
 #[inline(always)]

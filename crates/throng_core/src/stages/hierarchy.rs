@@ -2,8 +2,8 @@
 
 use glam::{Affine3A, Mat3A, Vec3A};
 
-use crate::trs::Trs;
-use crate::widest::{Aligned, Instructions};
+use crate::math::Trs;
+use crate::math::simd::{Aligned, Instructions};
 
 /// Writes each joint's matrix in *centred* space: the world's axes and units, with the origin at
 /// the character. The character's position is added only at the end, by the palette stage, so a

@@ -2,8 +2,8 @@
 
 use glam::{Affine3A, Mat4, Vec3A};
 
+use crate::math::simd::{Aligned, Instructions, with_widest};
 use crate::rig::Bind;
-use crate::widest::{Aligned, Instructions, with_widest};
 
 /// Appends one matrix for each bind to `palette`.
 #[inline(always)]
@@ -37,12 +37,6 @@ fn append_each<T>(palette: &mut Vec<Mat4>, items: &[T], matrix: impl Fn(&T) -> M
     }
     // SAFETY: room for `items.len()` more was reserved, and the loop has written each of them.
     unsafe { palette.set_len(palette.len() + items.len()) };
-}
-
-#[inline(always)]
-pub(crate) fn in_world(mut centred: Affine3A, centre: Vec3A) -> Affine3A {
-    centred.translation += centre;
-    centred
 }
 
 /// Appends a palette that was made earlier, moved by `now_from_before`.

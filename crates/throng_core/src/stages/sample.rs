@@ -1,13 +1,13 @@
 //! Reads local transforms out of a baked clip.
 
-use crate::clip::Clip;
 use crate::clip::format::{Kind, Packable, Track, unpack_lane};
+use crate::clip::{Clip, Sorted};
 use crate::curve::{Cursor, hermite};
-use crate::lanes::{LANES, Quats, lanes, slerp_lane};
+use crate::math::Trs;
+use crate::math::lanes::{LANES, Quats, lanes, slerp_lane};
+use crate::math::simd::Instructions;
 use crate::model::Model;
 use crate::program::{Operand, Sample};
-use crate::trs::Trs;
-use crate::widest::Instructions;
 
 /// Writes every joint of an operand that is not the top of the stack.
 #[inline(always)]
@@ -39,17 +39,6 @@ pub(crate) fn keyed(model: &Model, operand: &Operand, joint: usize) -> [bool; 3]
     model.clips()[at.clip as usize]
         .tracks(joint)
         .map(|track| track.kind() != Kind::Unkeyed)
-}
-
-/// A clip's tracks, sorted by the work that they take.
-#[derive(Debug)]
-pub(crate) struct Sorted {
-    /// The pose at the start, which is right at any time for all tracks that do not move.
-    still: Vec<Trs>,
-    /// Joints and first texels of the commonest moving track: a packed, linear rotation in rows.
-    turns: Vec<(u32, u32)>,
-    /// Every other moving track, with its joint and channel.
-    others: Vec<(usize, usize, Track)>,
 }
 
 impl Clip {

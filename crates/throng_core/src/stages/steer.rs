@@ -1,42 +1,10 @@
 //! Changes local transforms after blending: overrides, offsets, look-at and two-bone IK.
 
-use glam::{Affine3A, Quat, Vec2, Vec3, Vec3A};
+use glam::{Affine3A, Quat, Vec2, Vec3A};
 
 use super::blend::combine;
-use crate::program::Action;
-use crate::trs::{Trs, slerp};
-
-/// One change to one joint, in the terms that the kernel needs.
-#[derive(Clone, Copy, Debug)]
-pub struct Steering {
-    /// The joint, which for IK is the end of the limb.
-    pub joint: usize,
-    /// In 0..=1.
-    pub weight: f32,
-    /// What is done.
-    pub kind: SteeringKind,
-}
-
-/// What a [`Steering`] does. Targets are in model space.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum SteeringKind {
-    /// Blends towards `to`. `channels` is 1 or 0 for translation, rotation and scale.
-    #[expect(missing_docs)]
-    Replace { to: Trs, channels: Vec3 },
-    /// Adds a difference, as an additive layer does.
-    Offset(Trs),
-    /// Turns the joint's `forward` axis towards `target`, by at most twice the angle whose cosine
-    /// and sine are `half_limit`.
-    #[expect(missing_docs)]
-    LookAt {
-        target: Vec3A,
-        forward: Vec3A,
-        half_limit: Vec2,
-    },
-    /// Turns the joint's parent and grandparent to put it on `target`, bending towards `pole`.
-    #[expect(missing_docs)]
-    Reach { target: Vec3A, pole: Option<Vec3A> },
-}
+use crate::math::{Trs, slerp};
+use crate::program::{Action, Steering, SteeringKind};
 
 /// Local transforms that steering reads and writes: a whole pose, or one evaluated on demand.
 pub(crate) trait Locals {

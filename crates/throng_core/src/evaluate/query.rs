@@ -3,12 +3,12 @@
 use glam::{Affine3A, Vec3A};
 use smallvec::SmallVec;
 
+use crate::math::Trs;
+use crate::math::simd::in_world;
 use crate::program::{Action, Op, Operand, Program, STACK_DEPTH};
 use crate::stages::blend::{Weighed, combine, combine_morph};
-use crate::stages::palette::in_world;
 use crate::stages::sample::{keyed, sample_joint};
 use crate::stages::steer::{Locals, steer};
-use crate::trs::Trs;
 
 impl Program<'_> {
     /// A joint's matrix in the world, by its index in the rig. Only that joint's ancestors, and

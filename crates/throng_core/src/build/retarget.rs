@@ -5,12 +5,13 @@ use std::sync::Arc;
 
 use glam::{Affine3A, Vec3A};
 
-use crate::clip::{Clip, ClipCurves, JointCurves};
+use super::curves::{ClipCurves, JointCurves};
+use crate::clip::Clip;
 use crate::curve::Curve;
 use crate::error::BuildError;
+use crate::math::Trs;
 use crate::model::Model;
 use crate::rig::Rig;
-use crate::trs::Trs;
 
 /// Whose proportions a borrowed clip is played with.
 #[derive(

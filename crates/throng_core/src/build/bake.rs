@@ -4,12 +4,13 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::{Arc, OnceLock};
 
 use super::budget::Budget;
-use super::format::{Kind, Packable, Texel, Track};
-use super::{Clip, ClipCurves, JointCurves};
-use crate::bounds::Stretch;
+use super::curves::{ClipCurves, JointCurves};
+use crate::clip::Clip;
+use crate::clip::format::{Kind, Packable, Texel, Track};
 use crate::curve::{Curve, Interpolation};
 use crate::error::BuildError;
 use crate::rig::Rig;
+use crate::rig::Stretch;
 
 /// A track whose encoding is chosen, but not yet its place.
 struct Encoded {
@@ -265,4 +266,21 @@ fn cubic_texels<T: Packable>(curve: &Curve<T>) -> Vec<Texel> {
             [values[0] * before, values[1], values[2] * after]
         });
     keys.flat_map(Packable::full).collect()
+}
+
+impl Stretch {
+    pub(crate) fn of_curves(rig: &Rig, curves: &ClipCurves) -> Self {
+        Self::of_chains(rig.joints(), &rig.reach.scales, |joint| {
+            let curves = curves.joints.get(&joint);
+            let translations = curves
+                .iter()
+                .flat_map(|curves| &curves.translation)
+                .flat_map(|curve| curve.hull());
+            let scales = curves
+                .iter()
+                .flat_map(|curves| &curves.scale)
+                .flat_map(|curve| curve.hull());
+            Self::of_joint(&rig.rest[joint], translations, scales)
+        })
+    }
 }

@@ -2,12 +2,12 @@
 //!
 //! Crates such as `wide` fix their instructions when they are compiled. Here the work is written
 //! as branch-free loops over plain arrays, which the compiler vectorises anew inside
-//! [`with_widest`](crate::widest::with_widest).
+//! [`with_widest`](crate::math::simd::with_widest).
 
 use glam::Quat;
 
-use crate::trs::{ANGLE_SQUARED, SINE_RATIO};
-use crate::widest::Instructions;
+use super::trs::{ANGLE_SQUARED, SINE_RATIO};
+use crate::math::simd::Instructions;
 
 /// The most rotations in one batch.
 pub(crate) const LANES: usize = 32;
@@ -51,7 +51,7 @@ impl Quats {
     }
 }
 
-/// [`crate::trs::slerp`], for one lane.
+/// [`super::trs::slerp`], for one lane.
 #[inline(always)]
 pub(crate) fn slerp_lane(with: Instructions, from: [f32; 4], to: [f32; 4], t: f32) -> [f32; 4] {
     let fma = |a, b, c| with.mul_add(a, b, c);

@@ -2,7 +2,7 @@
 
 use glam::{Affine3A, Mat4, Vec3A};
 
-use crate::trs::Trs;
+use super::trs::Trs;
 
 /// A matrix in one cache line, so that no wide load or store of it is split.
 #[derive(Clone, Copy, Debug, Default)]
@@ -83,8 +83,14 @@ impl Instructions {
             // SAFETY: only `with_widest` sets the flag, once it has found both.
             return unsafe { avx2::multiply_out(a, b, offset) };
         }
-        crate::stages::palette::in_world(*a * *b, offset).into()
+        in_world(*a * *b, offset).into()
     }
+}
+
+#[inline(always)]
+pub(crate) fn in_world(mut centred: Affine3A, centre: Vec3A) -> Affine3A {
+    centred.translation += centre;
+    centred
 }
 
 /// Two columns to a register.
@@ -95,7 +101,7 @@ mod avx2 {
     use bytemuck::cast;
     use glam::{Affine3A, Mat3A, Mat4, Vec3A};
 
-    use crate::trs::Trs;
+    use crate::math::Trs;
 
     #[inline]
     #[target_feature(enable = "avx2,fma")]

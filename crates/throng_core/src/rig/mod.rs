@@ -1,13 +1,16 @@
 //! The skeleton: joints, the palette that skins are drawn with, and morph targets.
 
-use glam::{Affine3A, Vec3A};
+mod reach;
 
-use crate::bounds::{Bounds, Reach};
+use glam::{Affine3A, Vec3, Vec3A};
+
+use reach::Reach;
+pub(crate) use reach::Stretch;
+
 use crate::error::BuildError;
-use crate::trs::Trs;
-
-/// The most joints that one rig can have.
-pub const MAX_JOINTS: usize = 65_535;
+use crate::limits::MAX_JOINTS;
+use crate::math::Bounds;
+use crate::math::Trs;
 
 /// A node of the hierarchy. It need not belong to a skin.
 #[derive(Clone, Debug)]
@@ -115,7 +118,7 @@ impl Rig {
                 return Err(BuildError::ChildBeforeParent(index));
             }
             let was_finite = joint.rest.is_finite();
-            joint.rest.rotation = crate::trs::unit_or_identity(joint.rest.rotation.into());
+            joint.rest.rotation = crate::math::unit_or_identity(joint.rest.rotation.into());
             let local = joint.rest.to_affine();
             model_from_rest.push(
                 joint
@@ -207,4 +210,25 @@ fn by_depth(parents: &[Option<u16>]) -> Vec<(u16, Option<u16>)> {
     let mut joints: Vec<_> = (0..=u16::MAX).zip(parents.iter().copied()).collect();
     joints.sort_by_key(|&(joint, _)| depths[usize::from(joint)]);
     joints
+}
+
+impl Rig {
+    /// An upper bound on the scale of a joint's space in the rest pose, for turning the radius of
+    /// something fixed to it into the `socket_radius` of [`Program::bounds`].
+    #[doc(hidden)]
+    pub fn joint_scale(&self, joint: usize) -> f32 {
+        self.reach.scales[joint]
+    }
+}
+
+impl Bounds {
+    pub(crate) fn of_pose(binds: &[Bind], model_from_joint: &[Affine3A]) -> Self {
+        let joints = model_from_joint
+            .iter()
+            .map(|joint| Self::around(joint.translation.into(), Vec3::ZERO));
+        let vertices = binds
+            .iter()
+            .map(|bind| bind.vertices.transformed(model_from_joint[bind.joint]));
+        joints.chain(vertices).fold(Self::EMPTY, Self::union)
+    }
 }

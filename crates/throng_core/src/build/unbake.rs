@@ -1,7 +1,8 @@
 //! Reads a baked clip back as curves, so that it can be baked for another rig.
 
-use super::format::{Kind, Packable, Track};
-use super::{Clip, ClipCurves, JointCurves};
+use super::curves::{ClipCurves, JointCurves};
+use crate::clip::Clip;
+use crate::clip::format::{Kind, Packable, Track};
 use crate::curve::{Curve, Interpolation};
 use crate::rig::Rig;
 

@@ -2,6 +2,9 @@
 
 use glam::{Affine3A, Mat3A, Quat, Vec3, Vec3A, Vec4};
 
+/// A reference scale nearer to zero than this has no ratio, and its difference is none.
+pub(crate) const LEAST_SCALE: f32 = 1e-6;
+
 /// Translation, rotation and scale, applied in the opposite order.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Trs {

@@ -6,7 +6,7 @@
 
 use glam::Vec3A;
 
-use super::ClipCurves;
+use super::curves::ClipCurves;
 use crate::curve::Curve;
 use crate::rig::Rig;
 

@@ -2,11 +2,11 @@
 
 use glam::{Affine3A, Mat4, Vec3A};
 
-use crate::program::{Action, Operand, Program, STACK_DEPTH};
-use crate::rig::Rig;
+use crate::math::Trs;
+use crate::math::simd::{Aligned, Instructions, with_widest};
+use crate::program::{Action, FrozenPose, Operand, PoseKind, Program, STACK_DEPTH};
+use crate::rig::{Rig, Stretch};
 use crate::stages::{blend::blend, hierarchy::hierarchy, palette, sample::sample, steer::steer};
-use crate::trs::Trs;
-use crate::widest::{Aligned, Instructions, with_widest};
 
 /// Working memory for evaluating poses. Keep one for each thread: it allocates only when it meets
 /// a larger rig than before.
@@ -110,7 +110,7 @@ impl Pose<'_> {
 
     /// The matrix of something that is fixed to a joint.
     pub fn world_from_socket(&self, joint: usize, joint_from_socket: Affine3A) -> Affine3A {
-        palette::in_world(
+        crate::math::simd::in_world(
             self.centred_from_joint[joint].0 * joint_from_socket,
             self.centre,
         )
@@ -130,5 +130,20 @@ impl Pose<'_> {
                 )
             },
         );
+    }
+}
+
+impl Program<'_> {
+    /// Evaluates the ops, without steering, and keeps the result as a pose.
+    pub(crate) fn freeze(&self, kind: PoseKind) -> FrozenPose {
+        let rig = self.model.rig();
+        let locals = with_widest(|with| Evaluator::default().blended(with, self).to_vec());
+        FrozenPose {
+            stretch: Stretch::of_locals(rig, &locals, kind == PoseKind::Difference),
+            morphs: (0..rig.morphs().len())
+                .map(|morph| self.morph_weight(morph))
+                .collect(),
+            locals,
+        }
     }
 }
