@@ -1,18 +1,26 @@
-//! Plays clips on glTF scenes with Bevy's own `AnimationPlayer`, as any Bevy game would.
+//! Plays clips on glTF scenes with Bevy's own ("stock") `AnimationPlayer`, as any Bevy game would.
+//!
+//! The tests compare their pictures with these scenes, and the benchmarks their times.
+
+use std::time::Duration;
 
 use bevy::prelude::*;
 use bevy::world_serialization::WorldInstanceReady;
 
-/// Beside a `WorldAssetRoot`: what each player in the scene starts on. Removed once they have.
+use crate::reflection::register_types;
+
+/// Put beside a `WorldAssetRoot`, this is the clip that each player in the scene starts to repeat.
+///
+/// It is removed once the scene has spawned and its players have started.
 #[derive(Component, Clone)]
 pub struct StockClip {
-    /// The graph.
+    /// The graph that the players are given.
     pub graph: Handle<AnimationGraph>,
-    /// The node to play.
+    /// The clip's node in the graph.
     pub node: AnimationNodeIndex,
-    /// Seconds.
+    /// Where in the clip to start, in seconds.
     pub time: f32,
-    /// Zero holds the clip at `time`.
+    /// One is the clip's own speed. Zero holds the clip at `time`.
     pub speed: f32,
 }
 
@@ -21,12 +29,12 @@ pub struct StockPlayers;
 
 impl Plugin for StockPlayers {
     fn build(&self, app: &mut App) {
-        crate::register_types(app);
-        app.add_observer(start);
+        register_types(app);
+        app.add_observer(start_players);
     }
 }
 
-fn start(
+fn start_players(
     ready: On<WorldInstanceReady>,
     clips: Query<&StockClip>,
     children: Query<&Children>,
@@ -42,13 +50,12 @@ fn start(
         };
         let mut transitions = AnimationTransitions::new();
         transitions
-            .play(&mut player, clip.node, std::time::Duration::ZERO)
+            .play(&mut player, clip.node, Duration::ZERO)
             .repeat()
             .set_speed(clip.speed)
             .set_seek_time(clip.time);
-        commands
-            .entity(entity)
-            .insert((AnimationGraphHandle(clip.graph.clone()), transitions));
+        let graph = AnimationGraphHandle(clip.graph.clone());
+        commands.entity(entity).insert((graph, transitions));
     }
     commands.entity(ready.entity).remove::<StockClip>();
 }
