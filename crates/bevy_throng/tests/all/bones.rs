@@ -12,14 +12,6 @@ use throng_testing::{Expected, corpus};
 
 use crate::harness::*;
 
-pub fn assert_near(a: GlobalTransform, b: GlobalTransform, size: f32) {
-    let allowed = 2e-5 * size + 4.0 * f32::EPSILON * a.translation().length();
-    assert!(
-        a.affine().abs_diff_eq(b.affine(), allowed),
-        "{a:?} is not {b:?}"
-    );
-}
-
 #[test]
 fn a_query_a_readback_and_the_drawn_palette_agree_under_blending_and_ik() {
     let mut test = Test::drawing();
@@ -90,7 +82,7 @@ fn queries_and_readbacks_are_right_by_the_corpus() {
     let spawn = |sample: &throng_testing::Sample| {
         let animator = sample
             .clip
-            .map_or_else(default, |clip| held(clip, sample.time));
+            .map_or_else(default, |clip| frozen_at(clip, sample.time));
         test.spawn((
             Character(model.clone()),
             animator,
@@ -214,7 +206,7 @@ fn a_users_shader_reads_tracked_bones_in_the_same_frame() {
 
 #[test]
 fn entities_follow_bones_in_the_same_frame_through_any_chain() {
-    let mut test = Test::blind();
+    let mut test = Test::without_renderer();
     let model = test.load(squire());
     let cart = test.spawn((
         Transform::from_xyz(3.0, 0.0, 1.0)

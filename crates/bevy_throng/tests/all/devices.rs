@@ -10,7 +10,6 @@ use bevy_throng::CharacterError;
 use bevy_throng::prelude::*;
 use throng_testing::{Limb, Scratch, asset};
 
-use crate::drawing::compare_with_bevy;
 use crate::harness::*;
 
 #[test]
@@ -36,12 +35,12 @@ fn webgl2_limits_fall_back_to_the_cpu() {
         ..default()
     };
     let mut test = Test::drawing_with(plugins(settings), |_| {});
-    test.listen::<CharacterFailed>();
+    test.record_events::<CharacterFailed>();
     let long = test.load(Scratch::default().write("long.glb", Limb::bending(300, 1.0).to_glb()));
     test.spawn(Character(long));
     compare_with_bevy(&mut test, &squire(), "Attack", 0.4);
     assert!(matches!(
-        test.heard::<CharacterFailed>()[..],
+        test.take_events::<CharacterFailed>()[..],
         [CharacterFailed {
             error: CharacterError::SkinTooLarge {
                 joints: 300,
@@ -102,7 +101,7 @@ fn characters_past_the_devices_limit_wait_for_room() {
         }),
         |_| {},
     );
-    test.listen::<CharacterFailed>();
+    test.record_events::<CharacterFailed>();
     let (model, long) = (
         test.load(squire()),
         test.load(Scratch::default().write("long.glb", Limb::still(1024).to_glb())),
@@ -122,7 +121,7 @@ fn characters_past_the_devices_limit_wait_for_room() {
         &expected,
         "those that fit keep drawing",
     );
-    let failed = test.heard::<CharacterFailed>();
+    let failed = test.take_events::<CharacterFailed>();
     assert!(failed.len() == 3 && matches!(failed[0].error, CharacterError::PalettesFull { .. }));
 
     let leaving: Vec<_> = crowd
@@ -140,7 +139,7 @@ fn characters_past_the_devices_limit_wait_for_room() {
 #[test]
 fn characters_past_bevys_limit_on_skinned_meshes_are_hidden() {
     let mut test = Test::drawing();
-    test.listen::<CharacterFailed>();
+    test.record_events::<CharacterFailed>();
     let model = test.load(Scratch::default().write("tiny.glb", Limb::still(1).to_glb()));
     let crowd = |count| {
         (0..count)
@@ -156,7 +155,7 @@ fn characters_past_bevys_limit_on_skinned_meshes_are_hidden() {
     let first: Vec<_> = test.world_mut().spawn_batch(crowd(131_100)).collect();
     test.frames(2);
     assert!(
-        matches!(&test.heard::<CharacterFailed>()[..], failed if failed.len() == 100 && matches!(failed[0].error, CharacterError::TooManyMeshes { .. }))
+        matches!(&test.take_events::<CharacterFailed>()[..], failed if failed.len() == 100 && matches!(failed[0].error, CharacterError::TooManyMeshes { .. }))
     );
     // Bevy adds a frame's new skins before it frees the old ones.
     first[..5000]
@@ -178,7 +177,7 @@ fn characters_come_back_after_the_device_is_lost() {
     for (x, backend) in [-0.6, 0.6].into_iter().zip(BACKENDS) {
         test.spawn((
             Character(model.clone()),
-            held("Attack", 0.4),
+            frozen_at("Attack", 0.4),
             Transform::from_xyz(x, 0.0, 0.0),
             backend,
         ));
@@ -192,7 +191,7 @@ fn characters_come_back_after_the_device_is_lost() {
     let queue = test.world().resource::<RenderQueue>().0.clone();
     lost.destroy();
     _ = lost.poll(wgpu::PollType::wait_indefinitely());
-    test.until("a new device", |world| {
+    test.run_until("a new device", |world| {
         !std::sync::Arc::ptr_eq(&world.resource::<RenderQueue>().0, &queue)
     });
     test.frames(12);

@@ -9,9 +9,9 @@ use crate::harness::*;
 #[test]
 fn a_pooled_character_is_drawn_only_while_it_is_enabled() {
     let mut test = Test::drawing();
-    test.listen::<CharacterReady>();
+    test.record_events::<CharacterReady>();
     let (empty, model) = (test.picture(), test.load(squire()));
-    let bundle = (Character(model), held("Run", 0.2));
+    let bundle = (Character(model), frozen_at("Run", 0.2));
     let plain = test.spawn(bundle.clone());
     let expected = test.settled_picture();
     test.entity(plain).despawn();
@@ -20,7 +20,7 @@ fn a_pooled_character_is_drawn_only_while_it_is_enabled() {
     for _ in 0..2 {
         assert_same(&test.settled_picture(), &empty, "disabled");
         // Another character takes the slots that it had.
-        let other = (Character(test.load(squire())), held("Wave", 0.5));
+        let other = (Character(test.load(squire())), frozen_at("Wave", 0.5));
         let other = test.spawn(other);
         test.frames(2);
         test.entity(other).despawn();
@@ -29,7 +29,7 @@ fn a_pooled_character_is_drawn_only_while_it_is_enabled() {
         test.entity(pooled).insert(Disabled);
     }
     assert_eq!(
-        test.heard::<CharacterReady>()
+        test.take_events::<CharacterReady>()
             .iter()
             .filter(|ready| ready.entity == pooled)
             .count(),
@@ -39,7 +39,7 @@ fn a_pooled_character_is_drawn_only_while_it_is_enabled() {
 
 #[test]
 fn what_follows_a_bone_is_hidden_with_its_character() {
-    let mut test = Test::blind();
+    let mut test = Test::without_renderer();
     let model = test.load(squire());
     let character = test.spawn(Character(model));
     let torch = test.spawn((Visibility::Inherited, AttachedTo::new(character, "hand.r")));
@@ -70,7 +70,7 @@ fn what_follows_a_bone_is_hidden_with_its_character() {
 #[test]
 fn an_ordinary_skinned_mesh_can_be_disabled_and_enabled() {
     let mut test = Test::drawing();
-    let root = test.spawn_stock(squire(), Some(2), 0.2, Transform::IDENTITY);
+    let root = test.spawn_bevy_scene(squire(), Some(2), 0.2, Transform::IDENTITY);
     let expected = test.settled_picture();
     test.entity(root).insert_recursive::<Children>(Disabled);
     test.frames(3);

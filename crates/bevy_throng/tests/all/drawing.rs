@@ -12,33 +12,6 @@ use throng_testing::{Limb, Scratch, asset, corpus, corpus_models};
 
 use crate::harness::*;
 
-/// Both back ends draw what Bevy's player draws, from their first frame, and a wrong time does not.
-pub fn compare_with_bevy(test: &mut Test, file: &std::path::Path, clip: &str, time: f32) {
-    let model = test.load(file);
-    let (place, index) = (
-        test.place(&model),
-        test.model(&model).clip_id(clip).unwrap().index(),
-    );
-    let stock = test.spawn_stock(file, Some(index), time, place);
-    let expected = test.settled_picture();
-    test.entity(stock).despawn();
-    for backend in BACKENDS {
-        let character = test.spawn((Character(model.clone()), held(clip, time), place, backend));
-        assert_same(
-            &test.picture(),
-            &expected,
-            &format!("{file:?} on {backend:?}"),
-        );
-        test.animator(character).seek(time + 0.12);
-        assert_differs(
-            &test.picture(),
-            &expected,
-            &format!("{file:?} at a wrong time"),
-        );
-        test.entity(character).despawn();
-    }
-}
-
 #[test]
 fn characters_look_as_they_do_on_bevys_player() {
     let mut test = Test::drawing();
@@ -75,12 +48,13 @@ fn every_corpus_file_draws_as_bevy_draws_it() {
     for file in corpus_models() {
         let model = test.load(&file);
         let (place, clip) = (
-            test.place(&model).with_rotation(Quat::from_rotation_x(0.2)),
+            test.fit_in_view(&model)
+                .with_rotation(Quat::from_rotation_x(0.2)),
             test.model(&model).clips().len().checked_sub(1),
         );
         let character = test.spawn((
             Character(model.clone()),
-            clip.map_or_else(default, |clip| held(clip, 0.3)),
+            clip.map_or_else(default, |clip| frozen_at(clip, 0.3)),
             place,
         ));
         let ours = test.settled_picture();
@@ -92,10 +66,10 @@ fn every_corpus_file_draws_as_bevy_draws_it() {
         {
             assert_differs(&ours, &empty, &format!("{file:?}"));
         } else if has_mesh {
-            let stock = test.spawn_stock(&file, clip, 0.3, place);
+            let stock = test.spawn_bevy_scene(&file, clip, 0.3, place);
             let theirs = test.picture();
-            if difference(&ours, &theirs) > STRAY_PIXELS {
-                wrong.push(save(
+            if !look_the_same(&ours, &theirs) {
+                wrong.push(save_pictures(
                     &ours,
                     &theirs,
                     &file.file_stem().unwrap().to_string_lossy(),
@@ -122,11 +96,11 @@ fn deferred_rendering_and_occlusion_culling_work() {
 fn toggling_and_growing_buffers_never_change_the_picture() {
     let mut test = Test::drawing();
     let model = test.load(squire());
-    let stock = test.spawn_stock(squire(), Some(3), 0.3, Transform::from_xyz(-0.8, 0.0, 0.0));
+    let stock = test.spawn_bevy_scene(squire(), Some(3), 0.3, Transform::from_xyz(-0.8, 0.0, 0.0));
     let alone = test.settled_picture();
     let first = test.spawn((
         Character(model.clone()),
-        held("Run", 0.2),
+        frozen_at("Run", 0.2),
         Transform::from_xyz(0.8, 0.0, 0.0),
     ));
     let expected = test.picture();
@@ -146,7 +120,7 @@ fn toggling_and_growing_buffers_never_change_the_picture() {
             test.animator(first).set_changed();
         }
         assert_same(&test.picture(), &expected, &format!("round {round}"));
-        extras.extend((0..round).map(|_| test.spawn_stock(squire(), None, 0.0, hidden_stock)));
+        extras.extend((0..round).map(|_| test.spawn_bevy_scene(squire(), None, 0.0, hidden_stock)));
         assert_same(
             &test.picture(),
             &expected,
@@ -171,7 +145,7 @@ fn toggling_and_growing_buffers_never_change_the_picture() {
 fn a_character_is_posed_only_when_it_is_seen_and_changed() {
     let mut test = Test::drawing();
     let model = test.load(squire());
-    let character = test.spawn((Character(model), held("Wave", 0.3)));
+    let character = test.spawn((Character(model), frozen_at("Wave", 0.3)));
     let expected = test.settled_picture();
     let posed = |test: &Test| test.stats().characters(AnimationBackend::Gpu);
     assert_eq!((posed(&test), test.stats().bytes_uploaded()), (0, 0));
@@ -182,7 +156,7 @@ fn a_character_is_posed_only_when_it_is_seen_and_changed() {
     test.frames(3);
     assert_eq!(posed(&test), 0);
     test.entity(character)
-        .insert((Transform::IDENTITY, held("Wave", 0.3)));
+        .insert((Transform::IDENTITY, frozen_at("Wave", 0.3)));
     assert_same(&test.picture(), &expected, "back in view");
 
     // Out of the camera's sight, with its shadow in it.
@@ -239,7 +213,7 @@ fn distant_characters_get_less_detail_and_still_follow_their_transforms() {
     let characters = places.map(|place| {
         test.spawn((
             Character(model.clone()),
-            held("Run", 0.2),
+            frozen_at("Run", 0.2),
             Transform::from_translation(place),
         ))
     });

@@ -25,7 +25,7 @@ impl Twins {
         let (handle, gltf) = (test.load(file), test.load::<Gltf>(file));
         let (model, root) = (
             test.model(&handle),
-            test.spawn_stock(file, None, 0.0, Transform::IDENTITY),
+            test.spawn_bevy_scene(file, None, 0.0, Transform::IDENTITY),
         );
         test.entity(root).insert(Visibility::Hidden);
         let world = test.world_mut();
@@ -296,9 +296,9 @@ fn clips_and_graphs_made_or_edited_in_code_take_effect() {
 
 #[test]
 fn layers_wait_unharmed_while_a_player_drives_the_character() {
-    let mut test = Test::blind();
-    test.listen::<RequestRefused>();
-    test.listen::<ClipEvent>();
+    let mut test = Test::without_renderer();
+    test.record_events::<RequestRefused>();
+    test.record_events::<ClipEvent>();
     let (model, clips) = (
         test.load(squire()),
         test.load(throng_testing::asset("more_clips.glb")),
@@ -311,13 +311,13 @@ fn layers_wait_unharmed_while_a_player_drives_the_character() {
     test.entity(character)
         .insert((AnimationPlayer::default(), AnimationGraphHandle(graph)));
     test.frames(20);
-    assert!(test.heard::<ClipEvent>().is_empty());
+    assert!(test.take_events::<ClipEvent>().is_empty());
     test.entity(character).remove::<AnimationPlayer>();
     test.frames(20);
     assert_eq!(
         (
-            test.heard::<ClipEvent>().len(),
-            test.heard::<RequestRefused>().len()
+            test.take_events::<ClipEvent>().len(),
+            test.take_events::<RequestRefused>().len()
         ),
         (1, 0)
     );

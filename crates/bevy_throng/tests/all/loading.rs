@@ -14,13 +14,13 @@ use crate::harness::*;
 #[test]
 fn bad_files_and_names_are_reported_and_others_carry_on() {
     let (mut test, folder) = (Test::server(), Scratch::default());
-    test.listen::<CharacterFailed>();
-    test.listen::<RequestRefused>();
-    let model = test.request(squire());
+    test.record_events::<CharacterFailed>();
+    test.record_events::<RequestRefused>();
+    let model = test.start_loading(squire());
     let good = test.spawn((Character(model.clone()), Animator::playing("Run")));
     test.spawn((Character(model), Animator::playing("Runn")));
     assert!(
-        test.wait_for::<RequestRefused>()[0]
+        test.wait_for::<RequestRefused>()
             .error
             .to_string()
             .contains(r#"squire.glb has no clip "Runn". Did you mean "Run"?"#)
@@ -32,12 +32,12 @@ fn bad_files_and_names_are_reported_and_others_carry_on() {
             "not a whole glTF 2.0 file",
         ),
     ] {
-        let handle = test.request(&file);
+        let handle = test.start_loading(&file);
         let character = test.spawn(Character(handle));
         let failed = test.wait_for::<CharacterFailed>();
-        let message = failed[0].error.to_string();
+        let message = failed.error.to_string();
         assert!(
-            failed[0].entity == character
+            failed.entity == character
                 && message.contains(file.to_str().unwrap())
                 && message.contains(cause),
             "{message}"
@@ -46,21 +46,23 @@ fn bad_files_and_names_are_reported_and_others_carry_on() {
     let labelled = test.world().load_asset("squire.glb#Scene0");
     test.spawn(Character(labelled));
     assert!(matches!(
-        test.wait_for::<CharacterFailed>()[0].error,
+        test.wait_for::<CharacterFailed>().error,
         CharacterError::Labelled { .. }
     ));
     test.spawn(Character::default());
     assert!(matches!(
-        test.wait_for::<CharacterFailed>()[0].error,
+        test.wait_for::<CharacterFailed>().error,
         CharacterError::NoFile
     ));
     let before = test.animator(good).time();
     test.frames(3);
-    assert!(test.animator(good).time() != before && test.heard::<CharacterFailed>().is_empty());
+    assert!(
+        test.animator(good).time() != before && test.take_events::<CharacterFailed>().is_empty()
+    );
 }
 
 fn reload(test: &mut Test, file: &std::path::Path) {
-    test.heard::<CharacterReady>();
+    test.take_events::<CharacterReady>();
     test.world()
         .resource::<AssetServer>()
         .reload(AssetPath::from_path_buf(file.into()));
@@ -77,14 +79,14 @@ fn assert_bevy_draws_the_same(
     let ours = test.settled_picture();
     test.entity(character).despawn();
     assert_differs(&ours, &test.settled_picture(), "gone");
-    test.spawn_stock(file, Some(0), 0.6, Transform::IDENTITY);
+    test.spawn_bevy_scene(file, Some(0), 0.6, Transform::IDENTITY);
     assert_same(&ours, &test.settled_picture(), "Bevy's");
 }
 
 #[test]
 fn a_reload_of_a_model_or_its_clips_updates_live_characters() {
     let (mut test, folder) = (Test::drawing(), Scratch::default());
-    test.listen::<CharacterReady>();
+    test.record_events::<CharacterReady>();
     let (file, clips) = (
         folder.write("limb.glb", Limb::still(2).to_glb()),
         folder.write("clips.glb", Limb::bending(3, 1.0).to_glb()),
@@ -92,7 +94,7 @@ fn a_reload_of_a_model_or_its_clips_updates_live_characters() {
     let (model, library) = (test.load(&file), test.load(&clips));
     let character = test.spawn((
         Character(model),
-        held("Bend", 0.6).with_clips(library, BoneLengths::FromClip),
+        frozen_at("Bend", 0.6).with_clips(library, BoneLengths::FromClip),
     ));
     let first = test.settled_picture();
     folder.write("clips.glb", Limb::bending(3, -3.0).to_glb());
@@ -107,22 +109,22 @@ fn a_reload_of_a_model_or_its_clips_updates_live_characters() {
 #[test]
 fn a_file_that_belongs_to_bevys_loader_is_reported_and_has_a_way_in() {
     let (mut test, folder) = (Test::drawing(), Scratch::default());
-    test.listen::<CharacterFailed>();
-    test.listen::<CharacterReady>();
+    test.record_events::<CharacterFailed>();
+    test.record_events::<CharacterReady>();
     let file = folder.write("limb.glb", Limb::bending(3, 1.0).to_glb());
     let server = test.world().resource::<AssetServer>().clone();
     bevy::tasks::block_on(
         server.write_default_loader_meta_file_for_path(AssetPath::from_path_buf(file.clone())),
     )
     .unwrap();
-    let stuck = test.request(&file);
-    let character = test.spawn((Character(stuck), held("Bend", 0.6)));
+    let stuck = test.start_loading(&file);
+    let character = test.spawn((Character(stuck), frozen_at("Bend", 0.6)));
     assert!(matches!(
-        test.wait_for::<CharacterFailed>()[0].error,
+        test.wait_for::<CharacterFailed>().error,
         CharacterError::OtherLoader { .. }
     ));
 
-    let gltf = test.request(&file);
+    let gltf = test.start_loading(&file);
     let model = test.world_mut().resource_mut::<GltfCharacters>().get(&gltf);
     test.entity(character).insert(Character(model));
     test.wait_for::<CharacterReady>();
@@ -152,17 +154,17 @@ fn a_processed_file_is_reported_and_has_the_same_way_in() {
             .set_log_factory(Box::new(log))
             .unwrap();
     });
-    test.listen::<CharacterFailed>();
-    test.listen::<CharacterReady>();
-    let stuck = test.request("limb.glb");
-    let character = test.spawn((Character(stuck), held("Bend", 0.6)));
+    test.record_events::<CharacterFailed>();
+    test.record_events::<CharacterReady>();
+    let stuck = test.start_loading("limb.glb");
+    let character = test.spawn((Character(stuck), frozen_at("Bend", 0.6)));
     assert!(matches!(
-        test.wait_for::<CharacterFailed>()[0].error,
+        test.wait_for::<CharacterFailed>().error,
         CharacterError::OtherLoader { .. }
     ));
     assert!(processed.path("Default/limb.glb.meta").exists());
 
-    let gltf = test.request("limb.glb");
+    let gltf = test.start_loading("limb.glb");
     let model = test.world_mut().resource_mut::<GltfCharacters>().get(&gltf);
     test.entity(character).insert(Character(model));
     test.wait_for::<CharacterReady>();
@@ -182,7 +184,7 @@ fn bevys_coordinate_conversion_is_followed() {
         }),
         |_| {},
     );
-    crate::drawing::compare_with_bevy(&mut test, &squire(), "Attack", 0.4);
+    compare_with_bevy(&mut test, &squire(), "Attack", 0.4);
 }
 
 #[test]

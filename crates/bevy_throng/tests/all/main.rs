@@ -13,5 +13,6 @@ mod parts;
 mod profiling;
 mod saving;
 mod scenes;
+mod schedules;
 mod server;
 mod soak;

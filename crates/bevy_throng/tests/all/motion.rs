@@ -45,7 +45,7 @@ pub fn showing_motion(plugins: bevy::app::PluginGroupBuilder) -> (Test, Handle<M
 pub fn check_motion_vectors(plugins: bevy::app::PluginGroupBuilder) {
     let (mut test, material) = showing_motion(plugins);
     let (model, moved) = (test.load(squire()), Transform::from_xyz(0.1, 0.0, 0.0));
-    let stock = test.spawn_stock(squire(), Some(2), 0.1, Transform::IDENTITY);
+    let stock = test.spawn_bevy_scene(squire(), Some(2), 0.1, Transform::IDENTITY);
     let world = test.world_mut();
     for mesh in world
         .query_filtered::<Entity, (With<Mesh3d>, With<ChildOf>)>()
@@ -74,9 +74,10 @@ pub fn check_motion_vectors(plugins: bevy::app::PluginGroupBuilder) {
             CharacterMaterial::all(material.clone()),
             backend,
         );
-        let character = test.spawn((look.clone(), held("Run", 0.1)));
+        let character = test.spawn((look.clone(), frozen_at("Run", 0.1)));
         test.frames(4);
-        test.entity(character).insert((moved, held("Run", 0.15)));
+        test.entity(character)
+            .insert((moved, frozen_at("Run", 0.15)));
         // The buffers are replaced in this very frame.
         let crowd: Vec<_> = (0..100)
             .map(|_| {
@@ -93,17 +94,20 @@ pub fn check_motion_vectors(plugins: bevy::app::PluginGroupBuilder) {
         );
         assert_same(&test.picture(), &still, "at rest again");
 
-        test.entity(character)
-            .insert((Visibility::Hidden, Transform::IDENTITY, held("Idle", 0.0)));
+        test.entity(character).insert((
+            Visibility::Hidden,
+            Transform::IDENTITY,
+            frozen_at("Idle", 0.0),
+        ));
         test.frames(2);
         test.entity(character)
-            .insert((Visibility::Inherited, moved, held("Run", 0.15)));
+            .insert((Visibility::Inherited, moved, frozen_at("Run", 0.15)));
         assert_same(&test.picture(), &still, "back in view");
 
-        test.entity(character).insert(held("Wave", 0.0));
+        test.entity(character).insert(frozen_at("Wave", 0.0));
         test.frames(2);
         test.entity(character).despawn();
-        let successor = test.spawn((look, moved, held("Run", 0.15)));
+        let successor = test.spawn((look, moved, frozen_at("Run", 0.15)));
         assert_same(&test.picture(), &still, "new, in another's slots");
         crowd
             .into_iter()
@@ -119,7 +123,7 @@ fn motion_vectors_match_bevys_and_are_never_someone_elses() {
 
 /// The second frame of an attack.
 fn mid_swing(test: &mut Test, character: Entity) -> RgbImage {
-    test.entity(character).insert(held("Attack", 0.42));
+    test.entity(character).insert(frozen_at("Attack", 0.42));
     test.frames(4);
     test.animator(character).seek(0.46);
     test.picture()

@@ -21,7 +21,7 @@ fn names(test: &mut Test) -> Vec<String> {
 #[test]
 fn parts_merge_hide_and_take_components_from_their_character() {
     let mut test = Test::drawing();
-    test.listen::<RequestRefused>();
+    test.record_events::<RequestRefused>();
     let model = test.load(squire());
     let character = test.spawn((
         Character(model),
@@ -37,7 +37,7 @@ fn parts_merge_hide_and_take_components_from_their_character() {
         .insert(HiddenParts::new(["Helmet", "Helmut"]));
     assert_differs(&test.picture(), &whole, "no helmet");
     assert!(
-        test.heard::<RequestRefused>()[0]
+        test.take_events::<RequestRefused>()[0]
             .error
             .to_string()
             .contains(r#"squire.glb has no part "Helmut". Did you mean "Helmet"?"#)
@@ -99,10 +99,10 @@ fn a_part_keeps_its_entity_and_comes_back_if_that_is_despawned() {
     assert_eq!(entity_of_last(&mut test), before);
 
     let expected = test.settled_picture();
-    test.listen::<CharacterFailed>();
-    let missing = test.request("no_shield.glb");
+    test.record_events::<CharacterFailed>();
+    let missing = test.start_loading("no_shield.glb");
     let missing = test.spawn((Prop::gltf(missing), AttachedTo::new(character, "head")));
-    assert_eq!(test.wait_for::<CharacterFailed>()[0].prop, Some(missing));
+    assert_eq!(test.wait_for::<CharacterFailed>().prop, Some(missing));
     test.entity(character).despawn_children();
     assert_same(&test.picture(), &expected, "its children were despawned");
 }
@@ -118,7 +118,7 @@ fn knight_is_one_entity_and_a_face_can_be_set_by_hand() {
 
     let robot = test.load(corpus.join("quaternius-robot-expressive/RobotExpressive.glb"));
     let place =
-        test.place(&robot) * Transform::from_xyz(0.0, -7.0, 0.0).with_scale(Vec3::splat(2.5));
+        test.fit_in_view(&robot) * Transform::from_xyz(0.0, -7.0, 0.0).with_scale(Vec3::splat(2.5));
     test.entity(character).insert((Character(robot), place));
     let calm = test.settled_picture();
     test.animator(character).set_morph("Surprised", 1.0);

@@ -15,7 +15,7 @@ use crate::harness::*;
 #[test]
 fn a_trace_has_every_stage_on_every_frame() {
     let (mut test, folder) = (Test::drawing(), Scratch::default());
-    test.listen::<TraceFinished>();
+    test.record_events::<TraceFinished>();
     let odd_name = if cfg!(windows) {
         "odd {name}.glb"
     } else {
@@ -36,7 +36,7 @@ fn a_trace_has_every_stage_on_every_frame() {
         test.world_mut().resource_mut::<ProfileSettings>().breakdown = breakdown;
         test.world_mut()
             .trigger(RecordTrace::new(folder.path("trace.json"), 6));
-        assert!(test.wait_for::<TraceFinished>()[0].result.is_ok());
+        assert!(test.wait_for::<TraceFinished>().result.is_ok());
         let trace: Value =
             serde_json::from_slice(&std::fs::read(folder.path("trace.json")).unwrap()).unwrap();
         let spans: Vec<_> = trace["traceEvents"]

@@ -75,10 +75,10 @@ fn a_scene_with_characters_saves_and_loads() {
     let material = test
         .world()
         .load_asset::<StandardMaterial>("shield.glb#DefaultMaterial/std");
-    test.until("a material", |world| {
+    test.run_until("a material", |world| {
         world.resource::<AssetServer>().is_loaded(&material)
     });
-    let mut animator = held("Cheer", 0.2).with_clips(clips.clone(), BoneLengths::Keep);
+    let mut animator = frozen_at("Cheer", 0.2).with_clips(clips.clone(), BoneLengths::Keep);
     animator
         .steer("head", Steer::look_at(Vec3::X))
         .pause()
@@ -134,7 +134,7 @@ fn a_scene_with_characters_saves_and_loads() {
 fn a_scene_that_has_the_parts_too_does_not_double_them() {
     let mut test = Test::drawing();
     let model = test.load("squire.glb");
-    let character = test.spawn((Character(model), held("Run", 0.2)));
+    let character = test.spawn((Character(model), frozen_at("Run", 0.2)));
     let expected = test.settled_picture();
     let part = test.world().get::<Children>(character).unwrap()[0];
     let registry = test.world().resource::<AppTypeRegistry>().clone();

@@ -21,13 +21,13 @@ fn named(test: &mut Test, name: &str) -> Entity {
 
 fn take_over(test: &mut Test, root: Entity, scene: ThrongScene) {
     test.entity(root).insert(scene);
-    test.until("the take-over", |world| {
+    test.run_until("the take-over", |world| {
         world.get::<Character>(root).is_some()
     });
 }
 
 fn edit_run(test: &mut Test, edit: impl FnOnce(&mut AnimationClip)) {
-    let gltf = test.request::<Gltf>(squire());
+    let gltf = test.start_loading::<Gltf>(squire());
     let clip = test
         .world()
         .resource::<Assets<Gltf>>()
@@ -47,7 +47,7 @@ fn edit_run(test: &mut Test, edit: impl FnOnce(&mut AnimationClip)) {
 #[test]
 fn a_scene_looks_the_same_taken_over_and_given_back() {
     let mut test = Test::drawing();
-    let root = test.spawn_stock(squire(), Some(2), 0.2, Transform::IDENTITY);
+    let root = test.spawn_bevy_scene(squire(), Some(2), 0.2, Transform::IDENTITY);
     let (helmet, sword, red) = (
         named(&mut test, "Helmet"),
         named(&mut test, "Sword"),
@@ -96,8 +96,8 @@ fn a_scene_looks_the_same_taken_over_and_given_back() {
 
 #[test]
 fn joints_that_the_game_needs_stay_in_place() {
-    let mut test = Test::blind();
-    let root = test.spawn_stock(squire(), Some(2), 0.2, Transform::from_xyz(1.0, 2.0, 3.0));
+    let mut test = Test::without_renderer();
+    let root = test.spawn_bevy_scene(squire(), Some(2), 0.2, Transform::from_xyz(1.0, 2.0, 3.0));
     let needed = ["hand.l", "foot.r", "head", "hand.r"];
     let joints = needed.map(|name| named(&mut test, name));
     test.spawn((Transform::IDENTITY, ChildOf(joints[0])));
@@ -136,9 +136,9 @@ struct Step(&'static str);
 
 #[test]
 fn events_on_bevys_clips_still_fire() {
-    let mut test = Test::blind();
-    test.listen::<Step>();
-    let root = test.spawn_stock(squire(), Some(2), 0.0, Transform::IDENTITY);
+    let mut test = Test::without_renderer();
+    test.record_events::<Step>();
+    let root = test.spawn_bevy_scene(squire(), Some(2), 0.0, Transform::IDENTITY);
     take_over(&mut test, root, default());
     let foot = named(&mut test, "foot.l");
     let target = *test.world().get::<AnimationTargetId>(foot).unwrap();
@@ -154,7 +154,7 @@ fn events_on_bevys_clips_still_fire() {
         .for_each(|(_, active)| _ = active.set_speed(1.0));
     test.frames(30);
     assert_eq!(
-        test.heard::<Step>()
+        test.take_events::<Step>()
             .iter()
             .map(|step| step.0)
             .collect::<Vec<_>>(),
@@ -170,8 +170,8 @@ struct Glow {
 
 #[test]
 fn what_cannot_be_evaluated_stays_with_bevys_player() {
-    let mut test = Test::blind();
-    let root = test.spawn_stock(squire(), Some(2), 0.5, Transform::IDENTITY);
+    let mut test = Test::without_renderer();
+    let root = test.spawn_bevy_scene(squire(), Some(2), 0.5, Transform::IDENTITY);
     let head = named(&mut test, "head");
     let target = *test
         .entity(head)
@@ -196,7 +196,7 @@ fn what_cannot_be_evaluated_stays_with_bevys_player() {
 #[test]
 fn a_scene_is_not_respawned_when_the_game_has_not_kept_its_gltf() {
     let mut test = Test::drawing();
-    test.listen::<WorldInstanceReady>();
+    test.record_events::<WorldInstanceReady>();
     let scene = test
         .world()
         .load_asset(format!("{}#Scene0", squire().display()));
@@ -206,14 +206,14 @@ fn a_scene_is_not_respawned_when_the_game_has_not_kept_its_gltf() {
     let expected = test.picture();
     take_over(&mut test, root, default());
     test.frames(10);
-    assert!(test.heard::<WorldInstanceReady>().is_empty());
+    assert!(test.take_events::<WorldInstanceReady>().is_empty());
     assert_same(&test.picture(), &expected, "taken over");
 }
 
 #[test]
 fn kept_joints_follow_a_rig_that_is_reloaded() {
-    let (mut test, folder) = (Test::blind(), Scratch::default());
-    test.listen::<CharacterReady>();
+    let (mut test, folder) = (Test::without_renderer(), Scratch::default());
+    test.record_events::<CharacterReady>();
     let path = format!(
         "{}#Scene0",
         folder.write("limb.glb", Limb::still(3).to_glb()).display()
@@ -231,7 +231,7 @@ fn kept_joints_follow_a_rig_that_is_reloaded() {
     longer.json["nodes"][0]["children"] = serde_json::json!([extra, 1]);
     folder.write("limb.glb", longer.to_glb());
     test.world().resource::<AssetServer>().reload(&path);
-    test.until("the new rig", |world| {
+    test.run_until("the new rig", |world| {
         world
             .get::<Animator>(root)
             .and_then(|animator| animator.model())
@@ -252,7 +252,7 @@ fn kept_joints_follow_a_rig_that_is_reloaded() {
 #[test]
 fn what_the_game_did_to_the_scenes_nodes_is_kept() {
     let mut test = Test::drawing();
-    let root = test.spawn_stock(squire(), Some(2), 0.2, Transform::IDENTITY);
+    let root = test.spawn_bevy_scene(squire(), Some(2), 0.2, Transform::IDENTITY);
     let (helmet, sword, head) = (
         named(&mut test, "Helmet"),
         named(&mut test, "Sword"),

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use bevy::ecs::schedule::{LogLevel, ScheduleBuildSettings, ScheduleLabel};
+use bevy::ecs::schedule::ScheduleLabel;
 use bevy::prelude::*;
 use bevy_throng::prelude::*;
 use throng_testing::asset;
@@ -12,10 +12,10 @@ use crate::harness::*;
 #[test]
 fn events_and_root_motion_reach_the_game() {
     let mut test = Test::server();
-    test.listen::<CharacterReady>();
-    test.listen::<ClipEvent>();
-    test.listen::<ClipLooped>();
-    test.listen::<ClipFinished>();
+    test.record_events::<CharacterReady>();
+    test.record_events::<ClipEvent>();
+    test.record_events::<ClipLooped>();
+    test.record_events::<ClipFinished>();
     let mut animator =
         Animator::playing("WalkArc").with_root_motion(RootMotion::of("root").with_turn());
     animator
@@ -24,7 +24,7 @@ fn events_and_root_motion_reach_the_game() {
         .set_mask(&Mask::below("spine"))
         .play("Attack")
         .once();
-    let model = test.request(squire());
+    let model = test.start_loading(squire());
     let character = test.spawn((
         Character(model),
         animator,
@@ -33,16 +33,16 @@ fn events_and_root_motion_reach_the_game() {
     test.wait_for::<CharacterReady>();
     test.frames(241);
     assert_eq!(
-        test.heard::<ClipEvent>()
+        test.take_events::<ClipEvent>()
             .iter()
             .map(|event| (event.entity, &*event.name))
             .collect::<Vec<_>>(),
         [(character, "step"); 4]
     );
-    let finished = test.heard::<ClipFinished>().remove(0);
+    let finished = test.take_events::<ClipFinished>().remove(0);
     assert_eq!(
         (
-            test.heard::<ClipLooped>().len(),
+            test.take_events::<ClipLooped>().len(),
             finished.layer,
             &*finished.clip_name
         ),
@@ -97,11 +97,11 @@ fn time_can_be_scaled_paused_stepped_and_rolled_back() {
 #[test]
 fn borrowed_clips_can_be_asked_for_at_once_and_are_shared() {
     let mut test = Test::server();
-    test.listen::<RequestRefused>();
+    test.record_events::<RequestRefused>();
     let model = test.load(squire());
     let veteran = test.spawn((Character(model.clone()), Animator::playing("Idle")));
     test.frames(2);
-    let clips = test.request(asset("more_clips.glb"));
+    let clips = test.start_loading(asset("more_clips.glb"));
     test.animator(veteran)
         .add_clips(clips.clone(), BoneLengths::Keep)
         .play("Bow")
@@ -110,7 +110,7 @@ fn borrowed_clips_can_be_asked_for_at_once_and_are_shared() {
         Character(model),
         Animator::playing("Cheer").with_clips(clips, BoneLengths::Keep),
     ));
-    test.until("the clips", |world| {
+    test.run_until("the clips", |world| {
         world.get::<Animator>(recruit).unwrap().clip().is_some()
     });
     let [veteran, recruit] = [veteran, recruit].map(|entity| test.animator(entity).clone());
@@ -118,7 +118,7 @@ fn borrowed_clips_can_be_asked_for_at_once_and_are_shared() {
         (
             veteran.clip_name(),
             recruit.clip_name(),
-            test.heard::<RequestRefused>().len()
+            test.take_events::<RequestRefused>().len()
         ),
         (Some("Bow"), Some("Cheer"), 0)
     );
@@ -132,7 +132,7 @@ fn borrowed_clips_can_be_asked_for_at_once_and_are_shared() {
 fn a_wrong_request_is_heard_from_any_schedule_and_in_any_crowd() {
     for schedule in [First.intern(), Update.intern(), Last.intern()] {
         let mut test = Test::server();
-        test.listen::<RequestRefused>();
+        test.record_events::<RequestRefused>();
         test.add_systems(schedule, |mut asking: Query<&mut Animator, Added<Name>>| {
             asking
                 .iter_mut()
@@ -149,31 +149,10 @@ fn a_wrong_request_is_heard_from_any_schedule_and_in_any_crowd() {
                 .insert_batch(asking.iter().map(|&entity| (entity, Name::new("asks"))));
             test.frames(2);
             assert_eq!(
-                test.heard::<RequestRefused>().len(),
+                test.take_events::<RequestRefused>().len(),
                 asking.len(),
                 "{schedule:?}"
             );
         }
     }
-}
-
-#[test]
-fn our_systems_have_one_order() {
-    let mut test = Test::new(MinimalPlugins.build().add(AssetPlugin::default()), |app| {
-        app.configure_schedules(ScheduleBuildSettings {
-            ambiguity_detection: LogLevel::Error,
-            ..default()
-        });
-        app.edit_schedule(First, |first| _ = first.set_build_settings(default()));
-    });
-    test.frames(1);
-    let schedules = test.world().resource::<Schedules>();
-    assert!(
-        schedules
-            .get(PostUpdate)
-            .unwrap()
-            .graph()
-            .conflicting_systems()
-            .is_empty()
-    );
 }

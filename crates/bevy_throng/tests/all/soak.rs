@@ -110,7 +110,7 @@ fn ten_thousand_random_frames_stay_right_and_flat() {
         for &entity in &living {
             let readback = world.get::<BoneReadback>(entity).unwrap();
             if let (Some(from), Some(read)) = (readback.frame(), readback.get(0)) {
-                crate::bones::assert_near(
+                assert_near(
                     read,
                     history.iter().find(|(frame, _)| *frame == from).unwrap().1[&entity],
                     1.0,
