@@ -1,5 +1,10 @@
-//! Devices that lack something, run out, or are lost.
+//! Devices that lack a feature, run out of room, or are lost.
 
+use std::process::Command;
+use std::sync::Arc;
+
+use bevy::app::PluginGroupBuilder;
+use bevy::light::NotShadowCaster;
 use bevy::prelude::*;
 use bevy::render::batching::gpu_preprocessing::{GpuPreprocessingMode, GpuPreprocessingSupport};
 use bevy::render::error_handler::{ErrorType, RenderErrorHandler, RenderErrorPolicy};
@@ -8,26 +13,32 @@ use bevy::render::settings::{WgpuLimits, WgpuSettings, WgpuSettingsPriority};
 use bevy::render::{RenderApp, RenderStartup, init_gpu_resource};
 use bevy_throng::CharacterError;
 use bevy_throng::prelude::*;
-use throng_testing::{Limb, Scratch, asset};
+use throng_testing::{Limb, Scratch};
 
 use crate::harness::*;
+use crate::motion::check_motion_vectors;
+
+/// The environment variable that tells a test that it has a process to itself.
+const ALONE: &str = "THRONG_TEST_ALONE";
+
+/// Runs one test of this binary in a new process, and asserts that it ran and passed.
+fn run_in_own_process(test_path: &str) {
+    let output = Command::new(std::env::current_exe().unwrap())
+        .args(["--exact", test_path])
+        .env(ALONE, "1")
+        .output()
+        .unwrap();
+    let printed = String::from_utf8_lossy(&output.stdout);
+    assert!(output.status.success(), "{printed}");
+    assert!(printed.contains("1 passed"), "{printed}");
+}
 
 #[test]
 fn webgl2_limits_fall_back_to_the_cpu() {
     // Bevy decides once for the whole process whether there are storage buffers.
-    const ALONE: &str = "THRONG_TEST_ALONE";
     if std::env::var_os(ALONE).is_none() {
-        let mut alone = std::process::Command::new(std::env::current_exe().unwrap());
-        let output = alone
-            .args(["--exact", "devices::webgl2_limits_fall_back_to_the_cpu"])
-            .env(ALONE, "1")
-            .output()
-            .unwrap();
-        let printed = String::from_utf8_lossy(&output.stdout);
-        return assert!(
-            output.status.success() && printed.contains("1 passed"),
-            "{printed}"
-        );
+        run_in_own_process("devices::webgl2_limits_fall_back_to_the_cpu");
+        return;
     }
     let settings = WgpuSettings {
         priority: WgpuSettingsPriority::WebGL2,
@@ -36,134 +47,140 @@ fn webgl2_limits_fall_back_to_the_cpu() {
     };
     let mut test = Test::drawing_with(plugins(settings), |_| {});
     test.record_events::<CharacterFailed>();
-    let long = test.load(Scratch::default().write("long.glb", Limb::bending(300, 1.0).to_glb()));
-    test.spawn(Character(long));
+
+    // A skin that is too large for a uniform buffer is reported, and others are still drawn.
+    let folder = Scratch::default();
+    let long_limb = test.load(folder.write("long.glb", Limb::bending(300, 1.0).to_glb()));
+    test.spawn(Character(long_limb));
     compare_with_bevy(&mut test, &squire(), "Attack", 0.4);
+    let failures = test.take_events::<CharacterFailed>();
+    assert_eq!(failures.len(), 1);
     assert!(matches!(
-        test.take_events::<CharacterFailed>()[..],
-        [CharacterFailed {
-            error: CharacterError::SkinTooLarge {
-                joints: 300,
-                limit: 256,
-                ..
-            },
+        failures[0].error,
+        CharacterError::SkinTooLarge {
+            joints: 300,
+            limit: 256,
             ..
-        }]
+        }
     ));
 
+    // The default back end is the GPU, but the CPU does the work.
     let model = test.load(squire());
     test.spawn((Character(model), Animator::playing("Run")));
     test.frames(2);
-    assert_eq!(
-        BACKENDS.map(|backend| test.stats().characters(backend)),
-        [0, 1]
-    );
+    assert_eq!(test.stats().characters(AnimationBackend::Gpu), 0);
+    assert_eq!(test.stats().characters(AnimationBackend::Cpu), 1);
 }
 
-#[test]
-fn without_gpu_preprocessing_the_cpu_fills_bevys_own_palettes() {
-    // Bevy does this by itself on GLES and on some phones.
+/// Plugins with Bevy's GPU mesh preprocessing off, as Bevy has it on GLES and on some phones.
+fn plugins_without_gpu_preprocessing() -> PluginGroupBuilder {
     fn turn_off(world: &mut World) {
         world.insert_resource(GpuPreprocessingSupport {
             max_supported_mode: GpuPreprocessingMode::None,
         });
     }
-    let plugins = || {
-        plugins(default()).add(|app: &mut App| {
-            let render_app = app.sub_app_mut(RenderApp);
-            turn_off(render_app.world_mut());
-            render_app.add_systems(
-                RenderStartup,
-                turn_off.after(init_gpu_resource::<GpuPreprocessingSupport>),
-            );
-        })
-    };
-    compare_with_bevy(
-        &mut Test::drawing_with(plugins(), |_| {}),
-        &asset("squire.glb"),
-        "Run",
-        0.3,
-    );
-    crate::motion::check_motion_vectors(plugins());
+    plugins(default()).add(|app: &mut App| {
+        let render_app = app.sub_app_mut(RenderApp);
+        turn_off(render_app.world_mut());
+        // Bevy asks the device again when the renderer starts.
+        render_app.add_systems(
+            RenderStartup,
+            turn_off.after(init_gpu_resource::<GpuPreprocessingSupport>),
+        );
+    })
+}
+
+#[test]
+fn without_gpu_preprocessing_the_cpu_fills_bevys_own_palettes() {
+    let mut test = Test::drawing_with(plugins_without_gpu_preprocessing(), |_| {});
+    compare_with_bevy(&mut test, &squire(), "Run", 0.3);
+    drop(test);
+    check_motion_vectors(plugins_without_gpu_preprocessing());
 }
 
 #[test]
 fn characters_past_the_devices_limit_wait_for_room() {
-    let limits = WgpuLimits {
-        max_storage_buffer_binding_size: 128 << 20,
-        ..WgpuLimits::default()
-    };
-    let mut test = Test::drawing_with(
-        plugins(WgpuSettings {
-            priority: WgpuSettingsPriority::WebGPU,
-            limits,
+    let settings = WgpuSettings {
+        priority: WgpuSettingsPriority::WebGPU,
+        limits: WgpuLimits {
+            max_storage_buffer_binding_size: 128 << 20,
             ..default()
-        }),
-        |_| {},
-    );
+        },
+        ..default()
+    };
+    let mut test = Test::drawing_with(plugins(settings), |_| {});
     test.record_events::<CharacterFailed>();
-    let (model, long) = (
-        test.load(squire()),
-        test.load(Scratch::default().write("long.glb", Limb::still(1024).to_glb())),
-    );
+    let folder = Scratch::default();
+    let model = test.load(squire());
+    let long_limb = test.load(folder.write("long.glb", Limb::still(1024).to_glb()));
     test.spawn((Character(model), Animator::playing("Run").with_speed(0.0)));
     let expected = test.settled_picture();
-    let crowd: Vec<_> = (0..2050)
-        .map(|_| {
-            test.spawn((
-                Character(long.clone()),
-                Transform::from_xyz(0.0, 0.0, 500.0),
-            ))
-        })
-        .collect();
-    assert_same(
-        &test.settled_picture(),
-        &expected,
-        "those that fit keep drawing",
-    );
-    let failed = test.take_events::<CharacterFailed>();
-    assert!(failed.len() == 3 && matches!(failed[0].error, CharacterError::PalettesFull { .. }));
+    assert_shows_squire(&expected);
 
-    let leaving: Vec<_> = crowd
-        .iter()
-        .filter(|&&entity| test.world().get::<Children>(entity).is_some())
-        .take(3)
-        .collect();
-    leaving
-        .into_iter()
-        .for_each(|&entity| test.entity(entity).despawn());
+    // 128 MiB holds 2,048 palettes of 1,024 matrices. With the squire there, 2,047 fit.
+    let crowd = test.spawn_many(2050, (Character(long_limb), OUT_OF_VIEW));
+    let picture = test.settled_picture();
+    assert_same(&picture, &expected, "those that fit keep drawing");
+    let failures = test.take_events::<CharacterFailed>();
+    assert_eq!(failures.len(), 3);
+    assert!(matches!(
+        failures[0].error,
+        CharacterError::PalettesFull { .. }
+    ));
+
+    // A character that fits has meshes as its children. When three leave, the rest get theirs.
+    let mut fitting = crowd;
+    fitting.retain(|&character| test.has::<Children>(character));
+    test.despawn_all(&fitting[..3]);
     test.frames(1);
     assert_eq!(test.count::<(With<Character>, Without<Children>)>(), 0);
 }
 
 #[test]
 fn characters_past_bevys_limit_on_skinned_meshes_are_hidden() {
+    /// The most skinned meshes that the plugin gives to Bevy. Each character here has one.
+    const LIMIT: usize = 131_000;
+
     let mut test = Test::drawing();
     test.record_events::<CharacterFailed>();
-    let model = test.load(Scratch::default().write("tiny.glb", Limb::still(1).to_glb()));
-    let crowd = |count| {
-        (0..count)
-            .map(|_| {
-                (
-                    Character(model.clone()),
-                    Transform::from_scale(Vec3::splat(1e-3)),
-                    bevy::light::NotShadowCaster,
-                )
-            })
-            .collect::<Vec<_>>()
-    };
-    let first: Vec<_> = test.world_mut().spawn_batch(crowd(131_100)).collect();
-    test.frames(2);
-    assert!(
-        matches!(&test.take_events::<CharacterFailed>()[..], failed if failed.len() == 100 && matches!(failed[0].error, CharacterError::TooManyMeshes { .. }))
+    let folder = Scratch::default();
+    let model = test.load(folder.write("tiny.glb", Limb::still(1).to_glb()));
+    // These cover next to no pixels, which keeps a software driver quick.
+    let tiny = (
+        Character(model),
+        Transform::from_scale(Vec3::splat(1e-3)),
+        NotShadowCaster,
     );
-    // Bevy adds a frame's new skins before it frees the old ones.
-    first[..5000]
-        .iter()
-        .for_each(|&entity| test.entity(entity).despawn());
-    test.world_mut().spawn_batch(crowd(4000));
+
+    let batch = vec![tiny.clone(); LIMIT + 100];
+    let crowd: Vec<Entity> = test.world_mut().spawn_batch(batch).collect();
     test.frames(2);
-    assert_eq!(test.count::<With<CharacterPart>>(), 130_100);
+    let failures = test.take_events::<CharacterFailed>();
+    assert_eq!(failures.len(), 100);
+    assert!(matches!(
+        failures[0].error,
+        CharacterError::TooManyMeshes { .. }
+    ));
+
+    // Bevy adds a frame's new skins before it frees the old ones, so leaving and joining in the
+    // same frame could overflow it although the total falls.
+    test.despawn_all(&crowd[..5000]);
+    test.world_mut().spawn_batch(vec![tiny; 4000]);
+    test.frames(2);
+    let everyone = crowd.len() - 5000 + 4000;
+    assert_eq!(test.count::<With<CharacterPart>>(), everyone);
+}
+
+/// Destroys the device, and runs frames until Bevy has made another.
+fn replace_device(test: &mut Test) {
+    let old_device = test.world().resource::<RenderDevice>().clone();
+    let old_queue = test.world().resource::<RenderQueue>().0.clone();
+    old_device.wgpu_device().destroy();
+    // Polling delivers the news of the loss. Its own result does not matter.
+    _ = old_device.poll(wgpu::PollType::wait_indefinitely());
+    test.run_until("a new device", |world| {
+        !Arc::ptr_eq(&world.resource::<RenderQueue>().0, &old_queue)
+    });
 }
 
 #[test]
@@ -183,17 +200,9 @@ fn characters_come_back_after_the_device_is_lost() {
         ));
     }
     let expected = test.settled_picture();
-    let lost = test
-        .world()
-        .resource::<RenderDevice>()
-        .wgpu_device()
-        .clone();
-    let queue = test.world().resource::<RenderQueue>().0.clone();
-    lost.destroy();
-    _ = lost.poll(wgpu::PollType::wait_indefinitely());
-    test.run_until("a new device", |world| {
-        !std::sync::Arc::ptr_eq(&world.resource::<RenderQueue>().0, &queue)
-    });
+    assert_shows_squire(&expected);
+
+    replace_device(&mut test);
     test.frames(12);
     assert_same(&test.settled_picture(), &expected, "on the new device");
 }

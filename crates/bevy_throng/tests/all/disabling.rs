@@ -1,4 +1,4 @@
-//! Characters and ordinary skinned meshes with Bevy's `Disabled`.
+//! Characters and ordinary skinned meshes with Bevy's `Disabled`, as in a game that pools entities.
 
 use bevy::ecs::entity_disabling::Disabled;
 use bevy::prelude::*;
@@ -6,35 +6,44 @@ use bevy_throng::prelude::*;
 
 use crate::harness::*;
 
+/// Spawns and despawns another character, which overwrites whatever palette space is free.
+fn overwrite_free_palette(test: &mut Test) {
+    let model = test.load(squire());
+    let other = test.spawn((Character(model), frozen_at("Wave", 0.5)));
+    test.frames(2);
+    test.entity(other).despawn();
+}
+
 #[test]
 fn a_pooled_character_is_drawn_only_while_it_is_enabled() {
     let mut test = Test::drawing();
     test.record_events::<CharacterReady>();
-    let (empty, model) = (test.picture(), test.load(squire()));
-    let bundle = (Character(model), frozen_at("Run", 0.2));
-    let plain = test.spawn(bundle.clone());
+    let empty = test.picture();
+    let model = test.load(squire());
+    let runner = (Character(model), frozen_at("Run", 0.2));
+    let never_disabled = test.spawn(runner.clone());
     let expected = test.settled_picture();
-    test.entity(plain).despawn();
+    assert_differs(&expected, &empty, "never disabled");
+    test.entity(never_disabled).despawn();
 
-    let pooled = test.spawn((bundle, Disabled));
+    let pooled = test.spawn((runner, Disabled));
     for _ in 0..2 {
         assert_same(&test.settled_picture(), &empty, "disabled");
-        // Another character takes the slots that it had.
-        let other = (Character(test.load(squire())), frozen_at("Wave", 0.5));
-        let other = test.spawn(other);
-        test.frames(2);
-        test.entity(other).despawn();
+        overwrite_free_palette(&mut test);
         test.entity(pooled).remove::<Disabled>();
         assert_same(&test.picture(), &expected, "enabled");
         test.entity(pooled).insert(Disabled);
     }
-    assert_eq!(
-        test.take_events::<CharacterReady>()
-            .iter()
-            .filter(|ready| ready.entity == pooled)
-            .count(),
-        1
-    );
+
+    // It was enabled twice, but became ready only once.
+    let mut ready = test.take_events::<CharacterReady>();
+    ready.retain(|event| event.entity == pooled);
+    assert_eq!(ready.len(), 1);
+}
+
+fn is_visible_next_frame(test: &mut Test, entity: Entity) -> bool {
+    test.frames(1);
+    test.get::<InheritedVisibility>(entity).get()
 }
 
 #[test]
@@ -44,34 +53,26 @@ fn what_follows_a_bone_is_hidden_with_its_character() {
     let character = test.spawn(Character(model));
     let torch = test.spawn((Visibility::Inherited, AttachedTo::new(character, "hand.r")));
     let flame = test.spawn((Visibility::Inherited, ChildOf(torch)));
-    let mut is_shown_after = |change: fn(EntityWorldMut)| {
-        change(test.entity(character));
-        test.frames(1);
-        test.world()
-            .get::<InheritedVisibility>(flame)
-            .unwrap()
-            .get()
-    };
-    assert!(is_shown_after(|_| {}));
-    assert!(!is_shown_after(
-        |mut character| _ = character.insert(Visibility::Hidden)
-    ));
-    assert!(is_shown_after(
-        |mut character| _ = character.insert(Visibility::Inherited)
-    ));
-    assert!(!is_shown_after(
-        |mut character| _ = character.insert(Disabled)
-    ));
-    assert!(is_shown_after(
-        |mut character| _ = character.remove::<Disabled>()
-    ));
+    assert!(is_visible_next_frame(&mut test, flame));
+
+    test.entity(character).insert(Visibility::Hidden);
+    assert!(!is_visible_next_frame(&mut test, flame));
+    test.entity(character).insert(Visibility::Inherited);
+    assert!(is_visible_next_frame(&mut test, flame));
+
+    test.entity(character).insert(Disabled);
+    assert!(!is_visible_next_frame(&mut test, flame));
+    test.entity(character).remove::<Disabled>();
+    assert!(is_visible_next_frame(&mut test, flame));
 }
 
 #[test]
 fn an_ordinary_skinned_mesh_can_be_disabled_and_enabled() {
     let mut test = Test::drawing();
-    let root = test.spawn_bevy_scene(squire(), Some(2), 0.2, Transform::IDENTITY);
+    let root = test.spawn_bevy_scene(squire(), Some(RUN_CLIP), 0.2, Transform::IDENTITY);
     let expected = test.settled_picture();
+    assert_shows_squire(&expected);
+
     test.entity(root).insert_recursive::<Children>(Disabled);
     test.frames(3);
     test.entity(root).remove_recursive::<Children, Disabled>();

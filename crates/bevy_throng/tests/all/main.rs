@@ -1,7 +1,12 @@
-//! The plugin in real Bevy apps. One binary, since each that links Bevy is slow to build.
-//! Every test that draws fails where there is no adapter.
+//! Tests of the plugin in real Bevy apps, through its public API. Start with [`harness`].
+//!
+//! They are all in one binary, since each binary that links Bevy is slow to build. A test that
+//! draws fails where there is no adapter. A test that needs the corpus, a folder of other people's
+//! glTF files, says that it was skipped where there is none. docs/testing.md has more on both.
 
 mod bones;
+mod culling;
+mod detail;
 mod devices;
 mod disabling;
 mod drawing;
@@ -16,3 +21,4 @@ mod scenes;
 mod schedules;
 mod server;
 mod soak;
+mod user_shader;

@@ -1,5 +1,9 @@
-//! Motion vectors, seen through a material of the test's own.
+//! Motion vectors, which temporal anti-aliasing and motion blur read.
+//!
+//! They come from the previous frame's palette, so these tests check that it is right. A material
+//! that paints each pixel with its motion vector lets them compare pictures like any other test.
 
+use bevy::app::PluginGroupBuilder;
 use bevy::asset::uuid_handle;
 use bevy::core_pipeline::prepass::MotionVectorPrepass;
 use bevy::prelude::*;
@@ -11,7 +15,7 @@ use image::RgbImage;
 use crate::harness::*;
 
 const SHADER: Handle<Shader> = uuid_handle!("0d6c3f0a-5a55-4f0e-9d0b-6f3a5c1e7b21");
-const SOURCE: &str = "
+const SHADER_SOURCE: &str = "
 #import bevy_pbr::{forward_io::VertexOutput, prepass_utils::prepass_motion_vector}
 
 @fragment
@@ -19,100 +23,102 @@ fn fragment(in: VertexOutput) -> @location(0) vec4<f32> {
     return vec4(0.3 + 3.0 * prepass_motion_vector(in.position, 0u), 1.0, 1.0);
 }";
 
-/// Paints each pixel with its motion vector.
+/// Paints each pixel with its motion vector, in red and green.
 #[derive(Asset, TypePath, AsBindGroup, Clone)]
-pub struct Motion {}
+struct MotionMaterial {}
 
-impl Material for Motion {
+impl Material for MotionMaterial {
     fn fragment_shader() -> ShaderRef {
         SHADER.into()
     }
 }
 
-pub fn showing_motion(plugins: bevy::app::PluginGroupBuilder) -> (Test, Handle<Motion>) {
+/// A drawing app whose camera has motion vectors, and the material that shows them.
+fn app_showing_motion(plugins: PluginGroupBuilder) -> (Test, Handle<MotionMaterial>) {
     let mut test = Test::drawing_with(plugins, |app| {
-        _ = app.add_plugins(MaterialPlugin::<Motion>::default())
+        app.add_plugins(MaterialPlugin::<MotionMaterial>::default());
     });
-    test.world_mut()
-        .resource_mut::<Assets<Shader>>()
-        .insert(&SHADER, Shader::from_wgsl(SOURCE, "motion.wgsl"))
-        .unwrap();
-    let (camera, material) = (test.camera, test.world_mut().add_asset(Motion {}));
+    let shader = Shader::from_wgsl(SHADER_SOURCE, "motion.wgsl");
+    let mut shaders = test.world_mut().resource_mut::<Assets<Shader>>();
+    shaders.insert(&SHADER, shader).unwrap();
+    let material = test.world_mut().add_asset(MotionMaterial {});
+    let camera = test.camera;
     test.entity(camera).insert(MotionVectorPrepass);
     (test, material)
 }
 
-pub fn check_motion_vectors(plugins: bevy::app::PluginGroupBuilder) {
-    let (mut test, material) = showing_motion(plugins);
-    let (model, moved) = (test.load(squire()), Transform::from_xyz(0.1, 0.0, 0.0));
-    let stock = test.spawn_bevy_scene(squire(), Some(2), 0.1, Transform::IDENTITY);
-    let world = test.world_mut();
-    for mesh in world
-        .query_filtered::<Entity, (With<Mesh3d>, With<ChildOf>)>()
-        .iter(world)
-        .collect::<Vec<_>>()
-    {
-        world
-            .entity_mut(mesh)
+/// Where the squire moves to from the origin, in the same frame as its clip goes on a little.
+const MOVED: Transform = Transform::from_xyz(0.1, 0.0, 0.0);
+
+/// What Bevy draws for a squire that moves to [`MOVED`], and from 0.1 s to 0.15 s of "Run".
+struct BevysPictures {
+    /// The frame of the move.
+    moving: RgbImage,
+    /// A later frame, in which nothing moves.
+    still: RgbImage,
+}
+
+fn take_bevys_pictures(test: &mut Test, material: &Handle<MotionMaterial>) -> BevysPictures {
+    let scene = test.spawn_bevy_scene(squire(), Some(RUN_CLIP), 0.1, Transform::IDENTITY);
+    // The ground is the only mesh that has no parent.
+    for mesh in test.matching::<(With<Mesh3d>, With<ChildOf>)>() {
+        test.entity(mesh)
             .remove::<MeshMaterial3d<StandardMaterial>>()
             .insert(MeshMaterial3d(material.clone()));
     }
     test.frames(4);
-    test.entity(stock).insert(moved);
-    test.world_mut()
-        .query::<&mut AnimationPlayer>()
-        .single_mut(test.world_mut())
-        .unwrap()
-        .seek_all_by(0.05);
-    let (moving, still) = (test.picture(), test.settled_picture());
+
+    test.entity(scene).insert(MOVED);
+    test.seek_bevy_player_by(0.05);
+    let moving = test.picture();
+    let still = test.settled_picture();
     assert_differs(&moving, &still, "motion shows");
-    test.entity(stock).despawn();
+    test.entity(scene).despawn();
+    BevysPictures { moving, still }
+}
+
+/// Asserts that, on both back ends, a character that moves has Bevy's motion vectors, and one that
+/// has only just appeared has none.
+pub fn check_motion_vectors(plugins: PluginGroupBuilder) {
+    let (mut test, material) = app_showing_motion(plugins);
+    let model = test.load(squire());
+    let BevysPictures { moving, still } = take_bevys_pictures(&mut test, &material);
 
     for backend in BACKENDS {
-        let look = (
+        let painted_squire = (
             Character(model.clone()),
             CharacterMaterial::all(material.clone()),
             backend,
         );
-        let character = test.spawn((look.clone(), frozen_at("Run", 0.1)));
+        let after_the_move = (MOVED, frozen_at("Run", 0.15));
+
+        // It moves in the very frame in which a crowd makes the palette buffers grow.
+        let character = test.spawn((painted_squire.clone(), frozen_at("Run", 0.1)));
         test.frames(4);
-        test.entity(character)
-            .insert((moved, frozen_at("Run", 0.15)));
-        // The buffers are replaced in this very frame.
-        let crowd: Vec<_> = (0..100)
-            .map(|_| {
-                test.spawn((
-                    Character(model.clone()),
-                    Transform::from_xyz(0.0, 0.0, 500.0),
-                ))
-            })
-            .collect();
-        assert_same(
-            &test.picture(),
-            &moving,
-            &format!("in motion on {backend:?}"),
-        );
+        test.entity(character).insert(after_the_move.clone());
+        let crowd = test.spawn_many(100, (Character(model.clone()), OUT_OF_VIEW));
+        let context = format!("in motion on {backend:?}");
+        assert_same(&test.picture(), &moving, &context);
         assert_same(&test.picture(), &still, "at rest again");
 
-        test.entity(character).insert((
-            Visibility::Hidden,
-            Transform::IDENTITY,
-            frozen_at("Idle", 0.0),
-        ));
+        // What it did while it was hidden is not motion.
+        let elsewhere = (Transform::IDENTITY, frozen_at("Idle", 0.0));
+        test.entity(character)
+            .insert((Visibility::Hidden, elsewhere));
         test.frames(2);
         test.entity(character)
-            .insert((Visibility::Inherited, moved, frozen_at("Run", 0.15)));
+            .insert((Visibility::Inherited, after_the_move.clone()));
         assert_same(&test.picture(), &still, "back in view");
 
+        // Nor is the pose that another character left in the same palette.
         test.entity(character).insert(frozen_at("Wave", 0.0));
         test.frames(2);
         test.entity(character).despawn();
-        let successor = test.spawn((look, moved, frozen_at("Run", 0.15)));
-        assert_same(&test.picture(), &still, "new, in another's slots");
-        crowd
-            .into_iter()
-            .chain([successor])
-            .for_each(|entity| test.entity(entity).despawn());
+        let successor = test.spawn((painted_squire, after_the_move));
+        assert_same(&test.picture(), &still, "new, in another's palette");
+
+        test.despawn_all(&crowd);
+        test.entity(successor).despawn();
     }
 }
 
@@ -121,62 +127,58 @@ fn motion_vectors_match_bevys_and_are_never_someone_elses() {
     check_motion_vectors(plugins(default()));
 }
 
-/// The second frame of an attack.
-fn mid_swing(test: &mut Test, character: Entity) -> RgbImage {
+/// The picture of a frame in which a character's sword is moving.
+fn picture_mid_swing(test: &mut Test, character: Entity) -> RgbImage {
     test.entity(character).insert(frozen_at("Attack", 0.42));
     test.frames(4);
     test.animator(character).seek(0.46);
     test.picture()
 }
 
+/// Spawns a squire, hides the sword of its file, attaches `sword` in its place, and asserts that
+/// the picture is as it was.
+fn check_sword_as_prop(test: &mut Test, squire: impl Bundle, sword: Prop, context: &str) {
+    let side_on = Transform::from_rotation(Quat::from_rotation_y(1.6));
+    let character = test.spawn((squire, side_on));
+    let expected = picture_mid_swing(test, character);
+
+    test.entity(character).insert(HiddenParts::new(["Sword"]));
+    assert_differs(&picture_mid_swing(test, character), &expected, "unarmed");
+
+    let grip = BoneOffset(Transform::from_xyz(0.03, -0.085, 0.0));
+    let prop = test.spawn((sword, AttachedTo::new(character, "hand.r"), grip));
+    assert_same(&picture_mid_swing(test, character), &expected, context);
+
+    test.entity(character).despawn();
+    assert!(!test.exists(prop));
+    assert_eq!(test.count::<With<CharacterPart>>(), 0);
+}
+
 #[test]
 fn a_prop_attached_at_run_time_looks_like_one_in_the_file() {
-    let (mut test, material) = showing_motion(plugins(default()));
+    /// The sword's index among the meshes of the squire's file.
+    const SWORD_MESH: usize = 2;
+
+    let (mut test, motion) = app_showing_motion(plugins(default()));
     let model = test.load(squire());
     let gltf: Handle<Gltf> = test.load(squire());
-    let world = test.world();
-    let mesh = &world.resource::<Assets<Gltf>>().get(&gltf).unwrap().meshes[2];
-    let mesh = world
-        .resource::<Assets<bevy::gltf::GltfMesh>>()
-        .get(mesh)
-        .unwrap()
-        .primitives[0]
-        .mesh
-        .clone();
-    let grip = BoneOffset(Transform::from_xyz(0.03, -0.085, 0.0));
-    let red = test
-        .world_mut()
-        .add_asset::<StandardMaterial>(Color::srgb(1.0, 0.0, 0.0));
-    let looks = [
-        (
-            CharacterMaterial::all(material.clone()),
-            Prop::mesh(mesh.clone(), material),
-        ),
-        (
-            CharacterMaterial::part("Sword", red.clone()),
-            Prop::mesh(mesh, red),
-        ),
-    ];
-    for (backend, (look, prop)) in BACKENDS
-        .into_iter()
-        .flat_map(|backend| looks.clone().map(|look| (backend, look)))
-    {
-        let character = test.spawn((
-            Character(model.clone()),
-            look,
-            backend,
-            Transform::from_rotation(Quat::from_rotation_y(1.6)),
-        ));
-        let expected = mid_swing(&mut test, character);
-        test.entity(character).insert(HiddenParts::new(["Sword"]));
-        assert_differs(&mid_swing(&mut test, character), &expected, "unarmed");
-        let prop = test.spawn((prop, AttachedTo::new(character, "hand.r"), grip));
-        assert_same(
-            &mid_swing(&mut test, character),
-            &expected,
-            &format!("armed again on {backend:?}"),
+    let sword = test.asset(&test.asset(&gltf).meshes[SWORD_MESH]);
+    let sword_mesh = sword.primitives[0].mesh.clone();
+    let red = test.add_material(Color::srgb(1.0, 0.0, 0.0));
+
+    for backend in BACKENDS {
+        let squire = (Character(model.clone()), backend);
+        check_sword_as_prop(
+            &mut test,
+            (squire.clone(), CharacterMaterial::all(motion.clone())),
+            Prop::mesh(sword_mesh.clone(), motion.clone()),
+            &format!("the prop's motion on {backend:?}"),
         );
-        test.entity(character).despawn();
-        assert!(test.world().get_entity(prop).is_err() && test.count::<With<CharacterPart>>() == 0);
+        check_sword_as_prop(
+            &mut test,
+            (squire, CharacterMaterial::part("Sword", red.clone())),
+            Prop::mesh(sword_mesh.clone(), red.clone()),
+            &format!("the prop's shading on {backend:?}"),
+        );
     }
 }

@@ -1,99 +1,151 @@
-//! Characters in saved scenes, and loader settings in `.meta` files.
+//! Characters in scenes that are saved through reflection, and loader settings in `.meta` files.
 
 use bevy::asset::{EphemeralHandleBehavior, HandleDeserializeProcessor, HandleSerializeProcessor};
+use bevy::mesh::skinning::SkinnedMesh;
 use bevy::prelude::*;
 use bevy::reflect::serde::{ReflectDeserializer, ReflectSerializer};
 use bevy::world_serialization::{DynamicEntity, DynamicWorldBuilder};
 use bevy_throng::prelude::*;
-use bevy_throng::{CharacterLoaderSettings, FullDetail};
+use bevy_throng::{CharacterLoaderSettings, FullDetail, SceneChoice};
+use image::RgbImage;
+use serde::Deserialize;
 use serde::de::DeserializeSeed;
 
 use crate::harness::*;
 
-/// The bits of each entity, and its components. Bevy's scene files hold the same as RON.
-type Saved = Vec<(u64, Vec<serde_json::Value>)>;
-
-fn save(test: &mut Test, entities: [Entity; 2]) -> Saved {
-    let registry = test.world().resource::<AppTypeRegistry>().read();
-    let scene = DynamicWorldBuilder::from_world(test.world(), &registry)
-        .extract_entities(entities.into_iter())
-        .build();
-    let processor = HandleSerializeProcessor {
-        ephemeral_handle_behavior: EphemeralHandleBehavior::Error,
-    };
-    let save = |entity: DynamicEntity| {
-        let components = entity.components.iter().map(|component| {
-            serde_json::to_value(ReflectSerializer::with_processor(
-                &**component,
-                &registry,
-                &processor,
-            ))
-            .unwrap()
-        });
-        (entity.entity.to_bits(), components.collect())
-    };
-    scene.entities.into_iter().map(save).collect()
+/// An entity as JSON. Bevy's scene files hold the same as RON.
+///
+/// `scene_v1.json` has each as an array of the two fields, so their order matters.
+#[derive(Deserialize)]
+struct SavedEntity {
+    /// From `Entity::to_bits`.
+    bits: u64,
+    components: Vec<serde_json::Value>,
 }
 
-fn load(test: &mut Test, saved: Saved) {
-    let (registry, mut server) = (
-        test.world().resource::<AppTypeRegistry>().clone(),
-        test.world().resource::<AssetServer>().clone(),
-    );
-    let mut load = |component: serde_json::Value| {
-        let (registry, mut processor) = (
-            registry.read(),
-            HandleDeserializeProcessor {
-                load_from_path: &mut server,
-            },
-        );
-        ReflectDeserializer::with_processor(&registry, &mut processor)
-            .deserialize(&component)
-            .unwrap()
-    };
-    let entities = saved.into_iter().map(|(bits, components)| DynamicEntity {
-        entity: Entity::from_bits(bits),
-        components: components.into_iter().map(&mut load).collect(),
-    });
-    let scene = DynamicWorld {
-        resources: Vec::new(),
-        entities: entities.collect(),
-    };
+/// Copies the reflected components of some entities.
+fn extract_scene(test: &Test, entities: &[Entity]) -> DynamicWorld {
+    let registry = test.world().resource::<AppTypeRegistry>().read();
+    DynamicWorldBuilder::from_world(test.world(), &registry)
+        .extract_entities(entities.iter().copied())
+        .build()
+}
+
+fn spawn_scene(test: &mut Test, scene: &DynamicWorld) {
     scene
         .write_to_world(test.world_mut(), &mut default())
         .unwrap();
 }
 
-#[test]
-fn a_scene_with_characters_saves_and_loads() {
-    let mut test = Test::drawing();
-    let (model, clips, shield) = (
-        test.load("squire.glb"),
-        test.load("more_clips.glb"),
-        test.load("shield.glb"),
-    );
-    let material = test
-        .world()
-        .load_asset::<StandardMaterial>("shield.glb#DefaultMaterial/std");
-    test.run_until("a material", |world| {
-        world.resource::<AssetServer>().is_loaded(&material)
-    });
-    let mut animator = frozen_at("Cheer", 0.2).with_clips(clips.clone(), BoneLengths::Keep);
+/// Serialises some entities. Handles become asset paths, and one that has no path is a failure.
+fn save(test: &Test, entities: &[Entity]) -> Vec<SavedEntity> {
+    let scene = extract_scene(test, entities);
+    let registry = test.world().resource::<AppTypeRegistry>().read();
+    let handles_as_paths = HandleSerializeProcessor {
+        ephemeral_handle_behavior: EphemeralHandleBehavior::Error,
+    };
+
+    let mut saved = Vec::new();
+    for entity in &scene.entities {
+        let mut components = Vec::new();
+        for component in &entity.components {
+            let serializer =
+                ReflectSerializer::with_processor(&**component, &registry, &handles_as_paths);
+            components.push(serde_json::to_value(serializer).unwrap());
+        }
+        saved.push(SavedEntity {
+            bits: entity.entity.to_bits(),
+            components,
+        });
+    }
+    saved
+}
+
+/// The reverse of [`save`], short of spawning anything.
+fn deserialize(test: &Test, saved: &[SavedEntity]) -> DynamicWorld {
+    let registry = test.world().resource::<AppTypeRegistry>().read();
+    let mut server = test.asset_server().clone();
+    let mut paths_as_handles = HandleDeserializeProcessor {
+        load_from_path: &mut server,
+    };
+
+    let mut entities = Vec::new();
+    for entity in saved {
+        let mut components = Vec::new();
+        for component in &entity.components {
+            let deserializer =
+                ReflectDeserializer::with_processor(&registry, &mut paths_as_handles);
+            components.push(deserializer.deserialize(component).unwrap());
+        }
+        entities.push(DynamicEntity {
+            entity: Entity::from_bits(entity.bits),
+            components,
+        });
+    }
+    DynamicWorld {
+        resources: Vec::new(),
+        entities,
+    }
+}
+
+/// A paused animator with as much state to save as possible: borrowed clips, steering and a masked
+/// layer.
+fn elaborate_animator(clips: Handle<CharacterAsset>) -> Animator {
+    let mut animator = frozen_at("Cheer", 0.2).with_clips(clips, BoneLengths::Keep);
+    animator.steer("head", Steer::look_at(Vec3::X)).pause();
     animator
-        .steer("head", Steer::look_at(Vec3::X))
-        .pause()
         .layer(1)
         .set_mask(&Mask::below("hips").with_branch("spine", 0.0))
         .set_weight(0.6)
         .play("Run");
-    let looks = (
+    animator
+}
+
+/// Despawns the app's one character, loads `saved` in its place, and asserts that all is as it was.
+#[track_caller]
+fn assert_restores(test: &mut Test, saved: &[SavedEntity], expected: &RgbImage, context: &str) {
+    let original = test.single::<With<Character>>();
+    test.entity(original).despawn();
+    assert_differs(&test.settled_picture(), expected, "gone");
+
+    let scene = deserialize(test, saved);
+    spawn_scene(test, &scene);
+    drop(scene);
+    assert_same(&test.settled_picture(), expected, context);
+
+    // The components that do not show in a picture are back too.
+    let complete = test.count::<(With<BoneReadback>, With<AnimationBackend>, With<FullDetail>)>();
+    assert_eq!(complete, 1);
+
+    // The saved `Children` named parts that were not saved. None of those is left in it.
+    let restored = test.single::<With<Character>>();
+    let parts = test.count::<With<CharacterPart>>();
+    assert_eq!(test.get::<Children>(restored).len(), parts);
+}
+
+#[test]
+fn a_scene_with_characters_saves_and_loads() {
+    // The paths are relative, as they are in `scene_v1.json`. These handles keep the files loaded
+    // while no character uses them.
+    let mut test = Test::drawing();
+    let model = test.load("squire.glb");
+    let clips = test.load("more_clips.glb");
+    let shield = test.load("shield.glb");
+    let material: Handle<StandardMaterial> =
+        test.world().load_asset("shield.glb#DefaultMaterial/std");
+    test.run_until("a material", |world| {
+        world.resource::<AssetServer>().is_loaded(&material)
+    });
+
+    let character = test.spawn((
+        Character(model.clone()),
+        elaborate_animator(clips.clone()),
         HiddenParts::new(["Helmet"]),
         CharacterMaterial::part("Sword", material.clone()),
         TrackedBones::new(["head"]),
         AnimationBackend::Cpu,
         FullDetail,
-    );
-    let character = test.spawn((Character(model.clone()), animator, looks));
+    ));
     let prop = test.spawn((
         Prop::gltf(shield.clone()),
         AttachedTo::new(character, "forearm.l"),
@@ -101,33 +153,16 @@ fn a_scene_with_characters_saves_and_loads() {
     ));
     let expected = test.settled_picture();
 
-    let saved = save(&mut test, [character, prop]);
-    let released = serde_json::from_str(include_str!("scene_v1.json")).unwrap();
-    for (scene, what) in [
-        (saved, "saved now"),
-        (released, "saved by the first release"),
-    ] {
-        let character = test
-            .world_mut()
-            .query_filtered::<Entity, With<Character>>()
-            .single(test.world())
-            .unwrap();
-        test.entity(character).despawn();
-        assert_differs(&test.settled_picture(), &expected, "gone");
-        load(&mut test, scene);
-        assert_same(&test.settled_picture(), &expected, what);
-        assert_eq!(
-            test.count::<(With<BoneReadback>, With<AnimationBackend>, With<FullDetail>)>(),
-            1
-        );
-        let mut children = test
-            .world_mut()
-            .query_filtered::<&Children, With<Character>>();
-        assert_eq!(
-            children.single(test.world()).unwrap().len(),
-            test.count::<With<CharacterPart>>()
-        );
-    }
+    let saved = save(&test, &[character, prop]);
+    assert_restores(&mut test, &saved, &expected, "saved by this code");
+
+    let released: Vec<SavedEntity> = serde_json::from_str(include_str!("scene_v1.json")).unwrap();
+    assert_restores(
+        &mut test,
+        &released,
+        &expected,
+        "saved by the first release",
+    );
 }
 
 #[test]
@@ -136,29 +171,22 @@ fn a_scene_that_has_the_parts_too_does_not_double_them() {
     let model = test.load("squire.glb");
     let character = test.spawn((Character(model), frozen_at("Run", 0.2)));
     let expected = test.settled_picture();
-    let part = test.world().get::<Children>(character).unwrap()[0];
-    let registry = test.world().resource::<AppTypeRegistry>().clone();
-    let scene = DynamicWorldBuilder::from_world(test.world(), &registry.read())
-        .extract_entities([character, part].into_iter())
-        .build();
+    assert_shows_squire(&expected);
+
+    let part = test.get::<Children>(character)[0];
+    let scene = extract_scene(&test, &[character, part]);
     test.entity(character).despawn();
-    scene
-        .write_to_world(test.world_mut(), &mut default())
-        .unwrap();
+    spawn_scene(&mut test, &scene);
     assert_same(&test.settled_picture(), &expected, "loaded");
-    assert_eq!(test.count::<With<bevy::mesh::skinning::SkinnedMesh>>(), 1);
+    assert_eq!(test.count::<With<SkinnedMesh>>(), 1);
 }
 
 #[test]
 fn settings_that_a_file_leaves_out_take_their_defaults() {
-    let settings: CharacterLoaderSettings =
-        serde_json::from_str(r#"{"error_bound": 0.0, "scene": {"Name": "Hero"}}"#).unwrap();
-    assert_eq!(
-        (settings.error_bound, settings.scene, settings.detail_errors),
-        (
-            0.0,
-            bevy_throng::SceneChoice::Name("Hero".into()),
-            CharacterLoaderSettings::default().detail_errors
-        )
-    );
+    let json = r#"{"error_bound": 0.0, "scene": {"Name": "Hero"}}"#;
+    let settings: CharacterLoaderSettings = serde_json::from_str(json).unwrap();
+    assert_eq!(settings.error_bound, 0.0);
+    assert_eq!(settings.scene, SceneChoice::Name("Hero".into()));
+    let defaults = CharacterLoaderSettings::default();
+    assert_eq!(settings.detail_errors, defaults.detail_errors);
 }

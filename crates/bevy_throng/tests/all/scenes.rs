@@ -1,4 +1,8 @@
-//! glTF scenes that the plugin takes over and gives back.
+//! `ThrongScene`, which has the plugin "take over" an ordinary glTF scene.
+//!
+//! The scene's root becomes a `Character` that follows the scene's `AnimationPlayer`, and its joint
+//! and mesh entities are disabled, but for the joints that the game needs. Removing the component
+//! "gives the scene back" to Bevy.
 
 use bevy::animation::{AnimatedBy, AnimationEvent, AnimationTargetId, animated_field};
 use bevy::ecs::entity_disabling::Disabled;
@@ -6,163 +10,139 @@ use bevy::prelude::*;
 use bevy::world_serialization::WorldInstanceReady;
 use bevy_throng::prelude::*;
 use bevy_throng::{KeepJoint, ThrongScene};
+use serde_json::json;
 use throng_testing::{Limb, Scratch, mismatch};
 
 use crate::harness::*;
 
-fn named(test: &mut Test, name: &str) -> Entity {
-    test.world_mut()
-        .query_filtered::<(Entity, &Name), Allow<Disabled>>()
-        .iter(test.world())
-        .find(|(_, own)| own.as_str() == name)
-        .unwrap()
-        .0
+/// Spawns the squire as a Bevy scene at the origin, frozen at `time` seconds into "Run".
+fn spawn_runner(test: &mut Test, time: f32) -> Entity {
+    test.spawn_bevy_scene(squire(), Some(RUN_CLIP), time, Transform::IDENTITY)
 }
 
-fn take_over(test: &mut Test, root: Entity, scene: ThrongScene) {
-    test.entity(root).insert(scene);
+/// The entity with this name, even if it is disabled.
+fn named(test: &mut Test, name: &str) -> Entity {
+    let candidates = test.matching::<(With<Name>, Allow<Disabled>)>();
+    let has_name = |entity: &Entity| test.get::<Name>(*entity).as_str() == name;
+    candidates.into_iter().find(has_name).unwrap()
+}
+
+/// Adds `settings` to a scene's root, and runs frames until the plugin has taken the scene over.
+fn take_over(test: &mut Test, root: Entity, settings: ThrongScene) {
+    test.entity(root).insert(settings);
     test.run_until("the take-over", |world| {
         world.get::<Character>(root).is_some()
     });
 }
 
-fn edit_run(test: &mut Test, edit: impl FnOnce(&mut AnimationClip)) {
+/// Changes Bevy's copy of the squire's clip "Run", which must have been loaded.
+fn edit_run_clip(test: &mut Test, edit: impl FnOnce(&mut AnimationClip)) {
     let gltf = test.start_loading::<Gltf>(squire());
-    let clip = test
-        .world()
-        .resource::<Assets<Gltf>>()
-        .get(&gltf)
-        .unwrap()
-        .animations[2]
-        .clone();
-    edit(
-        &mut test
-            .world_mut()
-            .resource_mut::<Assets<AnimationClip>>()
-            .get_mut(&clip)
-            .unwrap(),
-    );
+    let clip = test.asset(&gltf).animations[RUN_CLIP].clone();
+    test.edit_asset(&clip, edit);
 }
 
 #[test]
 fn a_scene_looks_the_same_taken_over_and_given_back() {
+    // The game has hidden the helmet, and painted the sword.
     let mut test = Test::drawing();
-    let root = test.spawn_bevy_scene(squire(), Some(2), 0.2, Transform::IDENTITY);
-    let (helmet, sword, red) = (
-        named(&mut test, "Helmet"),
-        named(&mut test, "Sword"),
-        test.world_mut()
-            .add_asset::<StandardMaterial>(Color::srgb(1.0, 0.0, 0.0)),
-    );
+    let root = spawn_runner(&mut test, 0.2);
+    let helmet = named(&mut test, "Helmet");
     test.entity(helmet).insert(Visibility::Hidden);
-    let blade = test.world().get::<Children>(sword).unwrap()[0];
-    test.entity(blade).insert(MeshMaterial3d(red));
-    let (expected, joints) = (test.settled_picture(), test.count::<With<AnimatedBy>>());
+    let sword = named(&mut test, "Sword");
+    let sword_mesh = test.get::<Children>(sword)[0];
+    let red = test.add_material(Color::srgb(1.0, 0.0, 0.0));
+    test.entity(sword_mesh).insert(MeshMaterial3d(red));
+    let expected = test.settled_picture();
+    let joint_count = test.count::<With<AnimatedBy>>();
+    assert!(joint_count > 0);
 
+    // Bevy has no joint left to animate. The one target that is not disabled is the player's
+    // entity.
     take_over(&mut test, root, default());
     assert_same(&test.picture(), &expected, "taken over");
-    assert_eq!(
-        (
-            test.count::<With<AnimatedBy>>(),
-            test.count::<With<AnimationTargetId>>()
-        ),
-        (0, 1)
-    );
-    test.world_mut()
-        .query::<&mut AnimationPlayer>()
-        .single_mut(test.world_mut())
-        .unwrap()
-        .seek_all_by(0.2);
+    assert_eq!(test.count::<With<AnimatedBy>>(), 0);
+    assert_eq!(test.count::<With<AnimationTargetId>>(), 1);
+
+    test.seek_bevy_player_by(0.2);
     let later = test.picture();
     assert_differs(&later, &expected, "the player still drives it");
 
     test.entity(root).remove::<ThrongScene>();
     assert_same(&test.picture(), &later, "given back");
-    assert_eq!(
-        (
-            test.count::<With<AnimatedBy>>(),
-            test.count::<With<CharacterPart>>(),
-            test.count::<With<Disabled>>()
-        ),
-        (joints, 0, 0)
-    );
+    assert_eq!(test.count::<With<AnimatedBy>>(), joint_count);
+    assert_eq!(test.count::<With<CharacterPart>>(), 0);
+    assert_eq!(test.count::<With<Disabled>>(), 0);
+
+    // Despawning a scene that is taken over leaves no disabled joint behind.
     take_over(&mut test, root, default());
     test.entity(root).despawn();
-    assert_eq!(
-        test.count::<(With<AnimationTargetId>, Allow<Disabled>)>(),
-        0
-    );
+    let joints_left = test.count::<(With<AnimationTargetId>, Allow<Disabled>)>();
+    assert_eq!(joints_left, 0);
 }
 
 #[test]
 fn joints_that_the_game_needs_stay_in_place() {
+    const NEEDED: [&str; 4] = ["hand.l", "foot.r", "head", "hand.r"];
+
     let mut test = Test::without_renderer();
-    let root = test.spawn_bevy_scene(squire(), Some(2), 0.2, Transform::from_xyz(1.0, 2.0, 3.0));
-    let needed = ["hand.l", "foot.r", "head", "hand.r"];
-    let joints = needed.map(|name| named(&mut test, name));
-    test.spawn((Transform::IDENTITY, ChildOf(joints[0])));
-    test.entity(joints[1]).insert(KeepJoint);
+    let transform = Transform::from_xyz(1.0, 2.0, 3.0);
+    let root = test.spawn_bevy_scene(squire(), Some(RUN_CLIP), 0.2, transform);
+    let joints = NEEDED.map(|name| named(&mut test, name));
+    let [left_hand, right_foot, _head, right_hand] = joints;
+
+    // A joint is kept if it has a child of the game's, has `KeepJoint`, or is listed by name.
+    test.spawn((Transform::IDENTITY, ChildOf(left_hand)));
+    test.entity(right_foot).insert(KeepJoint);
     take_over(&mut test, root, ThrongScene::keeping(["head"]));
-    assert!(test.entity(joints[3]).contains::<Disabled>());
-    test.spawn((Transform::IDENTITY, ChildOf(joints[3])));
+
+    // A joint that was not kept comes back when it is given a child.
+    assert!(test.has::<Disabled>(right_hand));
+    test.spawn((Transform::IDENTITY, ChildOf(right_hand)));
+
+    // All four follow both the player and the plugin's steering.
     test.animator(root)
         .steer("head", Steer::look_at(Vec3::ZERO));
-    test.world_mut()
-        .query::<&mut AnimationPlayer>()
-        .single_mut(test.world_mut())
-        .unwrap()
-        .seek_all_by(0.2);
+    test.seek_bevy_player_by(0.2);
     test.frames(2);
-    for (name, joint) in needed.into_iter().zip(joints) {
-        assert_eq!(
-            mismatch(
-                test.bone(root, name).to_matrix(),
-                test.world()
-                    .get::<GlobalTransform>(joint)
-                    .unwrap()
-                    .to_matrix(),
-                2.0
-            ),
-            None,
-            "{name}"
-        );
+    for (name, joint) in NEEDED.into_iter().zip(joints) {
+        let expected = test.bone(root, name).to_matrix();
+        let actual = test.get::<GlobalTransform>(joint).to_matrix();
+        assert_eq!(mismatch(expected, actual, 2.0), None, "{name}");
     }
-    let other_foot = named(&mut test, "foot.l");
-    assert!(test.entity(other_foot).contains::<Disabled>());
+    let left_foot = named(&mut test, "foot.l");
+    assert!(test.has::<Disabled>(left_foot));
 }
 
-#[derive(AnimationEvent, Clone)]
+#[derive(AnimationEvent, Clone, Debug, PartialEq)]
 struct Step(&'static str);
 
 #[test]
 fn events_on_bevys_clips_still_fire() {
     let mut test = Test::without_renderer();
     test.record_events::<Step>();
-    let root = test.spawn_bevy_scene(squire(), Some(2), 0.0, Transform::IDENTITY);
+    let root = spawn_runner(&mut test, 0.0);
     take_over(&mut test, root, default());
     let foot = named(&mut test, "foot.l");
-    let target = *test.world().get::<AnimationTargetId>(foot).unwrap();
-    edit_run(&mut test, |clip| {
+    let foot_target = *test.get::<AnimationTargetId>(foot);
+    edit_run_clip(&mut test, |clip| {
         clip.add_event(0.2, Step("plain"));
-        clip.add_event_to_target(target, 0.3, Step("targeted"));
+        clip.add_event_to_target(foot_target, 0.3, Step("targeted"));
     });
-    test.world_mut()
-        .query::<&mut AnimationPlayer>()
-        .single_mut(test.world_mut())
-        .unwrap()
-        .playing_animations_mut()
-        .for_each(|(_, active)| _ = active.set_speed(1.0));
+
+    // The clip plays for half a second, which passes each event once.
+    let player = test.single::<With<AnimationPlayer>>();
+    let mut player = test.get_mut::<AnimationPlayer>(player);
+    for (_, animation) in player.playing_animations_mut() {
+        animation.set_speed(1.0);
+    }
     test.frames(30);
-    assert_eq!(
-        test.take_events::<Step>()
-            .iter()
-            .map(|step| step.0)
-            .collect::<Vec<_>>(),
-        ["plain", "targeted"]
-    );
-    assert!(test.entity(root).contains::<Character>());
+    let steps = test.take_events::<Step>();
+    assert_eq!(steps, [Step("plain"), Step("targeted")]);
+    assert!(test.has::<Character>(root), "it is still taken over");
 }
 
+/// A component of the game's own, which only Bevy's player can animate.
 #[derive(Component, Reflect, Clone)]
 struct Glow {
     strength: f32,
@@ -171,121 +151,116 @@ struct Glow {
 #[test]
 fn what_cannot_be_evaluated_stays_with_bevys_player() {
     let mut test = Test::without_renderer();
-    let root = test.spawn_bevy_scene(squire(), Some(2), 0.5, Transform::IDENTITY);
+    let root = spawn_runner(&mut test, 0.5);
     let head = named(&mut test, "head");
-    let target = *test
-        .entity(head)
-        .insert(Glow { strength: 0.0 })
-        .get::<AnimationTargetId>()
-        .unwrap();
+    test.entity(head).insert(Glow { strength: 0.0 });
+    let head_target = *test.get::<AnimationTargetId>(head);
     take_over(&mut test, root, default());
-    edit_run(&mut test, |clip| {
-        clip.add_curve_to_target(
-            target,
-            AnimatableCurve::new(
-                animated_field!(Glow::strength),
-                EasingCurve::new(0.0, 4.0, EaseFunction::Linear),
-            ),
-        )
+
+    // The curve is one second long, and the player is frozen half-way along it.
+    let brighten = AnimatableCurve::new(
+        animated_field!(Glow::strength),
+        EasingCurve::new(0.0, 4.0, EaseFunction::Linear),
+    );
+    edit_run_clip(&mut test, |clip| {
+        clip.add_curve_to_target(head_target, brighten);
     });
     test.frames(4);
-    assert!(!test.entity(root).contains::<Character>());
-    assert_eq!(test.world().get::<Glow>(head).unwrap().strength, 2.0);
+    assert!(!test.has::<Character>(root), "it is given back");
+    assert_eq!(test.get::<Glow>(head).strength, 2.0);
 }
 
 #[test]
 fn a_scene_is_not_respawned_when_the_game_has_not_kept_its_gltf() {
     let mut test = Test::drawing();
     test.record_events::<WorldInstanceReady>();
-    let scene = test
-        .world()
-        .load_asset(format!("{}#Scene0", squire().display()));
+    let scene_path = format!("{}#Scene0", squire().display());
+    let scene = test.world().load_asset(scene_path);
     let root = test.spawn(WorldAssetRoot(scene));
     test.wait_for::<WorldInstanceReady>();
     test.frames(10);
     let expected = test.picture();
+    assert_shows_squire(&expected);
+
     take_over(&mut test, root, default());
     test.frames(10);
     assert!(test.take_events::<WorldInstanceReady>().is_empty());
     assert_same(&test.picture(), &expected, "taken over");
 }
 
+/// A limb of four joints with a node "extra" before them, which moves the index of every joint.
+fn limb_with_extra_node() -> Vec<u8> {
+    const ARMATURE_NODE: usize = 0;
+    const FIRST_JOINT_NODE: usize = 1;
+
+    let mut file = Limb::still(4);
+    let extra = file.push("nodes", json!({"name": "extra", "translation": [5, 0, 0]}));
+    file.json["nodes"][ARMATURE_NODE]["children"] = json!([extra, FIRST_JOINT_NODE]);
+    file.to_glb()
+}
+
 #[test]
 fn kept_joints_follow_a_rig_that_is_reloaded() {
-    let (mut test, folder) = (Test::without_renderer(), Scratch::default());
+    let mut test = Test::without_renderer();
+    let folder = Scratch::default();
     test.record_events::<CharacterReady>();
-    let path = format!(
-        "{}#Scene0",
-        folder.write("limb.glb", Limb::still(3).to_glb()).display()
-    );
-    let scene = test.world().load_asset(&path);
+    let file = folder.write("limb.glb", Limb::still(3).to_glb());
+    let scene_path = format!("{}#Scene0", file.display());
+    let scene = test.world().load_asset(&scene_path);
     let root = test.spawn((WorldAssetRoot(scene), ThrongScene::keeping(["bone2"])));
     test.wait_for::<CharacterReady>();
     test.frames(10);
-    let mut longer = Limb::still(4);
-    // One more joint before the others moves every index.
-    let extra = longer.push(
-        "nodes",
-        serde_json::json!({"name": "extra", "translation": [5, 0, 0]}),
-    );
-    longer.json["nodes"][0]["children"] = serde_json::json!([extra, 1]);
-    folder.write("limb.glb", longer.to_glb());
-    test.world().resource::<AssetServer>().reload(&path);
+
+    folder.write("limb.glb", limb_with_extra_node());
+    test.asset_server().reload(&scene_path);
     test.run_until("the new rig", |world| {
-        world
-            .get::<Animator>(root)
-            .and_then(|animator| animator.model())
-            .is_some_and(|model| model.bone_id("extra").is_ok())
+        let animator = world.get::<Animator>(root);
+        let model = animator.and_then(|animator| animator.model());
+        model.is_some_and(|model| model.bone_id("extra").is_ok())
     });
     test.frames(10);
+
+    // The limb is one unit high, so the third of its four joints is half-way up.
+    assert!(test.has::<Character>(root));
     let joint = named(&mut test, "bone2");
-    assert!(test.entity(root).contains::<Character>());
-    assert_eq!(
-        test.world()
-            .get::<GlobalTransform>(joint)
-            .unwrap()
-            .translation(),
-        Vec3::Y * 0.5
-    );
+    let position = test.get::<GlobalTransform>(joint).translation();
+    assert_eq!(position, Vec3::Y * 0.5);
+}
+
+/// Moves a scene's `AnimationPlayer` from the node where Bevy put it to the scene's root.
+fn move_player_to_root(test: &mut Test, root: Entity) {
+    let node = test.single::<With<AnimationPlayer>>();
+    let player = test
+        .entity(node)
+        .take::<(AnimationPlayer, AnimationGraphHandle)>()
+        .unwrap();
+    test.entity(root).insert(player);
+    for joint in test.matching::<With<AnimatedBy>>() {
+        test.get_mut::<AnimatedBy>(joint).0 = root;
+    }
 }
 
 #[test]
 fn what_the_game_did_to_the_scenes_nodes_is_kept() {
     let mut test = Test::drawing();
-    let root = test.spawn_bevy_scene(squire(), Some(2), 0.2, Transform::IDENTITY);
-    let (helmet, sword, head) = (
-        named(&mut test, "Helmet"),
-        named(&mut test, "Sword"),
-        named(&mut test, "head"),
-    );
-    test.entity(helmet).despawn();
-    // The game moves the player to the root.
-    let own = test
-        .world_mut()
-        .query_filtered::<Entity, With<AnimationPlayer>>()
-        .single(test.world())
-        .unwrap();
-    let player = test
-        .entity(own)
-        .take::<(AnimationPlayer, AnimationGraphHandle)>()
-        .unwrap();
-    test.entity(root).insert(player);
-    test.world_mut()
-        .query::<&mut AnimatedBy>()
-        .iter_mut(test.world_mut())
-        .for_each(|mut by| by.0 = root);
-    let expected = test.settled_picture();
-    take_over(&mut test, root, default());
-    assert_same(
-        &test.picture(),
-        &expected,
-        "no helmet, and a player on the root",
-    );
+    let root = spawn_runner(&mut test, 0.2);
+    let helmet = named(&mut test, "Helmet");
+    let sword = named(&mut test, "Sword");
+    let head = named(&mut test, "head");
 
+    test.entity(helmet).despawn();
+    move_player_to_root(&mut test, root);
+    let expected = test.settled_picture();
+    assert_shows_squire(&expected);
+    take_over(&mut test, root, default());
+    let context = "no helmet, and a player on the root";
+    assert_same(&test.picture(), &expected, context);
+
+    // A node that has another parent than in the file cannot be followed, so Bevy keeps the scene.
     test.entity(root).remove::<ThrongScene>();
     test.entity(sword).insert(ChildOf(head));
-    let moved = test.settled_picture();
+    let sword_on_head = test.settled_picture();
     test.entity(root).insert(ThrongScene::default());
-    assert_same(&test.settled_picture(), &moved, "a moved sword");
-    assert!(!test.entity(root).contains::<Character>());
+    assert_same(&test.settled_picture(), &sword_on_head, "a moved sword");
+    assert!(!test.has::<Character>(root));
 }

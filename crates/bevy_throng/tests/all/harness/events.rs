@@ -1,5 +1,7 @@
 //! Records the events that an app triggers, so that a test can look at them between frames.
 
+use std::fmt::Display;
+
 use bevy::prelude::*;
 
 use super::app::Test;
@@ -13,7 +15,8 @@ fn record<E: Event + Clone>(event: On<E>, mut recorded: ResMut<Recorded<E>>) {
 }
 
 impl Test {
-    /// Starts to record events of this type. The other methods panic for a type that is not recorded.
+    /// Starts to record events of this type. The other methods panic for a type that is not
+    /// recorded.
     pub fn record_events<E: Event + Clone>(&mut self) {
         self.insert_resource(Recorded::<E>(Vec::new()));
         self.add_observer(record::<E>);
@@ -32,4 +35,11 @@ impl Test {
         });
         self.take_events().remove(0)
     }
+}
+
+/// Asserts that an error's message contains `text`.
+#[track_caller]
+pub fn assert_mentions(error: &impl Display, text: &str) {
+    let message = error.to_string();
+    assert!(message.contains(text), "{text:?} is not in {message:?}");
 }

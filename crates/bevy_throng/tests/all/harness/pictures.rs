@@ -13,7 +13,8 @@ use super::app::Test;
 /// How far a channel, out of 255, can be off through rounding alone.
 const CHANNEL_TOLERANCE: u8 = 8;
 
-/// How many pixels can differ in two pictures of the same thing. Those on an edge can fall either way.
+/// How many pixels can differ in two pictures of the same thing. Those on an edge can fall either
+/// way.
 const STRAY_PIXELS: usize = 12;
 
 impl Test {
