@@ -1,4 +1,7 @@
-//! A glTF prop, a mesh and a light, each fixed to a bone.
+//! Shows how to attach things to bones: a glTF prop, a mesh made in code, and a light.
+//!
+//! `AttachedTo` makes any entity follow a bone. With a `Prop`, the thing is drawn as a part of the
+//! character. A second squire shows the skeleton, through `ShowSkeleton`.
 
 use bevy::prelude::*;
 use bevy_throng::prelude::*;
@@ -6,60 +9,60 @@ use bevy_throng::{ShowSkeleton, ThrongGizmoPlugin};
 use throng_stage::Scenery;
 
 fn main() {
-    let scenery = Scenery {
-        caption: "A shield, a halo in place of the helmet, and a light on the sword's tip.",
-        distance: 4.5,
-    };
     App::new()
-        .add_plugins((
-            DefaultPlugins,
-            ThrongPlugin::default(),
-            ThrongGizmoPlugin::default(),
-            scenery,
-        ))
+        .add_plugins((DefaultPlugins, ThrongPlugin::default()))
+        .add_plugins(ThrongGizmoPlugin::default())
+        // The examples' ground, light, camera and caption. A game does not need this.
+        .add_plugins(Scenery {
+            caption: "A shield, a halo in place of the helmet, and a light on the sword's tip.",
+            distance: 4.5,
+        })
         .add_systems(Startup, spawn)
         .run();
 }
 
 fn spawn(mut commands: Commands, assets: Res<AssetServer>) {
-    let attacker = (
-        Character(assets.load("squire.glb")),
-        Animator::playing("Attack").with_speed(0.5),
-    );
+    let model = assets.load("squire.glb");
+    let slow_attack = Animator::playing("Attack").with_speed(0.5);
     commands.spawn((
-        attacker.clone(),
+        Character(model.clone()),
+        slow_attack.clone(),
         ShowSkeleton,
         Transform::from_xyz(1.3, 0.0, -0.5),
     ));
     let squire = commands
         .spawn((
-            attacker,
+            Character(model),
+            slow_attack,
             HiddenParts::new(["Helmet"]),
             Transform::from_xyz(-0.7, 0.0, 0.0),
         ))
         .id();
-    let at = |bone, x, y, z| {
-        (
-            AttachedTo::new(squire, bone),
-            BoneOffset(Transform::from_xyz(x, y, z)),
-        )
-    };
 
+    // A prop from a glTF file. `BoneOffset` is its transform relative to the bone.
     commands.spawn((
         Prop::gltf(assets.load("shield.glb")),
-        at("forearm.l", 0.07, -0.12, 0.0),
+        AttachedTo::new(squire, "forearm.l"),
+        BoneOffset(Transform::from_xyz(0.07, -0.12, 0.0)),
     ));
+
+    // A prop from any mesh and material.
+    let halo = assets.add(Mesh::from(Torus::new(0.13, 0.17)));
     let gold = assets.add(StandardMaterial::from_color(Color::srgb(1.0, 0.8, 0.2)));
     commands.spawn((
-        Prop::mesh(assets.add(Torus::new(0.13, 0.17).into()), gold),
-        at("head", 0.0, 0.42, 0.0),
+        Prop::mesh(halo, gold),
+        AttachedTo::new(squire, "head"),
+        BoneOffset(Transform::from_xyz(0.0, 0.42, 0.0)),
     ));
+
+    // An ordinary entity, whose transform follows the bone.
     commands.spawn((
         PointLight {
             color: Color::srgb(1.0, 0.4, 0.1),
             intensity: 60_000.0,
             ..default()
         },
-        at("hand.r", 0.03, -0.085, 0.75),
+        AttachedTo::new(squire, "hand.r"),
+        BoneOffset(Transform::from_xyz(0.03, -0.085, 0.75)),
     ));
 }

@@ -1,18 +1,21 @@
-//! Cross-fades that can be interrupted, and a clip queued after a one-shot.
+//! Shows cross-fades between clips, and a clip that is queued to follow another.
+//!
+//! A fade can be interrupted by another at any time.
 
 use bevy::prelude::*;
 use bevy_throng::prelude::*;
 use throng_stage::Scenery;
 
 fn main() {
-    let scenery = Scenery {
-        caption: "1: idle   2: walk   3: run   Space: attack, then idle",
-        distance: 4.5,
-    };
     App::new()
-        .add_plugins((DefaultPlugins, ThrongPlugin::default(), scenery))
+        .add_plugins((DefaultPlugins, ThrongPlugin::default()))
+        // The examples' ground, light, camera and caption. A game does not need this.
+        .add_plugins(Scenery {
+            caption: "1: idle   2: walk   3: run   Space: attack, then idle",
+            distance: 4.5,
+        })
         .add_systems(Startup, spawn)
-        .add_systems(Update, choose)
+        .add_systems(Update, choose_clip)
         .run();
 }
 
@@ -23,16 +26,20 @@ fn spawn(mut commands: Commands, assets: Res<AssetServer>) {
     ));
 }
 
-fn choose(keys: Res<ButtonInput<KeyCode>>, mut animator: Single<&mut Animator>) {
-    for (key, clip) in [
+fn choose_clip(keys: Res<ButtonInput<KeyCode>>, mut animator: Single<&mut Animator>) {
+    let clip_of_key = [
         (KeyCode::Digit1, "Idle"),
         (KeyCode::Digit2, "Walk"),
         (KeyCode::Digit3, "Run"),
-    ] {
+    ];
+    for (key, clip) in clip_of_key {
+        // `play` lets a clip that is already playing go on, so it can be called on every frame.
         if keys.pressed(key) {
             animator.play(clip).fade_in(0.4).easing(Easing::InOut);
         }
     }
+
+    // `restart` always starts from the beginning.
     if keys.just_pressed(KeyCode::Space) {
         animator.restart("Attack").fade_in(0.1).once();
         animator.queue("Idle").fade_in(0.3);

@@ -1,4 +1,8 @@
-//! 500 characters, with a marker on every right hand, placed from the GPU's readback.
+//! Shows how to learn where a bone is on many characters at once, by reading it back from the GPU.
+//!
+//! `TrackedBones` names the bones, and `BoneReadback` holds their world transforms a few frames
+//! later. Here that puts a marker on the right hand of each of 500 squires. For a bone that must
+//! not lag, use `AttachedTo` or the `Bones` system parameter.
 
 use bevy::diagnostic::FrameCount;
 use bevy::prelude::*;
@@ -7,70 +11,72 @@ use throng_stage::{Caption, Scenery};
 
 fn main() {
     App::new()
-        .add_plugins((
-            DefaultPlugins,
-            ThrongPlugin::default(),
-            Scenery {
-                caption: "",
-                distance: 12.0,
-            },
-        ))
+        .add_plugins((DefaultPlugins, ThrongPlugin::default()))
+        // The examples' ground, light, camera and caption. A game does not need this.
+        .add_plugins(Scenery {
+            caption: "",
+            distance: 12.0,
+        })
         .add_systems(Startup, spawn)
-        .add_systems(Update, place_markers)
+        .add_systems(Update, (place_markers, show_delay))
         .run();
 }
 
+/// The position of the right hand in each character's list of tracked bones.
+const RIGHT_HAND: usize = 0;
+
 #[derive(Component)]
-struct MarkerOf(Entity);
+struct Marker {
+    character: Entity,
+}
 
 fn spawn(mut commands: Commands, assets: Res<AssetServer>) {
-    let glow = StandardMaterial {
+    let ball = assets.add(Sphere::new(0.1).mesh().uv(10, 6));
+    let pink = assets.add(StandardMaterial {
         base_color: Color::srgb(1.0, 0.1, 0.8),
         unlit: true,
         ..default()
-    };
-    let marker = (
-        Mesh3d(assets.add(Sphere::new(0.1).mesh().uv(10, 6))),
-        MeshMaterial3d(assets.add(glow)),
-    );
+    });
     for index in 0..500 {
-        let animator = Animator::playing(fastrand::usize(..5)).with_phase(fastrand::f32());
-        let place = Transform::from_xyz(
-            (index % 25 - 12) as f32 * 1.6,
-            0.0,
-            3.0 - (index / 25) as f32 * 1.6,
-        );
+        let column = (index % 25 - 12) as f32;
+        let row = (index / 25) as f32;
+        // A clip can be given by index. The first five are Idle, Walk, Run, Wave and Attack.
+        let clip = fastrand::usize(..5);
         let character = commands
             .spawn((
                 Character(assets.load("squire.glb")),
-                animator,
-                place,
+                Animator::playing(clip).with_phase(fastrand::f32()),
+                Transform::from_xyz(column * 1.6, 0.0, 3.0 - row * 1.6),
                 TrackedBones::new(["hand.r"]),
             ))
             .id();
-        commands.spawn((marker.clone(), MarkerOf(character)));
+        commands.spawn((
+            Marker { character },
+            Mesh3d(ball.clone()),
+            MeshMaterial3d(pink.clone()),
+        ));
     }
 }
 
-fn place_markers(
-    mut markers: Query<(&MarkerOf, &mut Transform)>,
-    readbacks: Query<&BoneReadback>,
-    now: Res<FrameCount>,
-    mut caption: Single<&mut Text, With<Caption>>,
-) {
+fn place_markers(mut markers: Query<(&Marker, &mut Transform)>, readbacks: Query<&BoneReadback>) {
     for (marker, mut transform) in &mut markers {
-        if let Some(hand) = readbacks
-            .get(marker.0)
-            .ok()
-            .and_then(|readback| readback.get(0))
-        {
+        let Ok(readback) = readbacks.get(marker.character) else {
+            continue;
+        };
+        // This is `None` until the first readback has arrived.
+        if let Some(hand) = readback.get(RIGHT_HAND) {
             transform.translation = hand.translation();
         }
     }
-    if let Some(frame) = readbacks.iter().find_map(BoneReadback::frame) {
-        caption.0 = format!(
-            "The markers are {} frames behind.",
-            now.0.wrapping_sub(frame)
-        );
+}
+
+fn show_delay(
+    readbacks: Query<&BoneReadback>,
+    frame_count: Res<FrameCount>,
+    mut caption: Single<&mut Text, With<Caption>>,
+) {
+    if let Some(readback_frame) = readbacks.iter().find_map(BoneReadback::frame) {
+        let delay = frame_count.0.wrapping_sub(readback_frame);
+        caption.0 = format!("The markers are {delay} frames behind.");
     }
 }

@@ -1,4 +1,5 @@
-//! The README's snippet.
+//! Shows the least that an animated crowd needs: the plugin, and a `Character` and an `Animator` on
+//! each entity. This is the README's snippet.
 
 use bevy::prelude::*;
 use bevy_throng::prelude::*;
@@ -13,14 +14,13 @@ fn main() {
 fn spawn(mut commands: Commands, assets: Res<AssetServer>) {
     let squire = assets.load("squire.glb");
     for index in 0..500 {
+        let column = (index % 25 - 12) as f32;
+        let row = (index / 25) as f32;
         commands.spawn((
             Character(squire.clone()),
+            // Each starts at another point of the clip, so that they do not run in step.
             Animator::playing("Run").with_phase(index as f32 * 0.37),
-            Transform::from_xyz(
-                (index % 25 - 12) as f32 * 1.5,
-                0.0,
-                (index / 25) as f32 * -1.5,
-            ),
+            Transform::from_xyz(column * 1.5, 0.0, row * -1.5),
         ));
     }
     commands.spawn((

@@ -1,17 +1,27 @@
-//! Spawns the characters, and again whenever their number changes.
+//! Spawns the characters once the model has loaded, and again whenever their number changes.
 
 use bevy::asset::LoadState;
 use bevy::prelude::*;
+use bevy_throng::Model;
 use bevy_throng::prelude::*;
-use throng_stage::{Caption, Grid, Orbit};
+use fastrand::Rng;
+use throng_stage::{Grid, Orbit};
 
-use crate::{Arguments, HELP};
+use crate::arguments::Arguments;
+
+/// The squire's first clips, Idle, Walk, Run, Wave and Attack, are those that suit a crowd.
+const SQUIRE_CROWD_CLIPS: usize = 5;
+
+/// A crowd of up to this many stands in neat rows, which is better for looking at a model.
+const MAX_NEAT_COUNT: usize = 9;
 
 #[derive(Resource)]
 pub struct Crowd {
     model: Handle<CharacterAsset>,
+    /// How many characters are wanted.
     pub count: usize,
-    spawned: Option<usize>,
+    /// How many there are. `None` until the model has loaded.
+    spawned_count: Option<usize>,
 }
 
 impl Crowd {
@@ -19,107 +29,102 @@ impl Crowd {
         Self {
             model,
             count,
-            spawned: None,
+            spawned_count: None,
         }
     }
 
+    /// Whether the characters have been spawned, and their textures are no longer loading.
     pub fn is_shown(&self, server: &AssetServer) -> bool {
-        self.spawned.is_some()
-            && !server
-                .recursive_dependency_load_state(&self.model)
-                .is_loading()
+        let load_state = server.recursive_dependency_load_state(&self.model);
+        self.spawned_count.is_some() && !load_state.is_loading()
     }
 }
 
 pub fn plugin(app: &mut App) {
-    app.add_systems(Update, (spawn.pipe(quit_on_error), describe));
+    app.add_systems(Update, respawn.pipe(quit_on_error));
 }
 
-fn spawn(
+/// Replaces all of the characters if there are not as many as are wanted.
+fn respawn(
     mut commands: Commands,
     mut crowd: ResMut<Crowd>,
-    (arguments, assets, server): (
-        Res<Arguments>,
-        Res<Assets<CharacterAsset>>,
-        Res<AssetServer>,
-    ),
+    arguments: Res<Arguments>,
+    assets: Res<Assets<CharacterAsset>>,
+    server: Res<AssetServer>,
     characters: Query<Entity, With<Character>>,
-    mut orbits: Query<&mut Orbit>,
+    mut cameras: Query<&mut Orbit>,
 ) -> Result<(), String> {
     if let LoadState::Failed(error) = server.load_state(&crowd.model) {
         return Err(error.to_string());
     }
-    let Some(asset) = assets
-        .get(&crowd.model)
-        .filter(|_| crowd.spawned != Some(crowd.count))
-    else {
+    if crowd.spawned_count == Some(crowd.count) {
+        return Ok(());
+    }
+    let Some(asset) = assets.get(&crowd.model) else {
         return Ok(());
     };
-    let clips: Vec<usize> = match &arguments.clip {
-        Some(name) => vec![
-            asset
-                .model()
-                .clip_id(name)
-                .map_err(|error| error.to_string())?
-                .index(),
-        ],
-        // The project's character has its five main clips first.
-        None => (0..asset.model().clips().len())
-            .take(if arguments.model.is_some() {
-                usize::MAX
-            } else {
-                5
-            })
-            .collect(),
-    };
+    let clips = clips_to_play(asset.model(), &arguments)?;
     let bounds = asset.model().rig().rest_bounds();
-    let (grid, mut random) = (
-        Grid::new(crowd.count, bounds.min, bounds.max),
-        fastrand::Rng::with_seed(1),
-    );
-    characters
-        .iter()
-        .for_each(|character| commands.entity(character).despawn());
+    let grid = Grid::new(crowd.count, bounds.min, bounds.max);
+
+    for character in &characters {
+        commands.entity(character).despawn();
+    }
+    // The seed is fixed, so that every run draws the same picture.
+    let mut random = Rng::with_seed(1);
     for index in 0..crowd.count {
-        let animator = random
-            .choice(&clips)
-            .map_or_else(Animator::default, |&clip| {
-                Animator::playing(clip)
-                    .with_phase(random.f32())
-                    .with_speed(0.85 + 0.3 * random.f32())
-            });
-        let mut place = grid.place(index);
-        if crowd.count > 9 {
-            place.translation += Vec3::new(random.f32() - 0.5, 0.0, random.f32() - 0.5) * 0.5;
-            place.rotate_y(random.f32() - 0.5);
+        let animator = random_animator(&clips, &mut random);
+        let mut transform = grid.place(index);
+        if crowd.count > MAX_NEAT_COUNT {
+            jitter(&mut transform, &mut random);
         }
-        commands.spawn((Character(crowd.model.clone()), animator, place));
+        commands.spawn((Character(crowd.model.clone()), animator, transform));
     }
-    for mut orbit in &mut orbits {
-        orbit.distance = 3.0 + grid.width() * 0.66;
-        orbit.focus = Vec3::new(0.0, 0.9 - grid.width() * 0.045, 0.0);
+    crowd.spawned_count = Some(crowd.count);
+
+    // The camera moves back until most of the crowd is in the picture.
+    for mut camera in &mut cameras {
+        camera.distance = 3.0 + grid.width() * 0.66;
+        camera.focus = Vec3::new(0.0, 0.9 - grid.width() * 0.045, 0.0);
     }
-    crowd.spawned = Some(crowd.count);
     Ok(())
+}
+
+/// The indices of the clips that the crowd chooses among. It is empty if the model has none.
+fn clips_to_play(model: &Model, arguments: &Arguments) -> Result<Vec<usize>, String> {
+    if let Some(name) = &arguments.clip {
+        let clip = model.clip_id(name).map_err(|error| error.to_string())?;
+        return Ok(vec![clip.index()]);
+    }
+    let mut count = model.clips().len();
+    if arguments.model.is_none() {
+        count = count.min(SQUIRE_CROWD_CLIPS);
+    }
+    Ok((0..count).collect())
+}
+
+/// Plays one of `clips` from a random point, at up to 15% off its own speed.
+fn random_animator(clips: &[usize], random: &mut Rng) -> Animator {
+    let Some(&clip) = random.choice(clips) else {
+        return Animator::default();
+    };
+    let phase = random.f32();
+    let speed = 0.85 + 0.3 * random.f32();
+    Animator::playing(clip).with_phase(phase).with_speed(speed)
+}
+
+/// Moves a character by up to a quarter of a metre each way, and turns it by up to half a radian.
+fn jitter(transform: &mut Transform, random: &mut Rng) {
+    let x = random.f32() - 0.5;
+    let z = random.f32() - 0.5;
+    let turn = random.f32() - 0.5;
+    transform.translation += Vec3::new(x, 0.0, z) * 0.5;
+    transform.rotate_y(turn);
 }
 
 fn quit_on_error(In(result): In<Result<(), String>>, mut exit: MessageWriter<AppExit>) {
     if let Err(error) = result {
         error!("{error}");
         exit.write(AppExit::from_code(2));
-    }
-}
-
-fn describe(
-    crowd: Res<Crowd>,
-    backend: Res<DefaultBackend>,
-    mut caption: Single<&mut Text, With<Caption>>,
-) {
-    if crowd.is_changed() || backend.is_changed() {
-        caption.0 = format!(
-            "{} characters on the {}\n{HELP}",
-            crowd.count,
-            format!("{:?}", backend.0).to_uppercase()
-        );
     }
 }

@@ -1,158 +1,75 @@
-//! A crowd of any glTF character, with keys to change the back end and the count.
+//! Shows a crowd of any glTF character, with the plugin's overlay and profiling tools.
+//!
+//! This is the demo that `cargo xtask demo` runs, and `--help` lists its options. For code to copy,
+//! start with the `minimal` example.
+//!
+//! [`crowd`] spawns the characters, [`controls`] reads the keys, and [`recording`] saves
+//! screenshots and traces, and ends a run that has a set length.
 
+mod arguments;
+mod controls;
 mod crowd;
-mod headless;
+mod recording;
 
-use std::path::PathBuf;
+use std::path::Path;
 
+use bevy::app::ScheduleRunnerPlugin;
 use bevy::prelude::*;
 use bevy_throng::prelude::*;
 use bevy_throng::{ProfileSettings, ThrongOverlayPlugin, Verify};
-use clap::Parser;
-use throng_stage::{Offscreen, Scenery};
+use throng_stage::{Caption, Offscreen, Scenery};
 
-/// A crowd of animated characters.
-#[derive(Parser, Resource, Clone)]
-struct Arguments {
-    /// A .glb or .gltf file [default: the project's own character]
-    #[arg(long, value_name = "FILE")]
-    model: Option<PathBuf>,
-    /// The clip that everyone plays [default: a mix]
-    #[arg(long, value_name = "NAME")]
-    clip: Option<String>,
-    /// How many characters
-    #[arg(long, value_name = "N", default_value_t = 500)]
-    count: usize,
-    /// Where poses are evaluated
-    #[arg(long, value_enum, default_value_t = Backend::Gpu)]
-    backend: Backend,
-    /// Draws off screen, as happens anyway with no display
-    #[arg(long)]
-    headless: bool,
-    /// Quits after this many frames of the crowd [default: 5 when headless]
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
-    frames: Option<u32>,
-    /// Saves the last frame [default: crowd.png when headless]
-    #[arg(long, value_name = "PNG")]
-    screenshot: Option<PathBuf>,
-    /// Records the frames, or the first 60, as a trace for Perfetto
-    #[arg(long, value_name = "FILE")]
-    trace: Option<PathBuf>,
-    /// Has an attached GPU debugger capture one frame
-    #[arg(long)]
-    capture: bool,
-    /// Times each stage of the kernel on its own
-    #[arg(long)]
-    breakdown: bool,
-    /// Checks the GPU against the CPU while running
-    #[arg(long)]
-    verify: bool,
-    /// Draws full meshes, and poses everyone on every frame
-    #[arg(long)]
-    full_detail: bool,
-    /// Leaves out the overlay and the caption
-    #[arg(long)]
-    no_overlay: bool,
-}
-
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Backend {
-    Cpu,
-    Gpu,
-}
-
-const HELP: &str = "Space: CPU or GPU   Up, Down: count   B: breakdown   L: detail levels   T: trace   C: capture   Drag, wheel: camera";
+use arguments::Arguments;
+use crowd::Crowd;
 
 fn main() -> AppExit {
-    let mut arguments = Arguments::parse();
-    let has_display = !cfg!(target_os = "linux")
-        || std::env::var_os("DISPLAY").is_some_and(|display| !display.is_empty());
-    arguments.headless |= !has_display;
-    if arguments.headless {
-        arguments.screenshot.get_or_insert("crowd.png".into());
-    }
-    if arguments.screenshot.is_some() {
-        arguments.frames.get_or_insert(5);
-    }
-    let (assets, model) = throng_stage::assets_beside(
-        arguments
-            .model
-            .as_deref()
-            .unwrap_or(throng_stage::SQUIRE.as_ref()),
-    );
-    let backend = match arguments.backend {
-        Backend::Cpu => AnimationBackend::Cpu,
-        Backend::Gpu => AnimationBackend::Gpu,
-    };
+    let arguments = Arguments::from_command_line();
+    let default_model = Path::new(throng_stage::SQUIRE);
+    let model_file = arguments.model.as_deref().unwrap_or(default_model);
+    let (asset_plugin, model_path) = throng_stage::assets_beside(model_file);
 
     let mut app = App::new();
     if arguments.headless {
-        app.add_plugins((
-            Offscreen::plugins(default()).set(assets),
-            bevy::app::ScheduleRunnerPlugin::default(),
-        ));
+        app.add_plugins(Offscreen::plugins(default()).set(asset_plugin));
+        app.add_plugins(ScheduleRunnerPlugin::default());
         Offscreen::new(app.world_mut(), 1280, 720);
     } else {
-        app.add_plugins(DefaultPlugins.set(assets));
+        app.add_plugins(DefaultPlugins.set(asset_plugin));
     }
-    app.add_plugins((
-        ThrongPlugin::default().with_backend(backend),
-        Scenery {
-            caption: HELP,
-            distance: 25.0,
-        },
-    ));
-    if arguments.no_overlay {
-        app.add_systems(
-            PostStartup,
-            |mut caption: Single<&mut Visibility, With<throng_stage::Caption>>| {
-                **caption = Visibility::Hidden
-            },
-        );
-    } else {
-        app.add_plugins(ThrongOverlayPlugin::default());
-    }
-    let mut profile = app.world_mut().resource_mut::<ProfileSettings>();
-    (profile.breakdown, profile.trace_key, profile.capture_key) = (
-        arguments.breakdown,
-        Some(KeyCode::KeyT),
-        Some(KeyCode::KeyC),
-    );
-    if arguments.verify {
-        app.init_resource::<Verify>();
-    }
+    app.add_plugins(ThrongPlugin::default().with_backend(arguments.backend.into()));
+    app.add_plugins(Scenery {
+        caption: controls::HELP,
+        distance: 25.0,
+    });
+    add_profiling_tools(&mut app, &arguments);
     if arguments.full_detail {
         app.insert_resource(DetailSettings::OFF);
     }
-    let crowd = crowd::Crowd::new(app.world().load_asset(model), arguments.count);
-    app.insert_resource(crowd)
-        .insert_resource(arguments)
-        .add_plugins((crowd::plugin, headless::plugin))
-        .add_systems(Update, read_keys)
-        .run()
+
+    let model = app.world().load_asset(model_path);
+    app.insert_resource(Crowd::new(model, arguments.count));
+    app.insert_resource(arguments);
+    app.add_plugins((crowd::plugin, recording::plugin, controls::plugin));
+    app.run()
 }
 
-fn read_keys(
-    keys: Res<ButtonInput<KeyCode>>,
-    mut crowd: ResMut<crowd::Crowd>,
-    mut backend: ResMut<DefaultBackend>,
-    mut profile: ResMut<ProfileSettings>,
-    mut detail: ResMut<DetailSettings>,
-) {
-    for key in keys.get_just_pressed() {
-        match key {
-            KeyCode::Space => backend.0 = backend.0.toggled(),
-            KeyCode::ArrowUp => crowd.count = (crowd.count * 2).clamp(1, 256_000),
-            KeyCode::ArrowDown => crowd.count = (crowd.count / 2).max(1),
-            KeyCode::KeyB => profile.breakdown ^= true,
-            KeyCode::KeyL => {
-                *detail = if *detail == DetailSettings::OFF {
-                    default()
-                } else {
-                    DetailSettings::OFF
-                }
-            }
-            _ => {}
-        }
+fn add_profiling_tools(app: &mut App, arguments: &Arguments) {
+    if arguments.no_overlay {
+        app.add_systems(PostStartup, hide_caption);
+    } else {
+        app.add_plugins(ThrongOverlayPlugin::default());
     }
+
+    let mut profile = app.world_mut().resource_mut::<ProfileSettings>();
+    profile.breakdown = arguments.breakdown;
+    profile.trace_key = Some(KeyCode::KeyT);
+    profile.capture_key = Some(KeyCode::KeyC);
+
+    if arguments.verify {
+        app.init_resource::<Verify>();
+    }
+}
+
+fn hide_caption(mut caption: Single<&mut Visibility, With<Caption>>) {
+    **caption = Visibility::Hidden;
 }
