@@ -1,128 +1,146 @@
-//! Runs one way, and takes its figures.
+//! Measures one way in this process: builds its app, loads the model, spawns the crowd, and only
+//! then adds a camera and times frames.
 
+use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
+use bevy::ecs::query::QueryFilter;
 use bevy::log::{Level, LogPlugin};
 use bevy::prelude::*;
 use bevy::render::renderer::RenderAdapterInfo;
 use bevy_throng::prelude::*;
 use bevy_throng::{ProfileSettings, Stage, ThrongScene, ThrongStats};
-use throng_benches::{Cast, Outcome, median_ms};
+use throng_benches::{Outcome, ResolvedWorkload, median_ms, milliseconds};
 use throng_core::Bounds;
 use throng_stage::{Grid, Offscreen, StockClip, StockPlayers, finish_gpu, run_until};
 
-use crate::crowd::{self, Crowd, Source};
-use crate::{Arguments, Figures, Way};
+use crate::arguments::{Arguments, Way};
+use crate::crowd::{self, Crowd};
+use crate::figures::Figures;
+use crate::spawn::{Template, add_layers_to_players};
 
+/// Frames that run before anything is timed, in which Bevy starts up.
+const START_UP_FRAMES: u32 = 3;
+/// Long enough for pipelines to compile, and for fades to reach their steady number.
+const WARM_UP_FRAMES: u32 = 20;
+/// The frames that run even if they take longer than `--seconds`.
+const MIN_FRAMES: u32 = 5;
+
+const BYTES_PER_MB: f64 = 1e6;
+
+/// `bounds` is the box around the model at rest.
 pub(crate) fn measure(
     way: Way,
     arguments: &Arguments,
-    cast: Cast,
+    workload: ResolvedWorkload,
     bounds: Bounds,
 ) -> Outcome<Figures> {
-    let (assets, path) = throng_stage::assets_beside(&arguments.workload.model);
-    let grid = Grid::new(arguments.workload.count as usize, bounds.min, bounds.max);
-    let mut app = App::new();
-    app.add_plugins((
-        Offscreen::plugins(default()).set(assets).set(LogPlugin {
-            level: Level::WARN,
-            ..default()
-        }),
-        StockPlayers,
-        crowd::plugin,
-    ));
-    app.insert_resource(Crowd {
-        arguments: arguments.clone(),
-        cast,
+    let (asset_plugin, model_path) = throng_stage::assets_beside(&arguments.workload.model);
+    let count = arguments.workload.count as usize;
+    let grid = Grid::new(count, bounds.min, bounds.max);
+    let crowd = Crowd {
+        count,
         grid,
-    });
-    if way != Way::Bevy {
-        let backend = if matches!(way, Way::Cpu | Way::CpuFull) {
-            AnimationBackend::Cpu
-        } else {
-            AnimationBackend::Gpu
-        };
-        app.add_plugins(ThrongPlugin::default().with_backend(backend));
-        app.world_mut().resource_mut::<ProfileSettings>().enabled =
-            !matches!(way, Way::GpuNoStats | Way::Static);
-    }
-    if matches!(way, Way::CpuFull | Way::GpuFull | Way::Static) {
-        app.insert_resource(DetailSettings::OFF);
-    }
-    throng_stage::start(&mut app);
-    (0..3).for_each(|_| app.update());
-
-    let started = Instant::now();
-    let source = Source::load(&mut app, way, path);
-    let load_ms = median_ms([started.elapsed()]);
-    let source = if way == Way::Static {
-        source.unskinned(&mut app)
-    } else {
-        source
+        layers: arguments.workload.layers as usize,
+        tracked_bone: workload.hand.filter(|_| arguments.workload.track),
+        fade_percent: arguments.fades,
+        workload,
     };
-    let spawn_ms = median_ms([spawn(&mut app, &source, way)]);
-    crowd::add_stock_layers(app.world_mut());
-    let offscreen = add_view(app.world_mut(), grid, arguments.width);
+    let mut app = start_app(way, asset_plugin, crowd);
 
-    let mut figures = Figures {
-        load_ms,
-        spawn_ms,
-        ..run_frames(&mut app, arguments)
-    };
-    let hidden = app
-        .world_mut()
-        .query_filtered::<&ViewVisibility, With<Mesh3d>>()
-        .iter(app.world())
-        .filter(|seen| !seen.get())
-        .count();
-    if hidden > 0
-        || app
-            .world_mut()
-            .query_filtered::<(), (With<Character>, Without<Children>)>()
-            .iter(app.world())
-            .len()
-            > 0
-    {
+    let load_started = Instant::now();
+    let mut template = Template::load(&mut app, way, model_path);
+    let load_time = load_started.elapsed();
+    if way == Way::Static {
+        template = template.into_unskinned(&mut app);
+    }
+    let spawn_time = time_spawn(&mut app, &template, way);
+    add_layers_to_players(app.world_mut());
+    let offscreen = add_camera_and_light(app.world_mut(), grid, arguments.width);
+
+    run_frames(&mut app, WARM_UP_FRAMES, arguments.seconds);
+    let mut figures = summarise(&run_frames(&mut app, arguments.frames, arguments.seconds));
+    if !is_everyone_drawn(app.world_mut()) {
         return Err("not all of the crowd was drawn".into());
     }
     figures.device = app.world().resource::<RenderAdapterInfo>().name.clone();
-    figures.peak_mb = peak_mb();
+    figures.load_ms = Some(milliseconds(load_time));
+    figures.spawn_ms = Some(milliseconds(spawn_time));
+    figures.peak_mb = peak_memory_mb();
+
     if let Some(folder) = &arguments.screenshots {
         std::fs::create_dir_all(folder)?;
-        offscreen
-            .picture(&mut app)
-            .save(folder.join(way.name() + ".png"))?;
+        let picture = offscreen.picture(&mut app);
+        picture.save(folder.join(way.name() + ".png"))?;
     }
     Ok(figures)
 }
 
+/// A headless app that is set up for `way`, and has no entities of the crowd yet.
+fn start_app(way: Way, asset_plugin: AssetPlugin, crowd: Crowd) -> App {
+    let quiet = LogPlugin {
+        level: Level::WARN,
+        ..default()
+    };
+    let mut app = App::new();
+    app.add_plugins(Offscreen::plugins(default()).set(asset_plugin).set(quiet));
+    app.add_plugins((StockPlayers, crowd::plugin));
+    app.insert_resource(crowd);
+
+    if way != Way::Bevy {
+        let backend = match way {
+            Way::Cpu | Way::CpuFull => AnimationBackend::Cpu,
+            _ => AnimationBackend::Gpu,
+        };
+        app.add_plugins(ThrongPlugin::default().with_backend(backend));
+        let keeps_statistics = !matches!(way, Way::GpuNoStats | Way::Static);
+        app.world_mut().resource_mut::<ProfileSettings>().enabled = keeps_statistics;
+    }
+    if matches!(way, Way::CpuFull | Way::GpuFull | Way::Static) {
+        app.insert_resource(DetailSettings::OFF);
+    }
+
+    throng_stage::start(&mut app);
+    for _ in 0..START_UP_FRAMES {
+        app.update();
+    }
+    app
+}
+
+fn count_matching<F: QueryFilter>(world: &mut World) -> usize {
+    world.query_filtered::<(), F>().iter(world).count()
+}
+
+/// The time from spawning the crowd until all of it is animated.
+///
 /// There is no camera yet, so this is the main world's work alone.
-fn spawn(app: &mut App, source: &Source, way: Way) -> Duration {
+fn time_spawn(app: &mut App, template: &Template, way: Way) -> Duration {
+    /// A scene whose player has not started.
+    type NotPlaying = With<StockClip>;
+    /// A scene that the plugin is to animate, and does not yet.
+    type NotTakenOver = (With<ThrongScene>, Without<Character>);
+
     let started = Instant::now();
-    source.spawn(app.world_mut(), way);
+    template.spawn_crowd(app.world_mut(), way);
     run_until(app, "the crowd", |world| {
-        world
-            .query_filtered::<(), Or<(With<StockClip>, (With<ThrongScene>, Without<Character>))>>()
-            .iter(world)
-            .len()
-            == 0
+        count_matching::<Or<(NotPlaying, NotTakenOver)>>(world) == 0
     });
     started.elapsed()
 }
 
-/// A camera that sees the whole grid from above one edge, and a light without shadows.
-fn add_view(world: &mut World, grid: Grid, width: u32) -> Offscreen {
-    let offscreen = Offscreen::new(world, width, width * 9 / 16);
+/// Adds a camera that sees the whole grid from above one edge, and a light without shadows.
+fn add_camera_and_light(world: &mut World, grid: Grid, picture_width: u32) -> Offscreen {
+    let offscreen = Offscreen::new(world, picture_width, picture_width * 9 / 16);
     let span = grid.width() + 3.0;
-    let place = Transform::from_xyz(0.0, 0.62 * span, 0.98 * span)
-        .looking_at(Vec3::Z * 0.12 * span, Vec3::Y);
+    let position = Vec3::new(0.0, 0.62 * span, 0.98 * span);
+    let focus = Vec3::Z * 0.12 * span;
     world.spawn((
         Camera3d::default(),
         Projection::from(PerspectiveProjection {
             far: 4.0 * span,
             ..default()
         }),
-        place,
+        Transform::from_translation(position).looking_at(focus, Vec3::Y),
         offscreen.target(),
     ));
     world.spawn((
@@ -132,71 +150,97 @@ fn add_view(world: &mut World, grid: Grid, width: u32) -> Offscreen {
     offscreen
 }
 
-fn run_frames(app: &mut App, arguments: &Arguments) -> Figures {
-    /// Long enough for pipelines to compile, and for fades to reach their steady number.
-    const WARM_UP_FRAMES: u32 = 20;
+/// What one frame took.
+struct Frame {
+    /// The time of `App::update`.
+    cpu_time: Duration,
+    /// That, and then the wait for the GPU.
+    total_time: Duration,
+    /// Empty in a way that keeps no statistics.
+    stats: ThrongStats,
+}
+
+/// Runs `count` frames, or fewer if they take more than `seconds`.
+fn run_frames(app: &mut App, count: u32, seconds: f32) -> Vec<Frame> {
     let mut frames = Vec::new();
-    let mut run = |count, seconds| {
-        frames.clear();
-        let started = Instant::now();
-        for _ in
-            (0..count).take_while(|&frame| frame < 5 || started.elapsed().as_secs_f32() < seconds)
-        {
-            let start = Instant::now();
-            app.update();
-            let cpu = start.elapsed();
-            finish_gpu(app);
-            frames.push((
-                cpu,
-                start.elapsed(),
-                app.world()
-                    .get_resource::<ThrongStats>()
-                    .cloned()
-                    .unwrap_or_default(),
-            ));
-            assert!(app.should_exit().is_none(), "the app quit");
+    let started = Instant::now();
+    for index in 0..count {
+        let has_time_left = started.elapsed().as_secs_f32() < seconds;
+        if index >= MIN_FRAMES && !has_time_left {
+            break;
         }
-    };
-    run(WARM_UP_FRAMES, arguments.seconds);
-    run(arguments.frames, arguments.seconds);
-    let stats = || frames.iter().map(|(.., stats)| stats);
+        frames.push(run_frame(app));
+    }
+    frames
+}
+
+fn run_frame(app: &mut App) -> Frame {
+    let started = Instant::now();
+    app.update();
+    let cpu_time = started.elapsed();
+    finish_gpu(app);
+    let total_time = started.elapsed();
+
+    assert!(app.should_exit().is_none(), "the app quit");
+    let stats = app.world().get_resource::<ThrongStats>();
+    Frame {
+        cpu_time,
+        total_time,
+        stats: stats.cloned().unwrap_or_default(),
+    }
+}
+
+/// The figures that come from the frames: the medians of their times, and the last one's memory.
+fn summarise(frames: &[Frame]) -> Figures {
+    let median_of =
+        |time: &dyn Fn(&Frame) -> Option<Duration>| median_ms(frames.iter().filter_map(time));
+    let mut stages = BTreeMap::new();
+    for &stage in Stage::ALL.iter() {
+        if let Some(median) = median_of(&|frame| frame.stats.cpu_time(stage)) {
+            stages.insert(stage.name().into(), median);
+        }
+    }
     Figures {
-        cpu_ms: median_ms(frames.iter().map(|frame| frame.0)),
-        frame_ms: median_ms(frames.iter().map(|frame| frame.1)),
-        kernel_ms: median_ms(stats().filter_map(|stats| stats.gpu_time(Stage::Evaluate))),
-        stages_ms: median_ms(stats().filter_map(|stats| {
-            Stage::ALL
-                .iter()
-                .filter_map(|&stage| stats.cpu_time(stage))
-                .reduce(|sum, time| sum + time)
-        })),
-        stages: Stage::ALL
-            .iter()
-            .filter_map(|&stage| {
-                Some((
-                    stage.name().into(),
-                    median_ms(stats().filter_map(|stats| stats.cpu_time(stage)))?,
-                ))
-            })
-            .collect(),
-        gpu_mb: stats().next_back().and_then(|stats| {
-            stats
-                .gpu_memory()
-                .map(|(_, bytes)| bytes as f64 / 1e6)
-                .reduce(|sum, size| sum + size)
-        }),
+        cpu_ms: median_of(&|frame| Some(frame.cpu_time)),
+        frame_ms: median_of(&|frame| Some(frame.total_time)),
+        kernel_ms: median_of(&|frame| frame.stats.gpu_time(Stage::Evaluate)),
+        stages_ms: median_of(&|frame| cpu_time_of_all_stages(&frame.stats)),
+        stages,
+        gpu_mb: frames.last().and_then(|frame| gpu_memory_mb(&frame.stats)),
         ..default()
     }
 }
 
-fn peak_mb() -> Option<f64> {
+/// `None` if no stage was timed.
+fn cpu_time_of_all_stages(stats: &ThrongStats) -> Option<Duration> {
+    let times = Stage::ALL.iter().filter_map(|&stage| stats.cpu_time(stage));
+    times.reduce(|sum, time| sum + time)
+}
+
+/// `None` if the plugin reported no buffers.
+fn gpu_memory_mb(stats: &ThrongStats) -> Option<f64> {
+    stats
+        .gpu_memory()
+        .map(|(_, bytes)| bytes as f64 / BYTES_PER_MB)
+        .reduce(|sum, size| sum + size)
+}
+
+/// Whether the camera saw every mesh, and every character has meshes. If not, the way did less
+/// work than its figures claim.
+fn is_everyone_drawn(world: &mut World) -> bool {
+    let mut meshes = world.query_filtered::<&ViewVisibility, With<Mesh3d>>();
+    let all_meshes_seen = meshes.iter(world).all(|visibility| visibility.get());
+    let without_meshes = count_matching::<(With<Character>, Without<Children>)>(world);
+    all_meshes_seen && without_meshes == 0
+}
+
+/// The most resident memory that this process has had. `None` on systems other than Linux.
+fn peak_memory_mb() -> Option<f64> {
+    // The line reads like "VmHWM:    412345 kB", for "high-water mark".
     let status = std::fs::read_to_string("/proc/self/status").ok()?;
-    let kibibytes: f64 = status
+    let value = status
         .lines()
-        .find_map(|line| line.strip_prefix("VmHWM:"))?
-        .split_whitespace()
-        .next()?
-        .parse()
-        .ok()?;
-    Some(kibibytes * 1024.0 / 1e6)
+        .find_map(|line| line.strip_prefix("VmHWM:"))?;
+    let kibibytes: f64 = value.split_whitespace().next()?.parse().ok()?;
+    Some(kibibytes * 1024.0 / BYTES_PER_MB)
 }

@@ -1,75 +1,109 @@
-//! Times the CPU evaluator, from playback state to palettes.
+//! Times the CPU evaluator, from playback state to palettes, and the query of a single bone.
+//!
+//! Each thread poses its own chunk of the crowd. Advancing the clips is not timed.
 
 use std::hint::black_box;
 use std::sync::Barrier;
 use std::time::{Duration, Instant};
 
-use throng_benches::{FRAME, median_ms};
+use throng_benches::median_ms;
 use throng_core::Evaluator;
 
-use crate::{Arguments, Figures, Member, WARM_UP_FRAMES};
+use crate::arguments::Arguments;
+use crate::crowd::{Member, WARM_UP_FRAMES};
+use crate::figures::Figures;
 
-pub(crate) fn measure(crowd: &mut [Member], arguments: &Arguments, hand: usize) -> Figures {
-    let shares: Vec<_> = crowd
-        .chunks_mut(crowd.len().div_ceil(arguments.threads as usize))
-        .collect();
-    let (threads, barrier) = (shares.len(), &Barrier::new(shares.len()));
-    let times: Vec<_> = std::thread::scope(|scope| {
-        let threads: Vec<_> = shares
-            .into_iter()
-            .map(|share| scope.spawn(move || run_frames(share, arguments.frames, barrier)))
-            .collect();
-        threads
-            .into_iter()
-            .flat_map(|thread| thread.join())
-            .collect()
-    });
-    // A frame lasts from its first thread's start to its last thread's end.
-    let frames = (0..arguments.frames as usize).filter_map(|frame| {
-        let spans = times.iter().map(|spans| spans[frame]);
-        Some(spans.clone().map(|span| span.1).max()? - spans.map(|span| span.0).min()?)
-    });
-    let queries = (0..50).map(|_| time_queries(crowd, hand));
+/// How many times the whole crowd is queried, to take the median of.
+const QUERY_ROUNDS: usize = 50;
+
+/// When one thread started and finished posing its chunk, in one frame.
+struct Span {
+    start: Instant,
+    end: Instant,
+}
+
+pub(crate) fn measure(
+    crowd: &mut [Member],
+    arguments: &Arguments,
+    queried_joint: usize,
+) -> Figures {
+    // A small crowd can make fewer chunks than the threads that were asked for.
+    let chunk_size = crowd.len().div_ceil(arguments.threads as usize);
+    let chunks: Vec<&mut [Member]> = crowd.chunks_mut(chunk_size).collect();
+    let thread_count = chunks.len();
+    let spans_by_thread = run_threads(chunks, arguments.frames);
+    let frame_times =
+        (0..arguments.frames as usize).filter_map(|frame| frame_time(&spans_by_thread, frame));
+
+    let mut query_times = Vec::new();
+    for _ in 0..QUERY_ROUNDS {
+        query_times.push(time_queries(crowd, queried_joint));
+    }
     Figures {
-        device: format!("{threads} CPU threads"),
-        ms: median_ms(frames).unwrap_or(f64::NAN),
-        query_ns: median_ms(queries).map(|ms| ms * 1e6 / crowd.len() as f64),
+        device: format!("{thread_count} CPU threads"),
+        ms: median_ms(frame_times).unwrap_or(f64::NAN),
+        query_ns: median_ms(query_times).map(|ms| ms * 1e6 / crowd.len() as f64),
         ..Figures::default()
     }
 }
 
-fn run_frames(share: &mut [Member], frames: u32, barrier: &Barrier) -> Vec<(Instant, Instant)> {
-    let (mut evaluator, mut palettes) = (Evaluator::default(), Vec::new());
-    let frame = |_| {
-        for (playback, _) in &mut *share {
-            playback.advance(FRAME);
-            playback.drain_notices().for_each(drop);
+/// Runs a thread for each chunk. Returns each thread's span in each timed frame.
+fn run_threads(chunks: Vec<&mut [Member]>, frames: u32) -> Vec<Vec<Span>> {
+    let barrier = &Barrier::new(chunks.len());
+    std::thread::scope(|scope| {
+        let mut threads = Vec::new();
+        for chunk in chunks {
+            threads.push(scope.spawn(move || run_frames(chunk, frames, barrier)));
+        }
+        threads
+            .into_iter()
+            .filter_map(|thread| thread.join().ok())
+            .collect()
+    })
+}
+
+/// The work of one thread. The barrier makes all threads start each frame's posing together.
+fn run_frames(chunk: &mut [Member], frames: u32, barrier: &Barrier) -> Vec<Span> {
+    let mut evaluator = Evaluator::default();
+    let mut palettes = Vec::new();
+    let mut spans = Vec::with_capacity(frames as usize);
+    for frame in 0..WARM_UP_FRAMES + frames {
+        for member in chunk.iter_mut() {
+            member.advance();
         }
         palettes.clear();
         barrier.wait();
+
         let start = Instant::now();
-        for (playback, place) in &*share {
-            if let Some(program) = playback.program(*place) {
+        for member in chunk.iter() {
+            if let Some(program) = member.playback.program(member.world_from_model) {
                 evaluator.evaluate(&program).append_palette(&mut palettes);
             }
         }
         black_box(&palettes);
-        (start, Instant::now())
-    };
-    (0..WARM_UP_FRAMES + frames)
-        .map(frame)
-        .collect::<Vec<_>>()
-        .split_off(WARM_UP_FRAMES as usize)
+        let end = Instant::now();
+
+        if frame >= WARM_UP_FRAMES {
+            spans.push(Span { start, end });
+        }
+    }
+    spans
 }
 
-fn time_queries(crowd: &[Member], hand: usize) -> Duration {
+/// A frame lasts from its first thread's start to its last thread's end.
+fn frame_time(spans_by_thread: &[Vec<Span>], frame: usize) -> Option<Duration> {
+    let spans = spans_by_thread.iter().map(|spans| &spans[frame]);
+    let first_start = spans.clone().map(|span| span.start).min()?;
+    let last_end = spans.map(|span| span.end).max()?;
+    Some(last_end - first_start)
+}
+
+/// The time to find where one joint of every character is, on one thread.
+fn time_queries(crowd: &[Member], joint: usize) -> Duration {
     let start = Instant::now();
-    for (playback, place) in crowd {
-        black_box(
-            playback
-                .program(*place)
-                .map(|program| program.world_from_joint(black_box(hand))),
-        );
+    for member in crowd {
+        let program = member.playback.program(member.world_from_model);
+        black_box(program.map(|program| program.world_from_joint(black_box(joint))));
     }
     start.elapsed()
 }

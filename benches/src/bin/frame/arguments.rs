@@ -1,0 +1,75 @@
+//! The command line. The doc comments on [`Arguments`] and on each [`Way`] are the text of
+//! `--help`.
+
+use std::path::PathBuf;
+
+use clap::{Parser, ValueEnum};
+use serde::Serialize;
+use throng_benches::Workload;
+
+/// Times frames of a crowd that is all in view and moving. Each way runs in a process of its own.
+#[derive(Parser, Clone)]
+pub(crate) struct Arguments {
+    #[command(flatten)]
+    pub(crate) workload: Workload,
+    /// The ways to run
+    #[arg(
+        long,
+        value_enum,
+        value_delimiter = ',',
+        default_value = "bevy,cpu,gpu,player,static"
+    )]
+    pub(crate) ways: Vec<Way>,
+    /// The percentage of the crowd that starts a 0.25 s cross-fade on each frame
+    #[arg(long, value_name = "PERCENT", default_value_t = 0.0)]
+    pub(crate) fades: f64,
+    /// Frames to take the median of
+    #[arg(long, value_name = "N", default_value_t = 200, value_parser = clap::value_parser!(u32).range(1..))]
+    pub(crate) frames: u32,
+    /// A way stops sooner once it has had this long, and at least five frames
+    #[arg(long, default_value_t = 10.0)]
+    pub(crate) seconds: f32,
+    /// Runs all ways this many times in turn, and reports the median of each figure
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..))]
+    pub(crate) rounds: u32,
+    /// Pixels across. The height is 9/16 of it
+    #[arg(long, default_value_t = 1920, value_parser = clap::value_parser!(u32).range(16..=8192))]
+    pub(crate) width: u32,
+    /// Saves each way's last frame in this folder
+    #[arg(long, value_name = "FOLDER")]
+    pub(crate) screenshots: Option<PathBuf>,
+    /// Runs this way here, and prints its figures
+    #[arg(long, value_enum, hide = true)]
+    pub(crate) only: Option<Way>,
+}
+
+/// A way of animating the crowd. Results are printed in this order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, ValueEnum, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[value(rename_all = "snake_case")]
+pub(crate) enum Way {
+    /// glTF scenes on Bevy's own AnimationPlayer
+    Bevy,
+    /// Our CPU back end, with the default detail settings
+    Cpu,
+    /// Our GPU back end, with the default detail settings
+    Gpu,
+    /// The scenes and players of `bevy`, with ThrongScene added
+    Player,
+    /// The entities and full meshes of `gpu_full`, with no skin and no plugin work
+    Static,
+    /// `cpu` with detail levels off
+    CpuFull,
+    /// `gpu` with detail levels off
+    GpuFull,
+    /// `gpu` with statistics off
+    GpuNoStats,
+}
+
+impl Way {
+    /// Its name on the command line and in the results.
+    pub(crate) fn name(self) -> String {
+        let value = self.to_possible_value().expect("no way is skipped");
+        value.get_name().into()
+    }
+}
