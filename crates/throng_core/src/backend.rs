@@ -2,6 +2,7 @@
 //!
 //! This is the contract between crates of one release. It is not part of the stable API.
 
+pub use crate::build::{ClipPool, ClipSet};
 pub use crate::clip::format::Texel;
 pub use crate::deviation::{BACKEND_TOLERANCE, Deviation};
 pub use crate::playback::graph::{

@@ -75,9 +75,11 @@ impl Program<'_> {
             [only] => match only.operand {
                 Operand::Clip(at) => {
                     let clip = at.clip as usize;
-                    *self.model.clips()[clip]
-                        .bounds
-                        .get_or_init(|| Bounds::of_clip(self.model, clip))
+                    *self.model.clip_bounds[clip].get_or_init(|| {
+                        let measure = || Bounds::of_clip(self.model, clip);
+                        rig.clip_bounds
+                            .get_or_measure(&self.model.clips()[clip], measure)
+                    })
                 }
                 _ => None,
             },

@@ -8,6 +8,9 @@ use glam::{Quat, Vec3A, Vec4};
 use crate::error::BuildError;
 use crate::math::{slerp, unit_or_identity};
 
+/// A cubic key is an in-tangent, a value and an out-tangent.
+pub(crate) const VALUES_PER_CUBIC_KEY: usize = 3;
+
 /// How a curve gets from one key to the next, as glTF defines it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -27,16 +30,16 @@ pub(crate) mod sealed {
     use super::*;
 
     pub trait Sealed: Copy + Add<Output = Self> + Mul<f32, Output = Self> {
-        fn widen(self) -> Vec4;
-        fn narrow(wide: Vec4) -> Self;
-        fn between(self, next: Self, t: f32) -> Self {
+        fn to_vec4(self) -> Vec4;
+        fn from_vec4(wide: Vec4) -> Self;
+        fn interpolate(self, next: Self, t: f32) -> Self {
             self * (1.0 - t) + next * t
         }
-        fn gap(self, other: Self) -> f32 {
-            self.widen().distance(other.widen())
+        fn distance_to(self, other: Self) -> f32 {
+            self.to_vec4().distance(other.to_vec4())
         }
         /// The nearest valid value.
-        fn settle(self) -> Self {
+        fn normalized(self) -> Self {
             self
         }
     }
@@ -44,42 +47,42 @@ pub(crate) mod sealed {
 
 impl Keyable for f32 {}
 impl sealed::Sealed for f32 {
-    fn widen(self) -> Vec4 {
+    fn to_vec4(self) -> Vec4 {
         Vec4::new(self, 0.0, 0.0, 0.0)
     }
-    fn narrow(wide: Vec4) -> Self {
+    fn from_vec4(wide: Vec4) -> Self {
         wide.x
     }
 }
 
 impl Keyable for Vec3A {}
 impl sealed::Sealed for Vec3A {
-    fn widen(self) -> Vec4 {
+    fn to_vec4(self) -> Vec4 {
         self.extend(0.0)
     }
     #[inline(always)]
-    fn narrow(wide: Vec4) -> Self {
+    fn from_vec4(wide: Vec4) -> Self {
         Self::from_vec4(wide)
     }
 }
 
 impl Keyable for Quat {}
 impl sealed::Sealed for Quat {
-    fn widen(self) -> Vec4 {
+    fn to_vec4(self) -> Vec4 {
         self.into()
     }
     #[inline(always)]
-    fn narrow(wide: Vec4) -> Self {
+    fn from_vec4(wide: Vec4) -> Self {
         Self::from_vec4(wide)
     }
     #[inline(always)]
-    fn between(self, next: Self, t: f32) -> Self {
+    fn interpolate(self, next: Self, t: f32) -> Self {
         slerp(self, next, t)
     }
-    fn gap(self, other: Self) -> f32 {
+    fn distance_to(self, other: Self) -> f32 {
         (self - other).length().min((self + other).length())
     }
-    fn settle(self) -> Self {
+    fn normalized(self) -> Self {
         unit_or_identity(self.into())
     }
 }
@@ -113,7 +116,7 @@ impl<T: Keyable> Curve<T> {
                 expected: times.len() * per_key,
             });
         }
-        let bad_value = values.iter().position(|value| !value.widen().is_finite());
+        let bad_value = values.iter().position(|value| !value.to_vec4().is_finite());
         let bad_time = times.iter().position(|time| !time.is_finite());
         if let Some(key) = bad_time.or(bad_value.map(|value| value / per_key)) {
             return Err(BuildError::KeyNotFinite(key));
@@ -122,7 +125,9 @@ impl<T: Keyable> Curve<T> {
             return Err(BuildError::TimeGoesBackwards(key + 1));
         }
         if interpolation != Interpolation::Cubic {
-            values.iter_mut().for_each(|value| *value = value.settle());
+            values
+                .iter_mut()
+                .for_each(|value| *value = value.normalized());
         }
         Ok(Self {
             interpolation,
@@ -136,7 +141,7 @@ impl<T: Keyable> Curve<T> {
         Self {
             interpolation: Interpolation::Step,
             times: [0.0].into(),
-            values: vec![value.settle()],
+            values: vec![value.normalized()],
         }
     }
 
@@ -151,11 +156,11 @@ impl<T: Keyable> Curve<T> {
         let key = key as usize;
         match self.interpolation {
             Interpolation::Linear if fraction > 0.0 => {
-                self.values[key].between(self.values[key + 1], fraction)
+                self.values[key].interpolate(self.values[key + 1], fraction)
             }
             Interpolation::Step | Interpolation::Linear => self.values[key],
             Interpolation::Cubic if fraction > 0.0 => hermite(self.span(key), fraction),
-            Interpolation::Cubic => self.values[key * 3 + 1].settle(),
+            Interpolation::Cubic => self.values[key * 3 + 1].normalized(),
         }
     }
 
@@ -187,6 +192,16 @@ impl<T: Keyable> Curve<T> {
         keys.copied().chain(handles)
     }
 
+    /// Whether the two curves are equal in every key.
+    pub(crate) fn has_same_keys(&self, other: &Self) -> bool
+    where
+        T: PartialEq,
+    {
+        self.interpolation == other.interpolation
+            && self.times == other.times
+            && self.values == other.values
+    }
+
     /// The curve of `gain * value + offset`.
     pub(crate) fn scaled(mut self, gain: f32, offset: T) -> Self {
         let cubic = self.interpolation == Interpolation::Cubic;
@@ -210,7 +225,7 @@ pub(crate) fn hermite<T: Keyable>([start, leaving, arriving, end]: [T; 4], t: f3
         + leaving * (t * rest * rest)
         + arriving * (-t * t * rest)
         + end * toward_end)
-        .settle()
+        .normalized()
 }
 
 /// A place on a list of key times.

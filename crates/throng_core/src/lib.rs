@@ -41,6 +41,7 @@ mod playback;
 mod program;
 mod rig;
 mod stages;
+mod weak_map;
 
 pub use glam;
 

@@ -1,11 +1,12 @@
 //! A rig together with the clips that were baked for it.
 
-use std::sync::{Arc, Mutex, Weak};
+use std::sync::{Arc, Mutex, OnceLock, Weak};
 
 use crate::clip::Clip;
 use crate::directory::Directory;
 use crate::error::{AnimationError, Item};
 use crate::id::{BoneId, BoneRef, ClipId, ClipRef};
+use crate::math::Bounds;
 use crate::rig::Rig;
 
 /// Everything that posing a character reads. Immutable, and shared between characters.
@@ -18,6 +19,8 @@ pub struct Model {
     pub(crate) bone_names: Directory,
     /// For each clip, the total length of the tables of the clips before it.
     pub(crate) table_starts: Vec<u32>,
+    /// For each clip, a copy of its entry in the rig's cache of boxes, which is read without a lock.
+    pub(crate) clip_bounds: Vec<OnceLock<Option<Bounds>>>,
     masks: Mutex<Vec<Weak<[f32]>>>,
 }
 
@@ -46,6 +49,7 @@ impl Model {
             table_starts: lengths
                 .scan(0, |sum, length| Some(std::mem::replace(sum, *sum + length)))
                 .collect(),
+            clip_bounds: vec![OnceLock::new(); clips.len()],
             masks: Mutex::default(),
             name,
             rig,

@@ -3,6 +3,7 @@
 use glam::{Affine3A, Vec2, Vec3, Vec3A};
 use smallvec::SmallVec;
 
+use crate::clip::Clip;
 use crate::curve::Cursor;
 use crate::error::{AnimationError, Quantity};
 use crate::id::ClipId;
@@ -191,6 +192,14 @@ pub struct Sample {
     pub key: u32,
     /// How far on to the next row; zero where there is none.
     pub fraction: f32,
+}
+
+impl Sample {
+    /// The clip that is sampled.
+    #[inline(always)]
+    pub(crate) fn clip_in<'a>(&self, model: &'a Model) -> &'a Clip {
+        &model.clips()[self.clip as usize]
+    }
 }
 
 /// A whole pose, kept so that the clips which made it need no more sampling.

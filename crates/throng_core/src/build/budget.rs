@@ -1,12 +1,14 @@
 //! Shares a clip's model-space error bound out among its tracks.
 //!
-//! An error in a joint moves everything below it, by at most the error times a lever. Along any
-//! chain these movements add up. So each track may spend an even share of what its ancestors left,
-//! and the sum stays under the bound without a pose ever being evaluated.
+//! An error in a joint's rotation or scale moves everything below the joint by at most the error
+//! times the joint's *lever*: the distance to the furthest joint or vertex below it. Along a chain
+//! of joints these movements add up. So each track may spend an even share of what its ancestors
+//! left, and the sum stays under the bound without a pose ever being evaluated.
 
 use glam::Vec3A;
 
 use super::curves::ClipCurves;
+use crate::clip::format::Channel;
 use crate::curve::Curve;
 use crate::rig::Rig;
 
@@ -14,122 +16,153 @@ use crate::rig::Rig;
 const SPENT_SHARE: f32 = 0.5;
 /// An axis may turn or stretch by this many times the bound, as a fraction of its length.
 const AXIS_FACTOR: f32 = 10.0;
+/// A smaller scale counts as this one, so that the relative error of a zero scale stays finite.
+const MIN_RELATIVE_SCALE: f32 = 1e-3;
 
-/// What a chain has left to spend, or what one unit of a track's error costs.
+/// An amount of error in model space.
 #[derive(Clone, Copy)]
-pub(super) struct Amount {
+struct ModelError {
+    /// How far a joint or vertex moves, in model units.
     distance: f32,
+    /// How far a joint's axis turns or stretches, as a fraction of its length. This limits joints
+    /// with no lever, to which a game may still attach something.
     axis: f32,
 }
 
+/// The error that the tracks of one clip may still have.
 pub(super) struct Budget {
-    left: Vec<Amount>,
-    /// For each joint, the cost of a unit of error in its translation, rotation and scale.
-    costs: Vec<[Amount; 3]>,
-    /// For each joint, the number of joints in the longest chain that starts at it.
-    heights: Vec<u32>,
+    joints: Vec<JointBudget>,
+}
+
+struct JointBudget {
+    /// What is left for the joint and for each chain below it.
+    remaining: ModelError,
+    /// What one unit of error in the joint's translation, rotation and scale causes.
+    unit_costs: [ModelError; 3],
+    /// The number of joints in the longest chain that starts at this one: 1 or more.
+    chain_length: u32,
 }
 
 impl Budget {
-    pub(super) fn new(rig: &Rig, curves: &ClipCurves, bound: f32) -> Self {
-        let count = rig.joints().len();
-        let extremes: Vec<_> = (0..count)
-            .map(|joint| Extremes::of(rig, curves, joint))
+    pub(super) fn new(rig: &Rig, curves: &ClipCurves, error_bound: f32) -> Self {
+        let joint_count = rig.joints().len();
+        let ranges: Vec<JointRange> = (0..joint_count)
+            .map(|joint| JointRange::new(rig, curves, joint))
             .collect();
-        // How far anything below a joint gets from it, before the joint's own scale.
+
+        // From the leaves up, find each joint's longest chain, and its lever before its own scale.
         let mut levers = rig.reach.vertex_radii.clone();
-        let mut heights = vec![1; count];
-        for (joint, own) in extremes.iter().enumerate().rev() {
+        let mut chain_lengths = vec![1; joint_count];
+        for (joint, range) in ranges.iter().enumerate().rev() {
             if let Some(parent) = rig.joints()[joint].parent {
-                levers[parent] = levers[parent].max(own.distance + own.most_scale * levers[joint]);
-                heights[parent] = heights[parent].max(heights[joint] + 1);
+                let lever_from_parent = range.max_distance + range.max_scale * levers[joint];
+                levers[parent] = levers[parent].max(lever_from_parent);
+                chain_lengths[parent] = chain_lengths[parent].max(chain_lengths[joint] + 1);
             }
         }
-        let mut scales: Vec<f32> = Vec::with_capacity(count);
-        let costs = extremes.iter().enumerate().map(|(joint, own)| {
-            let above = rig.joints()[joint]
-                .parent
-                .map_or(1.0, |parent| scales[parent]);
-            scales.push(above * own.most_scale);
-            [
-                Amount {
-                    distance: above,
-                    axis: 0.0,
-                },
-                Amount {
-                    distance: scales[joint] * levers[joint],
-                    axis: 1.0,
-                },
-                Amount {
-                    distance: above * levers[joint],
-                    axis: 1.0 / own.least_scale.max(1e-3),
-                },
-            ]
-        });
-        let whole = Amount {
-            distance: bound * SPENT_SHARE * rig.size(),
-            axis: bound * SPENT_SHARE * AXIS_FACTOR,
+
+        // From the roots down, find the largest scale of each joint's space, and so its costs.
+        let total = ModelError {
+            distance: error_bound * SPENT_SHARE * rig.size(),
+            axis: error_bound * SPENT_SHARE * AXIS_FACTOR,
         };
-        Self {
-            costs: costs.collect(),
-            left: vec![whole; count],
-            heights,
+        let mut model_scales: Vec<f32> = Vec::with_capacity(joint_count);
+        let mut joints = Vec::with_capacity(joint_count);
+        for (joint, range) in ranges.iter().enumerate() {
+            let parent = rig.joints()[joint].parent;
+            let parent_scale = parent.map_or(1.0, |parent| model_scales[parent]);
+            model_scales.push(parent_scale * range.max_scale);
+            joints.push(JointBudget {
+                remaining: total,
+                unit_costs: unit_costs(range, parent_scale, levers[joint]),
+                chain_length: chain_lengths[joint],
+            });
         }
+        Self { joints }
     }
 
-    /// Starts `joint` with what its parent left. Joints are entered in order.
-    pub(super) fn enter(&mut self, joint: usize, parent: Option<usize>) {
+    /// Gives `joint` what its parent left. Call it for each joint in the rig's order, before
+    /// spending on that joint.
+    pub(super) fn start_joint(&mut self, joint: usize, parent: Option<usize>) {
         if let Some(parent) = parent {
-            self.left[joint] = self.left[parent];
+            self.joints[joint].remaining = self.joints[parent].remaining;
         }
     }
 
-    /// Spends `error` on a channel of `joint`, if its share covers that.
-    pub(super) fn try_spend(&mut self, joint: usize, channel: usize, error: f32) -> bool {
-        let (cost, left) = (self.costs[joint][channel], &mut self.left[joint]);
-        let shares = self.heights[joint] as f32 + 1.0;
-        let (distance, axis) = (cost.distance * error, cost.axis * error);
-        let affordable =
-            left.axis > 0.0 && distance <= left.distance / shares && axis <= left.axis / shares;
-        if affordable {
-            left.distance -= distance;
-            left.axis -= axis;
+    /// Spends `error` on a channel of `joint` if its share covers that, and returns whether the
+    /// error is allowed. An error of zero always is.
+    pub(super) fn try_spend(&mut self, joint: usize, channel: Channel, error: f32) -> bool {
+        let budget = &mut self.joints[joint];
+        let unit_cost = budget.unit_costs[channel as usize];
+        let distance = unit_cost.distance * error;
+        let axis = unit_cost.axis * error;
+
+        // The extra share leaves something for the other channels of the chain's last joint.
+        let shares = budget.chain_length as f32 + 1.0;
+        let remaining = &mut budget.remaining;
+        // A bound of zero must refuse even an error that costs nothing.
+        let allows_error = remaining.axis > 0.0;
+        let fits_share = distance <= remaining.distance / shares && axis <= remaining.axis / shares;
+        if allows_error && fits_share {
+            remaining.distance -= distance;
+            remaining.axis -= axis;
+            return true;
         }
-        affordable || error == 0.0
+        error == 0.0
     }
+}
+
+/// What one unit of error in a joint's translation, rotation and scale causes in model space.
+fn unit_costs(range: &JointRange, parent_scale: f32, lever: f32) -> [ModelError; 3] {
+    let translation = ModelError {
+        distance: parent_scale,
+        axis: 0.0,
+    };
+    let rotation = ModelError {
+        distance: parent_scale * range.max_scale * lever,
+        axis: 1.0,
+    };
+    let scale = ModelError {
+        distance: parent_scale * lever,
+        axis: 1.0 / range.min_scale.max(MIN_RELATIVE_SCALE),
+    };
+    [translation, rotation, scale]
 }
 
 /// The range of one joint's translation and scale over a clip.
-struct Extremes {
-    distance: f32,
-    most_scale: f32,
-    least_scale: f32,
+struct JointRange {
+    /// The furthest that the joint gets from its parent, in the parent's space.
+    max_distance: f32,
+    /// The largest magnitude of its scale on any axis.
+    max_scale: f32,
+    /// The smallest magnitude of its scale on any axis, at any key.
+    min_scale: f32,
 }
 
-impl Extremes {
-    fn of(rig: &Rig, curves: &ClipCurves, joint: usize) -> Self {
-        let (rest, curves) = (rig.rest[joint], curves.joints.get(&joint));
-        let values = |curve: Option<&Curve<Vec3A>>, rest| {
-            curve.map_or_else(|| vec![rest], |curve| curve.hull().collect())
+impl JointRange {
+    fn new(rig: &Rig, curves: &ClipCurves, joint: usize) -> Self {
+        let rest = rig.rest[joint];
+        let curves = curves.of_joint(joint);
+        let mut range = Self {
+            max_distance: 0.0,
+            max_scale: 0.0,
+            min_scale: f32::MAX,
         };
-        let translations = values(
-            curves.and_then(|curves| curves.translation.as_ref()),
-            rest.translation,
-        );
-        let scales = values(curves.and_then(|curves| curves.scale.as_ref()), rest.scale);
-        Self {
-            distance: translations
-                .iter()
-                .map(|value| value.length())
-                .fold(0.0, f32::max),
-            most_scale: scales
-                .iter()
-                .map(|value| value.abs().max_element())
-                .fold(0.0, f32::max),
-            least_scale: scales
-                .iter()
-                .map(|value| value.abs().min_element())
-                .fold(f32::MAX, f32::min),
+        for translation in hull_or_rest(curves.translation.as_ref(), rest.translation) {
+            range.max_distance = range.max_distance.max(translation.length());
         }
+        for scale in hull_or_rest(curves.scale.as_ref(), rest.scale) {
+            range.max_scale = range.max_scale.max(scale.abs().max_element());
+            range.min_scale = range.min_scale.min(scale.abs().min_element());
+        }
+        range
+    }
+}
+
+/// Points whose convex hull holds every value that a channel takes.
+fn hull_or_rest(curve: Option<&Curve<Vec3A>>, rest: Vec3A) -> Vec<Vec3A> {
+    match curve {
+        Some(curve) => curve.hull().collect(),
+        None => vec![rest],
     }
 }

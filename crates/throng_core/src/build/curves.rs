@@ -1,14 +1,11 @@
-//! A clip as a file stores it.
+//! A clip as an importer hands it over: plain curves, by joint and by morph target.
 
 use std::collections::BTreeMap;
 
 use glam::{Quat, Vec3A};
 
-use crate::curve::Curve;
+use crate::curve::{Curve, Keyable};
 use crate::math::Trs;
-
-/// The default error bound for baking: this fraction of the rig's size, in model space.
-pub const DEFAULT_ERROR_BOUND: f32 = 1e-4;
 
 /// The curves of one joint. A channel without one is at rest.
 #[derive(Clone, Debug, Default)]
@@ -26,18 +23,9 @@ impl JointCurves {
     /// The joint's transform at `time`, straight from the keys.
     pub fn sample(&self, time: f32, rest: &Trs) -> Trs {
         Trs {
-            translation: self
-                .translation
-                .as_ref()
-                .map_or(rest.translation, |curve| curve.sample(time)),
-            rotation: self
-                .rotation
-                .as_ref()
-                .map_or(rest.rotation, |curve| curve.sample(time)),
-            scale: self
-                .scale
-                .as_ref()
-                .map_or(rest.scale, |curve| curve.sample(time)),
+            translation: sample_or(self.translation.as_ref(), time, rest.translation),
+            rotation: sample_or(self.rotation.as_ref(), time, rest.rotation),
+            scale: sample_or(self.scale.as_ref(), time, rest.scale),
         }
     }
 
@@ -51,6 +39,15 @@ impl JointCurves {
         ];
         channels.into_iter().flatten().flatten().copied()
     }
+
+    /// Whether any channel has a curve.
+    pub(super) fn is_keyed(&self) -> bool {
+        self.translation.is_some() || self.rotation.is_some() || self.scale.is_some()
+    }
+}
+
+fn sample_or<T: Keyable>(curve: Option<&Curve<T>>, time: f32, rest: T) -> T {
+    curve.map_or(rest, |curve| curve.sample(time))
 }
 
 /// A clip as curves, ready for [`Clip::bake`](crate::Clip::bake).
@@ -59,7 +56,7 @@ impl JointCurves {
 pub struct ClipCurves {
     /// Its name, which may be empty.
     pub name: String,
-    /// Its least length in seconds. The last key extends it.
+    /// Its minimum length in seconds. A later key extends it.
     pub duration: f32,
     /// Curves by the index of their joint.
     pub joints: BTreeMap<usize, JointCurves>,
@@ -74,5 +71,15 @@ impl ClipCurves {
             name: name.into(),
             ..Self::default()
         }
+    }
+
+    /// The curves of `joint`, which has none if the clip does not list it.
+    pub(super) fn of_joint(&self, joint: usize) -> &JointCurves {
+        static UNKEYED: JointCurves = JointCurves {
+            translation: None,
+            rotation: None,
+            scale: None,
+        };
+        self.joints.get(&joint).unwrap_or(&UNKEYED)
     }
 }

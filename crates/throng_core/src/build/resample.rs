@@ -20,7 +20,7 @@ impl<T: Keyable> Curve<T> {
         tolerance: f32,
     ) -> Result<Self, BuildError> {
         let (&first, others) = times.split_first().ok_or(BuildError::NoKeys)?;
-        let key_at = |time: f32| (time, value_at(time).settle());
+        let key_at = |time: f32| (time, value_at(time).normalized());
         let most_keys = MOST_KEYS_PER_TIME * times.len().max(64);
         let mut keys = vec![key_at(first)];
         for &time in others {
@@ -55,8 +55,8 @@ fn lies_between<T: Keyable>(start: (f32, T), key: (f32, T), end: (f32, T), toler
         0.0
     };
     // Below a few ulp, a difference is rounding.
-    start.1.between(end.1, share).gap(key.1)
-        <= tolerance.max(4.0 * f32::EPSILON * key.1.widen().length())
+    start.1.interpolate(end.1, share).distance_to(key.1)
+        <= tolerance.max(4.0 * f32::EPSILON * key.1.to_vec4().length())
 }
 
 /// Drops the keys that lie on the line between those that are kept.

@@ -1,22 +1,22 @@
-//! Bakes the clips of one model for the rig of another, matching bones by name.
-
-use std::collections::BTreeMap;
-use std::sync::Arc;
+//! Moves a clip's curves from the rig that it was made for (the *source*) to a character's rig (the
+//! *target*), along a [`BoneMap`].
+//!
+//! Most curves are copied as they are. Where either rig has unmatched joints in a chain, their
+//! transforms are *folded* into the matched joint below them, whose curves are then resampled.
 
 use glam::{Affine3A, Vec3A};
+use serde::{Deserialize, Serialize};
 
+use super::bone_map::BoneMap;
 use super::curves::{ClipCurves, JointCurves};
-use crate::clip::Clip;
 use crate::curve::Curve;
-use crate::error::BuildError;
 use crate::math::Trs;
-use crate::model::Model;
-use crate::rig::Rig;
+
+/// How closely resampled curves follow a folded chain, as a fraction of the rig's size.
+const RESAMPLING_TOLERANCE: f32 = 1e-5;
 
 /// Whose proportions a borrowed clip is played with.
-#[derive(
-    Clone, Copy, Debug, Default, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize,
-)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum BoneLengths {
     /// The clip's: every translation key is used as it is.
@@ -27,286 +27,181 @@ pub enum BoneLengths {
     Keep,
 }
 
-/// The result of [`Model::with_clips_from`].
-#[derive(Debug)]
-#[non_exhaustive]
-pub struct Retargeted {
-    /// The same rig, with its own clips and then the borrowed ones.
-    pub model: Model,
-    /// Bones that the clips key but the character lacks.
-    pub missing_bones: Vec<String>,
-    /// Bones of the character's skins that the clips' rig lacks. They stay at rest.
-    pub undriven_bones: Vec<String>,
-    /// How many bones were matched. Zero means that the clips move nothing.
-    pub matched: usize,
+/// The curves that move the target as `source_curves` move the source.
+pub(super) fn retarget(
+    map: &BoneMap,
+    source_curves: &ClipCurves,
+    lengths: BoneLengths,
+) -> ClipCurves {
+    let mut curves = ClipCurves::new(&source_curves.name);
+    curves.duration = source_curves.duration;
+    for joint in 0..map.target.joints().len() {
+        if let Some(fold) = Fold::new(map, joint) {
+            let joint_curves = retarget_joint(map, source_curves, &fold);
+            curves.joints.insert(joint, joint_curves);
+        }
+    }
+    if lengths == BoneLengths::Keep {
+        keep_bone_lengths(map, &mut curves);
+    }
+    retarget_morphs(map, source_curves, &mut curves);
+    curves
 }
 
-impl Model {
-    /// A model that has this one's clips and then those of `source`, baked to `error_bound`.
-    ///
-    /// Bones are matched by name, and unmatched parents of matched bones are matched with each
-    /// other, which covers a root with another name. Where one rig has extra bones in a chain,
-    /// they are folded into the matched bone below them. Both rigs must use the same bone axes.
-    pub fn with_clips_from(
-        &self,
-        source: &Model,
-        lengths: BoneLengths,
-        error_bound: f32,
-    ) -> Result<Retargeted, BuildError> {
-        let pairing = Pairing::new(self, source);
-        let mut clips = self.clips().to_vec();
-        let mut keyed = vec![false; source.rig().joints().len()];
-        for clip in source.clips() {
-            let curves = clip.unbake(source.rig());
-            for (&joint, curves) in &curves.joints {
-                keyed[joint] |= curves.key_times().next().is_some();
-            }
-            clips.push(Arc::new(Clip::bake(
-                self.rig(),
-                &pairing.carry(&curves, lengths),
-                error_bound,
-            )?));
+/// A matched pair of joints, with the unmatched joints directly above each.
+struct Fold {
+    target_joint: usize,
+    source_joint: usize,
+    /// The source joint, then its ancestors up to but not including the first matched one.
+    source_chain: Vec<usize>,
+    /// Undoes the rest transforms of the target's unmatched joints: it takes a point from the space
+    /// of the matched ancestor to that of the joint's parent.
+    parent_from_ancestor: Affine3A,
+}
+
+impl Fold {
+    /// Returns `None` if `target_joint` has no match.
+    fn new(map: &BoneMap, target_joint: usize) -> Option<Self> {
+        let source_joint = map.source_of(target_joint)?;
+        let source_ancestors = map.source.chain(source_joint).skip(1);
+        let mut source_chain = vec![source_joint];
+        source_chain.extend(source_ancestors.take_while(|&joint| !map.is_source_matched(joint)));
+
+        let target_ancestors = map.target.chain(target_joint).skip(1);
+        let mut ancestor_from_parent = Affine3A::IDENTITY;
+        for joint in target_ancestors.take_while(|&joint| !map.is_driven(joint)) {
+            ancestor_from_parent = map.target.rest[joint].to_affine() * ancestor_from_parent;
         }
-        let missing =
-            (0..keyed.len()).filter(|&joint| keyed[joint] && !pairing.source_is_matched[joint]);
-        let skinned = |joint| {
-            self.rig()
-                .binds()
-                .iter()
-                .any(|bind| bind.joint == joint && bind.joint_from_bind != Affine3A::IDENTITY)
-        };
-        let undriven = (0..pairing.sources.len())
-            .filter(|&joint| pairing.sources[joint].is_none() && skinned(joint));
-        Ok(Retargeted {
-            model: Model::new(self.name(), self.rig().clone(), clips),
-            missing_bones: missing
-                .map(|joint| source.rig().joints()[joint].name.clone())
-                .collect(),
-            undriven_bones: undriven
-                .map(|joint| self.rig().joints()[joint].name.clone())
-                .collect(),
-            matched: pairing.sources.iter().flatten().count(),
+        // A zero scale cannot be undone.
+        let mut parent_from_ancestor = ancestor_from_parent.inverse();
+        if !parent_from_ancestor.is_finite() {
+            parent_from_ancestor = Affine3A::IDENTITY;
+        }
+
+        Some(Self {
+            target_joint,
+            source_joint,
+            source_chain,
+            parent_from_ancestor,
         })
     }
+
+    /// Whether the target joint's local transform is simply the source joint's.
+    fn is_direct(&self) -> bool {
+        self.source_chain.len() == 1 && self.parent_from_ancestor == Affine3A::IDENTITY
+    }
+
+    /// The target joint's local transform at `time`.
+    fn sample(&self, map: &BoneMap, source_curves: &ClipCurves, time: f32) -> Trs {
+        let mut ancestor_from_joint = Affine3A::IDENTITY;
+        for &joint in &self.source_chain {
+            let rest = &map.source.rest[joint];
+            let local = source_curves.of_joint(joint).sample(time, rest);
+            ancestor_from_joint = local.to_affine() * ancestor_from_joint;
+        }
+        Trs::from_affine(self.parent_from_ancestor * ancestor_from_joint)
+    }
+
+    /// The target joint's local translation while the source is in its rest pose.
+    fn source_rest_translation(&self, map: &BoneMap) -> Vec3A {
+        let mut position = Vec3A::ZERO;
+        for &joint in &self.source_chain {
+            let parent_from_joint = map.source.rest[joint].to_affine();
+            position = parent_from_joint.transform_point3a(position);
+        }
+        self.parent_from_ancestor.transform_point3a(position)
+    }
 }
 
-struct Pairing<'a> {
-    target: &'a Rig,
-    source: &'a Rig,
-    /// For each joint of the target, its joint in the source.
-    sources: Vec<Option<usize>>,
-    source_is_matched: Vec<bool>,
+/// The curves of one matched joint of the target.
+fn retarget_joint(map: &BoneMap, source_curves: &ClipCurves, fold: &Fold) -> JointCurves {
+    let mut key_times = Vec::new();
+    for &joint in &fold.source_chain {
+        key_times.extend(source_curves.of_joint(joint).key_times());
+    }
+    if key_times.is_empty() || fold.is_direct() {
+        return source_curves.of_joint(fold.source_joint).clone();
+    }
+
+    // Sample at each key, and just before each but the first, in case the key is a step.
+    key_times.sort_by(f32::total_cmp);
+    key_times.dedup();
+    let mut times = vec![key_times[0]];
+    for &time in &key_times[1..] {
+        times.extend([time.next_down(), time]);
+    }
+
+    let joint = &map.target.joints()[fold.target_joint];
+    let parent_scale = joint
+        .parent
+        .map_or(1.0, |parent| map.target.joint_scale(parent));
+    let translation_tolerance = RESAMPLING_TOLERANCE * map.target.size() / parent_scale;
+    let scale_tolerance = RESAMPLING_TOLERANCE * joint.rest.scale.length();
+
+    let local = |time| fold.sample(map, source_curves, time);
+    let translation = Curve::sampled(
+        |time| local(time).translation,
+        &times,
+        translation_tolerance,
+    );
+    let rotation = Curve::sampled(|time| local(time).rotation, &times, RESAMPLING_TOLERANCE);
+    let scale = Curve::sampled(|time| local(time).scale, &times, scale_tolerance);
+    JointCurves {
+        translation: translation.ok(),
+        rotation: rotation.ok(),
+        scale: scale.ok(),
+    }
 }
 
-impl<'a> Pairing<'a> {
-    fn new(target: &'a Model, source: &'a Model) -> Self {
-        let (target, source) = (&**target.rig(), &**source.rig());
-        let mut pairing = Self {
-            target,
-            source,
-            sources: vec![None; target.joints().len()],
-            source_is_matched: vec![false; source.joints().len()],
+/// Applies [`BoneLengths::Keep`] to curves that are already the target's.
+fn keep_bone_lengths(map: &BoneMap, curves: &mut ClipCurves) {
+    let hips = map.hips();
+    let height_ratio = hips.and_then(|hips| height_ratio(map, hips)).unwrap_or(1.0);
+    for (&joint, joint_curves) in &mut curves.joints {
+        let Some(translation) = joint_curves.translation.take() else {
+            continue;
         };
-        let mut by_name: BTreeMap<&str, Vec<usize>> = BTreeMap::new();
-        for (index, joint) in source.joints().iter().enumerate().rev() {
-            by_name.entry(&joint.name).or_default().push(index);
-        }
-        // Bones that share a name pair off in order.
-        for (index, joint) in target
-            .joints()
-            .iter()
-            .enumerate()
-            .filter(|(_, joint)| !joint.name.is_empty())
-        {
-            if let Some(found) = by_name.get_mut(&*joint.name).and_then(Vec::pop) {
-                pairing.pair(index, found);
-            }
-        }
-        for (index, joint) in target.joints().iter().enumerate().rev() {
-            let source_parent =
-                pairing.sources[index].and_then(|found| source.joints()[found].parent);
-            if let (Some(parent), Some(source_parent)) = (joint.parent, source_parent)
-                && pairing.sources[parent].is_none()
-                && !pairing.source_is_matched[source_parent]
-                && target
-                    .chain(parent)
-                    .all(|above| pairing.sources[above].is_none())
-            {
-                pairing.pair(parent, source_parent);
-            }
-        }
-        pairing
-    }
-
-    fn pair(&mut self, target: usize, source: usize) {
-        self.sources[target] = Some(source);
-        self.source_is_matched[source] = true;
-    }
-
-    fn carry(&self, from: &ClipCurves, lengths: BoneLengths) -> ClipCurves {
-        let mut to = ClipCurves {
-            duration: from.duration,
-            ..ClipCurves::new(&*from.name)
-        };
-        for (joint, source) in self.sources.iter().enumerate() {
-            if let Some(source) = *source {
-                to.joints
-                    .insert(joint, self.carry_joint(from, joint, source));
-            }
-        }
-        if lengths == BoneLengths::Keep {
-            self.keep_lengths(&mut to);
-        }
-        for (&index, curve) in &from.morphs {
-            let morph = &self.source.morphs()[index];
-            for (index, own) in self
-                .target
-                .morphs()
-                .iter()
-                .enumerate()
-                .filter(|(_, own)| own.name == morph.name)
-            {
-                if self.sources[own.joint] == Some(morph.joint) || !to.morphs.contains_key(&index) {
-                    to.morphs.insert(index, curve.clone());
-                }
-            }
-        }
-        to
-    }
-
-    /// The source joint and its unmatched ancestors, and what undoes the target's own such ones.
-    fn gap(&self, joint: usize, source: usize) -> (Vec<usize>, Affine3A) {
-        let chain = self
-            .source
-            .chain(source)
-            .take_while(|&link| link == source || !self.source_is_matched[link]);
-        let extra = self
-            .target
-            .chain(joint)
-            .skip(1)
-            .take_while(|&link| self.sources[link].is_none());
-        let extra = extra.fold(Affine3A::IDENTITY, |below, link| {
-            self.target.rest[link].to_affine() * below
-        });
-        (
-            chain.collect(),
-            Some(extra.inverse())
-                .filter(Affine3A::is_finite)
-                .unwrap_or(Affine3A::IDENTITY),
-        )
-    }
-
-    fn carry_joint(&self, from: &ClipCurves, joint: usize, source: usize) -> JointCurves {
-        let (chain, undo_extra) = self.gap(joint, source);
-        let mut keys: Vec<f32> = chain
-            .iter()
-            .flat_map(|link| from.joints[link].key_times())
-            .collect();
-        if keys.is_empty() || (chain.len() == 1 && undo_extra == Affine3A::IDENTITY) {
-            return from.joints[&source].clone();
-        }
-        let local_at = |time: f32| {
-            let local = |link: &usize| {
-                from.joints[link]
-                    .sample(time, &self.source.rest[*link])
-                    .to_affine()
-            };
-            Trs::from_affine(
-                undo_extra
-                    * chain
-                        .iter()
-                        .fold(Affine3A::IDENTITY, |below, link| local(link) * below),
-            )
-        };
-        keys.sort_by(f32::total_cmp);
-        keys.dedup();
-        // Just before each key too, in case it is a step.
-        let times: Vec<_> = keys
-            .iter()
-            .flat_map(|&key| [key.next_down(), key])
-            .skip(1)
-            .collect();
-        let parent_scale = self.target.joints()[joint]
-            .parent
-            .map_or(1.0, |parent| self.target.joint_scale(parent));
-        const TOLERANCE: f32 = 1e-5;
-        JointCurves {
-            translation: Curve::sampled(
-                |time| local_at(time).translation,
-                &times,
-                TOLERANCE * self.target.size() / parent_scale,
-            )
-            .ok(),
-            rotation: Curve::sampled(|time| local_at(time).rotation, &times, TOLERANCE).ok(),
-            scale: Curve::sampled(
-                |time| local_at(time).scale,
-                &times,
-                TOLERANCE * self.target.rest[joint].scale.length(),
-            )
-            .ok(),
+        let moves_body = hips.is_some_and(|hips| map.target.chain(hips).any(|link| link == joint));
+        if moves_body && let Some(fold) = Fold::new(map, joint) {
+            // The offset takes the source's rest translation to the target's.
+            let gain = height_ratio * unit_ratio(map, joint).unwrap_or(1.0);
+            let rest_translation = map.target.rest[joint].translation;
+            let offset = rest_translation - fold.source_rest_translation(map) * gain;
+            joint_curves.translation = Some(translation.scaled(gain, offset));
         }
     }
+}
 
-    fn keep_lengths(&self, curves: &mut ClipCurves) {
-        let hips = self.hips();
-        let heights = hips.and_then(|hips| {
-            Some((
-                self.target.rest_position(hips).y,
-                self.source.rest_position(self.sources[hips]?).y,
-            ))
-        });
-        let ratio = heights
-            .map(|(own, theirs)| own / theirs)
-            .filter(|ratio| ratio.is_normal() && *ratio > 0.0)
-            .unwrap_or(1.0);
-        for (&joint, curves) in &mut curves.joints {
-            let carries_body =
-                hips.is_some_and(|hips| self.target.chain(hips).any(|link| link == joint));
-            let (Some(source), true) = (self.sources[joint], carries_body) else {
-                curves.translation = None;
+/// The height of the target's hips over that of the source's, if that is a usable factor.
+fn height_ratio(map: &BoneMap, hips: usize) -> Option<f32> {
+    let source_hips = map.source_of(hips)?;
+    let ratio = map.target.rest_position(hips).y / map.source.rest_position(source_hips).y;
+    (ratio.is_normal() && ratio > 0.0).then_some(ratio)
+}
+
+/// The factor that converts a joint's translation from the source's units to the target's. They
+/// are the units of the nearest matched ancestor, which either rig may scale.
+fn unit_ratio(map: &BoneMap, joint: usize) -> Option<f32> {
+    let mut ancestors = map.target.chain(joint).skip(1);
+    let ancestor = ancestors.find(|&ancestor| map.is_driven(ancestor))?;
+    let source_ancestor = map.source_of(ancestor)?;
+    let ratio = map.source.joint_scale(source_ancestor) / map.target.joint_scale(ancestor);
+    ratio.is_normal().then_some(ratio)
+}
+
+/// Gives each morph target the curve of a source target with its name. Where the source has
+/// several, the one on the matching joint wins, or else the first.
+fn retarget_morphs(map: &BoneMap, source_curves: &ClipCurves, curves: &mut ClipCurves) {
+    for (&source_index, curve) in &source_curves.morphs {
+        let source_morph = &map.source.morphs()[source_index];
+        for (index, morph) in map.target.morphs().iter().enumerate() {
+            if morph.name != source_morph.name {
                 continue;
-            };
-            let (chain, undo_extra) = self.gap(joint, source);
-            let their_rest = chain.iter().fold(Vec3A::ZERO, |below, &link| {
-                self.source.rest[link].to_affine().transform_point3a(below)
-            });
-            // Translations are in the units of the matched bone above, which either rig may scale.
-            let above = self
-                .target
-                .chain(joint)
-                .skip(1)
-                .find_map(|link| Some((link, self.sources[link]?)));
-            let units = above.map(|(own, theirs)| {
-                self.source.joint_scale(theirs) / self.target.joint_scale(own)
-            });
-            let gain = ratio * units.filter(|units| units.is_normal()).unwrap_or(1.0);
-            let offset = self.target.rest[joint].translation
-                - undo_extra.transform_point3a(their_rest) * gain;
-            curves.translation = curves
-                .translation
-                .take()
-                .map(|curve| curve.scaled(gain, offset));
-        }
-    }
-
-    /// The first matched joint where the body branches: one with two children that each have a
-    /// limb of three or more matched joints. Helper bones beside the hips are shorter than that.
-    fn hips(&self) -> Option<usize> {
-        let count = self.sources.len();
-        let (mut heights, mut limbs) = (vec![0; count], vec![0; count]);
-        for joint in (0..count).rev() {
-            heights[joint] += usize::from(self.sources[joint].is_some());
-            if let Some(parent) = self.target.joints()[joint].parent {
-                heights[parent] = heights[parent].max(heights[joint]);
-                limbs[parent] += usize::from(heights[joint] >= 3);
+            }
+            let is_on_matching_joint = map.source_of(morph.joint) == Some(source_morph.joint);
+            if is_on_matching_joint || !curves.morphs.contains_key(&index) {
+                curves.morphs.insert(index, curve.clone());
             }
         }
-        let matched = || (0..count).filter(|&joint| self.sources[joint].is_some());
-        let is_raised =
-            |&joint: &usize| self.target.rest_position(joint).y > 0.05 * self.target.size();
-        matched()
-            .filter(is_raised)
-            .find(|&joint| limbs[joint] >= 2)
-            .or_else(|| matched().find(is_raised))
     }
 }

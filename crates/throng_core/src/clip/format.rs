@@ -1,67 +1,151 @@
-//! The baked form of a clip, which both back ends read. `sample.wgsl` mirrors this file.
+//! The layout of a baked clip, which both back ends read. `sample.wgsl` mirrors this file.
 //!
-//! Keys are 8-byte texels. A *packed* value is one texel, and a *full* value is four `f32` in two.
-//! A cubic key is three full values: in-tangent, value and out-tangent, with each tangent already
-//! multiplied by the length of its span.
+//! A *track* is one channel (translation, rotation or scale) of one joint. A clip is two arrays: a
+//! *table* of `u32` words that describes the tracks, and their keys, as 8-byte *texels*.
 //!
-//! The tracks that share the clip's commonest list of times are stored as one row of texels for
-//! each time, so the threads of a character read neighbouring memory. Any other track has a record
-//! in the clip's table (first texel, key count, offset of its times) and contiguous keys.
-
-use glam::{IVec4, Quat, Vec3A, Vec4, Vec4Swizzles};
-
-use crate::curve::{Keyable, sealed::Sealed};
+//! # The table
+//!
+//! The table starts with a one-word header for each track: the translations of all joints, then
+//! their rotations, then their scales.
+//!
+//! | Bits | Field |
+//! | --- | --- |
+//! | 0..3 | The [`TrackKind`]. |
+//! | 3 | Set if the values are packed. See [`Encoding`]. |
+//! | 4 | Set if the track has its own times. |
+//! | 5..32 | The track's first texel, or the word of its [`TrackRecord`] if it has its own times. |
+//!
+//! After the headers come the records, and the lists of times that they point to, as `f32` bits.
+//!
+//! # The keys
+//!
+//! A *full* value is four `f32` in two texels, and a *packed* value is one texel, laid out as
+//! [`packing`](super::packing) describes. A constant track is one full value. A step or linear key
+//! is one value. A cubic key is three full values: in-tangent, value and out-tangent, with each
+//! tangent already multiplied by the length of its span.
+//!
+//! The tracks that share the clip's commonest list of times are stored as one *row* of texels for
+//! each time. The row is found once for a character, and its threads read neighbouring memory. Any
+//! other moving track has its own times, and its keys follow each other.
 
 /// Eight bytes of key data: one texel of the GPU's key texture.
 pub type Texel = [u32; 2];
 
+const TEXELS_PER_PACKED_VALUE: usize = 1;
+const TEXELS_PER_FULL_VALUE: usize = 2;
+const TEXELS_PER_CUBIC_KEY: usize = 3 * TEXELS_PER_FULL_VALUE;
+
+/// The texel of a cubic key at which its in-tangent starts.
+pub(crate) const CUBIC_IN_TANGENT: usize = 0;
+/// The texel of a cubic key at which its value starts.
+pub(crate) const CUBIC_VALUE: usize = TEXELS_PER_FULL_VALUE;
+/// The texel of a cubic key at which its out-tangent starts.
+pub(crate) const CUBIC_OUT_TANGENT: usize = 2 * TEXELS_PER_FULL_VALUE;
+
+/// The part of a joint's transform that a track drives.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Kind {
-    /// The clip does not key the channel.
-    Unkeyed,
-    /// The clip keys the channel with its rest value.
-    Rest,
-    Constant,
-    Step,
-    Linear,
-    Cubic,
+pub(crate) enum Channel {
+    Translation = 0,
+    Rotation = 1,
+    Scale = 2,
 }
 
-/// The header of one channel of one joint: kind in bits 0..3, two flags, and a 27-bit offset.
+impl Channel {
+    /// The channels, in the order of their headers.
+    pub(crate) const ALL: [Self; 3] = [Self::Translation, Self::Rotation, Self::Scale];
+
+    /// The word of the table that holds the header of this channel of `joint`.
+    #[inline(always)]
+    pub(crate) fn header_index(self, joint: usize, joint_count: usize) -> usize {
+        self as usize * joint_count + joint
+    }
+}
+
+/// What keys a track has. A track *moves* if it is `Step`, `Linear` or `Cubic`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum TrackKind {
+    /// The clip does not key the channel, so it is at rest and has no weight in a graph.
+    Unkeyed = 0,
+    /// The clip keys the channel with its rest value, which is not stored.
+    Rest = 1,
+    /// One value at all times.
+    Constant = 2,
+    /// Each key holds until the next.
+    Step = 3,
+    /// A straight line between keys, or the shorter arc for rotations.
+    Linear = 4,
+    /// A Hermite spline.
+    Cubic = 5,
+}
+
+/// How a track stores each value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Encoding {
+    /// Exactly, in two texels.
+    Full,
+    /// Rounded, in one texel. Only step and linear tracks can be packed.
+    Packed,
+}
+
+/// The header of a track.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Track(pub(crate) u32);
+pub(crate) struct Track(u32);
 
 impl Track {
-    const PACKED: u32 = 1 << 3;
-    const OWN_TIMES: u32 = 1 << 4;
+    const KIND_MASK: u32 = 0b111;
+    const PACKED_FLAG: u32 = 1 << 3;
+    const OWN_TIMES_FLAG: u32 = 1 << 4;
     const OFFSET_SHIFT: u32 = 5;
+    /// The last texel, or word of the table, that a header can point to.
     pub(crate) const MAX_OFFSET: usize = (u32::MAX >> Self::OFFSET_SHIFT) as usize;
 
-    pub(crate) fn new(kind: Kind, packed: bool, own_times: bool, offset: usize) -> Self {
-        let flags = (u32::from(packed) * Self::PACKED) | (u32::from(own_times) * Self::OWN_TIMES);
-        Self(kind as u32 | flags | (offset as u32) << Self::OFFSET_SHIFT)
+    /// The header of a track that does not move, or that is stored in the clip's rows.
+    pub(crate) fn new(kind: TrackKind, encoding: Encoding, first_texel: usize) -> Self {
+        let packed_flag = match encoding {
+            Encoding::Full => 0,
+            Encoding::Packed => Self::PACKED_FLAG,
+        };
+        Self(kind as u32 | packed_flag | (first_texel as u32) << Self::OFFSET_SHIFT)
+    }
+
+    /// The header of a track whose [`TrackRecord`] starts at the word `record` of the table.
+    pub(crate) fn with_own_times(kind: TrackKind, encoding: Encoding, record: usize) -> Self {
+        Self(Self::new(kind, encoding, record).0 | Self::OWN_TIMES_FLAG)
     }
 
     #[inline(always)]
-    pub(crate) fn kind(self) -> Kind {
-        match self.0 & 7 {
-            0 => Kind::Unkeyed,
-            1 => Kind::Rest,
-            2 => Kind::Constant,
-            3 => Kind::Step,
-            4 => Kind::Linear,
-            _ => Kind::Cubic,
+    pub(crate) fn from_word(word: u32) -> Self {
+        Self(word)
+    }
+
+    pub(crate) fn to_word(self) -> u32 {
+        self.0
+    }
+
+    #[inline(always)]
+    pub(crate) fn kind(self) -> TrackKind {
+        match self.0 & Self::KIND_MASK {
+            0 => TrackKind::Unkeyed,
+            1 => TrackKind::Rest,
+            2 => TrackKind::Constant,
+            3 => TrackKind::Step,
+            4 => TrackKind::Linear,
+            _ => TrackKind::Cubic,
         }
     }
 
     #[inline(always)]
-    pub(crate) fn is_packed(self) -> bool {
-        self.0 & Self::PACKED != 0
+    pub(crate) fn encoding(self) -> Encoding {
+        if self.0 & Self::PACKED_FLAG != 0 {
+            Encoding::Packed
+        } else {
+            Encoding::Full
+        }
     }
 
     #[inline(always)]
     pub(crate) fn has_own_times(self) -> bool {
-        self.0 & Self::OWN_TIMES != 0
+        self.0 & Self::OWN_TIMES_FLAG != 0
     }
 
     /// The track's first texel, or the word of its record if it has its own times.
@@ -72,164 +156,37 @@ impl Track {
 
     #[inline(always)]
     pub(crate) fn texels_per_key(self) -> usize {
-        match (self.kind(), self.is_packed()) {
-            (Kind::Cubic, _) => 6,
-            (_, true) => 1,
-            (_, false) => 2,
+        match (self.kind(), self.encoding()) {
+            (TrackKind::Cubic, _) => TEXELS_PER_CUBIC_KEY,
+            (_, Encoding::Packed) => TEXELS_PER_PACKED_VALUE,
+            (_, Encoding::Full) => TEXELS_PER_FULL_VALUE,
         }
     }
 }
 
-/// A value with a one-texel form.
-pub(crate) trait Packable: Keyable {
-    fn pack(self) -> Texel;
-    fn unpack(texel: Texel) -> Self;
-    /// An upper bound on the distance, or for rotations the angle, between two values.
-    fn distance(self, other: Self) -> f32 {
-        self.gap(other)
-    }
+/// Where a track with its own times keeps them and its keys: three words of the table, in the
+/// order of these fields.
+pub(crate) struct TrackRecord {
+    /// The texel at which the first key starts.
+    pub(crate) first_texel: usize,
+    /// The number of keys, and so of times.
+    pub(crate) key_count: usize,
+    /// The word of the table that holds the first time.
+    pub(crate) first_time: usize,
+}
 
-    /// Whether both ways round to `other` are so alike that packing could swap them.
-    fn is_half_turn_from(self, _other: Self) -> bool {
-        false
-    }
-
-    fn full(self) -> [Texel; 2] {
-        bytemuck::cast(self.widen().to_array())
-    }
-
+impl TrackRecord {
+    /// Reads the record that starts at the word `start` of `table`.
     #[inline(always)]
-    fn from_full(texels: [Texel; 2]) -> Self {
-        Self::narrow(Vec4::from_array(bytemuck::cast(texels)))
-    }
-}
-
-/// Three signed integers of `BITS` bits and a tag. The first two fill the top of each word, and
-/// the third is split across what is left above the tag.
-fn join<const BITS: u32>([a, b, c]: [i32; 3], tag: u32) -> Texel {
-    let spare = 32 - BITS;
-    let c = (c as u32) << spare;
-    [
-        (a as u32) << spare | c >> BITS,
-        (b as u32) << spare | (c << spare) >> BITS | tag,
-    ]
-}
-
-#[inline(always)]
-fn split<const BITS: u32>([low, high]: Texel) -> Vec4 {
-    let spare = 32 - BITS;
-    let third = low << BITS | (high << BITS) >> spare;
-    (IVec4::new(low as i32, high as i32, third as i32, 0) >> spare).as_vec4()
-}
-
-/// What one unit of a packed rotation is worth: its three smaller components lie within ±√½.
-const ROTATION_UNIT: f32 = std::f32::consts::FRAC_1_SQRT_2 / 524_287.0;
-
-/// The three smallest components at 20 bits each, and which one was left out.
-impl Packable for Quat {
-    fn pack(self) -> Texel {
-        let largest = Vec4::from(self).abs().max_position();
-        let all = self.to_array();
-        let kept = [1, 2, 3].map(|after| all[(largest + after) % 4] * all[largest].signum());
-        let units =
-            kept.map(|value| ((value / ROTATION_UNIT).round() as i32).clamp(-524_287, 524_287));
-        join::<20>(units, largest as u32)
-    }
-
-    #[inline(always)]
-    fn unpack(texel: Texel) -> Self {
-        let kept = split::<20>(texel) * ROTATION_UNIT;
-        let all = kept.with_w((1.0 - kept.length_squared()).sqrt());
-        Self::from_vec4(match texel[1] & 3 {
-            0 => all.wxyz(),
-            1 => all.zwxy(),
-            2 => all.yzwx(),
-            _ => all,
-        })
-    }
-
-    fn distance(self, other: Self) -> f32 {
-        // The angle is twice the chord for the small ones that matter, and at most π/√2 chords.
-        2.23 * self.gap(other)
-    }
-
-    fn is_half_turn_from(self, other: Self) -> bool {
-        self.dot(other).abs() < 1e-4
-    }
-}
-
-/// `Quat::unpack` with no branch, for one lane of a batch.
-#[inline(always)]
-pub(crate) fn unpack_lane(low: u32, high: u32) -> [f32; 4] {
-    let value = |bits: u32| (bits as i32 >> 12) as f32 * ROTATION_UNIT;
-    let (a, b, c) = (
-        value(low),
-        value(high),
-        value(low << 20 | (high << 20) >> 12),
-    );
-    let largest = (1.0 - (a * a + c * c + b * b)).sqrt();
-    // The components are turned round by one place, by two, by both or by neither.
-    let (by_one, by_two) = (
-        (high & 1).wrapping_sub(1),
-        ((high.wrapping_add(1) >> 1) & 1).wrapping_neg(),
-    );
-    let pick = |mask: u32, set: f32, clear: f32| {
-        f32::from_bits(set.to_bits() & mask | clear.to_bits() & !mask)
-    };
-    let [x, y, z, w] = [
-        pick(by_one, largest, a),
-        pick(by_one, a, b),
-        pick(by_one, b, c),
-        pick(by_one, c, largest),
-    ];
-    [
-        pick(by_two, z, x),
-        pick(by_two, w, y),
-        pick(by_two, x, z),
-        pick(by_two, y, w),
-    ]
-}
-
-/// The biased `f32` exponent of the smallest unit of a packed vector.
-const LEAST_EXPONENT: u32 = 47;
-
-/// Three 19-bit integers and a shared 7-bit exponent.
-impl Packable for Vec3A {
-    fn pack(self) -> Texel {
-        let least_unit = self.abs().max_element() / 262_143.0;
-        let exponent =
-            ((least_unit.to_bits() >> 23) + 1).clamp(LEAST_EXPONENT, LEAST_EXPONENT + 127);
-        let units = (self / f32::from_bits(exponent << 23)).round().as_ivec3();
-        join::<19>(units.to_array(), exponent - LEAST_EXPONENT)
-    }
-
-    #[inline(always)]
-    fn unpack(texel: Texel) -> Self {
-        Self::from_vec4(
-            split::<19>(texel) * f32::from_bits(((texel[1] & 127) + LEAST_EXPONENT) << 23),
-        )
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn packed_values_keep_their_precision() {
-        let mut random = fastrand::Rng::with_seed(1);
-        for _ in 0..20_000 {
-            let raw = Vec4::from_array([(); 4].map(|()| random.f32() * 2.0 - 1.0));
-            let rotation = Quat::from_vec4(raw.normalize());
-            assert!(
-                Quat::unpack(rotation.pack()).distance(rotation) < 6e-6,
-                "{rotation}"
-            );
-            let vector = Vec3A::from_vec4(raw) * 10f32.powi(random.i32(-9..9));
-            let error = Vec3A::unpack(vector.pack()).distance(vector);
-            assert!(error <= 7e-6 * vector.abs().max_element(), "{vector}");
+    pub(crate) fn read(table: &[u32], start: usize) -> Self {
+        Self {
+            first_texel: table[start] as usize,
+            key_count: table[start + 1] as usize,
+            first_time: table[start + 2] as usize,
         }
-        assert_eq!(Vec3A::unpack(Vec3A::ZERO.pack()), Vec3A::ZERO);
-        assert_eq!(Vec3A::unpack(Vec3A::ONE.pack()), Vec3A::ONE);
+    }
+
+    pub(crate) fn to_words(&self) -> [u32; 3] {
+        [self.first_texel, self.key_count, self.first_time].map(|field| field as u32)
     }
 }

@@ -1,35 +1,46 @@
-//! Clips: the curves that a file has, and the immutable baked form that is played.
+//! The baked clip: the immutable form of an animation that both back ends play.
+//!
+//! [`format`](mod@format) describes how a clip is laid out, and [`packing`] how one value is
+//! stored. `build` makes clips from curves, and the `sample` stage reads poses out of them.
+//!
+//! Models with one skeleton and different meshes can hold the same clip, so a clip stores nothing
+//! that depends on a skin.
 
 pub(crate) mod format;
+pub(crate) mod packing;
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
 
 use crate::curve::Curve;
-use crate::math::{Bounds, Trs};
+use crate::math::Trs;
 use crate::rig::Stretch;
-use format::{Texel, Track};
+use format::{Channel, Encoding, Texel, Track, TrackRecord};
+use packing::Packable;
 
 /// A clip baked for one rig.
 #[derive(Debug)]
 pub struct Clip {
     pub(crate) name: String,
     pub(crate) duration: f32,
-    pub(crate) joint_count: usize,
-    /// A [`Track`] for each joint's translation, then rotation, then scale; then track records.
+    /// The rest pose that the clip was baked for, which gives the value of tracks without keys.
+    pub(crate) rest: Arc<[Trs]>,
+    /// The track headers, then the records and times of the tracks that have their own times.
     pub(crate) table: Vec<u32>,
+    /// The keys of all tracks. Clips with different tables can share them.
     pub(crate) texels: Arc<Vec<Texel>>,
-    /// The times that the rows of texels belong to.
+    /// The time of each row of keys, in seconds. Empty if no track moves.
     pub(crate) row_times: Vec<f32>,
+    /// The number of texels in one row.
     pub(crate) row_stride: usize,
+    /// Weight curves by the index of their morph target. Only the CPU samples them.
     pub(crate) morphs: BTreeMap<usize, Curve<f32>>,
-    /// A hash of which channels have keys.
+    /// A hash of which channels and morph targets have keys.
     pub(crate) keyed_channels: u64,
+    /// How far the clip's translations and scales depart from the rest pose.
     pub(crate) stretch: Stretch,
-    /// Made when the CPU first samples the whole clip.
-    pub(crate) sorted: OnceLock<Sorted>,
-    /// Found when the clip is first played.
-    pub(crate) bounds: OnceLock<Option<Bounds>>,
+    /// Made from the fields above when the CPU first samples the whole clip.
+    pub(crate) sorted_tracks: OnceLock<SortedTracks>,
 }
 
 impl Clip {
@@ -45,61 +56,110 @@ impl Clip {
 
     /// The memory that its keys, times and headers take.
     pub fn bytes(&self) -> usize {
-        let morph_floats: usize = self
-            .morphs
-            .values()
-            .map(|curve| curve.times.len() + curve.values.len())
-            .sum();
-        size_of_val(&self.texels[..]) + 4 * (self.table.len() + self.row_times.len() + morph_floats)
+        let mut bytes = size_of_val(&self.texels[..])
+            + size_of_val(&self.table[..])
+            + size_of_val(&self.row_times[..]);
+        for curve in self.morphs.values() {
+            bytes += size_of_val(curve.times()) + size_of_val(&curve.values[..]);
+        }
+        bytes
     }
 
+    #[inline(always)]
     pub(crate) fn joint_count(&self) -> usize {
-        self.joint_count
+        self.rest.len()
     }
 
     /// The translation, rotation and scale tracks of a joint.
     #[inline(always)]
     pub(crate) fn tracks(&self, joint: usize) -> [Track; 3] {
-        [0, 1, 2].map(|channel| Track(self.table[channel * self.joint_count + joint]))
+        Channel::ALL.map(|channel| {
+            let header = channel.header_index(joint, self.joint_count());
+            Track::from_word(self.table[header])
+        })
     }
 
-    /// Every time at which a joint has a key, in order.
+    /// Finds the keys of a track that moves.
+    pub(crate) fn keys(&self, track: Track) -> TrackKeys<'_> {
+        if !track.has_own_times() {
+            return TrackKeys {
+                times: &self.row_times,
+                first_texel: track.offset(),
+                stride: self.row_stride,
+            };
+        }
+        let record = TrackRecord::read(&self.table, track.offset());
+        let times = &self.table[record.first_time..record.first_time + record.key_count];
+        TrackKeys {
+            times: bytemuck::cast_slice(times),
+            first_texel: record.first_texel,
+            stride: track.texels_per_key(),
+        }
+    }
+
+    /// Decodes the value that starts at `texel`.
+    #[inline(always)]
+    pub(crate) fn value<T: Packable>(&self, texel: usize, encoding: Encoding) -> T {
+        match encoding {
+            Encoding::Packed => T::unpack(self.texels[texel]),
+            Encoding::Full => T::from_full([self.texels[texel], self.texels[texel + 1]]),
+        }
+    }
+
+    /// Every time at which a joint has a key, in order and without repeats.
     pub(crate) fn key_times(&self) -> Vec<f32> {
-        let tracks = (0..self.joint_count).flat_map(|joint| self.tracks(joint));
-        let mut lists: Vec<_> = tracks
-            .filter(|track| track.has_own_times())
-            .map(|track| self.keys(track).0)
-            .collect();
+        let mut lists: Vec<&[f32]> = vec![&self.row_times];
+        for joint in 0..self.joint_count() {
+            for track in self.tracks(joint) {
+                if track.has_own_times() {
+                    lists.push(self.keys(track).times);
+                }
+            }
+        }
+        // Many tracks can point at one list, which needs copying only once.
         lists.sort_by_key(|times| times.as_ptr());
         lists.dedup_by_key(|times| times.as_ptr());
-        let mut times = [lists.concat(), self.row_times.clone()].concat();
+
+        let mut times = lists.concat();
         times.sort_by(f32::total_cmp);
         times.dedup();
         times
     }
-
-    /// The times of a moving track, its first texel, and the distance between its keys.
-    pub(crate) fn keys(&self, track: Track) -> (&[f32], usize, usize) {
-        if !track.has_own_times() {
-            return (&self.row_times, track.offset(), self.row_stride);
-        }
-        let [first, count, times] =
-            [0, 1, 2].map(|word| self.table[track.offset() + word] as usize);
-        (
-            bytemuck::cast_slice(&self.table[times..times + count]),
-            first,
-            track.texels_per_key(),
-        )
-    }
 }
 
-/// A clip's tracks, sorted by the work that they take.
+/// Where the keys of a moving track are.
+pub(crate) struct TrackKeys<'a> {
+    /// The time of each key, in seconds.
+    pub(crate) times: &'a [f32],
+    /// The texel at which the first key starts.
+    pub(crate) first_texel: usize,
+    /// The number of texels from the start of one key to the start of the next.
+    pub(crate) stride: usize,
+}
+
+/// A clip's tracks, sorted by the work that the CPU does to sample them.
 #[derive(Debug)]
-pub(crate) struct Sorted {
-    /// The pose at the start, which is right at any time for all tracks that do not move.
-    pub(crate) still: Vec<Trs>,
-    /// Joints and first texels of the commonest moving track: a packed, linear rotation in rows.
-    pub(crate) turns: Vec<(u32, u32)>,
-    /// Every other moving track, with its joint and channel.
-    pub(crate) others: Vec<(usize, usize, Track)>,
+pub(crate) struct SortedTracks {
+    /// The pose at time 0, which is right at any time for the tracks that do not move.
+    pub(crate) start_pose: Vec<Trs>,
+    /// The commonest moving tracks, which are sampled in batches.
+    pub(crate) row_rotations: Vec<RowRotation>,
+    /// Every other moving track. They are sampled one by one.
+    pub(crate) other_tracks: Vec<MovingTrack>,
+}
+
+/// A rotation track that is linear, packed and stored in the clip's rows.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct RowRotation {
+    pub(crate) joint: u32,
+    /// The texel of the track's key in the first row.
+    pub(crate) first_texel: u32,
+}
+
+/// A track that moves, and what it drives.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct MovingTrack {
+    pub(crate) joint: usize,
+    pub(crate) channel: Channel,
+    pub(crate) track: Track,
 }

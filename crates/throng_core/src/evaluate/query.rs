@@ -7,7 +7,7 @@ use crate::math::Trs;
 use crate::math::simd::in_world;
 use crate::program::{Action, Op, Operand, Program, STACK_DEPTH};
 use crate::stages::blend::{Weighed, combine, combine_morph};
-use crate::stages::sample::{keyed, sample_joint};
+use crate::stages::sample::{keyed_channels, sample_joint};
 use crate::stages::steer::{Locals, steer};
 
 impl Program<'_> {
@@ -47,7 +47,7 @@ impl Program<'_> {
         let (translation, rotation, scale) = self.run(
             |operand| {
                 let (local, [translation, rotation, scale]) =
-                    (sample(operand), keyed(self.model, operand, joint));
+                    (sample(operand), keyed_channels(self.model, operand, joint));
                 (
                     Weighed::new(local.translation, translation),
                     Weighed::new(local.rotation, rotation),

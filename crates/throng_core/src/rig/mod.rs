@@ -1,9 +1,13 @@
 //! The skeleton: joints, the palette that skins are drawn with, and morph targets.
 
+mod clip_bounds;
 mod reach;
+
+use std::sync::Arc;
 
 use glam::{Affine3A, Vec3, Vec3A};
 
+use clip_bounds::ClipBoundsCache;
 use reach::Reach;
 pub(crate) use reach::Stretch;
 
@@ -92,12 +96,13 @@ pub struct Rig {
     binds: Vec<Bind>,
     morphs: Vec<Morph>,
     // The stages read these dense copies, which keep names out of the cache.
-    pub(crate) rest: Vec<Trs>,
+    pub(crate) rest: Arc<[Trs]>,
     pub(crate) parents: Vec<Option<u16>>,
     /// Each joint and its parent, level by level. A joint then rarely waits for the one before it.
     pub(crate) by_depth: Vec<(u16, Option<u16>)>,
     pub(crate) model_from_rest: Vec<Affine3A>,
     pub(crate) reach: Reach,
+    pub(crate) clip_bounds: ClipBoundsCache,
     rest_bounds: Bounds,
     size: f32,
 }
@@ -149,6 +154,7 @@ impl Rig {
             by_depth: by_depth(&parents),
             parents,
             reach: Reach::new(&joints, &binds),
+            clip_bounds: ClipBoundsCache::default(),
             rest_bounds,
             size: rest_bounds.size().length(),
             model_from_rest,

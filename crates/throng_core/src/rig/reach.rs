@@ -59,7 +59,7 @@ impl Reach {
 }
 
 /// The most that a pose departs from rest along any one chain, by translation and scale.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Stretch {
     pub(crate) travel: f32,
     /// The factor by which scale exceeds its base: 1 or more.

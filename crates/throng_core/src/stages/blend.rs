@@ -118,7 +118,7 @@ impl<T: Summable> Weighed<T> {
             (_, None) => Self(operand.0, Some(total)),
             (_, Some(_)) => Self(
                 self.0
-                    .between(operand.0, if total > 0.0 { op.weight / total } else { 0.0 }),
+                    .interpolate(operand.0, if total > 0.0 { op.weight / total } else { 0.0 }),
                 Some(total),
             ),
         }

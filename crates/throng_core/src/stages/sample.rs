@@ -1,7 +1,13 @@
-//! Reads local transforms out of a baked clip.
+//! The `sample` stage: reads local transforms out of a baked clip.
+//!
+//! [`sample`] reads a whole pose, and [`sample_joint`] one joint. The clip's layout, with its rows,
+//! tracks and texels, is described in [`format`](crate::clip::format).
 
-use crate::clip::format::{Kind, Packable, Track, unpack_lane};
-use crate::clip::{Clip, Sorted};
+use crate::clip::format::{
+    CUBIC_IN_TANGENT, CUBIC_OUT_TANGENT, CUBIC_VALUE, Channel, Encoding, Track, TrackKind,
+};
+use crate::clip::packing::{Packable, unpack_rotation_lane};
+use crate::clip::{Clip, MovingTrack, RowRotation, SortedTracks};
 use crate::curve::{Cursor, hermite};
 use crate::math::Trs;
 use crate::math::lanes::{LANES, Quats, lanes, slerp_lane};
@@ -9,181 +15,222 @@ use crate::math::simd::Instructions;
 use crate::model::Model;
 use crate::program::{Operand, Sample};
 
-/// Writes every joint of an operand that is not the top of the stack.
+/// Writes every joint of an operand to `locals`. Operands that are on the stack are the caller's
+/// to find, and give the rest pose here.
 #[inline(always)]
-pub(crate) fn sample(with: Instructions, model: &Model, operand: &Operand, locals: &mut [Trs]) {
+pub(crate) fn sample(simd: Instructions, model: &Model, operand: &Operand, locals: &mut [Trs]) {
     let rest = &model.rig().rest;
     match operand {
-        Operand::Clip(at) => model.clips()[at.clip as usize].sample_all(with, at, rest, locals),
+        Operand::Clip(sample) => sample_pose(simd, sample.clip_in(model), sample, rest, locals),
         Operand::Frozen(pose) => locals.copy_from_slice(&pose.locals),
         Operand::Rest | Operand::Top | Operand::Under => locals.copy_from_slice(rest),
     }
 }
 
-/// One joint of an operand that is not the top of the stack.
+/// [`sample`] for one joint.
 #[inline]
 pub(crate) fn sample_joint(model: &Model, operand: &Operand, joint: usize) -> Trs {
     let rest = &model.rig().rest[joint];
     match operand {
-        Operand::Clip(at) => model.clips()[at.clip as usize].sample_joint(joint, at, rest),
+        Operand::Clip(sample) => sample_tracks(sample.clip_in(model), joint, sample, rest),
         Operand::Frozen(pose) => pose.locals[joint],
         Operand::Rest | Operand::Top | Operand::Under => *rest,
     }
 }
 
 /// Whether an operand keys a joint's translation, rotation and scale.
-pub(crate) fn keyed(model: &Model, operand: &Operand, joint: usize) -> [bool; 3] {
-    let Operand::Clip(at) = operand else {
+pub(crate) fn keyed_channels(model: &Model, operand: &Operand, joint: usize) -> [bool; 3] {
+    let Operand::Clip(sample) = operand else {
         return [false; 3];
     };
-    model.clips()[at.clip as usize]
-        .tracks(joint)
-        .map(|track| track.kind() != Kind::Unkeyed)
+    let tracks = sample.clip_in(model).tracks(joint);
+    tracks.map(|track| track.kind() != TrackKind::Unkeyed)
 }
 
-impl Clip {
-    #[inline(always)]
-    fn sample_all(&self, with: Instructions, at: &Sample, rest: &[Trs], locals: &mut [Trs]) {
-        let sorted = self.sorted.get_or_init(|| self.sort(rest));
-        locals.copy_from_slice(&sorted.still);
-        let here = &self.texels[at.key as usize * self.row_stride..];
-        let next = if at.fraction > 0.0 {
-            &here[self.row_stride..]
-        } else {
-            here
-        };
-        let (mut words, mut rotations, mut ends) = ([[0; LANES]; 4], Quats::ZERO, Quats::ZERO);
-        for batch in sorted.turns.chunks(LANES) {
-            for (lane, &(_, texel)) in batch.iter().enumerate() {
-                (
-                    [words[0][lane], words[1][lane]],
-                    [words[2][lane], words[3][lane]],
-                ) = (here[texel as usize], next[texel as usize]);
+/// Writes every joint of a clip: the start pose first, and then the tracks that move over it.
+#[inline(always)]
+fn sample_pose(simd: Instructions, clip: &Clip, sample: &Sample, rest: &[Trs], locals: &mut [Trs]) {
+    let sorted = clip.sorted_tracks.get_or_init(|| sort_tracks(clip, rest));
+    locals.copy_from_slice(&sorted.start_pose);
+    sample_row_rotations(simd, clip, sample, &sorted.row_rotations, locals);
+    for moving in &sorted.other_tracks {
+        let local = &mut locals[moving.joint];
+        let track = moving.track;
+        match moving.channel {
+            Channel::Translation => {
+                local.translation = sample_track(clip, track, sample, local.translation);
             }
-            // Two short loops, so that the processor overlaps the long chains of several vectors.
-            for lane in lanes(batch.len()) {
-                rotations.set(lane, unpack_lane(words[0][lane], words[1][lane]));
-                ends.set(lane, unpack_lane(words[2][lane], words[3][lane]));
-            }
-            for lane in lanes(batch.len()) {
-                rotations.set(
-                    lane,
-                    slerp_lane(with, rotations.get(lane), ends.get(lane), at.fraction),
-                );
-            }
-            for (lane, &(joint, _)) in batch.iter().enumerate() {
-                locals[joint as usize].rotation = rotations.quat(lane);
-            }
-        }
-        for &(joint, channel, track) in &sorted.others {
-            let local = &mut locals[joint];
-            match channel {
-                0 => local.translation = self.sample_track(track, at, local.translation),
-                1 => local.rotation = self.sample_track(track, at, local.rotation),
-                _ => local.scale = self.sample_track(track, at, local.scale),
-            }
+            Channel::Rotation => local.rotation = sample_track(clip, track, sample, local.rotation),
+            Channel::Scale => local.scale = sample_track(clip, track, sample, local.scale),
         }
     }
+}
 
-    #[cold]
-    fn sort(&self, rest: &[Trs]) -> Sorted {
-        let start = Sample {
-            clip: 0,
-            time: 0.0,
-            key: 0,
-            fraction: 0.0,
-        };
-        let (mut turns, mut others) = (Vec::new(), Vec::new());
-        for joint in 0..rest.len() {
-            for (channel, track) in self.tracks(joint).into_iter().enumerate() {
-                match track.kind() {
-                    Kind::Unkeyed | Kind::Rest | Kind::Constant => {}
-                    Kind::Linear if channel == 1 && track.is_packed() && !track.has_own_times() => {
-                        turns.push((joint as u32, track.offset() as u32))
-                    }
-                    Kind::Step | Kind::Linear | Kind::Cubic => others.push((joint, channel, track)),
+/// Samples the packed, linear rotations in the clip's rows, a batch at a time.
+#[inline(always)]
+fn sample_row_rotations(
+    simd: Instructions,
+    clip: &Clip,
+    sample: &Sample,
+    tracks: &[RowRotation],
+    locals: &mut [Trs],
+) {
+    // A track's first texel indexes these slices to give its key before and after the time.
+    let start_row = &clip.texels[sample.key as usize * clip.row_stride..];
+    let end_row = if sample.fraction > 0.0 {
+        &start_row[clip.row_stride..]
+    } else {
+        start_row
+    };
+
+    // Each word of a texel has an array of its own, so that one load fills a vector.
+    let [mut start_low, mut start_high, mut end_low, mut end_high] = [[0; LANES]; 4];
+    let mut rotations = Quats::ZERO;
+    let mut ends = Quats::ZERO;
+    for batch in tracks.chunks(LANES) {
+        for (lane, track) in batch.iter().enumerate() {
+            let start = start_row[track.first_texel as usize];
+            let end = end_row[track.first_texel as usize];
+            [start_low[lane], start_high[lane]] = start;
+            [end_low[lane], end_high[lane]] = end;
+        }
+        // Two short loops let the processor overlap the long dependency chains of several vectors.
+        for lane in lanes(batch.len()) {
+            let start = unpack_rotation_lane([start_low[lane], start_high[lane]]);
+            let end = unpack_rotation_lane([end_low[lane], end_high[lane]]);
+            rotations.set(lane, start);
+            ends.set(lane, end);
+        }
+        for lane in lanes(batch.len()) {
+            let rotation = slerp_lane(simd, rotations.get(lane), ends.get(lane), sample.fraction);
+            rotations.set(lane, rotation);
+        }
+        for (lane, track) in batch.iter().enumerate() {
+            locals[track.joint as usize].rotation = rotations.quat(lane);
+        }
+    }
+}
+
+/// Sorts a clip's tracks by how [`sample_pose`] handles them. It runs once for each clip.
+#[cold]
+fn sort_tracks(clip: &Clip, rest: &[Trs]) -> SortedTracks {
+    let start = Sample {
+        clip: 0,
+        time: 0.0,
+        key: 0,
+        fraction: 0.0,
+    };
+    let mut sorted = SortedTracks {
+        start_pose: Vec::with_capacity(rest.len()),
+        row_rotations: Vec::new(),
+        other_tracks: Vec::new(),
+    };
+    for (joint, rest) in rest.iter().enumerate() {
+        let local = sample_tracks(clip, joint, &start, rest);
+        sorted.start_pose.push(local);
+        for (channel, track) in Channel::ALL.into_iter().zip(clip.tracks(joint)) {
+            let is_packed_in_rows = track.encoding() == Encoding::Packed && !track.has_own_times();
+            match track.kind() {
+                TrackKind::Unkeyed | TrackKind::Rest | TrackKind::Constant => {}
+                TrackKind::Linear if channel == Channel::Rotation && is_packed_in_rows => {
+                    sorted.row_rotations.push(RowRotation {
+                        joint: joint as u32,
+                        first_texel: track.offset() as u32,
+                    });
+                }
+                TrackKind::Step | TrackKind::Linear | TrackKind::Cubic => {
+                    sorted.other_tracks.push(MovingTrack {
+                        joint,
+                        channel,
+                        track,
+                    });
                 }
             }
         }
-        Sorted {
-            still: rest
-                .iter()
-                .enumerate()
-                .map(|(joint, rest)| self.sample_joint(joint, &start, rest))
-                .collect(),
-            turns,
-            others,
-        }
     }
+    sorted
+}
 
-    #[inline(always)]
-    fn sample_joint(&self, joint: usize, at: &Sample, rest: &Trs) -> Trs {
-        let [translation, rotation, scale] = self.tracks(joint);
-        Trs {
-            translation: self.sample_track(translation, at, rest.translation),
-            rotation: self.sample_track(rotation, at, rest.rotation),
-            scale: self.sample_track(scale, at, rest.scale),
-        }
+/// Samples the three tracks of one joint.
+#[inline(always)]
+fn sample_tracks(clip: &Clip, joint: usize, sample: &Sample, rest: &Trs) -> Trs {
+    let [translation, rotation, scale] = clip.tracks(joint);
+    Trs {
+        translation: sample_track(clip, translation, sample, rest.translation),
+        rotation: sample_track(clip, rotation, sample, rest.rotation),
+        scale: sample_track(clip, scale, sample, rest.scale),
     }
+}
 
-    #[inline(always)]
-    fn sample_track<T: Packable>(&self, track: Track, at: &Sample, rest: T) -> T {
-        match track.kind() {
-            Kind::Unkeyed | Kind::Rest => rest,
-            Kind::Constant => self.value(track.offset(), false),
-            Kind::Linear if !track.has_own_times() => {
-                let texel = track.offset() + at.key as usize * self.row_stride;
-                self.linear(texel, self.row_stride, at.fraction, track.is_packed())
-            }
-            _ => self.sample_rare_track(track, at),
+#[inline(always)]
+fn sample_track<T: Packable>(clip: &Clip, track: Track, sample: &Sample, rest: T) -> T {
+    match track.kind() {
+        TrackKind::Unkeyed | TrackKind::Rest => rest,
+        TrackKind::Constant => clip.value(track.offset(), Encoding::Full),
+        TrackKind::Linear if !track.has_own_times() => {
+            let texel = track.offset() + sample.key as usize * clip.row_stride;
+            sample_linear(clip, track, texel, clip.row_stride, sample.fraction)
         }
+        _ => sample_rare_track(clip, track, sample),
     }
+}
 
-    #[inline(never)]
-    fn sample_rare_track<T: Packable>(&self, track: Track, at: &Sample) -> T {
-        let (times, first, stride) = self.keys(track);
-        let Cursor { key, fraction } = if track.has_own_times() {
-            Cursor::find(times, at.time)
-        } else {
-            Cursor {
-                key: at.key,
-                fraction: at.fraction,
-            }
-        };
-        let texel = first + key as usize * stride;
-        match track.kind() {
-            Kind::Linear => self.linear(texel, stride, fraction, track.is_packed()),
-            Kind::Cubic => {
-                let next = if fraction > 0.0 {
-                    texel + stride
-                } else {
-                    texel
-                };
-                hermite(
-                    [texel + 2, texel + 4, next, next + 2].map(|texel| self.value(texel, false)),
-                    fraction,
-                )
-            }
-            _ => self.value(texel, track.is_packed()),
+/// Samples a step or cubic track, or one with its own times. It is not inlined, which keeps the
+/// code for the common tracks small.
+#[inline(never)]
+fn sample_rare_track<T: Packable>(clip: &Clip, track: Track, sample: &Sample) -> T {
+    let keys = clip.keys(track);
+    let Cursor { key, fraction } = if track.has_own_times() {
+        Cursor::find(keys.times, sample.time)
+    } else {
+        Cursor {
+            key: sample.key,
+            fraction: sample.fraction,
         }
+    };
+    let texel = keys.first_texel + key as usize * keys.stride;
+    match track.kind() {
+        TrackKind::Linear => sample_linear(clip, track, texel, keys.stride, fraction),
+        TrackKind::Cubic => sample_cubic(clip, texel, keys.stride, fraction),
+        _ => clip.value(texel, track.encoding()),
     }
+}
 
-    #[inline(always)]
-    fn linear<T: Packable>(&self, texel: usize, stride: usize, fraction: f32, packed: bool) -> T {
-        let from: T = self.value(texel, packed);
-        if fraction > 0.0 {
-            from.between(self.value(texel + stride, packed), fraction)
-        } else {
-            from
-        }
+/// Interpolates from the key at `texel` to the one `stride` texels on. At a fraction of zero there
+/// may be no such key, and it is not read.
+#[inline(always)]
+fn sample_linear<T: Packable>(
+    clip: &Clip,
+    track: Track,
+    texel: usize,
+    stride: usize,
+    fraction: f32,
+) -> T {
+    let start: T = clip.value(texel, track.encoding());
+    if fraction > 0.0 {
+        let end = clip.value(texel + stride, track.encoding());
+        start.interpolate(end, fraction)
+    } else {
+        start
     }
+}
 
-    #[inline(always)]
-    pub(crate) fn value<T: Packable>(&self, texel: usize, packed: bool) -> T {
-        if packed {
-            T::unpack(self.texels[texel])
-        } else {
-            T::from_full([self.texels[texel], self.texels[texel + 1]])
-        }
-    }
+/// [`sample_linear`] for cubic keys.
+#[inline(always)]
+fn sample_cubic<T: Packable>(clip: &Clip, texel: usize, stride: usize, fraction: f32) -> T {
+    let next_texel = if fraction > 0.0 {
+        texel + stride
+    } else {
+        texel
+    };
+    let span = [
+        texel + CUBIC_VALUE,
+        texel + CUBIC_OUT_TANGENT,
+        next_texel + CUBIC_IN_TANGENT,
+        next_texel + CUBIC_VALUE,
+    ];
+    hermite(
+        span.map(|texel| clip.value(texel, Encoding::Full)),
+        fraction,
+    )
 }
