@@ -1,48 +1,18 @@
-//! Test support: the corpus and its expected poses, scratch folders, and small files.
+//! What the tests of several crates share.
+//!
+//! - Files to read: the project's own ([`asset`]), other people's ([`corpus()`]), and a small one
+//!   that a test can edit ([`Limb`]).
+//! - The poses that the corpus's files should give ([`Expected`]).
+//! - A temporary folder to write files to ([`Scratch`]).
 
 mod corpus;
+mod expected;
 mod limb;
+mod repository;
+mod scratch;
 
-use std::path::{Path, PathBuf};
-
-pub use corpus::{Expected, Sample, corpus, corpus_models, mismatch};
+pub use corpus::{corpus, corpus_models};
+pub use expected::{Expected, Sample, mismatch};
 pub use limb::Limb;
-
-/// A file in the project's assets/.
-pub fn asset(name: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR"))
-        .join("../../assets")
-        .join(name)
-}
-
-/// A new folder, which is removed when this is dropped.
-pub struct Scratch(PathBuf);
-
-impl Default for Scratch {
-    fn default() -> Self {
-        static COUNT: std::sync::atomic::AtomicU32 = std::sync::atomic::AtomicU32::new(0);
-        let number = COUNT.fetch_add(1, std::sync::atomic::Ordering::Relaxed);
-        let folder = std::env::temp_dir().join(format!("throng-{}-{number}", std::process::id()));
-        std::fs::create_dir_all(&folder).unwrap();
-        Self(folder)
-    }
-}
-
-impl Scratch {
-    /// The path of a file in the folder.
-    pub fn path(&self, name: &str) -> PathBuf {
-        self.0.join(name)
-    }
-
-    /// Writes a file in the folder, and returns its path.
-    pub fn write(&self, name: &str, bytes: impl AsRef<[u8]>) -> PathBuf {
-        std::fs::write(self.path(name), bytes).unwrap();
-        self.path(name)
-    }
-}
-
-impl Drop for Scratch {
-    fn drop(&mut self) {
-        _ = std::fs::remove_dir_all(&self.0);
-    }
-}
+pub use repository::asset;
+pub use scratch::Scratch;
