@@ -1,4 +1,8 @@
-//! Reads a file's animations as curves.
+//! Reads the file's animations as curves, which the import then bakes into clips.
+//!
+//! A glTF animation is a list of *channels*. Each channel animates one property of one node, and
+//! takes its key times and values from a *sampler*. The file refers to nodes, and the curves that
+//! come out refer to the rig's joints and morph targets.
 
 use std::collections::HashMap;
 use std::ops::Range;
@@ -9,7 +13,8 @@ use serde::Deserialize;
 use throng_core::{BuildError, ClipCurves, Curve, Interpolation};
 
 use crate::accessor::Accessors;
-use crate::error::{Cause, Warning, Warnings, inconsistent, item};
+use crate::error::{Cause, inconsistent, look_up};
+use crate::warning::{Warning, Warnings};
 
 /// An animation as the file has it. The `gltf` crate's own type refuses a channel with no node,
 /// which is valid and is to be ignored.
@@ -24,6 +29,7 @@ pub(crate) struct Animation {
 
 #[derive(Deserialize)]
 struct Channel {
+    /// An index into the animation's samplers.
     sampler: usize,
     target: Target,
 }
@@ -31,46 +37,89 @@ struct Channel {
 #[derive(Deserialize)]
 struct Target {
     node: Option<usize>,
-    path: Path,
+    path: Property,
 }
 
+/// What a channel animates. glTF calls this the target's path.
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
 #[serde(rename_all = "lowercase")]
-enum Path {
+enum Property {
     Translation,
     Rotation,
     Scale,
+    /// The weights of all the morph targets of the node's mesh.
     Weights,
+    /// A property that an extension defines.
     #[serde(other)]
     Other,
 }
 
 #[derive(Deserialize)]
 struct Sampler {
+    /// The accessor of the key times.
     input: usize,
+    /// The accessor of the key values.
     output: usize,
     #[serde(default)]
-    interpolation: Method,
+    interpolation: SamplerInterpolation,
 }
 
 #[derive(Clone, Copy, Default, Deserialize)]
 #[serde(rename_all = "UPPERCASE")]
-enum Method {
+enum SamplerInterpolation {
     #[default]
     Linear,
     Step,
     CubicSpline,
 }
 
-pub(crate) struct Reader<'a> {
-    pub(crate) accessors: &'a Accessors<'a>,
-    pub(crate) joint_of: &'a [Option<usize>],
-    pub(crate) node_morphs: &'a HashMap<usize, Range<usize>>,
-    /// Key times by accessor. Most channels of a clip share one list.
-    pub(crate) times: HashMap<usize, Arc<[f32]>>,
+impl Sampler {
+    fn interpolation(&self) -> Interpolation {
+        match self.interpolation {
+            SamplerInterpolation::Linear => Interpolation::Linear,
+            SamplerInterpolation::Step => Interpolation::Step,
+            SamplerInterpolation::CubicSpline => Interpolation::Cubic,
+        }
+    }
 }
 
-impl Reader<'_> {
+/// Why a channel could not be added to a clip.
+#[derive(Debug, thiserror::Error)]
+enum ChannelError {
+    /// The channel's data could not be read. The cause already says where the fault is.
+    #[error(transparent)]
+    Unreadable(#[from] Cause),
+    /// The keys were read but make no curve. The error does not say which channel they are from.
+    #[error(transparent)]
+    BadKeys(#[from] BuildError),
+}
+
+/// Reads the animations of one file.
+pub(crate) struct AnimationReader<'a> {
+    accessors: &'a Accessors<'a>,
+    /// For each node, its joint, or `None` if it is not in the rig.
+    joint_of_node: &'a [Option<usize>],
+    /// For each node that has morph targets, their range in the rig's list.
+    morphs_of_node: &'a HashMap<usize, Range<usize>>,
+    /// The key times read so far, by accessor. Most channels of a clip share one list.
+    times_of_accessor: HashMap<usize, Arc<[f32]>>,
+}
+
+impl<'a> AnimationReader<'a> {
+    pub(crate) fn new(
+        accessors: &'a Accessors<'a>,
+        joint_of_node: &'a [Option<usize>],
+        morphs_of_node: &'a HashMap<usize, Range<usize>>,
+    ) -> Self {
+        Self {
+            accessors,
+            joint_of_node,
+            morphs_of_node,
+            times_of_accessor: HashMap::new(),
+        }
+    }
+
+    /// Reads one animation. `index` is its place in the file, which errors give.
     pub(crate) fn read(
         &mut self,
         index: usize,
@@ -79,25 +128,24 @@ impl Reader<'_> {
     ) -> Result<ClipCurves, Cause> {
         let mut clip = ClipCurves::new(animation.name.clone().unwrap_or_default());
         for channel in &animation.channels {
-            let (Some(node), path) = (
-                channel
-                    .target
-                    .node
-                    .filter(|_| channel.target.path != Path::Other),
-                channel.target.path,
-            ) else {
-                warnings.add(Warning::ChannelsIgnored);
-                continue;
+            let property = channel.target.path;
+            let node = match channel.target.node {
+                Some(node) if property != Property::Other => node,
+                _ => {
+                    warnings.add(Warning::ChannelsIgnored);
+                    continue;
+                }
             };
-            let sampler = item(&animation.samplers, channel.sampler, "animation sampler")?;
-            self.add_channel(&mut clip, node, path, sampler)?
-                .map_err(|error| {
-                    let path = format!("{path:?}").to_lowercase();
-                    Cause::Unusable(
-                        format!("clip {index} {:?}, {path} of node {node}", clip.name),
-                        error,
-                    )
-                })?;
+            let sampler = look_up(&animation.samplers, channel.sampler, "animation sampler")?;
+            match self.add_channel(&mut clip, node, property, sampler) {
+                Ok(()) => {}
+                Err(ChannelError::Unreadable(cause)) => return Err(cause),
+                Err(ChannelError::BadKeys(error)) => {
+                    let property = format!("{property:?}").to_lowercase();
+                    let place = format!("clip {index} {:?}, {property} of node {node}", clip.name);
+                    return Err(Cause::Unusable(place, error));
+                }
+            }
         }
         Ok(clip)
     }
@@ -106,84 +154,96 @@ impl Reader<'_> {
         &mut self,
         clip: &mut ClipCurves,
         node: usize,
-        path: Path,
+        property: Property,
         sampler: &Sampler,
-    ) -> Result<Result<(), BuildError>, Cause> {
-        let times = match self.times.get(&sampler.input) {
-            Some(times) => times.clone(),
-            None => {
-                let times: Arc<[f32]> = self
-                    .accessors
-                    .floats::<1>(sampler.input)?
-                    .into_flattened()
-                    .into();
-                self.times.entry(sampler.input).or_insert(times).clone()
-            }
+    ) -> Result<(), ChannelError> {
+        // A channel counts towards the clip's length even if its node is not in the rig.
+        let times = self.key_times(sampler)?;
+        if let Some(&last_time) = times.last()
+            && last_time.is_finite()
+        {
+            clip.duration = last_time.max(clip.duration);
+        }
+        let Some(joint) = *look_up(self.joint_of_node, node, "node")? else {
+            return Ok(());
         };
-        // A channel on a node that is not in the rig still counts towards the clip's length.
-        clip.duration = times
-            .last()
-            .filter(|last| last.is_finite())
-            .map_or(clip.duration, |last| last.max(clip.duration));
-        let Some(joint) = *item(self.joint_of, node, "node")? else {
-            return Ok(Ok(()));
-        };
-        let method = match sampler.interpolation {
-            Method::Linear => Interpolation::Linear,
-            Method::Step => Interpolation::Step,
-            Method::CubicSpline => Interpolation::Cubic,
-        };
-        Ok(match path {
-            Path::Translation | Path::Scale => {
-                let values = self
-                    .accessors
-                    .floats(sampler.output)?
-                    .into_iter()
-                    .map(Vec3A::from_array)
-                    .collect();
-                let curves = clip.joints.entry(joint).or_default();
-                let slot = if path == Path::Scale {
-                    &mut curves.scale
-                } else {
-                    &mut curves.translation
-                };
-                Curve::new(method, times, values).map(|curve| *slot = Some(curve))
+
+        match property {
+            Property::Translation => {
+                let curve = self.vector_curve(sampler, times)?;
+                clip.joints.entry(joint).or_default().translation = Some(curve);
             }
-            Path::Rotation => {
-                let values = self
-                    .accessors
-                    .unit_floats(sampler.output)?
-                    .into_iter()
-                    .map(Quat::from_array)
-                    .collect();
-                Curve::new(method, times, values)
-                    .map(|curve| clip.joints.entry(joint).or_default().rotation = Some(curve))
+            Property::Rotation => {
+                let curve = self.rotation_curve(sampler, times)?;
+                clip.joints.entry(joint).or_default().rotation = Some(curve);
             }
-            Path::Weights => {
-                let morphs = self.node_morphs.get(&node).cloned().unwrap_or_default();
-                let values = self
-                    .accessors
-                    .unit_floats::<1>(sampler.output)?
-                    .into_flattened();
-                if !morphs.is_empty() && values.len() % morphs.len() != 0 {
-                    return Err(inconsistent!(
-                        "node {node} has {} morph targets, which do not divide its {} weight keys",
-                        morphs.len(),
-                        values.len()
-                    ));
-                }
-                morphs.clone().enumerate().try_for_each(|(target, morph)| {
-                    let values = values
-                        .iter()
-                        .skip(target)
-                        .step_by(morphs.len())
-                        .copied()
-                        .collect();
-                    Curve::new(method, times.clone(), values)
-                        .map(|curve| drop(clip.morphs.insert(morph, curve)))
-                })
+            Property::Scale => {
+                let curve = self.vector_curve(sampler, times)?;
+                clip.joints.entry(joint).or_default().scale = Some(curve);
             }
-            Path::Other => Ok(()),
-        })
+            Property::Weights => self.add_morph_curves(clip, node, sampler, &times)?,
+            Property::Other => {}
+        }
+        Ok(())
+    }
+
+    fn key_times(&mut self, sampler: &Sampler) -> Result<Arc<[f32]>, Cause> {
+        if let Some(times) = self.times_of_accessor.get(&sampler.input) {
+            return Ok(times.clone());
+        }
+        let times = self.accessors.floats::<1>(sampler.input)?;
+        let times: Arc<[f32]> = times.into_flattened().into();
+        self.times_of_accessor.insert(sampler.input, times.clone());
+        Ok(times)
+    }
+
+    fn vector_curve(
+        &self,
+        sampler: &Sampler,
+        times: Arc<[f32]>,
+    ) -> Result<Curve<Vec3A>, ChannelError> {
+        let values = self.accessors.floats(sampler.output)?;
+        let vectors = values.into_iter().map(Vec3A::from_array).collect();
+        Ok(Curve::new(sampler.interpolation(), times, vectors)?)
+    }
+
+    fn rotation_curve(
+        &self,
+        sampler: &Sampler,
+        times: Arc<[f32]>,
+    ) -> Result<Curve<Quat>, ChannelError> {
+        let values = self.accessors.normalised_floats(sampler.output)?;
+        let rotations = values.into_iter().map(Quat::from_array).collect();
+        Ok(Curve::new(sampler.interpolation(), times, rotations)?)
+    }
+
+    /// Adds a curve for each morph target of `node`. The file interleaves them: it has the first
+    /// key of every target, then the second key of every target, and so on.
+    fn add_morph_curves(
+        &self,
+        clip: &mut ClipCurves,
+        node: usize,
+        sampler: &Sampler,
+        times: &Arc<[f32]>,
+    ) -> Result<(), ChannelError> {
+        let interleaved = self.accessors.normalised_floats::<1>(sampler.output)?;
+        let interleaved = interleaved.into_flattened();
+        let morphs = self.morphs_of_node.get(&node).cloned().unwrap_or_default();
+        let target_count = morphs.len();
+        if target_count > 0 && interleaved.len() % target_count != 0 {
+            let cause = inconsistent!(
+                "node {node} has {target_count} morph targets, which do not divide its {} weight keys",
+                interleaved.len()
+            );
+            return Err(cause.into());
+        }
+
+        for (target, morph) in morphs.enumerate() {
+            let keys = interleaved.chunks_exact(target_count);
+            let weights = keys.map(|key| key[target]).collect();
+            let curve = Curve::new(sampler.interpolation(), times.clone(), weights)?;
+            clip.morphs.insert(morph, curve);
+        }
+        Ok(())
     }
 }

@@ -1,6 +1,9 @@
-//! Puts the steps of an import in order.
+//! Runs the steps of an import in order, and holds its entry points and its result.
+//!
+//! The steps are: find the data in the buffers, make joints of the scene's nodes, make parts of its
+//! meshes, build the rig from both, then read each animation and bake it for that rig.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -9,13 +12,20 @@ use serde::de::IgnoredAny;
 use throng_core::{Clip, ClipCurves, Model, Rig};
 
 use crate::accessor::Accessors;
-use crate::animation::{Animation, Reader};
+use crate::animation::{Animation, AnimationReader};
+use crate::budget::Budget;
 use crate::document::Document;
-use crate::error::{Cause, ImportError, Warning, Warnings};
+use crate::error::{Cause, ImportError};
 use crate::geometry::Geometry;
-use crate::hierarchy::{Hierarchy, Scene, scene_roots};
+use crate::hierarchy::Hierarchy;
+use crate::mesh::Mesh;
 use crate::options::ImportOptions;
-use crate::parts::{Mesh, Part, Parts, Source};
+use crate::parts::{Part, PartSource, read_parts};
+use crate::scene::{Scene, choose_scene};
+use crate::warning::{Warning, Warnings};
+
+/// What a clip is charged to the import's budget for each joint of the rig, animated or not.
+const CLIP_BYTES_PER_JOINT: u64 = 32;
 
 /// All that a character needs from a file, bar its materials.
 #[derive(Debug)]
@@ -23,13 +33,14 @@ use crate::parts::{Mesh, Part, Parts, Source};
 pub struct Imported {
     /// The rig and the baked clips.
     pub model: Arc<Model>,
-    /// For each joint, the index of its node in the file.
+    /// For each joint, the index of its node in the file. Only the root that
+    /// [`ImportOptions::face_negative_z`] adds has none.
     pub nodes: Vec<Option<usize>>,
-    /// What is drawn.
+    /// What is drawn: a part for each node of the scene that has a mesh.
     pub parts: Vec<Part>,
     /// The vertices that the parts' pieces refer to.
     pub geometries: Vec<Geometry>,
-    /// Each clip's keys as the file has them, if [`ImportOptions::keep_curves`] is set.
+    /// Each clip's keys as the file has them. Empty unless [`ImportOptions::keep_curves`] is set.
     pub curves: Vec<ClipCurves>,
     /// What was put right or left out, each once.
     pub warnings: Vec<Warning>,
@@ -37,20 +48,26 @@ pub struct Imported {
 
 /// Imports a .gltf or .glb from the file system.
 pub fn load(path: impl AsRef<Path>, options: &ImportOptions) -> Result<Imported, ImportError> {
-    let (path, file) = (path.as_ref(), path.as_ref().display().to_string());
-    let bytes =
-        read_file(path).map_err(|error| ImportError::new(&file, Cause::Unreadable(error)))?;
-    let document = Document::parse(&file, &bytes)?;
-    let external = document.external_buffers().into_iter().map(|name| {
-        read_file(&path.with_file_name("").join(&name)).map_err(|error| {
-            ImportError::new(&file, Cause::UnreadableBuffer(name, error.to_string()))
-        })
-    });
-    document.import(&external.collect::<Result<Vec<_>, _>>()?, options)
+    let path = path.as_ref();
+    let file_name = path.display().to_string();
+    let fail = |cause| ImportError::new(&file_name, cause);
+
+    let bytes = read_ordinary_file(path).map_err(|error| fail(Cause::Unreadable(error)))?;
+    let document = Document::parse(&file_name, &bytes)?;
+
+    let folder = path.with_file_name("");
+    let mut external = Vec::new();
+    for name in document.external_buffers() {
+        let buffer = read_ordinary_file(&folder.join(&name))
+            .map_err(|error| fail(Cause::UnreadableBuffer(name, error.to_string())))?;
+        external.push(buffer);
+    }
+    document.import(&external, options)
 }
 
-/// Refuses devices and pipes, which a file could name as a buffer and which may never end.
-fn read_file(path: &Path) -> std::io::Result<Vec<u8>> {
+/// Reads a file, but refuses devices and pipes. A glTF file could name one as a buffer, and reading
+/// it might never end.
+fn read_ordinary_file(path: &Path) -> std::io::Result<Vec<u8>> {
     if path.metadata()?.is_file() {
         std::fs::read(path)
     } else {
@@ -65,77 +82,114 @@ impl Document<'_> {
         external: &[Vec<u8>],
         options: &ImportOptions,
     ) -> Result<Imported, ImportError> {
-        self.try_import(external, options)
-            .map_err(|cause| ImportError::new(&self.file, cause))
+        import(self, external, options).map_err(|cause| ImportError::new(&self.file_name, cause))
     }
+}
 
-    fn try_import(&self, external: &[Vec<u8>], options: &ImportOptions) -> Result<Imported, Cause> {
-        let input_bytes = self.size + external.iter().map(Vec::len).sum::<usize>();
-        let accessors = Accessors::new(
-            self.section("accessors")?,
-            self.section("bufferViews")?,
-            self.buffers(external)?,
-            input_bytes,
-        );
-        accessors.check_images(&self.section::<Vec<_>>("images")?)?;
-        let nodes: Vec<json::Node> = self.section("nodes")?;
-        let skins: Vec<json::Skin> = self.section("skins")?;
-        let meshes: Vec<Mesh> = self.section("meshes")?;
-        let scenes: Vec<Scene> = self.section("scenes")?;
-        let mut warnings = Warnings::default();
+fn import(
+    document: &Document,
+    external: &[Vec<u8>],
+    options: &ImportOptions,
+) -> Result<Imported, Cause> {
+    let accessors = open_accessors(document, external)?;
+    let mut warnings = Warnings::default();
 
-        let roots = scene_roots(&scenes, self.section("scene")?, &options.scene)?;
-        let wholly_skinned: Vec<_> = meshes.iter().map(Mesh::is_wholly_skinned).collect();
-        let only_holds_skin = |node: &json::Node| {
-            node.skin.is_some()
-                && node
-                    .mesh
-                    .is_some_and(|mesh| wholly_skinned.get(mesh.value()) == Some(&true))
-        };
-        let hierarchy = Hierarchy::new(&nodes, &skins, roots, options, only_holds_skin)?;
-        let material_count = self.section::<Vec<IgnoredAny>>("materials")?.len();
-        let source = Source {
-            nodes: &nodes,
-            meshes: &meshes,
-            skins: &skins,
-            material_count,
-            hierarchy: &hierarchy,
-            accessors: &accessors,
-        };
-        let parts = Parts::read(&source, &mut warnings)?;
-        let rig = Rig::new(hierarchy.joints, parts.binds, parts.morphs)
-            .map_err(|error| Cause::Unusable("its scene".into(), error))?;
+    // Make joints of the scene's nodes.
+    let nodes: Vec<json::Node> = document.section("nodes")?;
+    let skins: Vec<json::Skin> = document.section("skins")?;
+    let meshes: Vec<Mesh> = document.section("meshes")?;
+    let scenes: Vec<Scene> = document.section("scenes")?;
+    let default_scene: Option<usize> = document.section("scene")?;
+    let scene = choose_scene(&scenes, default_scene, &options.scene)?;
+    let hierarchy = Hierarchy::new(&nodes, &skins, &meshes, scene, options)?;
 
-        let mut reader = Reader {
-            accessors: &accessors,
-            joint_of: &hierarchy.joint_of,
-            node_morphs: &parts.node_morphs,
-            times: HashMap::new(),
-        };
-        let (mut clips, mut curves, mut names) = (Vec::new(), Vec::new(), HashSet::new());
-        for (index, animation) in self
-            .section::<Vec<Animation>>("animations")?
-            .iter()
-            .enumerate()
-        {
-            accessors.charge(rig.joints().len() as u64 * 32, || format!("clip {index}"))?;
-            let read = reader.read(index, animation, &mut warnings)?;
-            if !read.name.is_empty() && !names.insert(read.name.clone()) {
-                warnings.add(Warning::DuplicateClipName(read.name.clone()));
-            }
-            let clip = Clip::bake(&rig, &read, options.error_bound);
-            clips.push(Arc::new(clip.map_err(|error| {
-                Cause::Unusable(format!("clip {index} {:?}", read.name), error)
-            })?));
-            curves.extend(options.keep_curves.then_some(read));
+    // Make parts of its meshes. They give the rig its palette and its morph targets.
+    let materials: Vec<IgnoredAny> = document.section("materials")?;
+    let source = PartSource {
+        nodes: &nodes,
+        meshes: &meshes,
+        skins: &skins,
+        material_count: materials.len(),
+        hierarchy: &hierarchy,
+        accessors: &accessors,
+    };
+    let scene_parts = read_parts(&source, &mut warnings)?;
+    let morph_list = scene_parts.morph_list;
+    let rig = Rig::new(hierarchy.joints, scene_parts.binds, morph_list.morphs)
+        .map_err(|error| Cause::Unusable("its scene".into(), error))?;
+
+    // Bake the animations for that rig.
+    let animations: Vec<Animation> = document.section("animations")?;
+    let reader = AnimationReader::new(
+        &accessors,
+        &hierarchy.joint_of_node,
+        &morph_list.range_of_node,
+    );
+    let budget = &accessors.budget;
+    let baked = bake_clips(&animations, reader, &rig, options, budget, &mut warnings)?;
+
+    let model = Model::new(&document.file_name, Arc::new(rig), baked.clips);
+    Ok(Imported {
+        model: Arc::new(model),
+        nodes: hierarchy.node_of_joint,
+        parts: scene_parts.parts,
+        geometries: scene_parts.geometries,
+        curves: baked.kept_curves,
+        warnings: warnings.into_vec(),
+    })
+}
+
+/// Gathers the file's binary data, with a budget that is in proportion to its size.
+fn open_accessors<'a>(
+    document: &'a Document,
+    external: &'a [Vec<u8>],
+) -> Result<Accessors<'a>, Cause> {
+    let external_bytes: usize = external.iter().map(Vec::len).sum();
+    let accessors = Accessors {
+        accessors: document.section("accessors")?,
+        views: document.section("bufferViews")?,
+        buffers: document.buffer_contents(external)?,
+        budget: Budget::for_input(document.file_bytes + external_bytes),
+    };
+    let images: Vec<json::Image> = document.section("images")?;
+    accessors.check_images(&images)?;
+    Ok(accessors)
+}
+
+#[derive(Default)]
+struct BakedClips {
+    clips: Vec<Arc<Clip>>,
+    /// The curves that each clip was baked from, if the options ask for them.
+    kept_curves: Vec<ClipCurves>,
+}
+
+/// Reads and bakes one animation at a time, so that the curves of all are not in memory at once.
+fn bake_clips(
+    animations: &[Animation],
+    mut reader: AnimationReader,
+    rig: &Rig,
+    options: &ImportOptions,
+    budget: &Budget,
+    warnings: &mut Warnings,
+) -> Result<BakedClips, Cause> {
+    let bytes_per_clip = rig.joints().len() as u64 * CLIP_BYTES_PER_JOINT;
+    let mut baked = BakedClips::default();
+    let mut names = HashSet::new();
+    for (index, animation) in animations.iter().enumerate() {
+        budget.charge(bytes_per_clip, || format!("clip {index}"))?;
+        let curves = reader.read(index, animation, warnings)?;
+
+        let is_new_name = names.insert(curves.name.clone());
+        if !is_new_name && !curves.name.is_empty() {
+            warnings.add(Warning::DuplicateClipName(curves.name.clone()));
         }
-        Ok(Imported {
-            model: Arc::new(Model::new(&self.file, Arc::new(rig), clips)),
-            nodes: hierarchy.nodes,
-            parts: parts.parts,
-            geometries: parts.geometries,
-            curves,
-            warnings: warnings.0,
-        })
+
+        let clip = Clip::bake(rig, &curves, options.error_bound)
+            .map_err(|error| Cause::Unusable(format!("clip {index} {:?}", curves.name), error))?;
+        baked.clips.push(Arc::new(clip));
+        if options.keep_curves {
+            baked.kept_curves.push(curves);
+        }
     }
+    Ok(baked)
 }

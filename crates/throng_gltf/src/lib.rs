@@ -6,21 +6,31 @@
 //! # Ok::<(), throng_gltf::ImportError>(())
 //! ```
 //!
+//! [`load`] reads from the file system. An engine with an asset system of its own calls
+//! [`Document::parse`], fetches the [`Document::external_buffers`], and hands them to
+//! [`Document::import`]. Either way the result is an [`Imported`].
+//!
 //! No input makes it panic, hang, or allocate far more than the file's size.
 
 mod accessor;
 mod animation;
+mod budget;
 mod document;
 mod error;
 mod geometry;
+mod glb;
 mod hierarchy;
 mod import;
+mod mesh;
 mod options;
 mod parts;
+mod scene;
+mod warning;
 
 pub use document::Document;
-pub use error::{Cause, ImportError, Warning};
+pub use error::{Cause, ImportError};
 pub use geometry::{Geometry, Topology};
 pub use import::{Imported, load};
 pub use options::{ImportOptions, SceneChoice};
 pub use parts::{Part, Piece};
+pub use warning::Warning;

@@ -1,4 +1,4 @@
-//! The choices that an import takes.
+//! The settings that a caller passes to an import.
 
 use serde::{Deserialize, Serialize};
 
@@ -9,11 +9,12 @@ pub struct ImportOptions {
     /// The most that baking may move a joint or vertex, as a fraction of the model's size. Zero
     /// keeps every key at full precision.
     pub error_bound: f32,
-    /// The scene that is the character.
+    /// The scene that holds the character. Other scenes are left out.
     pub scene: SceneChoice,
-    /// Turns the model round, so that glTF's forward, +Z, becomes -Z.
+    /// Turns the model round, so that glTF's forward, +Z, becomes -Z. The turn is an extra,
+    /// nameless root joint.
     pub face_negative_z: bool,
-    /// Keeps the file's own keys in [`Imported::curves`](crate::Imported::curves).
+    /// Keeps the file's own keys, unbaked, in [`Imported::curves`](crate::Imported::curves).
     pub keep_curves: bool,
 }
 
@@ -32,11 +33,11 @@ impl Default for ImportOptions {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum SceneChoice {
-    /// The one that the file marks as its default, or else the first.
+    /// The scene that the file marks as its default, or else the first.
     #[default]
     Default,
-    /// The one at this index.
+    /// The scene at this index.
     Index(usize),
-    /// The first with this name.
+    /// The first scene with this name.
     Name(String),
 }

@@ -1,0 +1,17 @@
+//! The input that the builders in this folder share.
+
+use gltf::json;
+
+use crate::accessor::Accessors;
+use crate::hierarchy::Hierarchy;
+use crate::mesh::Mesh;
+
+/// The sections of the file that parts are made from, and the joints that were made of its nodes.
+pub(crate) struct PartSource<'a> {
+    pub(crate) nodes: &'a [json::Node],
+    pub(crate) meshes: &'a [Mesh],
+    pub(crate) skins: &'a [json::Skin],
+    pub(crate) material_count: usize,
+    pub(crate) hierarchy: &'a Hierarchy,
+    pub(crate) accessors: &'a Accessors<'a>,
+}
