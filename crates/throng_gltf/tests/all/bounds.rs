@@ -1,82 +1,191 @@
+//! Checks the boxes that characters are culled by, which are built from data that the importer
+//! gathers. A box must hold every vertex whatever is playing, without being far too large.
+
 use std::time::Duration;
 
 use glam::{Affine3A, Quat, Vec3};
+use proptest::collection::vec;
+use proptest::prelude::*;
+use proptest::sample::select;
+use proptest::test_runner::{TestCaseResult, TestRunner};
 use throng_core::{Additive, Playback, RootMotion, Steer};
+use throng_gltf::Imported;
 use throng_testing::{asset, corpus_models};
+
+use crate::harness::{clip_pose, load, seeded_runner, skinned_vertices};
+
+/// How far outside its box rounding may leave a vertex, as a fraction of the model's size.
+const TOLERANCE: f32 = 1e-5;
+
+/// One clip fading into another, under an additive layer. Clips are given by index.
+#[derive(Clone, Debug)]
+struct Blend {
+    first_clip: usize,
+    /// How far through the first clip it starts, in 0..1.
+    start_phase: f32,
+    second_clip: usize,
+    fade_seconds: f32,
+    additive_clip: usize,
+    additive_reference: Additive,
+    additive_weight: f32,
+    /// How long it has been playing when it is checked.
+    elapsed_seconds: f32,
+}
+
+prop_compose! {
+    fn blends(clip_count: usize)(
+        first_clip in 0..clip_count,
+        start_phase in 0.0f32..1.0,
+        second_clip in 0..clip_count,
+        fade_seconds in 0.0f32..1.0,
+        additive_clip in 0..clip_count,
+        additive_reference in select(vec![Additive::FirstFrame, Additive::RestPose]),
+        additive_weight in prop_oneof![Just(0.0), 0.0f32..1.0],
+        elapsed_seconds in 0.0f32..0.5,
+    ) -> Blend {
+        Blend {
+            first_clip,
+            start_phase,
+            second_clip,
+            fade_seconds,
+            additive_clip,
+            additive_reference,
+            additive_weight,
+            elapsed_seconds,
+        }
+    }
+}
+
+/// Something besides clips that moves vertices.
+#[derive(Clone, Debug)]
+enum Modifier {
+    /// A joint near the top of the hierarchy gives up its travel and its turn.
+    RootMotion,
+    /// This joint is moved by the model's whole size along each axis, and tripled in size.
+    Steer { joint: usize },
+    /// Each morph target is held at its weight in this list.
+    MorphWeights(Vec<f32>),
+}
+
+fn new_playback(imported: &Imported) -> Playback {
+    let mut playback = Playback::default();
+    playback.bind(&imported.model);
+    playback
+}
+
+fn play_blend(imported: &Imported, blend: &Blend, modifier: &Modifier) -> Playback {
+    let mut playback = new_playback(imported);
+    playback
+        .play(blend.first_clip)
+        .start_phase(blend.start_phase);
+    playback
+        .restart(blend.second_clip)
+        .fade_in(blend.fade_seconds);
+    playback
+        .layer(1)
+        .set_additive(blend.additive_reference.clone())
+        .set_weight(blend.additive_weight)
+        .play(blend.additive_clip);
+
+    let rig = imported.model.rig();
+    match modifier {
+        Modifier::RootMotion => {
+            let third_or_last_joint = rig.joints().len().min(3) - 1;
+            playback.set_root_motion(RootMotion::of(third_or_last_joint).with_turn());
+        }
+        Modifier::Steer { joint } => {
+            let offset = Steer::offset(Vec3::splat(rig.size()), Quat::IDENTITY, Vec3::splat(3.0));
+            playback.steer(*joint, offset);
+        }
+        Modifier::MorphWeights(weights) => {
+            for (morph, &weight) in rig.morphs().iter().zip(weights) {
+                playback.set_morph(&morph.name, weight);
+            }
+        }
+    }
+    playback.advance(Duration::from_secs_f32(blend.elapsed_seconds));
+    playback
+}
+
+fn check_vertices_are_in_bounds(imported: &Imported, playback: &Playback) -> TestCaseResult {
+    let pose = playback.program(Affine3A::IDENTITY).unwrap();
+    let morph_weights: Vec<f32> = playback.morph_weights().collect();
+    let magnitudes = morph_weights.iter().map(|weight| weight.abs());
+    let morph_peak = magnitudes.fold(0.0, f32::max);
+    let socket_radius = 0.0;
+    let bounds = pose.bounds(morph_peak, socket_radius);
+
+    let tolerance = TOLERANCE * imported.model.rig().size();
+    for vertex in skinned_vertices(imported, &pose, &morph_weights) {
+        let nearest_inside = vertex.clamp(bounds.min, bounds.max);
+        prop_assert!(
+            nearest_inside.abs_diff_eq(vertex, tolerance),
+            "{}: {vertex} is outside {bounds:?}",
+            imported.model.name()
+        );
+    }
+    Ok(())
+}
+
+/// Checks every clip on its own, at a few points.
+fn check_single_clips(imported: &Imported) {
+    const CASES_PER_CLIP: u32 = 4;
+    for clip in 0..imported.model.clips().len() {
+        let mut runner = seeded_runner(clip as u64, CASES_PER_CLIP);
+        let outcome = runner.run(&(0.0f32..1.0), |phase| {
+            let mut playback = new_playback(imported);
+            playback.play(clip).start_phase(phase);
+            check_vertices_are_in_bounds(imported, &playback)
+        });
+        outcome.unwrap_or_else(|failure| panic!("clip {clip}: {failure}"));
+    }
+}
+
+/// Checks random blends, each with one of `modifiers`.
+fn check_blends(
+    mut runner: TestRunner,
+    imported: &Imported,
+    modifiers: impl Strategy<Value = Modifier>,
+) {
+    let inputs = (blends(imported.model.clips().len()), modifiers);
+    let outcome = runner.run(&inputs, |(blend, modifier)| {
+        let playback = play_blend(imported, &blend, &modifier);
+        check_vertices_are_in_bounds(imported, &playback)
+    });
+    outcome.unwrap_or_else(|failure| panic!("{failure}"));
+}
 
 #[test]
 fn skinned_vertices_stay_inside_the_bounds() {
-    for path in [asset("squire.glb"), asset("slime.glb")]
-        .into_iter()
-        .chain(corpus_models())
-    {
-        let (imported, mut random) = (crate::load(&path), fastrand::Rng::with_seed(9));
-        let (clips, rig) = (imported.model.clips().len(), imported.model.rig());
-        for case in 0..if clips == 0 { 1 } else { 40 + 4 * clips } {
-            let mut playback = Playback::default();
-            playback.bind(&imported.model);
-            if clips > 0 {
-                playback.play(case % clips).start_phase(random.f32());
-            }
-            if clips > 0 && case < 40 {
-                playback
-                    .restart(random.usize(..clips))
-                    .fade_in(random.f32());
-                let reference = random
-                    .choice([Additive::FirstFrame, Additive::RestPose])
-                    .unwrap();
-                playback
-                    .layer(1)
-                    .set_additive(reference)
-                    .set_weight(random.f32() * f32::from(case % 2 == 0))
-                    .play(random.usize(..clips));
-                match case % 5 {
-                    0 => {
-                        _ = playback.set_root_motion(
-                            RootMotion::of(rig.joints().len().min(3) - 1).with_turn(),
-                        )
-                    }
-                    1 => {
-                        _ = playback.steer(
-                            random.usize(..rig.joints().len()),
-                            Steer::offset(
-                                Vec3::splat(rig.size()),
-                                Quat::IDENTITY,
-                                Vec3::splat(3.0),
-                            ),
-                        )
-                    }
-                    _ => rig.morphs().iter().for_each(|morph| {
-                        _ = playback.set_morph(&morph.name, random.f32() * 12.0 - 6.0)
-                    }),
-                }
-                playback.advance(Duration::from_secs_f32(random.f32() * 0.5));
-            }
-            let (program, weights) = (
-                playback.program(Affine3A::IDENTITY).unwrap(),
-                playback.morph_weights().collect::<Vec<_>>(),
-            );
-            let bounds = program.bounds(
-                weights
-                    .iter()
-                    .fold(0.0, |peak, weight| weight.abs().max(peak)),
-                0.0,
-            );
-            for vertex in crate::vertices(&imported, &program, &weights) {
-                assert!(
-                    vertex
-                        .clamp(bounds.min, bounds.max)
-                        .abs_diff_eq(vertex, 1e-5 * rig.size()),
-                    "{path:?}, case {case}: {vertex} is outside {bounds:?}"
-                );
-            }
+    const ROOT_MOTION_CASES: u32 = 8;
+    const STEER_CASES: u32 = 8;
+    const MORPH_CASES: u32 = 24;
+
+    let mut paths = vec![asset("squire.glb"), asset("slime.glb")];
+    paths.extend(corpus_models());
+    for path in paths {
+        let imported = load(path);
+        if imported.model.clips().is_empty() {
+            check_vertices_are_in_bounds(&imported, &new_playback(&imported)).unwrap();
+            continue;
         }
+        check_single_clips(&imported);
+
+        // Each kind of modifier has its own run, so that no model misses one by chance.
+        let rig = imported.model.rig();
+        let root_motion = Just(Modifier::RootMotion);
+        let steers = (0..rig.joints().len()).prop_map(|joint| Modifier::Steer { joint });
+        let morphs = vec(-6.0f32..6.0, rig.morphs().len()).prop_map(Modifier::MorphWeights);
+        check_blends(seeded_runner(1, ROOT_MOTION_CASES), &imported, root_motion);
+        check_blends(seeded_runner(2, STEER_CASES), &imported, steers);
+        check_blends(seeded_runner(3, MORPH_CASES), &imported, morphs);
     }
 }
 
 #[test]
 fn one_clip_gets_a_box_near_its_own_size() {
-    let imported = crate::load(asset("squire.glb"));
-    let size = crate::at(&imported, 1, 0.0).bounds(0.0, 0.0).size();
+    let squire = load(asset("squire.glb")).model;
+    let walk = squire.clip_id("Walk").unwrap().index();
+    let size = clip_pose(&squire, walk, 0.0).bounds(0.0, 0.0).size();
     assert!(size.x < 1.3 && size.y < 2.2, "{size}");
 }

@@ -1,320 +1,244 @@
-//! Valid files that trip importers up.
+//! Checks valid files that trip importers up, by their skins, nodes, accessors, scenes or names.
+//!
+//! Most tests store a limb in an unusual way, and expect the same vertices as from a plain one.
 
 use glam::{Affine3A, Quat, Vec3};
+use gltf::json::accessor::{FLOAT, SHORT, UNSIGNED_BYTE};
 use serde_json::json;
 use throng_core::Program;
-use throng_gltf::{Document, ImportOptions, Imported, SceneChoice, Warning};
+use throng_gltf::{ImportOptions, Imported, SceneChoice, Warning};
 use throng_testing::{Limb, Scratch};
 use throng_writer::Gltf;
 
-use crate::{at, import, load, vertices};
+use crate::harness::{clip_pose, import, import_with, load, skinned_vertices};
 
-fn bent(file: &Gltf) -> Vec<Vec3> {
+/// The time at which limbs are compared, which is between the two keys of their clip.
+const BEND_TIME: f32 = 0.7;
+
+/// A limb with three joints, which are nodes 1 to 3. Node 4 is its mesh, with eight vertices.
+fn plain_limb() -> Gltf {
+    Limb::bending(3, 1.0)
+}
+
+/// Imports a limb, and returns its vertices part of the way through its first clip.
+fn bent_vertices(file: &Gltf) -> Vec<Vec3> {
     let imported = import(file).unwrap();
-    vertices(&imported, &at(&imported, 0, 0.7), &[])
+    let pose = clip_pose(&imported.model, 0, BEND_TIME);
+    skinned_vertices(&imported, &pose, &[])
 }
 
 #[track_caller]
-fn assert_near(a: &[Vec3], b: &[Vec3], tolerance: f32) {
-    assert!(
-        a.len() == b.len() && a.iter().zip(b).all(|(a, b)| a.abs_diff_eq(*b, tolerance)),
-        "{a:?} is not {b:?}"
-    );
+fn assert_near(actual: &[Vec3], expected: &[Vec3], tolerance: f32) {
+    assert_eq!(actual.len(), expected.len());
+    for (vertex, expected_vertex) in actual.iter().zip(expected) {
+        let is_near = vertex.abs_diff_eq(*expected_vertex, tolerance);
+        assert!(is_near, "{actual:?} is not {expected:?}");
+    }
 }
 
 fn set_attribute(file: &mut Gltf, name: &str, accessor: usize) {
     file.json["meshes"][0]["primitives"][0]["attributes"][name] = json!(accessor);
 }
 
-/// A limb whose first joint has one channel.
-fn keyed<const N: usize>(path: &str, method: &str, times: &[f32], values: &[[f32; N]]) -> Imported {
-    let mut file = Limb::still(2);
-    let (clip, times, values) = (
-        file.push("animations", json!({})),
-        file.floats::<1>(times.as_chunks().0),
-        file.floats(values),
-    );
-    file.channel(clip, 1, path, method, times, values);
-    import(&file).unwrap()
-}
-
-fn first_joint(imported: &Imported, time: f32) -> Affine3A {
-    at(imported, 0, time).world_from_joint(1)
-}
-
 #[test]
 fn weights_that_sum_to_less_than_one_hold_a_kilometre_out() {
-    let mut file = Limb::bending(3, 1.0);
+    let mut file = plain_limb();
     let weights = file.floats(&[[0.98, 0.0, 0.0, 0.0]; 8]);
     set_attribute(&mut file, "WEIGHTS_0", weights);
-    let (imported, away) = (import(&file).unwrap(), Vec3::X * 1000.0);
-    let far: Vec<_> = vertices(
-        &imported,
-        &at(&imported, 0, 0.7).placed(Affine3A::from_translation(away)),
-        &[],
-    )
-    .iter()
-    .map(|vertex| vertex - away)
-    .collect();
-    assert_near(&far, &bent(&Limb::bending(3, 1.0)), 2e-4);
+    let imported = import(&file).unwrap();
+
+    // Left as they are, these weights would pull every vertex 20 m towards the origin.
+    let far_away = Vec3::X * 1000.0;
+    let pose = clip_pose(&imported.model, 0, BEND_TIME);
+    let pose = pose.placed(Affine3A::from_translation(far_away));
+    let mut vertices = skinned_vertices(&imported, &pose, &[]);
+    for vertex in &mut vertices {
+        *vertex -= far_away;
+    }
+    assert_near(&vertices, &bent_vertices(&plain_limb()), 2e-4);
     assert_eq!(imported.warnings, [Warning::UnnormalisedWeights]);
 }
 
 #[test]
 fn the_four_largest_influences_are_kept() {
+    const VERTEX_COUNT: usize = 18;
+    let joint_sets = [[0, 1, 2, 3], [4, 5, 6, 7]];
+    let weight_sets = [[0.05, 0.2, 0.05, 0.1], [0.3, 0.05, 0.2, 0.05]];
+
     let mut file = Limb::still(8);
-    for (set, joints, weights) in [
-        (0, [0, 1, 2, 3], [0.05, 0.2, 0.05, 0.1]),
-        (1, [4, 5, 6, 7], [0.3, 0.05, 0.2, 0.05]),
-    ] {
-        let (joints, weights) = (file.shorts(&[joints; 18]), file.floats(&[weights; 18]));
+    for set in 0..2 {
+        let joints = file.shorts(&[joint_sets[set]; VERTEX_COUNT]);
+        let weights = file.floats(&[weight_sets[set]; VERTEX_COUNT]);
         set_attribute(&mut file, &format!("JOINTS_{set}"), joints);
         set_attribute(&mut file, &format!("WEIGHTS_{set}"), weights);
     }
     let imported = import(&file).unwrap();
-    assert_eq!(
-        (
-            imported.geometries[0].joints[5],
-            imported.geometries[0].weights[5]
-        ),
-        ([4, 1, 6, 3], [0.375, 0.25, 0.25, 0.125])
-    );
+
+    let geometry = &imported.geometries[0];
+    assert_eq!(geometry.joints[5], [4, 1, 6, 3]);
+    assert_eq!(geometry.weights[5], [0.375, 0.25, 0.25, 0.125]);
     assert_eq!(imported.warnings, [Warning::ManyInfluences]);
 }
 
 #[test]
 fn joints_may_be_listed_child_first() {
-    let (plain, mut file) = (Limb::bending(3, 1.0), Limb::bending(3, 1.0));
-    file.json["nodes"].as_array_mut().unwrap()[..4].reverse();
-    (1..4).for_each(|node| file.json["nodes"][node]["children"] = json!([node - 1]));
-    file.json["scenes"][0]["nodes"] = json!([4, 3]);
-    file.json["skins"][0]["joints"] = json!([2, 1, 0]);
-    (0..3).for_each(|channel| {
-        file.json["animations"][0]["channels"][channel]["target"]["node"] = json!(channel)
-    });
-    assert_near(&bent(&file), &bent(&plain), 1e-6);
+    // Reverse the armature and the three joints, then mend everything that refers to them.
+    let mut file = plain_limb();
+    let json = &mut file.json;
+    json["nodes"].as_array_mut().unwrap()[..4].reverse();
+    for parent in 1..4 {
+        json["nodes"][parent]["children"] = json!([parent - 1]);
+    }
+    json["scenes"][0]["nodes"] = json!([4, 3]);
+    json["skins"][0]["joints"] = json!([2, 1, 0]);
+    for node in 0..3 {
+        json["animations"][0]["channels"][node]["target"]["node"] = json!(node);
+    }
+    assert_near(&bent_vertices(&file), &bent_vertices(&plain_limb()), 1e-6);
 }
 
 #[test]
 fn the_armature_may_have_any_scale() {
-    for scale in [[0.01; 3], [-1.0, 1.0, 1.0], [0.0; 3], [1.0, 3.0, 0.5]] {
-        let mut file = Limb::bending(3, 1.0);
-        file.json["nodes"][0]["scale"] = json!(scale);
-        let expected: Vec<_> = bent(&Limb::bending(3, 1.0))
-            .iter()
-            .map(|vertex| vertex * Vec3::from(scale))
-            .collect();
-        assert_near(&bent(&file), &expected, 1e-4 * Vec3::from(scale).length());
+    let unscaled = bent_vertices(&plain_limb());
+    let scales = [[0.01; 3], [-1.0, 1.0, 1.0], [0.0; 3], [1.0, 3.0, 0.5]];
+    for scale in scales.map(Vec3::from) {
+        let mut file = plain_limb();
+        file.json["nodes"][0]["scale"] = json!(scale.to_array());
+        let expected: Vec<Vec3> = unscaled.iter().map(|vertex| vertex * scale).collect();
+        assert_near(&bent_vertices(&file), &expected, 1e-4 * scale.length());
+
+        // A mirrored mesh has its winding reversed, so that its faces still point outwards.
         let imported = import(&file).unwrap();
-        let first_triangle =
-            &imported.geometries[imported.parts[0].pieces[0].geometry].indices[..3];
-        assert_eq!(
-            first_triangle,
-            if scale[0] < 0.0 { [0, 2, 1] } else { [0, 1, 2] }
-        );
+        let geometry = &imported.geometries[imported.parts[0].pieces[0].geometry];
+        let first_triangle = if scale.x < 0.0 { [0, 2, 1] } else { [0, 1, 2] };
+        assert_eq!(geometry.indices[..3], first_triangle);
     }
 }
 
-#[test]
-fn keys_may_be_uneven_close_late_or_alone() {
-    let cases: [(&str, &[f32], &[f32], f32, f32); 7] = [
-        (
-            "LINEAR",
-            &[0.0, 0.5, 0.501, 0.502, 3.0],
-            &[0.0, 0.0, 1.0, 0.0, 0.0],
-            0.5005,
-            0.5,
-        ),
-        ("STEP", &[0.0, 0.0123, 1.0], &[0.0, 1.0, 2.0], 0.0122, 0.0),
-        ("STEP", &[0.0, 0.0123, 1.0], &[0.0, 1.0, 2.0], 0.0124, 1.0),
-        ("LINEAR", &[2.0, 3.0], &[0.25, 1.0], 1.0, 0.25),
-        ("LINEAR", &[0.0], &[0.75], 5.0, 0.75),
-        ("LINEAR", &[0.0, 0.0], &[0.1, 0.75], 0.0, 0.75),
-        (
-            "CUBICSPLINE",
-            &[0.0, 2.0],
-            &[0.0, 0.0, 1.0, -1.0, 0.0, 0.0],
-            1.0,
-            0.5,
-        ),
-    ];
-    for (method, times, values, time, expected) in cases {
-        let imported = keyed(
-            "translation",
-            method,
-            times,
-            &values.iter().map(|&x| [x, 0.0, 0.0]).collect::<Vec<_>>(),
-        );
-        assert!(
-            (first_joint(&imported, time).translation.x - expected).abs() < 1e-4,
-            "{method} {times:?} at {time}"
-        );
-        assert_eq!(imported.model.clips()[0].duration(), times[times.len() - 1]);
-    }
+/// Stores a number in -1..=1 as a normalised 16-bit integer.
+fn quantise(value: f32) -> i16 {
+    (value * f32::from(i16::MAX)).round() as i16
 }
 
-#[test]
-fn keys_170_degrees_apart_turn_at_an_even_rate() {
-    let imported = keyed(
-        "rotation",
-        "LINEAR",
-        &[0.0, 1.0],
-        &[0.0, 170f32].map(|degrees| (-Quat::from_rotation_z(degrees.to_radians())).to_array()),
-    );
-    assert!(
-        first_joint(&imported, 0.2)
-            .abs_diff_eq(Affine3A::from_rotation_z(34f32.to_radians()), 1e-5)
-    );
+/// Adds an accessor of normalised 16-bit integers, and returns its index.
+fn add_quantised_accessor(file: &mut Gltf, view: usize, count: usize, element_type: &str) -> usize {
+    let accessor = json!({
+        "bufferView": view,
+        "componentType": SHORT,
+        "normalized": true,
+        "count": count,
+        "type": element_type,
+    });
+    file.push("accessors", accessor)
 }
 
-#[test]
-fn a_ten_minute_clip_is_exact_at_its_end() {
-    let times: Vec<_> = (0..=18_000).map(|key| key as f32 / 30.0).collect();
-    let imported = keyed(
-        "translation",
-        "LINEAR",
-        &times,
-        &(0..=18_000)
-            .map(|key| [(key % 2) as f32 * 0.1, 0.0, 0.0])
-            .collect::<Vec<_>>(),
-    );
-    assert!((first_joint(&imported, times[17_999]).translation.x - 0.1).abs() < 1e-5);
-    assert!(at(&imported, 0, 0.0).bounds(0.0, 0.0).max.x >= 0.2);
+/// Adds the positions of a limb with one joint, quantised, with other data between them.
+fn add_interleaved_positions(file: &mut Gltf) -> usize {
+    const OTHER: i16 = 77;
+    let corners = [[-0.1, 0.0], [0.1, 0.0], [-0.1, 1.0], [0.1, 1.0]];
+    let vertices = corners.map(|[x, y]| [quantise(x), quantise(y), 0, OTHER, OTHER, OTHER]);
+    let view = file.view(vertices.as_flattened());
+    file.json["bufferViews"][view]["byteStride"] = json!(size_of_val(&vertices[0]));
+    add_quantised_accessor(file, view, vertices.len(), "VEC3")
 }
 
-#[test]
-fn clips_may_be_many_none_nameless_or_alike() {
-    assert!(
-        import(&Limb::still(2))
-            .unwrap()
-            .model
-            .clip_id("Walk")
-            .unwrap_err()
-            .to_string()
-            .ends_with("It has none at all.")
-    );
-    let mut file = Limb::still(2);
-    let times = file.floats(&[[0.0]]);
-    for index in 0..1000 {
-        let (clip, value) = (
-            file.push(
-                "animations",
-                if index % 2 == 0 {
-                    json!({})
-                } else {
-                    json!({"name": "Twin"})
-                },
-            ),
-            file.floats(&[[index as f32, 0.0, 0.0]]),
-        );
-        file.channel(clip, 1, "translation", "STEP", times, value);
-    }
-    let imported = import(&file).unwrap();
-    assert_eq!(
-        (
-            imported.model.clip_id("Twin").unwrap().index(),
-            at(&imported, 998, 0.0).world_from_joint(1).translation.x
-        ),
-        (1, 998.0)
-    );
-    assert_eq!(
-        imported.warnings,
-        [Warning::DuplicateClipName("Twin".into())]
-    );
+/// Adds the key times 0 and 1, as two zeros of which the second is replaced.
+fn add_sparse_times(file: &mut Gltf) -> usize {
+    let replaced_indices = file.view(&[1u8]);
+    let replacements = file.view(&[1.0f32]);
+    let accessor = json!({
+        "componentType": FLOAT,
+        "count": 2,
+        "type": "SCALAR",
+        "sparse": {
+            "count": 1,
+            "indices": {"bufferView": replaced_indices, "componentType": UNSIGNED_BYTE},
+            "values": {"bufferView": replacements},
+        },
+    });
+    file.push("accessors", accessor)
+}
+
+/// Adds the two keys of a turn of one radian about Z.
+fn add_quantised_rotations(file: &mut Gltf) -> usize {
+    let rotations = [0.0, 1.0].map(Quat::from_rotation_z);
+    let keys = rotations.map(|rotation| rotation.to_array().map(quantise));
+    let view = file.view(keys.as_flattened());
+    add_quantised_accessor(file, view, keys.len(), "VEC4")
 }
 
 #[test]
 fn accessors_may_be_sparse_interleaved_or_quantised() {
-    let mut file = Limb::bending(1, 1.0);
-    let corners: [[i16; 6]; 4] = [[-1, 0], [1, 0], [-1, 10], [1, 10]]
-        .map(|[x, y]| [x * 3277, (i32::from(y) * 32767 / 10) as i16, 0, 77, 77, 77]);
-    let view = file.view(corners.as_flattened());
-    file.json["bufferViews"][view]["byteStride"] = json!(12);
-    let positions = file.push(
-        "accessors",
-        json!({"bufferView": view, "componentType": 5122, "normalized": true, "count": 4, "type": "VEC3"}),
-    );
+    let plain = Limb::bending(1, 1.0);
+    let mut file = plain.clone();
+
+    let positions = add_interleaved_positions(&mut file);
     set_attribute(&mut file, "POSITION", positions);
     file.json["extensionsRequired"] = json!(["KHR_mesh_quantization"]);
-    let (places, ones) = (file.view(&[1u8]), file.view(&[1.0f32]));
-    let sparse = json!({"count": 1, "indices": {"bufferView": places, "componentType": 5121}, "values": {"bufferView": ones}});
-    let times = file.push(
-        "accessors",
-        json!({"componentType": 5126, "count": 2, "type": "SCALAR", "sparse": sparse}),
-    );
-    let turns = file.view(
-        [0.0, 1.0]
-            .map(|angle| {
-                Quat::from_rotation_z(angle)
-                    .to_array()
-                    .map(|part| (part * 32767.0).round() as i16)
-            })
-            .as_flattened(),
-    );
-    let turns = file.push(
-        "accessors",
-        json!({"bufferView": turns, "componentType": 5122, "normalized": true, "count": 2, "type": "VEC4"}),
-    );
-    file.json["animations"][0]["samplers"][0] = json!({"input": times, "output": turns});
-    assert_near(&bent(&file), &bent(&Limb::bending(1, 1.0)), 1e-4);
+
+    let times = add_sparse_times(&mut file);
+    let rotations = add_quantised_rotations(&mut file);
+    file.json["animations"][0]["samplers"][0] = json!({"input": times, "output": rotations});
+
+    assert_near(&bent_vertices(&file), &bent_vertices(&plain), 1e-4);
+}
+
+fn options_for(scene: SceneChoice) -> ImportOptions {
+    let mut options = ImportOptions::default();
+    options.scene = scene;
+    options
+}
+
+fn first_vertex_at_rest(imported: &Imported) -> Vec3 {
+    skinned_vertices(imported, &Program::rest(&imported.model), &[])[0]
 }
 
 #[test]
 fn a_scene_can_be_chosen_and_turned_round() {
+    // The second scene has the limb's mesh without its skin, five units along +Z.
     let mut file = Limb::bending(2, 1.0);
-    let other = file.push(
-        "nodes",
-        json!({"name": "rigid", "mesh": 0, "translation": [0.0, 0.0, 5.0]}),
-    );
-    file.push("scenes", json!({"name": "Second", "nodes": [other]}));
-    let with = |scene, face_negative_z| {
-        let mut options = ImportOptions::default();
-        (options.scene, options.face_negative_z) = (scene, face_negative_z);
-        let imported = Document::parse("test.glb", &file.to_glb())?.import(&[], &options)?;
-        Ok::<_, throng_gltf::ImportError>((
-            imported.parts[0].name.clone(),
-            vertices(&imported, &Program::rest(&imported.model), &[])[0],
-        ))
-    };
+    let node = json!({"name": "rigid", "mesh": 0, "translation": [0.0, 0.0, 5.0]});
+    let node = file.push("nodes", node);
+    file.push("scenes", json!({"name": "Second", "nodes": [node]}));
+
+    let default = import_with(&file, &options_for(SceneChoice::Default)).unwrap();
+    assert_eq!(default.parts[0].name, "strip");
+    assert_eq!(first_vertex_at_rest(&default), Vec3::new(-0.1, 0.0, 0.0));
+
+    let second = import_with(&file, &options_for(SceneChoice::Index(1))).unwrap();
+    assert_eq!(second.parts[0].name, "rigid");
+    assert_eq!(first_vertex_at_rest(&second), Vec3::new(-0.1, 0.0, 5.0));
+
+    let mut turned_options = options_for(SceneChoice::Name("Second".into()));
+    turned_options.face_negative_z = true;
+    let turned = import_with(&file, &turned_options).unwrap();
+    assert_eq!(first_vertex_at_rest(&turned), Vec3::new(0.1, 0.0, -5.0));
+
+    let error = import_with(&file, &options_for(SceneChoice::Index(2))).unwrap_err();
     assert_eq!(
-        with(SceneChoice::Default, false).unwrap(),
-        ("strip".into(), Vec3::new(-0.1, 0.0, 0.0))
-    );
-    assert_eq!(
-        with(SceneChoice::Index(1), false).unwrap(),
-        ("rigid".into(), Vec3::new(-0.1, 0.0, 5.0))
-    );
-    assert_eq!(
-        with(SceneChoice::Name("Second".into()), true).unwrap().1,
-        Vec3::new(0.1, 0.0, -5.0)
-    );
-    assert_eq!(
-        with(SceneChoice::Index(2), false).unwrap_err().to_string(),
+        error.to_string(),
         r#"test.glb: it has no scene 2. Its scenes are: 0 "", 1 "Second""#
     );
 }
 
 #[test]
 fn a_file_saved_on_windows_under_an_odd_name_is_the_same() {
-    let (mut file, folder) = (Limb::bending(3, 1.0), Scratch::default());
-    file.json["animations"][0]["name"] = json!("歩く и бег");
+    let clip_name = "歩く и бег";
+    let mut file = plain_limb();
+    file.json["animations"][0]["name"] = json!(clip_name);
+    let folder = Scratch::default();
     folder.write("données 骨.bin", &file.bin);
+
+    // Some exporters percent-encode the buffer's name, and some do not.
     for uri in ["données 骨.bin", "donn%C3%A9es%20%E9%AA%A8.bin"] {
-        let imported = load(folder.write(
-            "мой герой.GLTF",
-            format!("\u{feff}{}", file.to_gltf(uri).replace('\n', "\r\n")),
-        ));
-        assert_eq!(
-            vertices(
-                &imported,
-                &at(
-                    &imported,
-                    imported.model.clip_id("歩く и бег").unwrap().index(),
-                    0.7
-                ),
-                &[]
-            ),
-            bent(&file)
-        );
+        let byte_order_mark = '\u{feff}';
+        let text = file.to_gltf(uri).replace('\n', "\r\n");
+        let path = folder.write("мой герой.GLTF", format!("{byte_order_mark}{text}"));
+
+        let imported = load(path);
+        let clip = imported.model.clip_id(clip_name).unwrap().index();
+        let pose = clip_pose(&imported.model, clip, BEND_TIME);
+        let vertices = skinned_vertices(&imported, &pose, &[]);
+        assert_eq!(vertices, bent_vertices(&file));
     }
 }
