@@ -1,181 +1,133 @@
-//! Merges pieces that can be drawn as one mesh.
+//! Decides which pieces of a character can be drawn as one mesh.
+//!
+//! Bevy does work for every mesh entity on every frame, so a character should have as few as it
+//! can. All pieces are skinned from one list of matrices, the *palette*, so pieces on different
+//! skins and joints can share a mesh as long as they share a material. This module only groups
+//! them; `merge` builds the meshes.
 
 use std::collections::HashMap;
 use std::hash::Hash;
 use std::ops::Range;
 
-use throng_gltf::Geometry;
+use throng_gltf::{Geometry, Topology};
 
-use crate::levels::{Leveled, Wardrobe};
-use crate::swell::swell;
+use crate::levels::{LodMeshes, LodPiece, covering_range};
+
+/// How many entries of the palette a vertex's 16-bit joint indices can reach.
+const MAX_ADDRESSABLE_JOINTS: usize = 1 << u16::BITS;
 
 /// Pieces that are drawn as one mesh.
 #[derive(Clone, Debug)]
 pub struct Batch {
-    /// The index of their material in the file.
+    /// The index of their material in the file, or `None` for glTF's default material.
     pub material: Option<usize>,
-    /// The entries of the palette that the merged mesh's joint indices count from.
+    /// The entries of the palette that move the merged mesh. Its joint indices count from the start
+    /// of this range.
     pub palette: Range<usize>,
-    /// The rig's morph targets that weight the mesh's own.
+    /// The rig's morph targets whose weights apply to the mesh's morph targets, in order.
     pub morphs: Range<usize>,
-    /// The parts that the pieces belong to, in order.
+    /// The parts that the pieces belong to, as increasing indices into [`LodMeshes::part_names`].
     pub parts: Vec<usize>,
-    pieces: Vec<usize>,
+    /// Indices into `LodMeshes::pieces`. Never empty.
+    pub(crate) pieces: Vec<usize>,
 }
 
-fn union(a: &Range<usize>, b: &Range<usize>) -> Range<usize> {
-    a.start.min(b.start)..a.end.max(b.end)
-}
+impl Batch {
+    fn new(piece_index: usize, piece: &LodPiece) -> Self {
+        Self {
+            material: piece.full().material,
+            palette: piece.palette(),
+            morphs: piece.full().morphs.clone(),
+            parts: vec![piece.part],
+            pieces: vec![piece_index],
+        }
+    }
 
-impl Leveled {
-    fn palette(&self) -> Range<usize> {
-        self.levels
-            .iter()
-            .fold(self.levels[0].piece.palette.clone(), |all, level| {
-                union(&all, &level.piece.palette)
-            })
+    /// The range of the palette that the batch would span with one more piece.
+    fn palette_with(&self, piece: &LodPiece) -> Range<usize> {
+        covering_range(&self.palette, &piece.palette())
+    }
+
+    fn add(&mut self, piece_index: usize, piece: &LodPiece) {
+        self.palette = self.palette_with(piece);
+        self.pieces.push(piece_index);
+        if self.parts.last() != Some(&piece.part) {
+            self.parts.push(piece.part);
+        }
     }
 }
 
-impl Wardrobe {
+/// What pieces must have in common to share a batch.
+#[derive(PartialEq, Eq, Hash)]
+struct BatchKey<G> {
+    /// The caller's group for the piece's part.
+    group: G,
+    material: Option<usize>,
+    layout: VertexLayout,
+    /// The piece's own index if it has morph targets, so that its key matches no other.
+    morphed_piece: Option<usize>,
+}
+
+/// What a geometry draws, and which of the optional attributes it has.
+#[derive(PartialEq, Eq, Hash)]
+struct VertexLayout {
+    topology: Topology,
+    has_normals: bool,
+    has_tangents: bool,
+    has_uvs: [bool; 2],
+    has_colors: bool,
+}
+
+impl VertexLayout {
+    fn of(geometry: &Geometry) -> Self {
+        Self {
+            topology: geometry.topology,
+            has_normals: !geometry.normals.is_empty(),
+            has_tangents: !geometry.tangents.is_empty(),
+            has_uvs: geometry.uvs.each_ref().map(|uvs| !uvs.is_empty()),
+            has_colors: !geometry.colors.is_empty(),
+        }
+    }
+}
+
+impl LodMeshes {
     /// Groups the pieces of the parts for which `group_of` gives the same value, and leaves out
-    /// those for which it gives none.
+    /// those for which it gives none. It is called with indices into [`Self::part_names`].
     ///
-    /// Merged pieces have the same material and attributes, and span at most `most_joints` of the
-    /// palette. A piece with morph targets stays alone, since each target covers a whole mesh.
+    /// Merged pieces have the same material and attributes, and span at most `max_joints` of the
+    /// palette; a single piece that spans more still gets a batch. A piece with morph targets stays
+    /// alone, since each target covers a whole mesh.
     pub fn batches<G: Eq + Hash>(
         &self,
         group_of: impl Fn(usize) -> Option<G>,
-        most_joints: usize,
+        max_joints: usize,
     ) -> Vec<Batch> {
-        let (mut batches, mut open) = (Vec::<Batch>::new(), HashMap::new());
-        for (index, leveled) in self.pieces.iter().enumerate() {
-            let Some(group) = group_of(leveled.part) else {
+        let max_joints = max_joints.min(MAX_ADDRESSABLE_JOINTS);
+        let mut batches: Vec<Batch> = Vec::new();
+        // Only the latest batch of each key takes more pieces.
+        let mut latest_batch: HashMap<BatchKey<G>, usize> = HashMap::new();
+
+        for (piece_index, piece) in self.pieces.iter().enumerate() {
+            let Some(group) = group_of(piece.part) else {
                 continue;
             };
-            let (piece, palette) = (&leveled.levels[0].piece, leveled.palette());
-            let geometry = &self.geometries[piece.geometry];
-            let lacks = [
-                geometry.normals.len(),
-                geometry.tangents.len(),
-                geometry.uvs[0].len(),
-                geometry.uvs[1].len(),
-                geometry.colors.len(),
-            ]
-            .map(|count| count == 0);
-            let key = (
+            let full = piece.full();
+            let has_morphs = !full.morphs.is_empty();
+            let key = BatchKey {
                 group,
-                piece.material,
-                geometry.topology,
-                lacks,
-                (!piece.morphs.is_empty()).then_some(index),
-            );
-            match open.get(&key).map(|&batch: &usize| &mut batches[batch]) {
-                Some(batch)
-                    if union(&batch.palette, &palette).len() <= most_joints.min(1 << 16) =>
-                {
-                    batch.palette = union(&batch.palette, &palette);
-                    batch.pieces.push(index);
-                    batch.parts.push(leveled.part);
-                    batch.parts.dedup();
-                }
-                _ => {
-                    open.insert(key, batches.len());
-                    batches.push(Batch {
-                        material: piece.material,
-                        palette,
-                        morphs: piece.morphs.clone(),
-                        parts: vec![leveled.part],
-                        pieces: vec![index],
-                    });
-                }
+                material: full.material,
+                layout: VertexLayout::of(&self.geometries[full.geometry]),
+                morphed_piece: has_morphs.then_some(piece_index),
+            };
+            if let Some(&batch) = latest_batch.get(&key)
+                && batches[batch].palette_with(piece).len() <= max_joints
+            {
+                batches[batch].add(piece_index, piece);
+            } else {
+                latest_batch.insert(key, batches.len());
+                batches.push(Batch::new(piece_index, piece));
             }
         }
         batches
     }
-
-    /// A batch's mesh at a level. `None` if nothing of it is left there.
-    pub fn mesh(&self, batch: &Batch, level: usize) -> Option<Geometry> {
-        let (mut merged, error) = (None::<Geometry>, self.errors()[level]);
-        for level in batch
-            .pieces
-            .iter()
-            .map(|&piece| &self.pieces[piece].levels[level])
-        {
-            let full = &self.geometries[level.piece.geometry];
-            let mut piece = compacted(full, self.indices(level));
-            if (1..full.indices.len()).contains(&piece.indices.len()) {
-                let bind =
-                    &self.rig.binds()[level.piece.palette.start + usize::from(piece.joints[0][0])];
-                let model_from_mesh = self.rig.rest_pose()[bind.joint] * bind.joint_from_bind;
-                swell(
-                    &mut piece,
-                    full,
-                    0.5 * error / model_from_mesh.matrix3.determinant().abs().cbrt(),
-                );
-            }
-            let shift = (level.piece.palette.start - batch.palette.start) as u16;
-            piece
-                .joints
-                .iter_mut()
-                .flatten()
-                .for_each(|joint| *joint += shift);
-            match &mut merged {
-                _ if piece.indices.is_empty() => {}
-                Some(merged) => append(merged, piece),
-                None => merged = Some(piece),
-            }
-        }
-        merged
-    }
-
-    /// A batch's full mesh as it looks at rest, with one joint and no morph targets.
-    pub fn rigid_mesh(&self, batch: &Batch) -> Option<Geometry> {
-        Some(crate::rest::baked(
-            &self.rig,
-            &self.rig.binds()[batch.palette.clone()],
-            self.mesh(batch, 0)?,
-        ))
-    }
-}
-
-/// Just the vertices that `indices` use, in the order of first use.
-fn compacted(geometry: &Geometry, indices: &[u32]) -> Geometry {
-    let (mut places, mut used) = (vec![None; geometry.positions.len()], Vec::new());
-    let place = |&vertex: &u32| {
-        *places[vertex as usize].get_or_insert_with(|| {
-            used.push(vertex);
-            used.len() as u32 - 1
-        })
-    };
-    let indices = indices.iter().map(place).collect();
-    let mut compacted = geometry.gather(&used);
-    compacted.indices = indices;
-    compacted
-}
-
-fn append(merged: &mut Geometry, piece: Geometry) {
-    // A supplied level may have other attributes than its full mesh. Those not all have are dropped.
-    fn join<T>(all: &mut Vec<T>, more: Vec<T>) {
-        if all.is_empty() || more.is_empty() {
-            all.clear()
-        } else {
-            all.extend(more)
-        }
-    }
-    let first = merged.positions.len() as u32;
-    merged
-        .indices
-        .extend(piece.indices.iter().map(|index| first + index));
-    join(&mut merged.positions, piece.positions);
-    join(&mut merged.normals, piece.normals);
-    join(&mut merged.tangents, piece.tangents);
-    merged
-        .uvs
-        .iter_mut()
-        .zip(piece.uvs)
-        .for_each(|(all, more)| join(all, more));
-    join(&mut merged.colors, piece.colors);
-    join(&mut merged.joints, piece.joints);
-    join(&mut merged.weights, piece.weights);
 }

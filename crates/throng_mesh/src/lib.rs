@@ -1,12 +1,22 @@
-//! Fewer triangles and fewer draws for `bevy_throng` characters: detail levels and merged parts.
+//! Fewer triangles and fewer draws for `bevy_throng` characters: levels of detail (LOD) and merged
+//! meshes.
+//!
+//! A character is made of *parts*, which a game shows or hides by name, and each part is made of
+//! *pieces*, which have one material each. [`LodMeshes`] holds every piece at every *level* of
+//! detail, where level 0 is the full mesh. It is built once, when the file is loaded.
+//!
+//! To draw, [`LodMeshes::batches`] groups the visible pieces that can share a draw call into a
+//! [`Batch`], and [`LodMeshes::mesh`] merges a batch into one mesh at a level.
 //!
 //! This is a part of `bevy_throng`, and has no stable API of its own.
 
 mod batch;
+mod inflate;
 mod levels;
-mod rest;
+mod merge;
+mod rest_pose;
 mod simplify;
-mod swell;
+mod supplied;
 
 pub use batch::Batch;
-pub use levels::{DEFAULT_DETAIL_ERRORS, Wardrobe};
+pub use levels::{DEFAULT_DETAIL_ERRORS, LodMeshes};
