@@ -1,108 +1,70 @@
-//! Rigid meshes: a sword, a shield, and a slime with morph targets.
+//! The rigid things that the squire holds: his sword, and a shield in a file of its own.
 
-use glam::{Vec3, vec2, vec3};
+use glam::{Vec2, Vec3, vec3};
 use serde_json::json;
 use throng_writer::Gltf;
 
-use super::body::{DARK, GOLD, LEATHER, STEEL, TUNIC};
-use super::shapes::{Color, Ring, Shapes, material, vectors};
+use super::colors::{BLUE, Color, GOLD, LEATHER, STEEL};
+use super::export::add_material;
+use super::mesh_builder::{Facing, MeshBuilder, NO_JOINT, Ring};
 
-fn along(axis: Vec3) -> impl Fn((f32, f32, f32, Color)) -> Ring {
-    move |(distance, a, b, color)| Ring {
-        centre: axis * distance,
-        radii: vec2(a, b),
+fn rigid_ring(centre: Vec3, radii: [f32; 2], color: Color) -> Ring {
+    Ring {
+        centre,
+        radii: Vec2::from(radii),
         color,
-        joints: [0; 2],
+        joints: [NO_JOINT; 2],
     }
 }
 
-/// Held at the origin, with the blade along +Z.
-pub(super) fn sword() -> Shapes {
-    let mut shapes = Shapes::default();
-    shapes.tube(
-        6,
-        Some(Vec3::Z),
-        &[
-            (-0.075, 0.016, 0.016, LEATHER),
-            (0.08, 0.016, 0.016, LEATHER),
-        ]
-        .map(along(Vec3::Z)),
-    );
-    shapes.ellipsoid(8, Vec3::Z * -0.085, Vec3::splat(0.026), GOLD, 0);
-    shapes.ellipsoid(8, Vec3::Z * 0.085, vec3(0.022, 0.1, 0.02), GOLD, 0);
-    shapes.tube(
-        4,
-        Some(Vec3::Z),
-        &[
-            (0.09, 0.012, 0.04, STEEL),
-            (0.56, 0.01, 0.036, STEEL),
-            (0.66, 0.001, 0.001, STEEL),
-        ]
-        .map(along(Vec3::Z)),
-    );
-    shapes
+/// Builds a sword that is held at the origin, with its blade along +Z.
+pub(super) fn sword() -> MeshBuilder {
+    let ring = |z: f32, radii, color| rigid_ring(Vec3::Z * z, radii, color);
+    let mut mesh = MeshBuilder::default();
+
+    let grip = [
+        ring(-0.075, [0.016; 2], LEATHER),
+        ring(0.08, [0.016; 2], LEATHER),
+    ];
+    mesh.tube(6, Facing::Axis(Vec3::Z), &grip);
+
+    let pommel_radii = Vec3::splat(0.026);
+    mesh.ellipsoid(8, Vec3::Z * -0.085, pommel_radii, GOLD, NO_JOINT);
+
+    let guard_radii = vec3(0.022, 0.1, 0.02);
+    mesh.ellipsoid(8, Vec3::Z * 0.085, guard_radii, GOLD, NO_JOINT);
+
+    let blade = [
+        ring(0.09, [0.012, 0.04], STEEL),
+        ring(0.56, [0.01, 0.036], STEEL),
+        ring(0.66, [0.001, 0.001], STEEL),
+    ];
+    mesh.tube(4, Facing::Axis(Vec3::Z), &blade);
+    mesh
 }
 
-/// Its face is towards +X.
+/// Builds shield.glb: a round shield whose face is towards +X.
 pub(super) fn shield_file() -> Gltf {
-    let (mut file, mut shapes) = (Gltf::default(), Shapes::default());
-    let face = [
-        (0.0, 0.25, GOLD),
-        (0.025, 0.25, GOLD),
-        (0.03, 0.22, GOLD),
-        (0.026, 0.215, TUNIC),
-        (0.05, 0.075, TUNIC),
-        (0.052, 0.07, STEEL),
-        (0.085, 0.04, STEEL),
-        (0.093, 0.01, STEEL),
+    const ROUGHNESS: f32 = 0.5;
+
+    // The rings run from the gold rim, over the painted face, to the steel boss in the middle.
+    let ring = |x: f32, radius: f32, color| rigid_ring(Vec3::X * x, [radius; 2], color);
+    let rings = [
+        ring(0.0, 0.25, GOLD),
+        ring(0.025, 0.25, GOLD),
+        ring(0.03, 0.22, GOLD),
+        ring(0.026, 0.215, BLUE),
+        ring(0.05, 0.075, BLUE),
+        ring(0.052, 0.07, STEEL),
+        ring(0.085, 0.04, STEEL),
+        ring(0.093, 0.01, STEEL),
     ];
-    shapes.tube(
-        20,
-        Some(Vec3::X),
-        &face
-            .map(|(out, radius, color)| (out, radius, radius, color))
-            .map(along(Vec3::X)),
-    );
-    let material = material(&mut file, 0.5);
-    let mesh = shapes.write(&mut file, material, false);
+    let mut shield = MeshBuilder::default();
+    shield.tube(20, Facing::Axis(Vec3::X), &rings);
+
+    let mut file = Gltf::default();
+    let material = add_material(&mut file, ROUGHNESS);
+    let mesh = shield.write_rigid(&mut file, material);
     file.node(None, json!({"name": "Shield", "mesh": mesh}));
-    file
-}
-
-pub(super) fn slime_file() -> Gltf {
-    let (mut file, mut shapes) = (Gltf::default(), Shapes::default());
-    shapes.ellipsoid(24, Vec3::Y * 0.4, vec3(0.55, 0.42, 0.55), 0x6fcf5b, 0);
-    for x in [-0.17, 0.17] {
-        shapes.ellipsoid(10, vec3(x, 0.52, 0.49), vec3(0.05, 0.08, 0.04), DARK, 0);
-    }
-    let material = material(&mut file, 0.25);
-    let mesh = shapes.write(&mut file, material, false);
-    let morphs: [fn(Vec3) -> Vec3; 2] = [
-        |at| at * vec3(1.3, 0.55, 1.3),
-        |at| at + Vec3::Y * (at.y - 0.55).max(0.0).powi(2) * 7.0,
-    ];
-    let targets = morphs.map(|morph| {
-        let mut moved = shapes.clone();
-        moved.positions.iter_mut().for_each(|at| *at = morph(*at));
-        let mut change = |to: &[Vec3], from: &[Vec3]| vectors(&mut file, &to.iter().zip(from).map(|(to, from)| to - from).collect::<Vec<_>>());
-        json!({"POSITION": change(&moved.positions, &shapes.positions), "NORMAL": change(&moved.normals(), &shapes.normals())})
-    });
-    file.json["meshes"][mesh]["primitives"][0]["targets"] = json!(targets);
-    file.json["meshes"][mesh]["extras"] = json!({"targetNames": ["Squash", "Peak"]});
-    let node = file.node(None, json!({"name": "Slime", "mesh": mesh}));
-
-    let hop = file.push("animations", json!({"name": "Hop"}));
-    let times = file.floats(&[0.0, 0.3, 0.4, 0.55, 0.7, 0.85, 1.0].map(|time| [time]));
-    let weights = file.floats(
-        [0.3, 1.0, 0.0, -0.3, -0.1, 0.0, 0.3]
-            .map(|squash| [squash, 0.0])
-            .as_flattened()
-            .as_chunks::<1>()
-            .0,
-    );
-    let heights =
-        file.floats(&[0.0, 0.0, 0.0, 0.45, 0.6, 0.42, 0.0].map(|height| [0.0, height, 0.0]));
-    file.channel(hop, node, "weights", "LINEAR", times, weights);
-    file.channel(hop, node, "translation", "LINEAR", times, heights);
     file
 }
