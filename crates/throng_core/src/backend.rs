@@ -1,6 +1,17 @@
-//! The baked data and compiled programs, laid open for `throng_gpu` and `bevy_throng`.
+//! What `throng_gpu` and `bevy_throng` need beyond the public API: the arrays of a baked clip, the
+//! ops of a compiled program, Bevy's animation graphs, and the sharing of clips between models.
 //!
-//! This is the contract between crates of one release. It is not part of the stable API.
+//! This is the contract between crates of one release. It is not part of the stable API. The layout
+//! of a clip's table and texels is described in `clip/format.rs`.
+
+use std::sync::Arc;
+
+use glam::Affine3A;
+
+use crate::clip::Clip;
+use crate::model::Model;
+use crate::playback::Playback;
+use crate::program::Program;
 
 pub use crate::build::{ClipPool, ClipSet};
 pub use crate::clip::format::Texel;
@@ -12,18 +23,13 @@ pub use crate::program::{Action, FrozenPose, Op, Operand, STACK_DEPTH, Sample};
 pub use crate::program::{Steering, SteeringKind};
 pub use crate::stages::palette::append_moved;
 
-use crate::clip::Clip;
-use crate::model::Model;
-use crate::playback::Playback;
-use crate::program::Program;
-
 /// A clip's track headers and track records.
 pub fn table(clip: &Clip) -> &[u32] {
     &clip.table
 }
 
 /// A clip's keys. Clips that were baked for several models with one skeleton share them.
-pub fn texels(clip: &Clip) -> &std::sync::Arc<Vec<Texel>> {
+pub fn texels(clip: &Clip) -> &Arc<Vec<Texel>> {
     &clip.texels
 }
 
@@ -32,13 +38,13 @@ pub fn row_stride(clip: &Clip) -> usize {
     clip.row_stride
 }
 
-/// The total length of the tables of the clips before `clip`.
+/// The total length of the tables of the clips before `clip`, in words.
 #[inline]
 pub fn table_start(model: &Model, clip: u32) -> u32 {
     model.table_starts[clip as usize]
 }
 
-/// Whether a program's poses carry a weight for each channel.
+/// Whether a program blends as Bevy's graphs do, where each channel of a pose has its own weight.
 #[inline]
 pub fn is_graph(program: &Program) -> bool {
     program.is_graph()
@@ -52,16 +58,15 @@ pub fn ops<'a, 'b>(program: &'b Program<'a>) -> &'b [Op<'a>] {
 
 /// For each clip that a program samples, a program of that sample alone.
 pub fn samples<'a>(program: &Program<'a>) -> Vec<Program<'a>> {
-    let sampled = program
-        .ops
-        .iter()
-        .filter(|op| matches!(op.operand, Operand::Clip(_)));
-    let alone = |op: &Op<'a>| {
-        let mut alone = Program::rest(program.model).placed(program.world_from_model);
-        alone.push(op.operand);
-        alone
-    };
-    sampled.map(alone).collect()
+    let mut programs = Vec::new();
+    for op in &program.ops {
+        if matches!(op.operand, Operand::Clip(_)) {
+            let mut alone = Program::rest(program.model).placed(program.world_from_model);
+            alone.push(op.operand);
+            programs.push(alone);
+        }
+    }
+    programs
 }
 
 /// A program's steering, in the order in which it applies.
@@ -70,11 +75,12 @@ pub fn steering<'a>(program: &'a Program) -> &'a [Steering] {
     &program.steering
 }
 
-/// Lends [`Playback::program`](crate::Playback::program) to `work`, which spares moving it.
+/// Calls `work` with [`Playback::program`]. A program is large, and this spares moving it. Returns
+/// `None` until a model is bound.
 #[inline]
 pub fn with_program<R>(
     playback: &Playback,
-    world_from_character: glam::Affine3A,
+    world_from_character: Affine3A,
     work: impl FnOnce(&Program) -> R,
 ) -> Option<R> {
     let mut program = Program::rest(playback.model()?);

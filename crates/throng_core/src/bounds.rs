@@ -1,65 +1,32 @@
-//! Boxes that hold an animated mesh, found without evaluating its pose each frame.
+//! Boxes that hold an animated mesh, found without evaluating its pose on each frame.
 //!
-//! A character that plays one clip gets that clip's own box. Any other gets a cube that no
-//! rotation of its joints can leave, grown by how far its clips translate and scale them.
+//! A character that plays one clip gets a *tight* box, measured once by sampling that clip. Any
+//! other gets a *loose* one: a cube that no rotation of its joints can leave (the rig's `Reach`),
+//! grown by how far its clips translate and scale them (their [`Stretch`]).
 
 use glam::{Affine3A, Vec3, Vec3A};
 
+use crate::clip::Clip;
 use crate::evaluate::Evaluator;
 use crate::math::{Bounds, Trs};
 use crate::model::Model;
 use crate::program::{Action, Operand, Program, SteeringKind};
-use crate::rig::Stretch;
+use crate::rig::{Rig, Stretch, pose_bounds};
 
-impl Bounds {
-    /// Samples a clip finely, and allows for the way between two samples. `None` for a clip
-    /// so long that this would be felt.
-    fn of_clip(model: &Model, index: usize) -> Option<Self> {
-        const SAMPLES_PER_SECOND: f32 = 60.0;
-        const MOST_JOINT_SAMPLES: usize = 1 << 17;
-        let (clip, rig) = (&model.clips()[index], model.rig());
-        let most_samples = MOST_JOINT_SAMPLES / rig.joints().len();
-        let even_steps = ((clip.duration() * SAMPLES_PER_SECOND).ceil() as usize).max(1);
-        if even_steps.max(clip.row_times.len()) > most_samples {
-            return None;
-        }
-        let mut times = clip.key_times();
-        // A quarter of a span is at most 45 degrees of a linear rotation, and shows a cubic's bulge.
-        let quarters: Vec<_> = times
-            .windows(2)
-            .flat_map(|span| [0.25, 0.5, 0.75].map(|t| span[0] + (span[1] - span[0]) * t))
-            .collect();
-        times.extend(quarters);
-        times
-            .extend((0..=even_steps).map(|step| clip.duration() * step as f32 / even_steps as f32));
-        if times.len() > 4 * most_samples {
-            return None;
-        }
-        times.sort_by(f32::total_cmp);
-
-        let mut evaluator = Evaluator::default();
-        let (mut all, mut longest_step) = (Self::EMPTY, 0.0f32);
-        let (mut pose, mut before) = (Vec::new(), Vec::<Affine3A>::new());
-        for time in times {
-            let mut program = Program::rest(model);
-            program.push(Operand::clip(model, index, time));
-            let evaluated = evaluator.evaluate(&program);
-            pose.clear();
-            pose.extend((0..rig.joints().len()).map(|joint| evaluated.world_from_joint(joint)));
-            all = all.union(Self::of_pose(rig.binds(), &pose));
-            for ((now, before), radius) in pose.iter().zip(&before).zip(&rig.reach.vertex_radii) {
-                let turn = (now.matrix3 - before.matrix3).abs() * Vec3A::splat(*radius);
-                longest_step = longest_step
-                    .max((now.translation - before.translation).length() + turn.max_element());
-            }
-            std::mem::swap(&mut pose, &mut before);
-        }
-        Some(Self::around(
-            all.centre(),
-            all.size() * 0.505 + 0.5 * longest_step,
-        ))
-    }
-}
+/// The lowest rate at which a clip is sampled for its box.
+const SAMPLES_PER_SECOND: f32 = 60.0;
+/// A clip gets no tight box if its joints times its frames exceed this, because measuring it would
+/// stall a frame.
+const MAX_JOINT_FRAMES: usize = 1 << 17;
+/// Where a clip is sampled between two keys. A quarter of a span is at most 45 degrees of a linear
+/// rotation, and shows the bulge of a cubic curve.
+const SPAN_FRACTIONS: [f32; 3] = [0.25, 0.5, 0.75];
+/// The half size of a tight box as a fraction of the measured size, which leaves a margin of 1%.
+const TIGHT_HALF_SIZE: f32 = 0.505;
+/// The factor by which a loose box allows for rounding.
+const LOOSE_MARGIN: f32 = 1.001;
+/// The radius that stands for "anywhere". Its square still fits in an `f32`.
+const MAX_RADIUS: f32 = 1e15;
 
 impl Program<'_> {
     /// A box in the program's world that holds every joint and vertex of the pose.
@@ -68,69 +35,164 @@ impl Program<'_> {
     /// anything else that must fit reaches from a joint, in model units. The box stays the same
     /// for as long as the same clips play.
     pub fn bounds(&self, morph_peak: f32, socket_radius: f32) -> Bounds {
-        let rig = self.model.rig();
-        let tight = match &self.ops[..] {
-            _ if morph_peak > 1.0 || !self.steering.is_empty() => None,
-            [] => Some(rig.rest_bounds()),
-            [only] => match only.operand {
-                Operand::Clip(at) => {
-                    let clip = at.clip as usize;
-                    *self.model.clip_bounds[clip].get_or_init(|| {
-                        let measure = || Bounds::of_clip(self.model, clip);
-                        rig.clip_bounds
-                            .get_or_measure(&self.model.clips()[clip], measure)
-                    })
-                }
-                _ => None,
-            },
-            _ => None,
+        let tight = self.tight_bounds(morph_peak);
+        let stretch = self.stretch();
+        let in_model = match tight {
+            Some(tight) => {
+                let half_size = tight.size() * 0.5 + socket_radius * stretch.growth;
+                Bounds::around(tight.centre(), half_size)
+            }
+            None => loose_bounds(self.model.rig(), stretch, morph_peak, socket_radius),
         };
-        let with_sockets = |tight: Bounds| {
-            Bounds::around(
-                tight.centre(),
-                tight.size() * 0.5 + socket_radius * self.stretch().growth,
-            )
-        };
-        let in_model = tight.map(with_sockets).unwrap_or_else(|| {
-            /// Stands for "anywhere", and can still be squared in an `f32`.
-            const BOUNDLESS: f32 = 1e15;
-            let Stretch { travel, growth, .. } = self.stretch();
-            let morphs = rig.reach.morph_radius * (morph_peak - 1.0).max(0.0).ceil();
-            let radius = (rig.reach.radius + morphs + socket_radius + travel) * growth * 1.001;
-            Bounds::around(Vec3::ZERO, Vec3::splat(radius.min(BOUNDLESS)))
-        });
         in_model.transformed(self.world_from_model)
     }
 
+    /// The measured box in model space, if the pose is the rest pose or one clip's.
+    #[inline]
+    fn tight_bounds(&self, morph_peak: f32) -> Option<Bounds> {
+        // The measured boxes cover morph weights up to 1, and no steering.
+        if morph_peak > 1.0 || !self.steering.is_empty() {
+            return None;
+        }
+        match &self.ops[..] {
+            [] => Some(self.model.rig().rest_bounds()),
+            [op] if let Operand::Clip(sample) = op.operand => {
+                clip_bounds(self.model, sample.clip as usize)
+            }
+            _ => None,
+        }
+    }
+
+    /// An upper bound on the stretch of the pose, whatever the times and weights of its ops.
     fn stretch(&self) -> Stretch {
         let rig = self.model.rig();
-        let of_operand = |operand: &Operand| match operand {
-            Operand::Clip(at) => self.model.clips()[at.clip as usize].stretch,
-            Operand::Frozen(pose) => pose.stretch,
-            Operand::Rest | Operand::Top | Operand::Under => rig.reach.at_rest,
-        };
-        let blended = self.run(of_operand, |op, top, operand| match op.action {
-            Action::Subtract => top.and(Stretch {
-                growth: operand.shrink,
-                ..*operand
-            }),
-            Action::Push | Action::Blend | Action::Add | Action::Mix => top.and(*operand),
-            // Scales add up at every joint of a chain, which no useful bound holds.
-            Action::Sum => Stretch {
-                growth: f32::INFINITY,
-                ..*top
+        let mut stretch = self.run(
+            |operand| match operand {
+                Operand::Clip(sample) => sample.clip_in(self.model).stretch,
+                Operand::Frozen(pose) => pose.stretch,
+                Operand::Rest | Operand::Top | Operand::Under => rig.reach.rest_stretch,
             },
-        });
-        self.steering.iter().fold(blended, |stretch, steering| {
-            let (from, to) = match steering.kind {
-                SteeringKind::Replace { to, .. } => (&rig.rest[steering.joint], to),
-                SteeringKind::Offset(by) => (&Trs::IDENTITY, by),
-                SteeringKind::LookAt { .. } | SteeringKind::Reach { .. } => return stretch,
+            |op, top, operand| blend_stretch(op.action, top, operand),
+        );
+
+        for steering in &self.steering {
+            let joint = steering.joint;
+            let (reference, local) = match &steering.kind {
+                SteeringKind::Replace { to, .. } => (&rig.rest[joint], to),
+                SteeringKind::Offset(offset) => (&Trs::IDENTITY, offset),
+                // These only rotate.
+                SteeringKind::LookAt { .. } | SteeringKind::Reach { .. } => continue,
             };
-            let parent_scale = rig.joints()[steering.joint]
-                .parent
-                .map_or(1.0, |parent| rig.reach.scales[parent]);
-            stretch.and(Stretch::of_joint(from, [to.translation], [to.scale]).under(parent_scale))
-        })
+            let joint_stretch = Stretch::of_local(reference, local);
+            stretch = stretch.plus(joint_stretch.in_model_units(rig.parent_scale(joint)));
+        }
+        stretch
     }
+}
+
+/// An upper bound on the stretch of two poses after `action` has combined them.
+#[inline]
+fn blend_stretch(action: Action, top: &Stretch, operand: &Stretch) -> Stretch {
+    match action {
+        Action::Push | Action::Blend | Action::Add | Action::Mix => top.plus(*operand),
+        // Subtracting divides by the operand's scale, so the result grows where that shrinks.
+        Action::Subtract => top.plus(Stretch {
+            growth: operand.shrink,
+            ..*operand
+        }),
+        // A graph's add node sums the scales at every joint of a chain, so no useful bound holds.
+        Action::Sum => Stretch {
+            growth: f32::INFINITY,
+            ..*top
+        },
+    }
+}
+
+/// A cube in model space that holds any pose with this stretch.
+#[inline]
+fn loose_bounds(rig: &Rig, stretch: Stretch, morph_peak: f32, socket_radius: f32) -> Bounds {
+    // Rounding up keeps the box the same while the weights change a little.
+    let extra_morph_weight = (morph_peak - 1.0).max(0.0).ceil();
+    let morph_radius = rig.reach.morph_radius * extra_morph_weight;
+    let unscaled_radius = rig.reach.radius + morph_radius + socket_radius + stretch.travel;
+    let radius = unscaled_radius * stretch.growth * LOOSE_MARGIN;
+    Bounds::around(Vec3::ZERO, Vec3::splat(radius.min(MAX_RADIUS)))
+}
+
+/// The tight box of a model's clip, which is measured the first time that its rig plays it.
+#[inline]
+fn clip_bounds(model: &Model, clip: usize) -> Option<Bounds> {
+    *model.clip_bounds[clip].get_or_init(|| {
+        let cache = &model.rig().clip_bounds;
+        cache.get_or_measure(&model.clips()[clip], || measure_clip(model, clip))
+    })
+}
+
+/// Samples a clip finely, and allows for the movement between two samples. Returns `None` for a
+/// clip that is too long to measure.
+fn measure_clip(model: &Model, clip: usize) -> Option<Bounds> {
+    let rig = model.rig();
+    let joint_count = rig.joints().len();
+    let times = sample_times(&model.clips()[clip], joint_count)?;
+
+    let mut evaluator = Evaluator::default();
+    let mut bounds = Bounds::EMPTY;
+    let mut max_step = 0.0f32;
+    let mut pose = Vec::new();
+    let mut previous_pose = Vec::new();
+    for time in times {
+        let mut program = Program::rest(model);
+        program.push(Operand::clip(model, clip, time));
+        let evaluated = evaluator.evaluate(&program);
+        pose.clear();
+        pose.extend((0..joint_count).map(|joint| evaluated.world_from_joint(joint)));
+
+        bounds = bounds.union(pose_bounds(rig.binds(), &pose));
+        max_step = max_step.max(step_between(rig, &previous_pose, &pose));
+        std::mem::swap(&mut pose, &mut previous_pose);
+    }
+
+    // Between two samples, a vertex is within half a step of one of them.
+    let half_size = bounds.size() * TIGHT_HALF_SIZE + 0.5 * max_step;
+    Some(Bounds::around(bounds.centre(), half_size))
+}
+
+/// The times at which to sample a clip, in order: at its keys, between them, and at an even rate.
+/// Returns `None` if there would be too many.
+fn sample_times(clip: &Clip, joint_count: usize) -> Option<Vec<f32>> {
+    let max_frames = MAX_JOINT_FRAMES / joint_count;
+    let even_steps = (clip.duration() * SAMPLES_PER_SECOND).ceil() as usize;
+    let even_steps = even_steps.max(1);
+    if even_steps.max(clip.row_times.len()) > max_frames {
+        return None;
+    }
+
+    let key_times = clip.key_times();
+    let mut times = key_times.clone();
+    for &[start, end] in key_times.array_windows() {
+        times.extend(SPAN_FRACTIONS.map(|fraction| start + (end - start) * fraction));
+    }
+    for step in 0..=even_steps {
+        times.push(clip.duration() * step as f32 / even_steps as f32);
+    }
+
+    let samples_per_key = 1 + SPAN_FRACTIONS.len();
+    if times.len() > samples_per_key * max_frames {
+        return None;
+    }
+    times.sort_by(f32::total_cmp);
+    Some(times)
+}
+
+/// The furthest that a joint or vertex moves along any axis between two poses. It is zero if
+/// `before` is empty.
+fn step_between(rig: &Rig, before: &[Affine3A], after: &[Affine3A]) -> f32 {
+    let mut max_step = 0.0f32;
+    for (joint, (before, after)) in before.iter().zip(after).enumerate() {
+        let vertex_radius = Vec3A::splat(rig.reach.vertex_radii[joint]);
+        let by_rotation = (after.matrix3 - before.matrix3).abs() * vertex_radius;
+        let by_translation = (after.translation - before.translation).length();
+        max_step = max_step.max(by_translation + by_rotation.max_element());
+    }
+    max_step
 }

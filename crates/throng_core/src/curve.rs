@@ -1,6 +1,9 @@
-//! Keys as a file stores them, before they are baked into a clip.
+//! Keys as a file stores them, and the arithmetic of interpolating between them.
+//!
+//! A *key* is a value at a time, and a *span* is the interval between two neighbouring keys. The
+//! curves of joints are baked into a clip. Those of morph weights stay curves, and are sampled on
+//! each frame.
 
-use std::ops::{Add, Mul};
 use std::sync::Arc;
 
 use glam::{Quat, Vec3A, Vec4};
@@ -8,7 +11,7 @@ use glam::{Quat, Vec3A, Vec4};
 use crate::error::BuildError;
 use crate::math::{slerp, unit_or_identity};
 
-/// A cubic key is an in-tangent, a value and an out-tangent.
+/// A cubic key is an in-tangent, a value and an out-tangent, in that order.
 pub(crate) const VALUES_PER_CUBIC_KEY: usize = 3;
 
 /// How a curve gets from one key to the next, as glTF defines it.
@@ -23,65 +26,101 @@ pub enum Interpolation {
     Cubic,
 }
 
+impl Interpolation {
+    fn values_per_key(self) -> usize {
+        match self {
+            Self::Step | Self::Linear => 1,
+            Self::Cubic => VALUES_PER_CUBIC_KEY,
+        }
+    }
+
+    /// The position of a key's own value among its values. In a cubic key a tangent comes first.
+    fn value_offset(self) -> usize {
+        match self {
+            Self::Step | Self::Linear => 0,
+            Self::Cubic => 1,
+        }
+    }
+}
+
 /// A value that a [`Curve`] can animate: `f32`, `Vec3A` or `Quat`.
 pub trait Keyable: sealed::Sealed {}
 
-pub(crate) mod sealed {
-    use super::*;
+impl Keyable for f32 {}
+impl Keyable for Vec3A {}
+impl Keyable for Quat {}
 
+pub(crate) mod sealed {
+    use std::ops::{Add, Mul};
+
+    use glam::Vec4;
+
+    /// The arithmetic behind [`Keyable`](super::Keyable), which other crates cannot implement.
     pub trait Sealed: Copy + Add<Output = Self> + Mul<f32, Output = Self> {
+        /// The components, padded with zeros.
         fn to_vec4(self) -> Vec4;
-        fn from_vec4(wide: Vec4) -> Self;
-        fn interpolate(self, next: Self, t: f32) -> Self {
-            self * (1.0 - t) + next * t
+
+        fn from_vec4(components: Vec4) -> Self;
+
+        /// The value that is `fraction` of the way to `end`, for a fraction in 0..=1.
+        fn interpolate(self, end: Self, fraction: f32) -> Self {
+            self * (1.0 - fraction) + end * fraction
         }
+
+        /// The distance between the components. For rotations it ignores the sign.
         fn distance_to(self, other: Self) -> f32 {
             self.to_vec4().distance(other.to_vec4())
         }
-        /// The nearest valid value.
+
+        /// The nearest valid value. Only rotations, which need unit length, can be invalid.
         fn normalized(self) -> Self {
             self
         }
     }
 }
 
-impl Keyable for f32 {}
 impl sealed::Sealed for f32 {
     fn to_vec4(self) -> Vec4 {
         Vec4::new(self, 0.0, 0.0, 0.0)
     }
-    fn from_vec4(wide: Vec4) -> Self {
-        wide.x
+
+    fn from_vec4(components: Vec4) -> Self {
+        components.x
     }
 }
 
-impl Keyable for Vec3A {}
 impl sealed::Sealed for Vec3A {
     fn to_vec4(self) -> Vec4 {
         self.extend(0.0)
     }
+
     #[inline(always)]
-    fn from_vec4(wide: Vec4) -> Self {
-        Self::from_vec4(wide)
+    fn from_vec4(components: Vec4) -> Self {
+        Vec3A::from_vec4(components)
     }
 }
 
-impl Keyable for Quat {}
 impl sealed::Sealed for Quat {
     fn to_vec4(self) -> Vec4 {
         self.into()
     }
+
     #[inline(always)]
-    fn from_vec4(wide: Vec4) -> Self {
-        Self::from_vec4(wide)
+    fn from_vec4(components: Vec4) -> Self {
+        Quat::from_vec4(components)
     }
+
     #[inline(always)]
-    fn interpolate(self, next: Self, t: f32) -> Self {
-        slerp(self, next, t)
+    fn interpolate(self, end: Self, fraction: f32) -> Self {
+        slerp(self, end, fraction)
     }
+
     fn distance_to(self, other: Self) -> f32 {
-        (self - other).length().min((self + other).length())
+        let same_sign = (self - other).length();
+        let opposite_sign = (self + other).length();
+        same_sign.min(opposite_sign)
     }
+
     fn normalized(self) -> Self {
         unit_or_identity(self.into())
     }
@@ -91,7 +130,9 @@ impl sealed::Sealed for Quat {
 #[derive(Clone, Debug)]
 pub struct Curve<T> {
     pub(crate) interpolation: Interpolation,
+    /// One time for each key, in seconds. They are finite, never decrease, and are never empty.
     pub(crate) times: Arc<[f32]>,
+    /// One value for each key, or three for a cubic key. Tangents are per second.
     pub(crate) values: Vec<T>,
 }
 
@@ -102,32 +143,12 @@ impl<T: Keyable> Curve<T> {
         times: Arc<[f32]>,
         mut values: Vec<T>,
     ) -> Result<Self, BuildError> {
-        let per_key = if interpolation == Interpolation::Cubic {
-            3
-        } else {
-            1
-        };
-        if times.is_empty() {
-            return Err(BuildError::NoKeys);
-        }
-        if values.len() != times.len() * per_key {
-            return Err(BuildError::KeyCount {
-                values: values.len(),
-                expected: times.len() * per_key,
-            });
-        }
-        let bad_value = values.iter().position(|value| !value.to_vec4().is_finite());
-        let bad_time = times.iter().position(|time| !time.is_finite());
-        if let Some(key) = bad_time.or(bad_value.map(|value| value / per_key)) {
-            return Err(BuildError::KeyNotFinite(key));
-        }
-        if let Some(key) = times.windows(2).position(|pair| pair[1] < pair[0]) {
-            return Err(BuildError::TimeGoesBackwards(key + 1));
-        }
+        check_keys(interpolation, &times, &values)?;
+        // A cubic curve is normalised after interpolation instead, as glTF defines it.
         if interpolation != Interpolation::Cubic {
-            values
-                .iter_mut()
-                .for_each(|value| *value = value.normalized());
+            for value in &mut values {
+                *value = value.normalized();
+            }
         }
         Ok(Self {
             interpolation,
@@ -159,37 +180,40 @@ impl<T: Keyable> Curve<T> {
                 self.values[key].interpolate(self.values[key + 1], fraction)
             }
             Interpolation::Step | Interpolation::Linear => self.values[key],
-            Interpolation::Cubic if fraction > 0.0 => hermite(self.span(key), fraction),
-            Interpolation::Cubic => self.values[key * 3 + 1].normalized(),
+            Interpolation::Cubic if fraction > 0.0 => self.cubic_span(key).sample(fraction),
+            Interpolation::Cubic => self.key_value(key).normalized(),
         }
     }
 
-    /// Start, start tangent, end tangent and end of the cubic span after `key`, per unit of span.
-    fn span(&self, key: usize) -> [T; 4] {
+    /// The value of a key, without its tangents.
+    fn key_value(&self, key: usize) -> T {
+        let first_value = key * self.interpolation.values_per_key();
+        self.values[first_value + self.interpolation.value_offset()]
+    }
+
+    /// The span of a cubic curve from `key` to the next key.
+    fn cubic_span(&self, key: usize) -> CubicSpan<T> {
+        let (keys, _) = self.values.as_chunks::<VALUES_PER_CUBIC_KEY>();
+        let [_, start, out_tangent] = keys[key];
+        let [in_tangent, end, _] = keys[key + 1];
         let seconds = self.times[key + 1] - self.times[key];
-        let values = &self.values[key * 3 + 1..];
-        [
-            values[0],
-            values[1] * seconds,
-            values[2] * seconds,
-            values[3],
-        ]
+        CubicSpan {
+            start,
+            start_tangent: out_tangent * seconds,
+            end_tangent: in_tangent * seconds,
+            end,
+        }
     }
 
     /// Points whose convex hull holds the whole curve.
     pub(crate) fn hull(&self) -> impl Iterator<Item = T> {
-        let cubic = self.interpolation == Interpolation::Cubic;
-        let keys = self
-            .values
-            .iter()
-            .skip(usize::from(cubic))
-            .step_by(if cubic { 3 } else { 1 });
-        let spans = if cubic { self.times.len() - 1 } else { 0 };
-        let handles = (0..spans).flat_map(|key| {
-            let [start, leaving, arriving, end] = self.span(key);
-            [start + leaving * (1.0 / 3.0), end + arriving * (-1.0 / 3.0)]
-        });
-        keys.copied().chain(handles)
+        let cubic_spans = match self.interpolation {
+            Interpolation::Step | Interpolation::Linear => 0,
+            Interpolation::Cubic => self.times.len() - 1,
+        };
+        let key_values = (0..self.times.len()).map(|key| self.key_value(key));
+        let control_points = (0..cubic_spans).flat_map(|key| self.cubic_span(key).control_points());
+        key_values.chain(control_points)
     }
 
     /// Whether the two curves are equal in every key.
@@ -204,28 +228,74 @@ impl<T: Keyable> Curve<T> {
 
     /// The curve of `gain * value + offset`.
     pub(crate) fn scaled(mut self, gain: f32, offset: T) -> Self {
-        let cubic = self.interpolation == Interpolation::Cubic;
+        let values_per_key = self.interpolation.values_per_key();
         for (index, value) in self.values.iter_mut().enumerate() {
-            let is_tangent = cubic && index % 3 != 1;
-            *value = if is_tangent {
-                *value * gain
-            } else {
-                *value * gain + offset
-            };
+            *value = *value * gain;
+            let is_tangent = index % values_per_key != self.interpolation.value_offset();
+            if !is_tangent {
+                *value = *value + offset;
+            }
         }
         self
     }
 }
 
-#[inline(always)]
-pub(crate) fn hermite<T: Keyable>([start, leaving, arriving, end]: [T; 4], t: f32) -> T {
-    let rest = 1.0 - t;
-    let toward_end = t * t * (3.0 - 2.0 * t);
-    (start * (1.0 - toward_end)
-        + leaving * (t * rest * rest)
-        + arriving * (-t * t * rest)
-        + end * toward_end)
-        .normalized()
+fn check_keys<T: Keyable>(
+    interpolation: Interpolation,
+    times: &[f32],
+    values: &[T],
+) -> Result<(), BuildError> {
+    if times.is_empty() {
+        return Err(BuildError::NoKeys);
+    }
+    let values_per_key = interpolation.values_per_key();
+    let expected = times.len() * values_per_key;
+    if values.len() != expected {
+        return Err(BuildError::KeyCount {
+            values: values.len(),
+            expected,
+        });
+    }
+    if let Some(key) = times.iter().position(|time| !time.is_finite()) {
+        return Err(BuildError::KeyNotFinite(key));
+    }
+    if let Some(index) = values.iter().position(|value| !value.to_vec4().is_finite()) {
+        return Err(BuildError::KeyNotFinite(index / values_per_key));
+    }
+    if let Some(span) = times.windows(2).position(|span| span[1] < span[0]) {
+        return Err(BuildError::TimeGoesBackwards(span + 1));
+    }
+    Ok(())
+}
+
+/// One span of a Hermite spline. Its tangents are per span, not per second.
+pub(crate) struct CubicSpan<T> {
+    pub(crate) start: T,
+    pub(crate) start_tangent: T,
+    pub(crate) end_tangent: T,
+    pub(crate) end: T,
+}
+
+impl<T: Keyable> CubicSpan<T> {
+    /// The value at a `fraction` in 0..=1 of the span.
+    #[inline(always)]
+    pub(crate) fn sample(&self, fraction: f32) -> T {
+        let remaining = 1.0 - fraction;
+        let end_weight = fraction * fraction * (3.0 - 2.0 * fraction);
+        let value = self.start * (1.0 - end_weight)
+            + self.start_tangent * (fraction * remaining * remaining)
+            + self.end_tangent * (-fraction * fraction * remaining)
+            + self.end * end_weight;
+        value.normalized()
+    }
+
+    /// The two inner control points of the same span as a Bézier curve.
+    fn control_points(&self) -> [T; 2] {
+        [
+            self.start + self.start_tangent * (1.0 / 3.0),
+            self.end + self.end_tangent * (-1.0 / 3.0),
+        ]
+    }
 }
 
 /// A place on a list of key times.
@@ -238,23 +308,27 @@ pub(crate) struct Cursor {
 }
 
 impl Cursor {
+    /// Finds `time` among `times`, which never decrease and may be empty.
     #[inline]
     pub(crate) fn find(times: &[f32], time: f32) -> Self {
         let [first, .., last] = *times else {
             return Self::default();
         };
-        let spans = times.len() - 1;
+        let span_count = times.len() - 1;
         if time >= last {
             return Self {
-                key: spans as u32,
+                key: span_count as u32,
                 fraction: 0.0,
             };
         }
         if time < first || time.is_nan() {
             return Self::default();
         }
+
         // Most clips have evenly spaced keys, for which this guess is right and spares the search.
-        let mut key = (((time - first) / (last - first) * spans as f32) as usize).min(spans - 1);
+        let progress = (time - first) / (last - first);
+        let guess = (progress * span_count as f32) as usize;
+        let mut key = guess.min(span_count - 1);
         if time < times[key] || time >= times[key + 1] {
             key = times.partition_point(|&key_time| key_time <= time) - 1;
         }
@@ -269,48 +343,38 @@ impl Cursor {
 mod tests {
     use super::*;
 
+    fn linear(times: &[f32], values: &[f32]) -> Result<Curve<f32>, BuildError> {
+        Curve::new(Interpolation::Linear, times.into(), values.into())
+    }
+
     #[test]
     fn a_step_changes_exactly_at_its_key() {
-        let curve = Curve::new(
-            Interpolation::Step,
-            [0.5, 0.6, 2.0].into(),
-            vec![1.0, 2.0, 3.0],
-        )
-        .unwrap();
+        let times = [0.5, 0.6, 2.0].into();
+        let curve = Curve::new(Interpolation::Step, times, vec![1.0, 2.0, 3.0]).unwrap();
         let samples = [0.0, 0.6f32.next_down(), 0.6, 1.9, 2.0, 9.0].map(|time| curve.sample(time));
         assert_eq!(samples, [1.0, 1.0, 2.0, 2.0, 3.0, 3.0]);
     }
 
     #[test]
     fn a_repeated_time_is_a_jump() {
-        let curve = Curve::new(
-            Interpolation::Linear,
-            [0.0, 1.0, 1.0, 2.0].into(),
-            vec![0.0, 1.0, 5.0, 7.0],
-        )
-        .unwrap();
-        assert_eq!(
-            [0.5, 1.0, 1.5].map(|time| curve.sample(time)),
-            [0.5, 5.0, 6.0]
-        );
+        let curve = linear(&[0.0, 1.0, 1.0, 2.0], &[0.0, 1.0, 5.0, 7.0]).unwrap();
+        let samples = [0.5, 1.0, 1.5].map(|time| curve.sample(time));
+        assert_eq!(samples, [0.5, 5.0, 6.0]);
     }
 
     #[test]
     fn bad_keys_are_named() {
-        let error = |times: &[f32], values: &[f32]| {
-            Curve::new(Interpolation::Linear, times.into(), values.into()).unwrap_err()
-        };
-        assert_eq!(error(&[], &[]), BuildError::NoKeys);
+        assert_eq!(linear(&[], &[]).unwrap_err(), BuildError::NoKeys);
         assert_eq!(
-            error(&[0.0, 1.0], &[0.0, f32::NAN]),
+            linear(&[0.0, 1.0], &[0.0, f32::NAN]).unwrap_err(),
             BuildError::KeyNotFinite(1)
         );
         assert_eq!(
-            error(&[0.0, 2.0, 1.0], &[0.0; 3]),
+            linear(&[0.0, 2.0, 1.0], &[0.0; 3]).unwrap_err(),
             BuildError::TimeGoesBackwards(2)
         );
         assert_eq!(
-            error(&[0.0], &[0.0; 2]),
+            linear(&[0.0], &[0.0; 2]).unwrap_err(),
             BuildError::KeyCount {
                 values: 2,
                 expected: 1

@@ -1,4 +1,4 @@
-//! Finds clips and bones by name, index or id.
+//! Finds a model's clips, or its bones, by name, index or id, and says what is wrong if it cannot.
 
 use std::collections::HashMap;
 
@@ -7,24 +7,41 @@ use smol_str::SmolStr;
 use crate::error::{AnimationError, Item};
 use crate::id::{Key, Tag};
 
+/// The names of all clips, or of all bones, of one model.
 #[derive(Debug)]
 pub(crate) struct Directory {
+    /// The model's file, which errors name.
     file: SmolStr,
+    /// What kind of thing is listed.
     item: Item,
-    entries: Vec<(SmolStr, Tag)>,
+    /// One entry for each item, in the model's order.
+    entries: Vec<Entry>,
+    /// The index of the first item with each name. The empty name is not listed.
     first_by_name: HashMap<SmolStr, usize>,
 }
 
+#[derive(Debug)]
+struct Entry {
+    name: SmolStr,
+    tag: Tag,
+}
+
 impl Directory {
-    pub(crate) fn new<'a>(file: &str, item: Item, names: impl Iterator<Item = &'a str>) -> Self {
-        let entries: Vec<_> = names
-            .map(|name| (SmolStr::from(name), Tag::new(file, name)))
-            .collect();
-        let named = entries.iter().enumerate().rev();
-        let first_by_name = named
-            .filter(|(_, (name, _))| !name.is_empty())
-            .map(|(index, (name, _))| (name.clone(), index))
-            .collect();
+    pub(crate) fn new<'a>(
+        file: &str,
+        item: Item,
+        names: impl ExactSizeIterator<Item = &'a str>,
+    ) -> Self {
+        let mut entries = Vec::with_capacity(names.len());
+        let mut first_by_name = HashMap::with_capacity(names.len());
+        for (index, name) in names.enumerate() {
+            let tag = Tag::new(file, name);
+            let name = SmolStr::from(name);
+            if !name.is_empty() {
+                first_by_name.entry(name.clone()).or_insert(index);
+            }
+            entries.push(Entry { name, tag });
+        }
         Self {
             file: file.into(),
             item,
@@ -33,37 +50,49 @@ impl Directory {
         }
     }
 
+    /// The tag that an id of the item at `index` carries.
     pub(crate) fn tag(&self, index: usize) -> Tag {
-        self.entries[index].1
+        self.entries[index].tag
     }
 
-    pub(crate) fn position(&self, name: &str) -> Option<usize> {
-        self.first_by_name.get(name).copied()
-    }
-
+    /// The index of the item that `key` names.
     pub(crate) fn find(&self, key: Key) -> Result<usize, AnimationError> {
-        let (item, count) = (self.item, self.entries.len());
         match key {
-            Key::Name(name) => self.position(name).ok_or_else(|| {
-                let names = self.entries.iter().map(|(name, _)| name.as_str());
-                AnimationError::unknown_name(&self.file, item, name, names)
-            }),
-            Key::Index(index) if index < count => Ok(index),
-            Key::Index(index) => Err(AnimationError::UnknownIndex {
-                file: self.file.clone(),
-                item,
-                index,
-                count,
-            }),
-            Key::Id(index, tag) if index < count && self.tag(index) == tag => Ok(index),
-            Key::Id(_, tag) => {
-                (self.entries.iter().position(|entry| entry.1 == tag)).ok_or_else(|| {
-                    AnimationError::ForeignId {
-                        file: self.file.clone(),
-                        item,
-                    }
-                })
-            }
+            Key::Name(name) => self.find_name(name),
+            Key::Index(index) => self.check_index(index),
+            Key::Id { index, tag } => self.find_id(index, tag),
         }
+    }
+
+    fn find_name(&self, name: &str) -> Result<usize, AnimationError> {
+        self.first_by_name.get(name).copied().ok_or_else(|| {
+            let names = self.entries.iter().map(|entry| entry.name.as_str());
+            AnimationError::unknown_name(&self.file, self.item, name, names)
+        })
+    }
+
+    fn check_index(&self, index: usize) -> Result<usize, AnimationError> {
+        if index < self.entries.len() {
+            return Ok(index);
+        }
+        Err(AnimationError::UnknownIndex {
+            file: self.file.clone(),
+            item: self.item,
+            index,
+            count: self.entries.len(),
+        })
+    }
+
+    fn find_id(&self, index: usize, tag: Tag) -> Result<usize, AnimationError> {
+        let has_tag = |entry: &Entry| entry.tag == tag;
+        if self.entries.get(index).is_some_and(has_tag) {
+            return Ok(index);
+        }
+        // A reload may have moved the item.
+        let new_index = self.entries.iter().position(has_tag);
+        new_index.ok_or_else(|| AnimationError::ForeignId {
+            file: self.file.clone(),
+            item: self.item,
+        })
     }
 }

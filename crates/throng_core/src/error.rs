@@ -1,4 +1,5 @@
-//! What can be wrong with a request, and with the data that a model is built from.
+//! What can be wrong with a game's request ([`AnimationError`]), and with the data that a rig or a
+//! clip is built from ([`BuildError`]).
 
 use std::fmt;
 
@@ -80,20 +81,14 @@ pub enum AnimationError {
 }
 
 impl AnimationError {
+    /// Whether the request named a clip that the model lacks, which a later model may have.
     pub(crate) fn is_unknown_clip(&self) -> bool {
-        matches!(
-            self,
-            Self::UnknownName {
-                item: Item::Clip,
-                ..
-            } | Self::UnknownIndex {
-                item: Item::Clip,
-                ..
-            } | Self::ForeignId {
-                item: Item::Clip,
-                ..
-            }
-        )
+        match self {
+            Self::UnknownName { item, .. }
+            | Self::UnknownIndex { item, .. }
+            | Self::ForeignId { item, .. } => *item == Item::Clip,
+            _ => false,
+        }
     }
 
     /// The error for a `name` that is not among `names`, with the nearest of them as a suggestion.
@@ -104,28 +99,33 @@ impl AnimationError {
         name: &str,
         names: impl Iterator<Item = &'a str>,
     ) -> Self {
-        let wanted = name.to_lowercase();
-        let names: Vec<_> = names.collect();
-        let nearest = (names.iter().rev())
-            .filter(|name| !name.is_empty())
-            .map(|name| {
-                (
-                    strsim::normalized_damerau_levenshtein(&wanted, &name.to_lowercase()),
-                    name,
-                )
-            })
-            .max_by(|a, b| a.0.total_cmp(&b.0))
-            .map(|(_, name)| SmolStr::from(*name));
+        let names: Vec<&str> = names.collect();
         Self::UnknownName {
             file: file.into(),
             item,
             name: name.into(),
-            nearest,
+            nearest: nearest_name(name, &names).map(SmolStr::from),
             count: names.len(),
         }
     }
 }
 
+/// The first of the `names` that are most like `wanted`, ignoring case and empty names.
+fn nearest_name<'a>(wanted: &str, names: &[&'a str]) -> Option<&'a str> {
+    let wanted = wanted.to_lowercase();
+    let mut nearest = None;
+    let mut best_similarity = f64::NEG_INFINITY;
+    for &name in names.iter().filter(|name| !name.is_empty()) {
+        let similarity = strsim::normalized_damerau_levenshtein(&wanted, &name.to_lowercase());
+        if similarity > best_similarity {
+            nearest = Some(name);
+            best_similarity = similarity;
+        }
+    }
+    nearest
+}
+
+/// The end of the message for an unknown name, which says what to try instead.
 fn advice(file: &str, nearest: Option<&str>, count: usize) -> String {
     match (nearest, count) {
         (Some(nearest), _) => {
@@ -180,6 +180,7 @@ pub enum Quantity {
 }
 
 impl Quantity {
+    /// Returns `value`, or the error for this quantity if it is NaN or infinite.
     pub(crate) fn finite(self, value: f32) -> Result<f32, AnimationError> {
         if value.is_finite() {
             Ok(value)
@@ -188,8 +189,10 @@ impl Quantity {
         }
     }
 
+    /// As [`Self::finite`], but a negative value is refused too.
     pub(crate) fn not_negative(self, value: f32) -> Result<f32, AnimationError> {
-        if self.finite(value)? >= 0.0 {
+        self.finite(value)?;
+        if value >= 0.0 {
             Ok(value)
         } else {
             Err(AnimationError::Negative(self))

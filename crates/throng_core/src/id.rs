@@ -1,8 +1,13 @@
 //! Ways to name a clip or a bone: by name, by index or by a resolved id.
+//!
+//! A request takes a [`ClipRef`] or a [`BoneRef`], which is any of the three. A model looks it up in
+//! its directory of names. An id is an index together with a [`Tag`], by which a model can tell
+//! whether that index still means the same thing.
 
 use smol_str::SmolStr;
 
-macro_rules! reference {
+/// Defines the id type and the reference type for one kind of item. `$noun` is for their docs.
+macro_rules! id_and_reference {
     ($noun:literal, $id:ident, $reference:ident) => {
         #[doc = concat!("A ", $noun, " of one model, resolved once so that hot code skips the name lookup.")]
         ///
@@ -74,33 +79,42 @@ macro_rules! reference {
                 match self {
                     Self::Name(name) => Key::Name(name),
                     Self::Index(index) => Key::Index(*index),
-                    Self::Id(id) => Key::Id(id.index(), id.tag),
+                    Self::Id(id) => Key::Id {
+                        index: id.index(),
+                        tag: id.tag,
+                    },
                 }
             }
         }
     };
 }
 
-reference!("clip", ClipId, ClipRef);
-reference!("bone", BoneId, BoneRef);
+id_and_reference!("clip", ClipId, ClipRef);
+id_and_reference!("bone", BoneId, BoneRef);
 
 /// A hash of a file's name and an item's name, which is what an id is checked against.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub(crate) struct Tag(u32);
 
 impl Tag {
-    /// FNV-1a. Ids can be saved, so the hash may not vary with the run or the compiler.
+    /// Hashes with 32-bit FNV-1a. Ids can be saved, so the hash may not vary with the run or the
+    /// compiler, as the standard library's does.
     pub(crate) fn new(file: &str, name: &str) -> Self {
-        let bytes = file.bytes().chain([0]).chain(name.bytes());
-        Self(bytes.fold(0x811c_9dc5, |hash, byte| {
-            (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193)
-        }))
+        const OFFSET_BASIS: u32 = 0x811c_9dc5;
+        const PRIME: u32 = 0x0100_0193;
+        const SEPARATOR: u8 = 0;
+        let mut hash = OFFSET_BASIS;
+        for byte in file.bytes().chain([SEPARATOR]).chain(name.bytes()) {
+            hash = (hash ^ u32::from(byte)).wrapping_mul(PRIME);
+        }
+        Self(hash)
     }
 }
 
+/// A borrowed [`ClipRef`] or [`BoneRef`], so that one lookup serves both.
 #[derive(Clone, Copy)]
 pub(crate) enum Key<'a> {
     Name(&'a str),
     Index(usize),
-    Id(usize, Tag),
+    Id { index: usize, tag: Tag },
 }

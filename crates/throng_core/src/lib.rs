@@ -23,25 +23,36 @@
 //! # Ok::<(), BuildError>(())
 //! ```
 
-#[doc(hidden)]
-pub mod backend;
-mod bounds;
-mod build;
-mod clip;
+// Each group of modules imports only from itself and from the groups above it.
+
+// Arithmetic, names and errors.
 mod curve;
-mod deviation;
 mod directory;
 mod error;
-mod evaluate;
 mod id;
 mod limits;
 mod math;
+mod weak_map;
+
+// The immutable data that characters share.
+mod clip;
 mod model;
+mod rig;
+
+// What runs on each frame.
+mod bounds;
+mod evaluate;
 mod playback;
 mod program;
-mod rig;
 mod stages;
-mod weak_map;
+
+// What runs when a file is loaded.
+mod build;
+
+// What the other crates of the workspace need beyond the public API.
+#[doc(hidden)]
+pub mod backend;
+mod deviation;
 
 pub use glam;
 

@@ -1,6 +1,9 @@
-//! A rig together with the clips that were baked for it.
+//! A rig together with the clips that were baked for it: all that posing a character reads.
+//!
+//! The rig and each clip are shared, so a model is cheap to make. What it adds is the lookup of
+//! clips and bones by name, and caches for the characters that use it.
 
-use std::sync::{Arc, Mutex, OnceLock, Weak};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError, Weak};
 
 use crate::clip::Clip;
 use crate::directory::Directory;
@@ -8,6 +11,10 @@ use crate::error::{AnimationError, Item};
 use crate::id::{BoneId, BoneRef, ClipId, ClipRef};
 use crate::math::Bounds;
 use crate::rig::Rig;
+
+/// The most masks that a model remembers for sharing. If each character has a mask of its own, a
+/// longer search would find nothing.
+const MAX_SHARED_MASKS: usize = 64;
 
 /// Everything that posing a character reads. Immutable, and shared between characters.
 #[derive(Debug)]
@@ -17,10 +24,12 @@ pub struct Model {
     clips: Vec<Arc<Clip>>,
     pub(crate) clip_names: Directory,
     pub(crate) bone_names: Directory,
-    /// For each clip, the total length of the tables of the clips before it.
+    /// For each clip, the total length of the tables of the clips before it, in words.
     pub(crate) table_starts: Vec<u32>,
-    /// For each clip, a copy of its entry in the rig's cache of boxes, which is read without a lock.
+    /// For each clip that has been played, the box that the mesh stays in, or `None` if the clip is
+    /// too long to measure. These are copies from the rig's cache, which a frame reads with no lock.
     pub(crate) clip_bounds: Vec<OnceLock<Option<Bounds>>>,
+    /// The layer masks that this model's characters use, each with a weight for every joint.
     masks: Mutex<Vec<Weak<[f32]>>>,
 }
 
@@ -32,23 +41,23 @@ impl Model {
     /// If a clip was baked for a rig with another number of joints.
     pub fn new(name: impl Into<String>, rig: Arc<Rig>, clips: Vec<Arc<Clip>>) -> Self {
         let name = name.into();
-        assert!(
-            clips
-                .iter()
-                .all(|clip| clip.joint_count() == rig.joints().len()),
-            "{name}: a clip was baked for another rig"
-        );
-        let lengths = clips.iter().map(|clip| clip.table.len() as u32);
+        let mut table_starts = Vec::with_capacity(clips.len());
+        let mut table_words = 0;
+        for clip in &clips {
+            assert!(
+                clip.joint_count() == rig.joints().len(),
+                "{name}: a clip was baked for another rig"
+            );
+            table_starts.push(table_words);
+            table_words += clip.table.len() as u32;
+        }
+
+        let clip_names = clips.iter().map(|clip| clip.name());
+        let bone_names = rig.joints().iter().map(|joint| joint.name.as_str());
         Self {
-            clip_names: Directory::new(&name, Item::Clip, clips.iter().map(|clip| clip.name())),
-            bone_names: Directory::new(
-                &name,
-                Item::Bone,
-                rig.joints().iter().map(|joint| &*joint.name),
-            ),
-            table_starts: lengths
-                .scan(0, |sum, length| Some(std::mem::replace(sum, *sum + length)))
-                .collect(),
+            clip_names: Directory::new(&name, Item::Clip, clip_names),
+            bone_names: Directory::new(&name, Item::Bone, bone_names),
+            table_starts,
             clip_bounds: vec![OnceLock::new(); clips.len()],
             masks: Mutex::default(),
             name,
@@ -76,7 +85,8 @@ impl Model {
 
     /// Finds a clip. [`ClipId::index`] is then its position in [`Self::clips`].
     pub fn clip_id(&self, clip: impl Into<ClipRef>) -> Result<ClipId, AnimationError> {
-        Ok(self.clip_at(self.clip_names.find(clip.into().key())?))
+        let index = self.clip_names.find(clip.into().key())?;
+        Ok(self.clip_at(index))
     }
 
     /// Finds a bone. [`BoneId::index`] is then its position in [`Rig::joints`].
@@ -93,6 +103,7 @@ impl Model {
         self.clips.iter().map(|clip| clip.bytes()).sum()
     }
 
+    /// The id of the clip at `index`, which must exist.
     pub(crate) fn clip_at(&self, index: usize) -> ClipId {
         ClipId {
             index: index as u32,
@@ -102,23 +113,17 @@ impl Model {
 
     /// Gives equal masks one allocation, so that a frame uploads each only once.
     pub(crate) fn share_mask(&self, weights: Vec<f32>) -> Arc<[f32]> {
-        /// Masks that differ for every character gain nothing from a longer search.
-        const REMEMBERED: usize = 64;
-        let mut masks = self
-            .masks
-            .lock()
-            .unwrap_or_else(|poisoned| poisoned.into_inner());
+        let mut masks = self.masks.lock().unwrap_or_else(PoisonError::into_inner);
         masks.retain(|mask| mask.strong_count() > 0);
-        let known = masks
-            .iter()
-            .filter_map(Weak::upgrade)
-            .find(|mask| **mask == *weights);
-        known.unwrap_or_else(|| {
-            let mask = Arc::from(weights);
-            if masks.len() < REMEMBERED {
-                masks.push(Arc::downgrade(&mask));
+        for mask in masks.iter().filter_map(Weak::upgrade) {
+            if *mask == *weights {
+                return mask;
             }
-            mask
-        })
+        }
+        let mask = Arc::from(weights);
+        if masks.len() < MAX_SHARED_MASKS {
+            masks.push(Arc::downgrade(&mask));
+        }
+        mask
     }
 }

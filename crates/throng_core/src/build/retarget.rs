@@ -131,12 +131,10 @@ fn retarget_joint(map: &BoneMap, source_curves: &ClipCurves, fold: &Fold) -> Joi
         times.extend([time.next_down(), time]);
     }
 
-    let joint = &map.target.joints()[fold.target_joint];
-    let parent_scale = joint
-        .parent
-        .map_or(1.0, |parent| map.target.joint_scale(parent));
+    let parent_scale = map.target.parent_scale(fold.target_joint);
+    let rest_scale = map.target.rest[fold.target_joint].scale;
     let translation_tolerance = RESAMPLING_TOLERANCE * map.target.size() / parent_scale;
-    let scale_tolerance = RESAMPLING_TOLERANCE * joint.rest.scale.length();
+    let scale_tolerance = RESAMPLING_TOLERANCE * rest_scale.length();
 
     let local = |time| fold.sample(map, source_curves, time);
     let translation = Curve::sampled(

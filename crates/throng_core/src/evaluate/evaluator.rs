@@ -1,91 +1,94 @@
-//! The CPU back end: runs a program's stages over every joint.
+//! Evaluates a whole pose: runs each stage over every joint before it starts the next.
 
 use glam::{Affine3A, Mat4, Vec3A};
 
-use crate::math::Trs;
-use crate::math::simd::{Aligned, Instructions, with_widest};
+use crate::math::simd::{AlignedAffine, Simd, vectorize};
+use crate::math::{Trs, translated};
 use crate::program::{Action, FrozenPose, Operand, PoseKind, Program, STACK_DEPTH};
 use crate::rig::{Rig, Stretch};
-use crate::stages::{blend::blend, hierarchy::hierarchy, palette, sample::sample, steer::steer};
+use crate::stages::blend::blend;
+use crate::stages::hierarchy::hierarchy;
+use crate::stages::palette::palette;
+use crate::stages::sample::sample;
+use crate::stages::steer::steer;
 
 /// Working memory for evaluating poses. Keep one for each thread: it allocates only when it meets
 /// a larger rig than before.
 #[derive(Debug, Default)]
 pub struct Evaluator {
-    /// The stack, with one more slot for the operand that is being combined.
+    /// The program's stack of poses, with one more slot for the operand that is being blended. The
+    /// result is left in the first slot.
     stack: [Vec<Trs>; STACK_DEPTH + 1],
-    centred_from_joint: Vec<Aligned>,
+    centred_from_joint: Vec<AlignedAffine>,
 }
 
 impl Evaluator {
     /// Samples, blends and steers the program's pose, and solves its hierarchy.
     pub fn evaluate<'a, 'model: 'a>(&'a mut self, program: &Program<'model>) -> Pose<'a> {
-        let rig = &**program.model.rig();
-        let joints = rig.rest.len();
-        with_widest(
+        let rig: &Rig = program.model.rig();
+        let joint_count = rig.rest.len();
+        vectorize(
             #[inline(always)]
-            |with| {
-                self.blended(with, program);
-                let locals = &mut self.stack[0][..joints];
+            |simd| {
+                self.run_ops(simd, program);
+                let locals = &mut self.stack[0][..joint_count];
                 steer(&rig.parents, &program.steering, locals);
                 hierarchy(
-                    with,
-                    &rig.by_depth,
+                    simd,
+                    &rig.links_by_depth,
                     program.world_from_model.matrix3,
                     locals,
-                    at_least(&mut self.centred_from_joint, joints),
+                    grow_to(&mut self.centred_from_joint, joint_count),
                 );
             },
         );
-        let (locals, centred_from_joint) =
-            (&self.stack[0][..joints], &self.centred_from_joint[..joints]);
         Pose {
             rig,
-            locals,
-            centred_from_joint,
+            locals: &self.stack[0][..joint_count],
+            centred_from_joint: &self.centred_from_joint[..joint_count],
             centre: program.world_from_model.translation,
         }
     }
 
-    /// The local transforms after the program's ops, before steering.
+    /// Samples and blends, and leaves the local transforms in the first slot of the stack.
     #[inline(always)]
-    pub(crate) fn blended(&mut self, with: Instructions, program: &Program) -> &[Trs] {
-        let joints = program.model.rig().rest.len();
+    fn run_ops(&mut self, simd: Simd, program: &Program) {
+        let joint_count = program.model.rig().rest.len();
+
+        // A graph keeps a weight for each channel, which the stack of whole poses has no room for.
         if program.ops.is_empty() || program.is_graph() {
-            let locals = at_least(&mut self.stack[0], joints);
-            locals
-                .iter_mut()
-                .enumerate()
-                .for_each(|(joint, local)| *local = program.blended_joint(joint));
-            return &self.stack[0][..joints];
+            let locals = grow_to(&mut self.stack[0], joint_count);
+            for (joint, local) in locals.iter_mut().enumerate() {
+                *local = program.blended_joint(joint);
+            }
+            return;
         }
+
         let mut depth = 0;
         for op in &program.ops {
+            // Put the operand on top of the stack, unless it is there already.
             if !matches!(op.operand, Operand::Top) {
-                sample(
-                    with,
-                    program.model,
-                    &op.operand,
-                    at_least(&mut self.stack[depth], joints),
-                );
+                let slot = grow_to(&mut self.stack[depth], joint_count);
+                sample(simd, program.model, &op.operand, slot);
                 depth += 1;
             }
+            // Take it off again, and blend it into the pose below.
             if op.action != Action::Push {
                 depth -= 1;
-                let (below, operand) = self.stack.split_at_mut(depth);
-                blend(with, op, &mut below[depth - 1][..joints], &operand[0]);
+                let (below, popped) = self.stack.split_at_mut(depth);
+                blend(simd, op, &mut below[depth - 1][..joint_count], &popped[0]);
             }
         }
-        &self.stack[0][..joints]
     }
 }
 
+/// The first `length` items of `buffer`, which grows if it is shorter.
 #[inline(always)]
-fn at_least<T: Clone + Default>(memory: &mut Vec<T>, length: usize) -> &mut [T] {
-    if memory.len() < length {
-        memory.resize(length, T::default());
+fn grow_to<T: Clone + Default>(buffer: &mut Vec<T>, length: usize) -> &mut [T] {
+    if buffer.len() < length {
+        buffer.resize(length, T::default());
     }
-    &mut memory[..length]
+    &mut buffer[..length]
 }
 
 /// An evaluated pose.
@@ -93,7 +96,9 @@ fn at_least<T: Clone + Default>(memory: &mut Vec<T>, length: usize) -> &mut [T] 
 pub struct Pose<'a> {
     rig: &'a Rig,
     locals: &'a [Trs],
-    centred_from_joint: &'a [Aligned],
+    /// Each joint's matrix in the world, but with the origin at `centre`, which keeps precision.
+    centred_from_joint: &'a [AlignedAffine],
+    /// The position of the model's origin in the world.
     centre: Vec3A,
 }
 
@@ -110,24 +115,17 @@ impl Pose<'_> {
 
     /// The matrix of something that is fixed to a joint.
     pub fn world_from_socket(&self, joint: usize, joint_from_socket: Affine3A) -> Affine3A {
-        crate::math::simd::in_world(
-            self.centred_from_joint[joint].0 * joint_from_socket,
-            self.centre,
-        )
+        let centred_from_socket = self.centred_from_joint[joint].0 * joint_from_socket;
+        translated(centred_from_socket, self.centre)
     }
 
     /// Appends the skinning matrices, one for each of [`Rig::binds`].
     pub fn append_palette(&self, palette: &mut Vec<Mat4>) {
-        with_widest(
+        vectorize(
             #[inline(always)]
-            |with| {
-                palette::palette(
-                    with,
-                    self.rig.binds(),
-                    self.centred_from_joint,
-                    self.centre,
-                    palette,
-                )
+            |simd| {
+                let binds = self.rig.binds();
+                self::palette(simd, binds, self.centred_from_joint, self.centre, palette);
             },
         );
     }
@@ -137,13 +135,24 @@ impl Program<'_> {
     /// Evaluates the ops, without steering, and keeps the result as a pose.
     pub(crate) fn freeze(&self, kind: PoseKind) -> FrozenPose {
         let rig = self.model.rig();
-        let locals = with_widest(|with| Evaluator::default().blended(with, self).to_vec());
+        let mut evaluator = Evaluator::default();
+        vectorize(|simd| evaluator.run_ops(simd, self));
+        let [locals, ..] = evaluator.stack;
+
+        let stretch = Stretch::of_chains(rig.joints(), &rig.reach.scales, |joint| {
+            let reference = match kind {
+                PoseKind::Absolute => &rig.rest[joint],
+                PoseKind::Difference => &Trs::IDENTITY,
+            };
+            Stretch::of_local(reference, &locals[joint])
+        });
+        let morphs = (0..rig.morphs().len())
+            .map(|morph| self.morph_weight(morph))
+            .collect();
         FrozenPose {
-            stretch: Stretch::of_locals(rig, &locals, kind == PoseKind::Difference),
-            morphs: (0..rig.morphs().len())
-                .map(|morph| self.morph_weight(morph))
-                .collect(),
             locals,
+            morphs,
+            stretch,
         }
     }
 }

@@ -1,13 +1,13 @@
-//! An axis-aligned box.
+//! An axis-aligned box, for the vertices of a joint and for the space that a character takes up.
 
-use glam::{Affine3A, Vec3};
+use glam::{Affine3A, BVec3, Vec3};
 
 /// An axis-aligned box.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Bounds {
-    /// The least corner.
+    /// The corner with the smallest coordinates.
     pub min: Vec3,
-    /// The greatest corner.
+    /// The corner with the largest coordinates.
     pub max: Vec3,
 }
 
@@ -45,12 +45,12 @@ impl Bounds {
         (self.min + self.max) * 0.5
     }
 
-    /// The length of each side.
+    /// The length of each side, which is zero for an empty box.
     pub fn size(&self) -> Vec3 {
         (self.max - self.min).max(Vec3::ZERO)
     }
 
-    /// The distance from the origin to the furthest corner.
+    /// The distance from the origin to the furthest corner, or zero for an empty box.
     pub fn radius(&self) -> f32 {
         if self.is_empty() {
             0.0
@@ -65,9 +65,17 @@ impl Bounds {
         if self.is_empty() {
             return self;
         }
-        Self::around(
-            matrix.transform_point3(self.centre()),
-            matrix.matrix3.abs() * (self.size() * 0.5),
-        )
+        let centre = matrix.transform_point3(self.centre());
+        let half_size = matrix.matrix3.abs() * (self.size() * 0.5);
+        Self::around(centre, half_size)
+    }
+
+    /// The eight corners of a box that is not empty.
+    pub(crate) fn corners(&self) -> [Vec3; 8] {
+        // The three bits of a corner's index choose its side along x, y and z.
+        std::array::from_fn(|corner| {
+            let is_max = BVec3::new(corner & 1 != 0, corner & 2 != 0, corner & 4 != 0);
+            Vec3::select(is_max, self.max, self.min)
+        })
     }
 }

@@ -1,38 +1,50 @@
-//! Many rotations at a time.
+//! Works on a batch of rotations at once, with one rotation in each *lane* of a vector register.
 //!
 //! Crates such as `wide` fix their instructions when they are compiled. Here the work is written
-//! as branch-free loops over plain arrays, which the compiler vectorises anew inside
-//! [`with_widest`](crate::math::simd::with_widest).
+//! as branch-free loops over plain arrays, which the compiler vectorises anew for each set of
+//! instructions inside [`vectorize`](super::simd::vectorize).
+
+use std::ops::Range;
 
 use glam::Quat;
 
-use super::trs::{ANGLE_SQUARED, SINE_RATIO};
-use crate::math::simd::Instructions;
+use super::simd::Simd;
+use super::slerp::{ANGLE_SQUARED, SINE_RATIO};
 
-/// The most rotations in one batch.
+/// The number of rotations that fit in one batch.
 pub(crate) const LANES: usize = 32;
+/// The number of `f32` in the widest register that is used.
+const LANES_PER_VECTOR: usize = 8;
 
-/// The lanes to loop over for `count` rotations. Whole vectors leave no scalar tail, and a bound
-/// that is not a constant keeps the loop from being unrolled before it is vectorised.
+/// The lanes to loop over for `count` rotations, rounded up to whole vectors so that the loop has
+/// no scalar tail. An end that is not a constant keeps the compiler from unrolling the loop before
+/// it has vectorised it.
 #[inline(always)]
-pub(crate) fn lanes(count: usize) -> std::ops::Range<usize> {
-    0..count.div_ceil(8).min(LANES / 8) * 8
+pub(crate) fn lanes(count: usize) -> Range<usize> {
+    let vectors = count.div_ceil(LANES_PER_VECTOR);
+    0..vectors.min(LANES / LANES_PER_VECTOR) * LANES_PER_VECTOR
 }
 
-/// A batch of rotations, a component at a time.
-pub(crate) struct Quats([[f32; LANES]; 4]);
+/// A batch of rotations, with an array for each component.
+#[repr(C)]
+pub(crate) struct Quats {
+    x: [f32; LANES],
+    y: [f32; LANES],
+    z: [f32; LANES],
+    w: [f32; LANES],
+}
 
 impl Quats {
-    pub(crate) const ZERO: Self = Self([[0.0; LANES]; 4]);
+    pub(crate) const ZERO: Self = Self {
+        x: [0.0; LANES],
+        y: [0.0; LANES],
+        z: [0.0; LANES],
+        w: [0.0; LANES],
+    };
 
     #[inline(always)]
     pub(crate) fn get(&self, lane: usize) -> [f32; 4] {
-        [
-            self.0[0][lane],
-            self.0[1][lane],
-            self.0[2][lane],
-            self.0[3][lane],
-        ]
+        [self.x[lane], self.y[lane], self.z[lane], self.w[lane]]
     }
 
     #[inline(always)]
@@ -42,40 +54,47 @@ impl Quats {
 
     #[inline(always)]
     pub(crate) fn set(&mut self, lane: usize, rotation: [f32; 4]) {
-        [
-            self.0[0][lane],
-            self.0[1][lane],
-            self.0[2][lane],
-            self.0[3][lane],
-        ] = rotation;
+        [self.x[lane], self.y[lane], self.z[lane], self.w[lane]] = rotation;
     }
 }
 
-/// [`super::trs::slerp`], for one lane.
+/// [`slerp`](super::slerp::slerp) for one lane, in scalars that the compiler can vectorise.
 #[inline(always)]
-pub(crate) fn slerp_lane(with: Instructions, from: [f32; 4], to: [f32; 4], t: f32) -> [f32; 4] {
-    let fma = |a, b, c| with.mul_add(a, b, c);
-    let dot =
-        |a: [f32; 4], b: [f32; 4]| fma(a[0], b[0], a[2] * b[2]) + fma(a[1], b[1], a[3] * b[3]);
-    let ([a0, a1, a2, a3, a4, a5], [s0, s1, s2, s3, s4]) = (ANGLE_SQUARED, SINE_RATIO);
-    let cosine = dot(from, to);
-    let y = 1.0 - cosine.abs();
-    let angle_squared = y * fma(y, fma(y, fma(y, fma(y, fma(y, a5, a4), a3), a2), a1), a0);
-    let weight = |share: f32| {
-        let u = share * share * angle_squared;
-        share * fma(u, fma(u, fma(u, fma(u, s4, s3), s2), s1), s0)
-    };
-    let (near, far) = (
-        weight(1.0 - t),
-        weight(t) * if cosine < 0.0 { -1.0 } else { 1.0 },
-    );
-    let part = |index: usize| fma(from[index], near, to[index] * far);
-    let sum = [part(0), part(1), part(2), part(3)];
-    let scale = 1.0 / dot(sum, sum).sqrt();
-    [
-        sum[0] * scale,
-        sum[1] * scale,
-        sum[2] * scale,
-        sum[3] * scale,
-    ]
+pub(crate) fn slerp_lane(simd: Simd, from: [f32; 4], to: [f32; 4], fraction: f32) -> [f32; 4] {
+    let cosine = dot(simd, from, to);
+    let cosine_gap = 1.0 - cosine.abs();
+    let angle_squared = cosine_gap * polynomial(simd, &ANGLE_SQUARED, cosine_gap);
+
+    let sign = if cosine < 0.0 { -1.0 } else { 1.0 };
+    let from_weight = sine_over_angle(simd, 1.0 - fraction, angle_squared);
+    let to_weight = sine_over_angle(simd, fraction, angle_squared) * sign;
+
+    let component = |index: usize| simd.mul_add(from[index], from_weight, to[index] * to_weight);
+    let sum = [component(0), component(1), component(2), component(3)];
+    let scale = 1.0 / dot(simd, sum, sum).sqrt();
+    let [x, y, z, w] = sum;
+    [x * scale, y * scale, z * scale, w * scale]
+}
+
+/// `sin(share * angle) / angle`.
+#[inline(always)]
+fn sine_over_angle(simd: Simd, share: f32, angle_squared: f32) -> f32 {
+    share * polynomial(simd, &SINE_RATIO, share * share * angle_squared)
+}
+
+/// The polynomial with these coefficients, lowest power first, at `x`.
+#[inline(always)]
+fn polynomial<const N: usize>(simd: Simd, coefficients: &[f32; N], x: f32) -> f32 {
+    let mut sum = coefficients[N - 1];
+    for &coefficient in coefficients[..N - 1].iter().rev() {
+        sum = simd.mul_add(x, sum, coefficient);
+    }
+    sum
+}
+
+#[inline(always)]
+fn dot(simd: Simd, left: [f32; 4], right: [f32; 4]) -> f32 {
+    let even = simd.mul_add(left[0], right[0], left[2] * right[2]);
+    let odd = simd.mul_add(left[1], right[1], left[3] * right[3]);
+    even + odd
 }

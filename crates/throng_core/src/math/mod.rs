@@ -1,10 +1,12 @@
-//! Transforms, boxes and vector instructions.
+//! Transforms, boxes and vector instructions. Nothing here knows of rigs or clips.
 
 mod bounds;
 pub(crate) mod lanes;
 pub(crate) mod simd;
+mod slerp;
 mod trs;
 
 pub use bounds::Bounds;
+pub(crate) use slerp::slerp;
 pub use trs::Trs;
-pub(crate) use trs::{LEAST_SCALE, slerp, unit_or_identity};
+pub(crate) use trs::{MIN_SCALE, translated, unit_or_identity};

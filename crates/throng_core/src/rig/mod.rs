@@ -1,93 +1,24 @@
-//! The skeleton: joints, the palette that skins are drawn with, and morph targets.
+//! The rig: a skeleton, the skin that is bound to it, and its morph targets.
+//!
+//! The skeleton is a list of [`Joint`]s. The skin is a list of [`Bind`]s, one for each entry of the
+//! *palette*: the matrices that the vertex shader moves vertices with. A [`Rig`] checks these once,
+//! and works out what the stages and the bounding boxes need from them on every frame.
 
 mod clip_bounds;
+mod elements;
 mod reach;
 
 use std::sync::Arc;
 
 use glam::{Affine3A, Vec3, Vec3A};
 
-use clip_bounds::ClipBoundsCache;
-use reach::Reach;
-pub(crate) use reach::Stretch;
-
 use crate::error::BuildError;
 use crate::limits::MAX_JOINTS;
-use crate::math::Bounds;
-use crate::math::Trs;
-
-/// A node of the hierarchy. It need not belong to a skin.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Joint {
-    /// Its name, which may be empty or shared with other joints.
-    pub name: String,
-    /// The index of its parent, which must come before it.
-    pub parent: Option<usize>,
-    /// Its transform wherever a clip does not key it.
-    pub rest: Trs,
-}
-
-impl Joint {
-    /// A joint with these fields.
-    pub fn new(name: impl Into<String>, parent: Option<usize>, rest: Trs) -> Self {
-        Self {
-            name: name.into(),
-            parent,
-            rest,
-        }
-    }
-}
-
-/// One entry of the palette: a joint and an inverse bind matrix.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Bind {
-    /// The index of the joint.
-    pub joint: usize,
-    /// Takes a vertex from its mesh's space to the joint's.
-    pub joint_from_bind: Affine3A,
-    /// A box, in the joint's space, around the vertices that this entry moves. It includes their
-    /// morph targets at weights in -1..=1.
-    pub vertices: Bounds,
-    /// How far all morph targets together, at weight 1, move one of those vertices.
-    pub morph_reach: f32,
-}
-
-impl Bind {
-    /// An entry that moves no vertices yet.
-    pub fn new(joint: usize, joint_from_bind: Affine3A) -> Self {
-        Self {
-            joint,
-            joint_from_bind,
-            vertices: Bounds::EMPTY,
-            morph_reach: 0.0,
-        }
-    }
-}
-
-/// One morph target of the mesh on one node.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Morph {
-    /// Its name, which several meshes may share.
-    pub name: String,
-    /// The joint of the mesh's node. A mask weights the target as it weights this joint.
-    pub joint: usize,
-    /// Its weight wherever a clip does not key it.
-    pub rest: f32,
-}
-
-impl Morph {
-    /// A morph target with these fields.
-    pub fn new(name: impl Into<String>, joint: usize, rest: f32) -> Self {
-        Self {
-            name: name.into(),
-            joint,
-            rest,
-        }
-    }
-}
+use crate::math::{Bounds, Trs, unit_or_identity};
+use clip_bounds::ClipBoundsCache;
+pub use elements::{Bind, Joint, Morph};
+use reach::Reach;
+pub(crate) use reach::Stretch;
 
 /// An immutable skeleton.
 #[derive(Debug)]
@@ -95,16 +26,27 @@ pub struct Rig {
     joints: Vec<Joint>,
     binds: Vec<Bind>,
     morphs: Vec<Morph>,
-    // The stages read these dense copies, which keep names out of the cache.
+    /// Each joint's local transform at rest. The stages read this dense copy, and `parents`, to
+    /// keep the joints' names out of the processor's cache.
     pub(crate) rest: Arc<[Trs]>,
+    /// Each joint's parent, or `None` for a root.
     pub(crate) parents: Vec<Option<u16>>,
-    /// Each joint and its parent, level by level. A joint then rarely waits for the one before it.
-    pub(crate) by_depth: Vec<(u16, Option<u16>)>,
+    /// Every joint, level by level from the roots. In this order a joint's matrix rarely has to
+    /// wait for the one just before it.
+    pub(crate) links_by_depth: Vec<ParentLink>,
+    /// Each joint's model-space matrix at rest.
     pub(crate) model_from_rest: Vec<Affine3A>,
     pub(crate) reach: Reach,
     pub(crate) clip_bounds: ClipBoundsCache,
     rest_bounds: Bounds,
     size: f32,
+}
+
+/// A joint and its parent, which is `None` for a root.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct ParentLink {
+    pub(crate) joint: u16,
+    pub(crate) parent: Option<u16>,
 }
 
 impl Rig {
@@ -117,47 +59,23 @@ impl Rig {
         if joints.is_empty() || joints.len() > MAX_JOINTS {
             return Err(BuildError::JointCount(joints.len()));
         }
-        let mut model_from_rest: Vec<Affine3A> = Vec::with_capacity(joints.len());
-        for (index, joint) in joints.iter_mut().enumerate() {
-            if joint.parent.is_some_and(|parent| parent >= index) {
-                return Err(BuildError::ChildBeforeParent(index));
-            }
-            let was_finite = joint.rest.is_finite();
-            joint.rest.rotation = crate::math::unit_or_identity(joint.rest.rotation.into());
-            let local = joint.rest.to_affine();
-            model_from_rest.push(
-                joint
-                    .parent
-                    .map_or(local, |parent| model_from_rest[parent] * local),
-            );
-            if !was_finite || !model_from_rest[index].is_finite() {
-                return Err(BuildError::RestNotFinite(joint.name.clone()));
-            }
-        }
-        let mut used = binds
-            .iter()
-            .map(|bind| bind.joint)
-            .chain(morphs.iter().map(|morph| morph.joint));
-        if let Some(outside) = used.find(|&joint| joint >= joints.len()) {
-            return Err(BuildError::OutsideRig(outside));
-        }
-        if let Some(bind) = binds.iter().find(|bind| !bind.joint_from_bind.is_finite()) {
-            return Err(BuildError::BindNotFinite(joints[bind.joint].name.clone()));
-        }
-        let rest_bounds = Bounds::of_pose(&binds, &model_from_rest);
-        let parents: Vec<_> = joints
+        let model_from_rest = solve_rest_pose(&mut joints)?;
+        check_skin(&joints, &binds, &morphs)?;
+
+        let parents: Vec<Option<u16>> = joints
             .iter()
             .map(|joint| joint.parent.map(|parent| parent as u16))
             .collect();
+        let rest_bounds = pose_bounds(&binds, &model_from_rest);
         Ok(Self {
             rest: joints.iter().map(|joint| joint.rest).collect(),
-            by_depth: by_depth(&parents),
+            links_by_depth: links_by_depth(&parents),
             parents,
+            model_from_rest,
             reach: Reach::new(&joints, &binds),
             clip_bounds: ClipBoundsCache::default(),
             rest_bounds,
             size: rest_bounds.size().length(),
-            model_from_rest,
             joints,
             binds,
             morphs,
@@ -203,38 +121,91 @@ impl Rig {
         std::iter::successors(Some(joint), |&joint| self.parents[joint].map(usize::from))
     }
 
+    /// An upper bound on the scale of a joint's space in the rest pose, for turning the radius of
+    /// something fixed to it into the `socket_radius` of [`Program::bounds`](crate::Program::bounds).
+    #[doc(hidden)]
+    pub fn joint_scale(&self, joint: usize) -> f32 {
+        self.reach.scales[joint]
+    }
+
+    /// [`Self::joint_scale`] of a joint's parent, or 1 for a root.
+    pub(crate) fn parent_scale(&self, joint: usize) -> f32 {
+        let parent = self.joints[joint].parent;
+        parent.map_or(1.0, |parent| self.joint_scale(parent))
+    }
+
+    /// A joint's position in model space, in the rest pose.
     pub(crate) fn rest_position(&self, joint: usize) -> Vec3A {
         self.model_from_rest[joint].translation
     }
 }
 
-fn by_depth(parents: &[Option<u16>]) -> Vec<(u16, Option<u16>)> {
-    let mut depths = Vec::with_capacity(parents.len());
-    for parent in parents {
-        depths.push(parent.map_or(0, |parent| depths[usize::from(parent)] + 1));
+/// Checks each joint, normalises its rest rotation, and returns its model-space matrix at rest.
+fn solve_rest_pose(joints: &mut [Joint]) -> Result<Vec<Affine3A>, BuildError> {
+    let mut rest_pose: Vec<Affine3A> = Vec::with_capacity(joints.len());
+    for (index, joint) in joints.iter_mut().enumerate() {
+        if joint.parent.is_some_and(|parent| parent >= index) {
+            return Err(BuildError::ChildBeforeParent(index));
+        }
+        // This is checked first, because normalising hides a NaN in the rotation.
+        let is_local_finite = joint.rest.is_finite();
+        joint.rest.rotation = unit_or_identity(joint.rest.rotation.into());
+
+        let parent_from_joint = joint.rest.to_affine();
+        let model_from_joint = match joint.parent {
+            Some(parent) => rest_pose[parent] * parent_from_joint,
+            None => parent_from_joint,
+        };
+        if !is_local_finite || !model_from_joint.is_finite() {
+            return Err(BuildError::RestNotFinite(joint.name.clone()));
+        }
+        rest_pose.push(model_from_joint);
     }
-    let mut joints: Vec<_> = (0..=u16::MAX).zip(parents.iter().copied()).collect();
-    joints.sort_by_key(|&(joint, _)| depths[usize::from(joint)]);
-    joints
+    Ok(rest_pose)
 }
 
-impl Rig {
-    /// An upper bound on the scale of a joint's space in the rest pose, for turning the radius of
-    /// something fixed to it into the `socket_radius` of [`Program::bounds`].
-    #[doc(hidden)]
-    pub fn joint_scale(&self, joint: usize) -> f32 {
-        self.reach.scales[joint]
+/// Checks that the binds and morph targets refer to joints that exist, and that the inverse bind
+/// matrices are finite.
+fn check_skin(joints: &[Joint], binds: &[Bind], morphs: &[Morph]) -> Result<(), BuildError> {
+    let bind_joints = binds.iter().map(|bind| bind.joint);
+    let morph_joints = morphs.iter().map(|morph| morph.joint);
+    for joint in bind_joints.chain(morph_joints) {
+        if joint >= joints.len() {
+            return Err(BuildError::OutsideRig(joint));
+        }
     }
+    for bind in binds {
+        if !bind.joint_from_bind.is_finite() {
+            return Err(BuildError::BindNotFinite(joints[bind.joint].name.clone()));
+        }
+    }
+    Ok(())
 }
 
-impl Bounds {
-    pub(crate) fn of_pose(binds: &[Bind], model_from_joint: &[Affine3A]) -> Self {
-        let joints = model_from_joint
-            .iter()
-            .map(|joint| Self::around(joint.translation.into(), Vec3::ZERO));
-        let vertices = binds
-            .iter()
-            .map(|bind| bind.vertices.transformed(model_from_joint[bind.joint]));
-        joints.chain(vertices).fold(Self::EMPTY, Self::union)
+/// Every joint with its parent, sorted by the number of its ancestors.
+fn links_by_depth(parents: &[Option<u16>]) -> Vec<ParentLink> {
+    let mut depths: Vec<u32> = Vec::with_capacity(parents.len());
+    let mut links = Vec::with_capacity(parents.len());
+    for (joint, &parent) in parents.iter().enumerate() {
+        let depth = parent.map_or(0, |parent| depths[usize::from(parent)] + 1);
+        depths.push(depth);
+        links.push(ParentLink {
+            joint: joint as u16,
+            parent,
+        });
     }
+    links.sort_by_key(|link| depths[usize::from(link.joint)]);
+    links
+}
+
+/// A box in model space around the joints of a pose and the vertices that they move.
+pub(crate) fn pose_bounds(binds: &[Bind], model_from_joint: &[Affine3A]) -> Bounds {
+    let mut bounds = Bounds::EMPTY;
+    for matrix in model_from_joint {
+        bounds = bounds.union(Bounds::around(matrix.translation.into(), Vec3::ZERO));
+    }
+    for bind in binds {
+        bounds = bounds.union(bind.vertices.transformed(model_from_joint[bind.joint]));
+    }
+    bounds
 }

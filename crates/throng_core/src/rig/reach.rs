@@ -1,51 +1,54 @@
-//! How far joints and vertices can get from the origin.
+//! How far a rig's vertices can get from the origin, for boxes that need no evaluated pose.
+//!
+//! [`Reach`] covers every rotation of the joints, with their translations and scales at rest.
+//! [`Stretch`] covers what a clip or a pose adds to that by translating and scaling them.
 
 use glam::Vec3A;
 
-use super::{Bind, Joint, Rig};
-use crate::math::{LEAST_SCALE, Trs};
+use super::elements::{Bind, Joint};
+use crate::math::{MIN_SCALE, Trs};
 
 /// How far a rig's vertices can get from the origin by rotation alone.
 #[derive(Debug)]
 pub(crate) struct Reach {
-    /// For each joint, the furthest of its vertices, in its own space.
+    /// For each joint, the distance to the furthest of its vertices, in its own space.
     pub(crate) vertex_radii: Vec<f32>,
     /// For each joint, the product of [`base_scale`] over it and its ancestors.
     pub(crate) scales: Vec<f32>,
+    /// The radius of a sphere about the model's origin that holds every joint and vertex.
     pub(crate) radius: f32,
     /// What each unit of morph weight beyond 1 adds to `radius`.
     pub(crate) morph_radius: f32,
-    pub(crate) at_rest: Stretch,
-}
-
-/// The scale that a joint's growth is measured against.
-fn base_scale(rest: &Trs) -> f32 {
-    Some(rest.scale.abs().max_element())
-        .filter(|&scale| scale >= LEAST_SCALE)
-        .unwrap_or(1.0)
+    /// The stretch of the rest pose itself, which shrinks if a joint's scale is not uniform.
+    pub(crate) rest_stretch: Stretch,
 }
 
 impl Reach {
-    pub(crate) fn new(joints: &[Joint], binds: &[Bind]) -> Self {
+    pub(super) fn new(joints: &[Joint], binds: &[Bind]) -> Self {
         let mut vertex_radii = vec![0.0f32; joints.len()];
         for bind in binds {
             vertex_radii[bind.joint] = vertex_radii[bind.joint].max(bind.vertices.radius());
         }
-        let (mut scales, mut distances, mut radius) =
-            (Vec::<f32>::new(), Vec::<f32>::new(), 0.0f32);
-        for (index, joint) in joints.iter().enumerate() {
-            let (scale, distance) = joint
-                .parent
-                .map_or((1.0, 0.0), |parent| (scales[parent], distances[parent]));
-            scales.push(scale * base_scale(&joint.rest));
-            distances.push(distance + scale * joint.rest.translation.length());
-            radius = radius.max(distances[index] + scales[index] * vertex_radii[index]);
+
+        // A joint is furthest from the origin when its chain is a straight line.
+        let mut scales: Vec<f32> = Vec::with_capacity(joints.len());
+        let mut distances: Vec<f32> = Vec::with_capacity(joints.len());
+        let mut radius = 0.0f32;
+        for (joint, vertex_radius) in joints.iter().zip(&vertex_radii) {
+            let parent_scale = joint.parent.map_or(1.0, |parent| scales[parent]);
+            let parent_distance = joint.parent.map_or(0.0, |parent| distances[parent]);
+            let scale = parent_scale * base_scale(&joint.rest);
+            let distance = parent_distance + parent_scale * joint.rest.translation.length();
+            radius = radius.max(distance + scale * vertex_radius);
+            scales.push(scale);
+            distances.push(distance);
         }
-        let morph_radius = binds
-            .iter()
-            .map(|bind| bind.morph_reach * scales[bind.joint])
-            .fold(0.0, f32::max);
-        let at_rest = Stretch::of_chains(joints, &scales, |joint| {
+
+        let mut morph_radius = 0.0f32;
+        for bind in binds {
+            morph_radius = morph_radius.max(bind.morph_reach * scales[bind.joint]);
+        }
+        let rest_stretch = Stretch::of_chains(joints, &scales, |joint| {
             Stretch::of_joint(&joints[joint].rest, [], [])
         });
         Self {
@@ -53,18 +56,27 @@ impl Reach {
             scales,
             radius,
             morph_radius,
-            at_rest,
+            rest_stretch,
         }
     }
 }
 
-/// The most that a pose departs from rest along any one chain, by translation and scale.
+/// The scale that a joint's growth is measured against: that of its longest axis at rest. It is 1
+/// for a joint that is collapsed at rest, which a clip may still open.
+fn base_scale(rest: &Trs) -> f32 {
+    let scale = rest.scale.abs().max_element();
+    if scale >= MIN_SCALE { scale } else { 1.0 }
+}
+
+/// The most that translations and scales depart from rest, along any one chain of joints.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Stretch {
+    /// The sum of the joints' distances from their rest translations: 0 or more.
     pub(crate) travel: f32,
-    /// The factor by which scale exceeds its base: 1 or more.
+    /// The factor by which the scale exceeds its base: 1 or more, and possibly infinite.
     pub(crate) growth: f32,
-    /// The factor by which it falls short, which is growth for whatever is divided by it.
+    /// The factor by which the scale falls short of its base: 1 or more. It becomes growth when a
+    /// pose is divided by this one, as an additive layer's is by its reference.
     pub(crate) shrink: f32,
 }
 
@@ -75,68 +87,72 @@ impl Stretch {
         shrink: 1.0,
     };
 
-    /// For a pose, or for a difference between poses.
-    pub(crate) fn of_locals(rig: &Rig, locals: &[Trs], is_difference: bool) -> Self {
-        Self::of_chains(rig.joints(), &rig.reach.scales, |joint| {
-            let rest = if is_difference {
-                &Trs::IDENTITY
-            } else {
-                &rig.rest[joint]
-            };
-            Self::of_joint(rest, [locals[joint].translation], [locals[joint].scale])
-        })
-    }
-
+    /// The stretch of one joint that takes any value between these translations and scales, and
+    /// `rest`. Its travel is in the units of the joint's parent.
     pub(crate) fn of_joint(
         rest: &Trs,
         translations: impl IntoIterator<Item = Vec3A>,
         scales: impl IntoIterator<Item = Vec3A>,
     ) -> Self {
-        let (least, most) = scales
-            .into_iter()
-            .fold((rest.scale, rest.scale), |(least, most), scale| {
-                (least.min(scale), most.max(scale))
-            });
-        let nearest_zero = Vec3A::ZERO.clamp(least, most).abs().min_element();
+        let mut travel = 0.0f32;
+        for translation in translations {
+            travel = travel.max(translation.distance(rest.translation));
+        }
+
+        let mut min_scale = rest.scale;
+        let mut max_scale = rest.scale;
+        for scale in scales {
+            min_scale = min_scale.min(scale);
+            max_scale = max_scale.max(scale);
+        }
+        let largest = min_scale.abs().max(max_scale.abs()).max_element();
+        // An axis whose scale changes sign passes through zero.
+        let smallest = Vec3A::ZERO.clamp(min_scale, max_scale).abs().min_element();
+
         Self {
-            travel: translations
-                .into_iter()
-                .map(|at| at.distance(rest.translation))
-                .fold(0.0, f32::max),
-            growth: (least.abs().max(most.abs()).max_element() / base_scale(rest)).max(1.0),
-            shrink: (base_scale(rest) / nearest_zero.max(LEAST_SCALE)).max(1.0),
+            travel,
+            growth: (largest / base_scale(rest)).max(1.0),
+            shrink: (base_scale(rest) / smallest.max(MIN_SCALE)).max(1.0),
         }
     }
 
+    /// [`Self::of_joint`] for one transform.
+    pub(crate) fn of_local(rest: &Trs, local: &Trs) -> Self {
+        Self::of_joint(rest, [local.translation], [local.scale])
+    }
+
+    /// Adds up the stretch of each joint along every chain, and keeps the worst of each field.
+    /// `scales` is [`Reach::scales`]. The travel is in model units.
     pub(crate) fn of_chains(
         joints: &[Joint],
         scales: &[f32],
-        of_joint: impl Fn(usize) -> Self,
+        stretch_of_joint: impl Fn(usize) -> Self,
     ) -> Self {
         let mut chains: Vec<Self> = Vec::with_capacity(joints.len());
+        let mut worst = Self::NONE;
         for (index, joint) in joints.iter().enumerate() {
-            let own = of_joint(index);
-            chains.push(
-                joint
-                    .parent
-                    .map_or(own, |parent| chains[parent].and(own.under(scales[parent]))),
-            );
+            let mut chain = stretch_of_joint(index);
+            if let Some(parent) = joint.parent {
+                chain = chains[parent].plus(chain.in_model_units(scales[parent]));
+            }
+            worst.travel = worst.travel.max(chain.travel);
+            worst.growth = worst.growth.max(chain.growth);
+            worst.shrink = worst.shrink.max(chain.shrink);
+            chains.push(chain);
         }
-        chains.into_iter().fold(Self::NONE, |a, b| Self {
-            travel: a.travel.max(b.travel),
-            growth: a.growth.max(b.growth),
-            shrink: a.shrink.max(b.shrink),
-        })
+        worst
     }
 
-    pub(crate) fn under(self, parent_scale: f32) -> Self {
+    /// Converts one joint's travel from the units of its parent, whose space has `parent_scale`.
+    pub(crate) fn in_model_units(self, parent_scale: f32) -> Self {
         Self {
             travel: self.travel * parent_scale,
             ..self
         }
     }
 
-    pub(crate) fn and(self, other: Self) -> Self {
+    /// The stretch of both at once.
+    pub(crate) fn plus(self, other: Self) -> Self {
         Self {
             travel: self.travel + other.travel,
             growth: self.growth * other.growth,

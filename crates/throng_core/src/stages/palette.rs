@@ -1,16 +1,19 @@
-//! Makes the world-space matrices that vertices are skinned with.
+//! The `palette` stage: makes the world-space matrices that vertices are skinned with.
+//!
+//! It takes each joint's matrix in *centred* space, which is the world with its origin moved to the
+//! character, applies the inverse bind matrix, and adds the character's position.
 
 use glam::{Affine3A, Mat4, Vec3A};
 
-use crate::math::simd::{Aligned, Instructions, with_widest};
+use crate::math::simd::{AlignedAffine, Simd, vectorize};
 use crate::rig::Bind;
 
-/// Appends one matrix for each bind to `palette`.
+/// Appends one matrix for each bind to `palette`, for a character at `centre`.
 #[inline(always)]
 pub(crate) fn palette(
-    with: Instructions,
+    simd: Simd,
     binds: &[Bind],
-    centred_from_joint: &[Aligned],
+    centred_from_joint: &[AlignedAffine],
     centre: Vec3A,
     palette: &mut Vec<Mat4>,
 ) {
@@ -19,39 +22,38 @@ pub(crate) fn palette(
         binds,
         #[inline(always)]
         |bind| {
-            with.multiply_out(
-                &centred_from_joint[bind.joint].0,
-                &bind.joint_from_bind,
-                centre,
-            )
+            let centred_from_joint = &centred_from_joint[bind.joint].0;
+            simd.multiply_to_mat4(centred_from_joint, &bind.joint_from_bind, centre)
         },
     );
 }
 
-/// `Vec::extend` is not inlined, so its loop would not get the caller's vector instructions.
-#[inline(always)]
-fn append_each<T>(palette: &mut Vec<Mat4>, items: &[T], matrix: impl Fn(&T) -> Mat4) {
-    palette.reserve(items.len());
-    for (slot, item) in palette.spare_capacity_mut().iter_mut().zip(items) {
-        slot.write(matrix(item));
-    }
-    // SAFETY: room for `items.len()` more was reserved, and the loop has written each of them.
-    unsafe { palette.set_len(palette.len() + items.len()) };
-}
-
 /// Appends a palette that was made earlier, moved by `now_from_before`.
 pub fn append_moved(now_from_before: Affine3A, before: &[Mat4], palette: &mut Vec<Mat4>) {
-    with_widest(
+    vectorize(
         #[inline(always)]
-        |with| {
+        |simd| {
             append_each(
                 palette,
                 before,
                 #[inline(always)]
                 |&matrix| {
-                    with.multiply_out(&now_from_before, &Affine3A::from_mat4(matrix), Vec3A::ZERO)
+                    let before_from_bind = Affine3A::from_mat4(matrix);
+                    simd.multiply_to_mat4(&now_from_before, &before_from_bind, Vec3A::ZERO)
                 },
-            )
+            );
         },
     );
+}
+
+/// Appends the matrix of each of `items`. `Vec::extend` would do, but it is not inlined, so its
+/// loop would not get the caller's vector instructions.
+#[inline(always)]
+fn append_each<T>(palette: &mut Vec<Mat4>, items: &[T], matrix_of: impl Fn(&T) -> Mat4) {
+    palette.reserve(items.len());
+    for (slot, item) in palette.spare_capacity_mut().iter_mut().zip(items) {
+        slot.write(matrix_of(item));
+    }
+    // SAFETY: room for `items.len()` more was reserved, and the loop has written each of them.
+    unsafe { palette.set_len(palette.len() + items.len()) };
 }

@@ -8,17 +8,17 @@ use crate::clip::format::{
 };
 use crate::clip::packing::{Packable, unpack_rotation_lane};
 use crate::clip::{Clip, MovingTrack, RowRotation, SortedTracks};
-use crate::curve::{Cursor, hermite};
+use crate::curve::{CubicSpan, Cursor};
 use crate::math::Trs;
 use crate::math::lanes::{LANES, Quats, lanes, slerp_lane};
-use crate::math::simd::Instructions;
+use crate::math::simd::Simd;
 use crate::model::Model;
 use crate::program::{Operand, Sample};
 
 /// Writes every joint of an operand to `locals`. Operands that are on the stack are the caller's
 /// to find, and give the rest pose here.
 #[inline(always)]
-pub(crate) fn sample(simd: Instructions, model: &Model, operand: &Operand, locals: &mut [Trs]) {
+pub(crate) fn sample(simd: Simd, model: &Model, operand: &Operand, locals: &mut [Trs]) {
     let rest = &model.rig().rest;
     match operand {
         Operand::Clip(sample) => sample_pose(simd, sample.clip_in(model), sample, rest, locals),
@@ -38,6 +38,28 @@ pub(crate) fn sample_joint(model: &Model, operand: &Operand, joint: usize) -> Tr
     }
 }
 
+/// [`sample`] for the weight of one morph target.
+#[inline]
+pub(crate) fn sample_morph(model: &Model, operand: &Operand, morph: usize) -> f32 {
+    let rest = model.rig().morphs()[morph].rest;
+    match operand {
+        Operand::Clip(sample) => {
+            let curve = sample.clip_in(model).morphs.get(&morph);
+            curve.map_or(rest, |curve| curve.sample(sample.time))
+        }
+        Operand::Frozen(pose) => pose.morphs[morph],
+        Operand::Rest | Operand::Top | Operand::Under => rest,
+    }
+}
+
+/// Whether an operand keys the weight of a morph target.
+pub(crate) fn keys_morph(model: &Model, operand: &Operand, morph: usize) -> bool {
+    let Operand::Clip(sample) = operand else {
+        return false;
+    };
+    sample.clip_in(model).morphs.contains_key(&morph)
+}
+
 /// Whether an operand keys a joint's translation, rotation and scale.
 pub(crate) fn keyed_channels(model: &Model, operand: &Operand, joint: usize) -> [bool; 3] {
     let Operand::Clip(sample) = operand else {
@@ -49,7 +71,7 @@ pub(crate) fn keyed_channels(model: &Model, operand: &Operand, joint: usize) -> 
 
 /// Writes every joint of a clip: the start pose first, and then the tracks that move over it.
 #[inline(always)]
-fn sample_pose(simd: Instructions, clip: &Clip, sample: &Sample, rest: &[Trs], locals: &mut [Trs]) {
+fn sample_pose(simd: Simd, clip: &Clip, sample: &Sample, rest: &[Trs], locals: &mut [Trs]) {
     let sorted = clip.sorted_tracks.get_or_init(|| sort_tracks(clip, rest));
     locals.copy_from_slice(&sorted.start_pose);
     sample_row_rotations(simd, clip, sample, &sorted.row_rotations, locals);
@@ -69,7 +91,7 @@ fn sample_pose(simd: Instructions, clip: &Clip, sample: &Sample, rest: &[Trs], l
 /// Samples the packed, linear rotations in the clip's rows, a batch at a time.
 #[inline(always)]
 fn sample_row_rotations(
-    simd: Instructions,
+    simd: Simd,
     clip: &Clip,
     sample: &Sample,
     tracks: &[RowRotation],
@@ -223,14 +245,11 @@ fn sample_cubic<T: Packable>(clip: &Clip, texel: usize, stride: usize, fraction:
     } else {
         texel
     };
-    let span = [
-        texel + CUBIC_VALUE,
-        texel + CUBIC_OUT_TANGENT,
-        next_texel + CUBIC_IN_TANGENT,
-        next_texel + CUBIC_VALUE,
-    ];
-    hermite(
-        span.map(|texel| clip.value(texel, Encoding::Full)),
-        fraction,
-    )
+    let span = CubicSpan::<T> {
+        start: clip.value(texel + CUBIC_VALUE, Encoding::Full),
+        start_tangent: clip.value(texel + CUBIC_OUT_TANGENT, Encoding::Full),
+        end_tangent: clip.value(next_texel + CUBIC_IN_TANGENT, Encoding::Full),
+        end: clip.value(next_texel + CUBIC_VALUE, Encoding::Full),
+    };
+    span.sample(fraction)
 }
