@@ -1,12 +1,19 @@
-//! `cargo xtask`: set-up commands, and the generator of the files in assets/.
+//! `cargo xtask`: the commands for working on this repository.
+//!
+//! `demo` and `test` are cargo commands that first install what the system lacks (see `system`).
+//! `compat` checks the crates against their releases, and `assets` generates the files in assets/.
 
 mod assets;
-mod driver;
+mod compat;
+mod process;
+mod system;
 
 use std::path::Path;
-use std::process::{Command, ExitCode};
+use std::process::ExitCode;
 
 use clap::Parser;
+
+use crate::process::{cargo, run};
 
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
@@ -19,60 +26,55 @@ enum Task {
     },
     /// Runs every test, or those whose names contain FILTER
     Test { filter: Option<String> },
+    /// Checks that the released API still holds, and that each feature compiles alone
+    Compat {
+        /// The crates to check [default: every published library with a stable API]
+        crates: Vec<String>,
+    },
     /// Writes the files in assets/ again
     Assets,
 }
 
-type Outcome = Result<(), Box<dyn std::error::Error>>;
+/// How a task or one of its steps ended. An error is a message for whoever ran the task.
+type Outcome<T = ()> = Result<T, Box<dyn std::error::Error>>;
 
 fn main() -> ExitCode {
-    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
+    let repository = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
     let outcome = match Task::parse() {
-        Task::Demo { arguments } => driver::ensure().and_then(|()| {
-            driver::ensure_window_libraries()?;
-            run(cargo()
-                .args(["run", "--release", "--example", "crowd", "--"])
-                .args(arguments))
-        }),
-        // In release, so that the demo and the tests share one build of Bevy.
-        Task::Test { filter } => driver::ensure().and_then(|()| {
-            let test = |kinds: &[&str]| {
-                run(cargo()
-                    .args(["test", "--release", "--workspace", "--no-fail-fast"])
-                    .args(kinds)
-                    .args(&filter))
-            };
-            test(&["--tests"]).and(test(&["--doc"]))
-        }),
-        Task::Assets => assets::write(&root.join("assets")),
+        Task::Demo { arguments } => run_demo(&arguments),
+        Task::Test { filter } => run_tests(filter.as_deref()),
+        Task::Compat { crates } => compat::check(&crates),
+        Task::Assets => assets::write(&repository.join("assets")),
     };
-    if let Err(error) = &outcome {
-        eprintln!("error: {error}");
-    }
-    ExitCode::from(u8::from(outcome.is_err()))
-}
-
-fn cargo() -> Command {
-    let mut cargo = Command::new(std::env::var_os("CARGO").unwrap_or_else(|| "cargo".into()));
-    // Some build scripts watch these, and would rebuild whenever xtask and plain cargo take turns.
-    for (name, _) in std::env::vars_os() {
-        if name.to_str().is_some_and(|name| {
-            name.starts_with("CARGO_PKG_") || name.starts_with("CARGO_MANIFEST_")
-        }) {
-            cargo.env_remove(name);
+    match outcome {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: {error}");
+            ExitCode::FAILURE
         }
     }
-    cargo
 }
 
-fn run(command: &mut Command) -> Outcome {
-    let program = command.get_program().display().to_string();
-    let status = command
-        .status()
-        .map_err(|error| format!("{program} cannot be run: {error}"))?;
-    if status.success() {
-        Ok(())
-    } else {
-        Err(format!("{program} ended with {status}").into())
-    }
+fn run_demo(arguments: &[String]) -> Outcome {
+    system::ensure_gpu_driver()?;
+    system::ensure_window_libraries()?;
+    run(cargo()
+        .args(["run", "--release", "--example", "crowd", "--"])
+        .args(arguments))
+}
+
+/// Runs the doc tests even if another test has failed, so that one run shows every failure.
+fn run_tests(filter: Option<&str>) -> Outcome {
+    system::ensure_gpu_driver()?;
+    let tests = cargo_test("--tests", filter);
+    let doc_tests = cargo_test("--doc", filter);
+    tests.and(doc_tests)
+}
+
+/// Tests in the release profile, so that the demo and the tests share one build of Bevy.
+fn cargo_test(target_flag: &str, filter: Option<&str>) -> Outcome {
+    run(cargo()
+        .args(["test", "--release", "--workspace", "--no-fail-fast"])
+        .arg(target_flag)
+        .args(filter))
 }
