@@ -1,4 +1,10 @@
-//! Why a command could not do its work.
+//! The reasons that a subcommand cannot do its work. `main` prints them and sets the exit status.
+
+use std::process::ExitCode;
+
+/// How a subcommand ended. `verify` returns `Ok` with a failing status when it has done its work
+/// and found a pose that is too far off.
+pub(crate) type Outcome = Result<ExitCode, Error>;
 
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum Error {
@@ -8,14 +14,20 @@ pub(crate) enum Error {
     Animation(#[from] throng_core::AnimationError),
     #[error(transparent)]
     Gpu(#[from] throng_gpu::GpuError),
-    #[error("{0}: its clips cannot be used: {1}")]
-    Clips(String, throng_core::BuildError),
+    /// The clips of `pose --clips` cannot be retargeted to the character.
+    #[error("{clip_file}: its clips cannot be used: {cause}")]
+    UnusableClips {
+        clip_file: String,
+        cause: throng_core::BuildError,
+    },
     #[error(
-        "{0} and {1} have no bone name in common, so the clips would move nothing. `throng inspect` lists each file's bones."
+        "{character_file} and {clip_file} have no bone name in common, so the clips would move \
+         nothing. `throng inspect` lists each file's bones."
     )]
-    NoCommonBones(String, String),
+    NoCommonBones {
+        character_file: String,
+        clip_file: String,
+    },
     #[error("the output cannot be written: {0}")]
     Output(#[from] std::io::Error),
 }
-
-pub(crate) type Outcome = Result<std::process::ExitCode, Error>;

@@ -1,17 +1,25 @@
-//! The `throng` command.
+//! The `throng` command, which reads glTF characters as `bevy_throng` does, but without Bevy.
+//!
+//! Each subcommand is a module with its `Arguments` and a `run` function. They share `source`,
+//! which loads the file, and `posing`, which evaluates poses. This file parses the command line
+//! and turns errors into exit statuses.
 
 mod error;
 mod inspect;
 mod pose;
+mod posing;
 mod source;
 mod verify;
 
-use std::io::Write;
+use std::io::{self, BufWriter, ErrorKind, Write};
 use std::process::ExitCode;
 
 use clap::Parser;
 
-use crate::error::Error;
+use crate::error::{Error, Outcome};
+
+/// The exit status for an [`Error`]. clap uses the same one for a bad argument.
+const ERROR_STATUS: u8 = 2;
 
 /// Poses, checks and describes glTF characters, as bevy_throng reads them.
 ///
@@ -29,22 +37,25 @@ enum Command {
 }
 
 fn main() -> ExitCode {
-    let command = Command::parse();
-    let mut out = std::io::BufWriter::new(std::io::stdout().lock());
-    let result = match command {
+    match run(Command::parse()) {
+        Ok(status) => status,
+        // A reader such as `head` closes the pipe once it has enough, which is no fault.
+        Err(Error::Output(error)) if error.kind() == ErrorKind::BrokenPipe => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: {error}");
+            ExitCode::from(ERROR_STATUS)
+        }
+    }
+}
+
+fn run(command: Command) -> Outcome {
+    let mut out = BufWriter::new(io::stdout().lock());
+    let outcome = match command {
         Command::Pose(arguments) => pose::run(&arguments, &mut out),
         Command::Inspect(arguments) => inspect::run(&arguments, &mut out),
         Command::Verify(arguments) => verify::run(&arguments, &mut out),
     };
-    match out.flush().map_err(Error::from).and(result) {
-        Ok(status) => status,
-        // Whoever was reading, such as `head`, has had enough.
-        Err(Error::Output(error)) if error.kind() == std::io::ErrorKind::BrokenPipe => {
-            ExitCode::SUCCESS
-        }
-        Err(error) => {
-            eprintln!("error: {error}");
-            ExitCode::from(2)
-        }
-    }
+    // Dropping the writer would flush it too, but would hide a failure to write.
+    out.flush()?;
+    outcome
 }

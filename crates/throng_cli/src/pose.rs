@@ -1,17 +1,22 @@
-//! `throng pose`
+//! `throng pose`: prints the matrices of a character's nodes at given times of a clip, as JSON.
+//!
+//! The output is keyed by the index of each node in the glTF file, not by the rig's own joint
+//! order, so that it can be compared with what another glTF reader computes.
 
 use std::collections::BTreeMap;
-use std::io::Write;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::Arc;
 
 use glam::Mat4;
 use serde::Serialize;
-use throng_core::{AnimationError, BoneLengths, ClipRef, Evaluator, Model, Program, Quantity};
+use throng_core::{AnimationError, BoneLengths, ClipId, ClipRef, Evaluator, Model, Quantity};
+use throng_gltf::ImportOptions;
 use throng_gpu::Headless;
 
 use crate::error::{Error, Outcome};
+use crate::posing::{joint_matrices, programs_at_times};
 use crate::source::Source;
 
 #[derive(clap::Args)]
@@ -50,14 +55,42 @@ enum Backend {
     Gpu,
 }
 
+impl Arguments {
+    /// The clip that was asked for, or `None` for the rest pose.
+    fn requested_clip(&self) -> Option<ClipRef> {
+        let by_name = self.clip.as_ref().map(ClipRef::from);
+        let by_index = self.clip_index.map(ClipRef::from);
+        by_name.or(by_index)
+    }
+
+    fn bone_lengths(&self) -> BoneLengths {
+        if self.keep_bone_lengths {
+            BoneLengths::Keep
+        } else {
+            BoneLengths::FromClip
+        }
+    }
+}
+
+/// The model to pose, and which of its clips to play.
+struct Selection {
+    model: Arc<Model>,
+    /// `None` stands for the rest pose.
+    clip: Option<ClipRef>,
+}
+
+/// The JSON that is printed.
 #[derive(Serialize)]
 struct Output {
+    /// One for each `--time`, in the order given.
     samples: Vec<Sample>,
 }
 
 #[derive(Serialize)]
 struct Sample {
+    /// In seconds, as it was given.
     time: f64,
+    /// Scene-space matrices in column-major order, by the node's index in the file.
     nodes: BTreeMap<usize, [f32; 16]>,
 }
 
@@ -65,105 +98,119 @@ pub(crate) fn run(arguments: &Arguments, out: &mut impl Write) -> Outcome {
     if arguments.time.iter().any(|time| !time.is_finite()) {
         return Err(AnimationError::NotFinite(Quantity::Time).into());
     }
-    let imported = arguments.source.load(false)?;
-    let wanted = arguments
-        .clip
-        .as_ref()
-        .map(ClipRef::from)
-        .or(arguments.clip_index.map(ClipRef::from));
-    let (model, clip) = match &arguments.clips {
-        Some(path) => borrow_clip(&imported.model, path, wanted, arguments)?,
-        None => (imported.model.clone(), wanted),
+
+    let imported = arguments.source.load()?;
+    let Selection { model, clip } = match &arguments.clips {
+        Some(clip_file) => retarget_clips(&imported.model, clip_file, arguments)?,
+        None => Selection {
+            model: imported.model.clone(),
+            clip: arguments.requested_clip(),
+        },
     };
     let clip = clip.map(|clip| model.clip_id(clip)).transpose()?;
-    let programs = arguments.time.iter().map(|&time| {
-        clip.map_or_else(
-            || Ok(Program::rest(&model)),
-            |clip| Program::clip(&model, clip, time as f32),
-        )
-    });
-    let programs = programs.collect::<Result<Vec<_>, _>>()?;
+    let poses = evaluate(&model, clip, &arguments.time, arguments.backend)?;
 
-    let poses: Vec<Vec<Mat4>> = match arguments.backend {
-        Backend::Cpu => {
-            let mut evaluator = Evaluator::default();
-            let joints = |program| {
-                let pose = evaluator.evaluate(program);
-                (0..imported.nodes.len())
-                    .map(|joint| pose.world_from_joint(joint).into())
-                    .collect()
-            };
-            programs.iter().map(joints).collect()
-        }
-        Backend::Gpu => {
-            let poses =
-                Headless::new()?.evaluate(programs.into_iter().map(|program| (&model, program)))?;
-            poses.into_iter().map(|pose| pose.joints).collect()
-        }
-    };
-    let samples = arguments
-        .time
-        .iter()
-        .zip(poses)
-        .map(|(&time, joints)| Sample {
-            time,
-            nodes: imported
-                .nodes
-                .iter()
-                .zip(joints)
-                .filter_map(|(node, matrix)| Some(((*node)?, matrix.to_cols_array())))
-                .collect(),
-        });
-    serde_json::to_writer(
-        &mut *out,
-        &Output {
-            samples: samples.collect(),
-        },
-    )
-    .map_err(std::io::Error::from)?;
+    let mut samples = Vec::new();
+    for (&time, joints) in arguments.time.iter().zip(&poses) {
+        let nodes = matrices_by_node(&imported.nodes, joints);
+        samples.push(Sample { time, nodes });
+    }
+    serde_json::to_writer(&mut *out, &Output { samples }).map_err(io::Error::from)?;
     writeln!(out)?;
     Ok(ExitCode::SUCCESS)
 }
 
-/// The model with the clips of `path`, and where `wanted`, a clip of that file, now is.
-fn borrow_clip(
-    model: &Model,
-    path: &Path,
-    wanted: Option<ClipRef>,
+/// Adds the clips of another file to the character, matching bones by name, and selects the
+/// requested clip among those.
+fn retarget_clips(
+    character: &Model,
+    clip_file: &Path,
     arguments: &Arguments,
-) -> Result<(Arc<Model>, Option<ClipRef>), Error> {
-    let mut options = throng_gltf::ImportOptions::default();
+) -> Result<Selection, Error> {
+    // Retargeting bakes the clips again, so this first bake keeps full precision.
+    let mut options = ImportOptions::default();
     options.error_bound = 0.0;
-    let source = throng_gltf::load(path, &options)?.model;
-    let index = wanted
-        .map(|clip| source.clip_id(clip))
-        .transpose()?
-        .map(|clip| model.clips().len() + clip.index());
-    let lengths = if arguments.keep_bone_lengths {
-        BoneLengths::Keep
-    } else {
-        BoneLengths::FromClip
+    let clip_model = throng_gltf::load(clip_file, &options)?.model;
+
+    // The retargeted model has the character's own clips first, and then the other file's.
+    let clip = match arguments.requested_clip() {
+        Some(requested) => {
+            let index_in_file = clip_model.clip_id(requested)?.index();
+            Some(ClipRef::from(character.clips().len() + index_in_file))
+        }
+        None => None,
     };
-    let borrowed = model
-        .with_clips_from(&source, lengths, arguments.source.error_bound)
-        .map_err(|error| Error::Clips(source.name().into(), error))?;
-    if borrowed.matched == 0 {
-        return Err(Error::NoCommonBones(
-            model.name().into(),
-            source.name().into(),
-        ));
+
+    let error_bound = arguments.source.error_bound;
+    let retargeted = character
+        .with_clips_from(&clip_model, arguments.bone_lengths(), error_bound)
+        .map_err(|cause| Error::UnusableClips {
+            clip_file: clip_model.name().into(),
+            cause,
+        })?;
+    if retargeted.matched == 0 {
+        return Err(Error::NoCommonBones {
+            character_file: character.name().into(),
+            clip_file: clip_model.name().into(),
+        });
     }
-    for (bones, has, lacks) in [
-        (&borrowed.missing_bones, &*source, model),
-        (&borrowed.undriven_bones, model, &*source),
-    ] {
-        if !bones.is_empty() {
-            eprintln!(
-                "warning: {} has bones that {} lacks: {bones:?}",
-                has.name(),
-                lacks.name()
-            );
+    warn_of_unmatched_bones(&retargeted.missing_bones, &clip_model, character);
+    warn_of_unmatched_bones(&retargeted.undriven_bones, character, &clip_model);
+
+    Ok(Selection {
+        model: Arc::new(retargeted.model),
+        clip,
+    })
+}
+
+fn warn_of_unmatched_bones(bones: &[String], present_in: &Model, absent_from: &Model) {
+    if !bones.is_empty() {
+        eprintln!(
+            "warning: {} has bones that {} lacks: {bones:?}",
+            present_in.name(),
+            absent_from.name()
+        );
+    }
+}
+
+/// For each time, the scene-space matrix of each joint.
+fn evaluate(
+    model: &Arc<Model>,
+    clip: Option<ClipId>,
+    times: &[f64],
+    backend: Backend,
+) -> Result<Vec<Vec<Mat4>>, Error> {
+    let times: Vec<f32> = times.iter().map(|&time| time as f32).collect();
+    let programs = programs_at_times(model, clip, &times)?;
+
+    match backend {
+        Backend::Cpu => {
+            let mut evaluator = Evaluator::default();
+            let mut poses = Vec::new();
+            for program in &programs {
+                let pose = evaluator.evaluate(program);
+                poses.push(joint_matrices(model.rig(), &pose));
+            }
+            Ok(poses)
+        }
+        Backend::Gpu => {
+            let mut gpu = Headless::new()?;
+            let poses = gpu.evaluate(programs.into_iter().map(|program| (model, program)))?;
+            Ok(poses.into_iter().map(|pose| pose.joints).collect())
         }
     }
-    Ok((Arc::new(borrowed.model), index.map(ClipRef::from)))
+}
+
+/// Keys each joint's matrix by its node in the file. A joint that has no node is left out.
+fn matrices_by_node(
+    node_of_joint: &[Option<usize>],
+    joints: &[Mat4],
+) -> BTreeMap<usize, [f32; 16]> {
+    let mut matrices = BTreeMap::new();
+    for (&node, matrix) in node_of_joint.iter().zip(joints) {
+        if let Some(node) = node {
+            matrices.insert(node, matrix.to_cols_array());
+        }
+    }
+    matrices
 }

@@ -1,4 +1,7 @@
-//! The arguments that say which file to read, and how.
+//! The arguments that every subcommand takes, which say what file to read and how.
+//!
+//! Loading a file also bakes its clips: it packs their keys into the form that both back ends play,
+//! as tightly as the error bound allows.
 
 use std::path::PathBuf;
 
@@ -14,27 +17,40 @@ pub(crate) struct Source {
     #[arg(long)]
     scene: Option<String>,
     /// The most that baking may move a vertex, as a fraction of the model's size; 0 keeps full precision
-    #[arg(long, default_value_t = throng_core::DEFAULT_ERROR_BOUND, value_parser = not_negative)]
+    #[arg(long, default_value_t = throng_core::DEFAULT_ERROR_BOUND, value_parser = parse_non_negative)]
     pub(crate) error_bound: f32,
 }
 
-pub(crate) fn not_negative(text: &str) -> Result<f32, &'static str> {
-    text.parse()
-        .ok()
-        .filter(|value: &f32| value.is_finite() && *value >= 0.0)
-        .ok_or("it must be a number, zero or more")
-}
-
 impl Source {
-    pub(crate) fn load(&self, keep_curves: bool) -> Result<Imported, Error> {
+    /// Imports the file and bakes its clips.
+    pub(crate) fn load(&self) -> Result<Imported, Error> {
+        Ok(throng_gltf::load(&self.file, &self.import_options())?)
+    }
+
+    /// Like [`Self::load`], but also keeps the file's own keys, in [`Imported::curves`].
+    pub(crate) fn load_with_curves(&self) -> Result<Imported, Error> {
+        let mut options = self.import_options();
+        options.keep_curves = true;
+        Ok(throng_gltf::load(&self.file, &options)?)
+    }
+
+    fn import_options(&self) -> ImportOptions {
         let mut options = ImportOptions::default();
         options.error_bound = self.error_bound;
-        options.keep_curves = keep_curves;
         if let Some(scene) = &self.scene {
-            options.scene = scene
-                .parse()
-                .map_or_else(|_| SceneChoice::Name(scene.clone()), SceneChoice::Index);
+            options.scene = match scene.parse() {
+                Ok(index) => SceneChoice::Index(index),
+                Err(_) => SceneChoice::Name(scene.clone()),
+            };
         }
-        Ok(throng_gltf::load(&self.file, &options)?)
+        options
+    }
+}
+
+/// Parses an error bound or a tolerance, which must be finite and at least zero.
+pub(crate) fn parse_non_negative(text: &str) -> Result<f32, &'static str> {
+    match text.parse::<f32>() {
+        Ok(value) if value.is_finite() && value >= 0.0 => Ok(value),
+        _ => Err("it must be a number, zero or more"),
     }
 }

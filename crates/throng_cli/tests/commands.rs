@@ -1,162 +1,161 @@
-//! The `throng` command, run as a user runs it.
+//! Runs the `throng` command as a user does, and checks its output and its exit status.
+//!
+//! The files are the project's assets, small generated ones (a `Limb` is a chain of joints), and
+//! the corpus: other people's files, each with poses that another glTF reader computed.
 
 use std::path::Path;
+use std::process::Command;
 
+use glam::Mat4;
 use serde_json::Value;
 use throng_testing::{Expected, Limb, Sample, Scratch, asset, corpus};
 
-/// The exit status, and all that was printed.
-fn throng(command: &str, file: &Path, arguments: &[&str]) -> (i32, String) {
-    let output = std::process::Command::new(env!("CARGO_BIN_EXE_throng"))
-        .arg(command)
+const SUCCESS: i32 = 0;
+const PAST_TOLERANCE: i32 = 1;
+const ERROR: i32 = 2;
+
+/// How one run of the command ended.
+#[derive(Debug)]
+struct Run {
+    status: i32,
+    stdout: String,
+    stderr: String,
+}
+
+fn throng(subcommand: &str, file: &Path, arguments: &[&str]) -> Run {
+    let output = Command::new(env!("CARGO_BIN_EXE_throng"))
+        .arg(subcommand)
         .arg(file)
         .args(arguments)
         .output()
         .unwrap();
-    let text = if output.status.code() == Some(2) {
-        output.stderr
-    } else {
-        output.stdout
-    };
-    (
-        output.status.code().unwrap(),
-        String::from_utf8(text).unwrap(),
-    )
+    Run {
+        status: output.status.code().unwrap(),
+        stdout: String::from_utf8(output.stdout).unwrap(),
+        stderr: String::from_utf8_lossy(&output.stderr).into_owned(),
+    }
 }
 
-fn pose(file: &Path, arguments: &[&str]) -> Vec<Sample> {
-    let (status, text) = throng("pose", file, arguments);
-    assert_eq!(status, 0, "{text}");
-    serde_json::from_value(serde_json::from_str::<Value>(&text).unwrap()["samples"].take()).unwrap()
+/// Runs `throng pose` on a back end, and returns the samples that it prints. It must succeed.
+fn pose(file: &Path, backend: &str, arguments: &[&str]) -> Vec<Sample> {
+    let arguments = [arguments, &["--backend", backend]].concat();
+    let run = throng("pose", file, &arguments);
+    assert_eq!(run.status, SUCCESS, "{run:?}");
+
+    let mut output: Value = serde_json::from_str(&run.stdout).unwrap();
+    serde_json::from_value(output["samples"].take()).unwrap()
+}
+
+/// For each sample of a limb with two joints, the cosine of the angle that its tip has turned
+/// about Z, in whole thousandths.
+fn tip_cosines(samples: &[Sample]) -> Vec<f32> {
+    const TIP_NODE: usize = 2;
+    let cosine_of = |sample: &Sample| {
+        let scene_from_tip = Mat4::from_cols_array(&sample.nodes[&TIP_NODE]);
+        (scene_from_tip.x_axis.x * 1e3).round()
+    };
+    samples.iter().map(cosine_of).collect()
 }
 
 #[test]
 fn pose_prints_each_time_on_either_back_end() {
+    // The clip `Bend` turns the tip by 2 radians in one second. The still limb has no clips.
     let folder = Scratch::default();
-    let (file, still) = (
-        folder.write("limb.glb", Limb::bending(2, 2.0).to_glb()),
-        folder.write("still.glb", Limb::still(2).to_glb()),
-    );
+    let bending = folder.write("limb.glb", Limb::bending(2, 2.0).to_glb());
+    let still = folder.write("still.glb", Limb::still(2).to_glb());
+
     for backend in ["cpu", "gpu"] {
-        let cosines = |samples: Vec<Sample>| {
-            samples
-                .iter()
-                .map(|sample| (sample.nodes[&2][0] * 1e3).round())
-                .collect::<Vec<_>>()
-        };
-        assert_eq!(
-            cosines(pose(
-                &file,
-                &["--clip", "Bend", "--time", "-1,0.5,7", "--backend", backend]
-            )),
-            [1000.0, 540.0, -416.0]
-        );
-        assert_eq!(
-            cosines(pose(&file, &["--time", "0.5", "--backend", backend])),
-            [1000.0]
-        );
-        assert_eq!(
-            cosines(pose(
-                &still,
-                &[
-                    "--clips",
-                    file.to_str().unwrap(),
-                    "--clip-index",
-                    "0",
-                    "--time",
-                    "0.5",
-                    "--backend",
-                    backend
-                ]
-            )),
-            [540.0]
-        );
+        // Times outside the clip hold its ends, so the angles are 0, 1 and 2 radians.
+        let played = pose(&bending, backend, &["--clip", "Bend", "--time", "-1,0.5,7"]);
+        assert_eq!(tip_cosines(&played), [1000.0, 540.0, -416.0]);
+
+        let at_rest = pose(&bending, backend, &["--time", "0.5"]);
+        assert_eq!(tip_cosines(&at_rest), [1000.0]);
+
+        let clip_file = bending.to_str().unwrap();
+        let arguments = ["--clips", clip_file, "--clip-index", "0", "--time", "0.5"];
+        let retargeted = pose(&still, backend, &arguments);
+        assert_eq!(tip_cosines(&retargeted), [540.0]);
     }
 }
 
 #[test]
 fn pose_matches_the_corpus() {
-    let Some(fox) = corpus().map(|corpus| corpus.join("khronos-fox/Fox.glb")) else {
+    // `corpus` prints that the test was skipped when there is no corpus.
+    let Some(corpus) = corpus() else {
         return;
     };
+    let fox = corpus.join("khronos-fox/Fox.glb");
     let expected = Expected::of(&fox);
     let sample = expected.samples.last().unwrap();
-    let printed = pose(
-        &fox,
-        &[
-            "--clip-index",
-            &sample.clip.unwrap().to_string(),
-            "--time",
-            &sample.time.to_string(),
-            "--backend",
-            "gpu",
-        ],
-    );
+
+    let clip_index = sample.clip.unwrap().to_string();
+    let time = sample.time.to_string();
+    let printed = pose(&fox, "gpu", &["--clip-index", &clip_index, "--time", &time]);
+
     expected.check(sample, &fox, |node| {
-        glam::Mat4::from_cols_array(&printed[0].nodes[&node])
+        Mat4::from_cols_array(&printed[0].nodes[&node])
     });
 }
 
 #[test]
 fn faults_exit_with_2_and_name_the_file_and_the_cause() {
+    let assert_fails = |file: &Path, clip: &str, message: &str| {
+        let run = throng("pose", file, &["--clip", clip]);
+        assert_eq!(run.status, ERROR, "{run:?}");
+        assert!(run.stderr.contains(message), "{run:?}");
+    };
     let folder = Scratch::default();
-    let cases = [
-        (
-            folder.path("gone.glb"),
-            "Idle",
-            "gone.glb: it cannot be read",
-        ),
-        (
-            folder.write("half.glb", &Limb::still(2).to_glb()[..99]),
-            "Idle",
-            "half.glb: it is not a whole glTF 2.0 file",
-        ),
-        (
-            asset("squire.glb"),
-            "Wlak",
-            r#"squire.glb has no clip "Wlak". Did you mean "Walk"?"#,
-        ),
-    ];
-    for (file, clip, message) in cases {
-        let (status, text) = throng("pose", &file, &["--clip", clip]);
-        assert!(status == 2 && text.contains(message), "{text}");
-    }
+
+    let missing = folder.path("gone.glb");
+    assert_fails(&missing, "Idle", "gone.glb: it cannot be read");
+
+    let cut_short = folder.write("half.glb", &Limb::still(2).to_glb()[..99]);
+    assert_fails(
+        &cut_short,
+        "Idle",
+        "half.glb: it is not a whole glTF 2.0 file",
+    );
+
+    let suggestion = r#"squire.glb has no clip "Wlak". Did you mean "Walk"?"#;
+    assert_fails(&asset("squire.glb"), "Wlak", suggestion);
 }
 
 #[test]
 fn verify_passes_a_good_file_and_fails_one_past_the_tolerance() {
-    assert_eq!(throng("verify", &asset("squire.glb"), &[]).0, 0);
-    let (status, text) = throng("verify", &asset("squire.glb"), &["--error-bound", "0.1"]);
-    assert!(status == 1 && text.contains("FAIL"), "{text}");
+    let squire = asset("squire.glb");
+
+    let good = throng("verify", &squire, &[]);
+    assert_eq!(good.status, SUCCESS, "{good:?}");
+
+    // This bound lets baking stray much further from the keys than the default tolerance allows.
+    let coarse = throng("verify", &squire, &["--error-bound", "0.1"]);
+    assert_eq!(coarse.status, PAST_TOLERANCE, "{coarse:?}");
+    assert!(coarse.stdout.contains("FAIL"), "{coarse:?}");
 }
 
 #[test]
-fn inspect_describes_a_file_and_keeps_its_names_as_text() {
-    let report: Value =
-        serde_json::from_str(&throng("inspect", &asset("squire.glb"), &["--json"]).1).unwrap();
-    let clip_bytes: u64 = report["clips"]
-        .as_array()
-        .unwrap()
-        .iter()
-        .map(|clip| clip["bytes"].as_u64().unwrap())
-        .sum();
-    assert_eq!(
-        (
-            &report["clip_bytes"],
-            &report["clips"][2]["name"],
-            &report["bones"][1]["parent"]
-        ),
-        (&clip_bytes.into(), &"Run".into(), &0.into())
-    );
-    let mut file = Limb::still(1);
-    file.json["nodes"][1]["name"] = "\u{1b}[2Jbone".into();
-    let (_, text) = throng(
-        "inspect",
-        &Scratch::default().write("odd.glb", file.to_glb()),
-        &[],
-    );
-    assert!(
-        text.contains(r#""\u{1b}[2Jbone""#) && !text.contains('\u{1b}'),
-        "{text}"
-    );
+fn inspect_describes_a_file_as_json() {
+    let run = throng("inspect", &asset("squire.glb"), &["--json"]);
+    let report: Value = serde_json::from_str(&run.stdout).unwrap();
+
+    let clips = report["clips"].as_array().unwrap();
+    let bytes_of = |clip: &Value| clip["bytes"].as_u64().unwrap();
+    let total_bytes: u64 = clips.iter().map(bytes_of).sum();
+    assert_eq!(report["clip_bytes"], total_bytes);
+    assert_eq!(clips[2]["name"], "Run");
+    assert_eq!(report["bones"][1]["parent"], 0);
+}
+
+#[test]
+fn inspect_escapes_control_characters_in_names() {
+    // Printed as it is, this name would clear the terminal.
+    let mut limb = Limb::still(1);
+    limb.json["nodes"][1]["name"] = "\u{1b}[2Jbone".into();
+    let folder = Scratch::default();
+    let file = folder.write("odd.glb", limb.to_glb());
+
+    let run = throng("inspect", &file, &[]);
+    assert!(run.stdout.contains(r#""\u{1b}[2Jbone""#), "{run:?}");
+    assert!(!run.stdout.contains('\u{1b}'), "{run:?}");
 }
