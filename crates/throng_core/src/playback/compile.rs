@@ -1,26 +1,15 @@
-//! Turns playback state into a [`Program`].
-
-use std::sync::Arc;
+//! Compiles a [`Playback`] to a [`Program`], which describes this moment's pose to a back end.
+//!
+//! The layers, or the graph that stands in for them, write the ops that sample and blend clips.
+//! Root motion then moves the model within the character, and steering comes last.
 
 use glam::Affine3A;
 
-use super::Playback;
-use super::entry::Entry;
-use super::layer::{Additive, LayerState};
-use super::ramp::Ramp;
+use super::layer::PosePurpose;
+use super::root_motion::RootMotionTracker;
+use super::state::{Extras, Playback};
 use crate::model::Model;
-use crate::program::{Action, Operand, PoseKind, Program};
-
-/// Which pose of the playback is wanted.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum View {
-    /// The one to show.
-    Whole,
-    /// The one that root motion is measured in, which leaves out additive layers.
-    Moving,
-    /// The same, with every clip at time 0.
-    Starting,
-}
+use crate::program::Program;
 
 impl Playback {
     /// Describes this moment's pose, for a character whose own space is at `world_from_character`.
@@ -32,150 +21,84 @@ impl Playback {
         Some(program)
     }
 
-    /// [`Self::program`] in place, for a rest program of the bound model. A program is large to move.
+    /// Does what [`Self::program`] does, in place, because a program is large to move. `program`
+    /// must be [`Program::rest`] of the bound model.
     #[inline]
     pub(crate) fn fill<'a>(&'a self, program: &mut Program<'a>, world_from_character: Affine3A) {
-        let model = program.model;
         program.world_from_model = world_from_character;
+
         // Most of a crowd plays one clip, and has no need of the walk over layers and fades.
-        if let (Some(_), Some(entry)) = (self.sole_clip(), &self.base.current) {
-            return push_mix(entry, entry.playhead.phase(), program);
+        if self.sole_clip().is_some()
+            && let Some(animation) = self.base_layer.playing_animation()
+        {
+            animation.push_clips(program, animation.playhead.phase());
+            return;
         }
-        self.push_ops(program, View::Whole);
-        if let Some(extras) = &self.extras {
-            if let Some(root) = &extras.root {
-                program.world_from_model =
-                    world_from_character * root.character_from_model(self, model);
-            }
-            if !extras.steers.is_empty() {
-                let world_from_model = program.world_from_model;
-                program.steering.extend(super::steering::compile(
-                    &extras.steers,
-                    model,
-                    world_from_model,
-                ));
-            }
+
+        self.push_ops(program, PosePurpose::Shown);
+        let Some(extras) = &self.extras else {
+            return;
+        };
+        if let Some(tracker) = &extras.root_motion {
+            let character_from_model = self.character_from_model(tracker, program.model);
+            program.world_from_model = world_from_character * character_from_model;
+        }
+        if !extras.steering.is_empty() {
+            extras.steering.push_to(program);
         }
     }
 
-    pub(super) fn compile<'a>(&'a self, model: &'a Model, view: View) -> Program<'a> {
+    /// The clip's index, if the pose is that one clip's and nothing else.
+    #[inline]
+    pub(crate) fn sole_clip(&self) -> Option<usize> {
+        let clip_index = self.base_layer.sole_clip()?;
+        if self.extras.as_deref().is_some_and(Extras::affect_pose) {
+            return None;
+        }
+        Some(clip_index)
+    }
+
+    /// A program of the blended clips alone: it is at the origin, and has no steering.
+    pub(super) fn blend_program<'a>(
+        &'a self,
+        model: &'a Model,
+        purpose: PosePurpose,
+    ) -> Program<'a> {
         let mut program = Program::rest(model);
-        self.push_ops(&mut program, view);
+        self.push_ops(&mut program, purpose);
         program
     }
 
     #[inline]
-    fn push_ops<'a>(&'a self, program: &mut Program<'a>, view: View) {
-        if let Some(ops) = self.graph() {
-            return super::graph::compile(ops, program);
+    fn push_ops<'a>(&'a self, program: &mut Program<'a>, purpose: PosePurpose) {
+        if let Some(graph) = self.graph() {
+            graph.push_to(program);
+            return;
         }
         for layer in self.layers() {
-            let (weight, mask) = (
-                layer.presence.value() * layer.weight(),
-                layer.mask_weights(),
-            );
-            let is_additive = layer.additive().is_some();
-            if weight == 0.0 || layer.current.is_none() || (is_additive && view != View::Whole) {
-                continue;
-            }
-            let hides_all_below = weight == 1.0 && mask.is_none() && !is_additive;
-            if hides_all_below {
-                program.ops.clear();
-            } else if program.ops.is_empty() {
-                program.push(Operand::Rest);
-            }
-            layer.push_entries(layer.entries(), program, view);
-            if !hides_all_below {
-                program.apply(
-                    if is_additive {
-                        Action::Add
-                    } else {
-                        Action::Blend
-                    },
-                    Operand::Top,
-                    weight,
-                    mask,
-                );
-            }
+            layer.push_to(program, purpose);
         }
+    }
+
+    /// The transform that takes the root motion out of this moment's pose.
+    fn character_from_model(&self, tracker: &RootMotionTracker, model: &Model) -> Affine3A {
+        let model_from_root = |purpose| {
+            self.blend_program(model, purpose)
+                .model_from_joint(tracker.joint())
+        };
+        let start = model_from_root(PosePurpose::RootMotionStart);
+        let now = model_from_root(PosePurpose::RootMotionNow);
+        tracker.character_from_model(start, now)
     }
 }
 
-impl LayerState {
-    /// Pushes one pose: the entries, each faded over those before it.
+impl Extras {
+    /// Whether any of them can move a joint from where the base layer puts it.
     #[inline]
-    fn push_entries<'a>(
-        &self,
-        entries: impl Iterator<Item = &'a Entry>,
-        program: &mut Program<'a>,
-        view: View,
-    ) {
-        for (index, entry) in entries.enumerate() {
-            self.push_entry(entry, program, view);
-            if index > 0 {
-                program.apply(Action::Blend, Operand::Top, entry.fade.value(), None);
-            }
-        }
-    }
-
-    #[inline]
-    fn push_entry<'a>(&self, entry: &'a Entry, program: &mut Program<'a>, view: View) {
-        if let Some(pose) = &entry.frozen {
-            return program.push(Operand::Frozen(pose));
-        }
-        push_mix(
-            entry,
-            if view == View::Starting {
-                0.0
-            } else {
-                entry.playhead.phase()
-            },
-            program,
-        );
-        let Some((reference, clip)) = self.additive() else {
-            return;
-        };
-        match reference {
-            Additive::FirstFrame => push_mix(entry, 0.0, program),
-            Additive::RestPose => program.push(Operand::Rest),
-            Additive::Clip(_, time) => program.push(Operand::clip(program.model, *clip, *time)),
-        }
-        program.apply(Action::Subtract, Operand::Top, 1.0, None);
-    }
-
-    /// Replaces the two oldest entries with the pose that they make now. However often fades are
-    /// interrupted, the program then stays short and the pose does not jump.
-    pub(super) fn freeze_oldest(&mut self, model: &Model) {
-        let mut program = Program::rest(model);
-        self.push_entries(self.fading[..2].iter(), &mut program, View::Whole);
-        let kind = match self.additive() {
-            Some(_) => PoseKind::Difference,
-            None => PoseKind::Absolute,
-        };
-        let pose = program.freeze(kind);
-        drop(program);
-        self.fading.remove(0);
-        self.fading[0].frozen = Some(Arc::new(pose));
-        self.fading[0].fade = Ramp::at(1.0);
-    }
-}
-
-#[inline]
-fn push_mix(entry: &Entry, phase: f64, program: &mut Program) {
-    let (model, mut so_far) = (program.model, 0.0);
-    for &(clip, weight) in &entry.mix {
-        let time = phase * f64::from(model.clips()[clip as usize].duration());
-        let action = if so_far == 0.0 {
-            Action::Push
-        } else {
-            Action::Blend
-        };
-        so_far += weight;
-        program.apply(
-            action,
-            Operand::clip(model, clip as usize, time as f32),
-            weight / so_far,
-            None,
-        );
+    fn affect_pose(&self) -> bool {
+        !self.upper_layers.is_empty()
+            || self.graph.is_some()
+            || self.root_motion.is_some()
+            || !self.steering.is_empty()
     }
 }

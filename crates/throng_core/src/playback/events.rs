@@ -1,83 +1,44 @@
-//! What playback has to tell the game.
+//! The named events that a game puts on clips, such as footsteps, and the notices that a clip
+//! makes as it plays.
+//!
+//! The clock finds what a step has passed: events, the end of a loop, the end of the clip. This
+//! module tells it where the events are, and turns what it finds into [`Notice`]s.
 
 use smol_str::SmolStr;
 
-use super::Playback;
-use super::playhead::Crossing;
-use super::retry::Retry;
-use crate::error::{AnimationError, Quantity};
-use crate::id::{ClipId, ClipRef};
+use super::clock::{Crossing, EventPhase};
+use super::layer::ClipProgress;
+use super::notice::Notice;
+use super::refusals::retain_bound;
+use crate::error::AnimationError;
+use crate::id::ClipRef;
 use crate::model::Model;
 
-/// Something that happened, waiting to be taken by [`Playback::drain_notices`].
-#[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub enum Notice {
-    /// A clip passed an event that [`Playback::add_event`] put on it.
-    #[non_exhaustive]
-    Event {
-        /// The layer that plays the clip.
-        layer: usize,
-        /// The clip.
-        clip: ClipId,
-        /// The event's name.
-        name: SmolStr,
-        /// The event's time in the clip, in seconds.
-        time: f32,
-    },
-    /// A clip looped, or came back to its start in ping-pong mode.
-    #[non_exhaustive]
-    Looped {
-        /// The layer that plays the clip.
-        layer: usize,
-        /// The clip.
-        clip: ClipId,
-    },
-    /// A clip that plays once reached its end.
-    #[non_exhaustive]
-    Finished {
-        /// The layer that plays the clip.
-        layer: usize,
-        /// The clip.
-        clip: ClipId,
-    },
-    /// A request was refused.
-    Refused(AnimationError),
-}
-
-impl Notice {
-    pub(super) fn of_crossing(
-        crossing: Crossing,
-        layer: usize,
-        clip: ClipId,
-        markers: &[Marker],
-    ) -> Self {
-        match crossing {
-            Crossing::Looped => Self::Looped { layer, clip },
-            Crossing::Finished => Self::Finished { layer, clip },
-            Crossing::Marker(marker) | Crossing::MarkerAfterLoop(marker) => {
-                let Marker { name, time, .. } = &markers[marker];
-                Self::Event {
-                    layer,
-                    clip,
-                    name: name.clone(),
-                    time: *time,
-                }
-            }
-        }
-    }
-}
-
+/// A named moment in a clip.
 #[derive(Clone, Debug)]
-pub(super) struct Marker {
+pub(super) struct ClipEvent {
     pub(super) clip: ClipRef,
+    /// Seconds into the clip. A time past the end means the end.
     pub(super) time: f32,
     pub(super) name: SmolStr,
-    pub(super) clip_index: usize,
-    pub(super) phase: f64,
+    /// The index of `clip` in the model. Zero until a model is bound.
+    clip_index: usize,
+    /// `time` as a fraction of the clip's duration, in 0..=1. Zero until a model is bound.
+    phase: f64,
 }
 
-impl Marker {
+impl ClipEvent {
+    pub(super) fn new(clip: ClipRef, time: f32, name: SmolStr) -> Self {
+        Self {
+            clip,
+            time,
+            name,
+            clip_index: 0,
+            phase: 0.0,
+        }
+    }
+
+    /// Finds the clip in `model`, and the event's place in that clip.
     pub(super) fn bind(&mut self, model: &Model) -> Result<(), AnimationError> {
         self.clip_index = model.clip_names.find(self.clip.key())?;
         let duration = model.clips()[self.clip_index].duration();
@@ -88,71 +49,86 @@ impl Marker {
         };
         Ok(())
     }
+
+    fn is_same_as(&self, other: &Self) -> bool {
+        self.clip == other.clip && self.time == other.time && self.name == other.name
+    }
 }
 
-impl Playback {
-    /// Puts an event on a clip, `time` seconds in; a time past the end means the end.
-    ///
-    /// It fires once each time this character's playback passes it, on whichever layer and in
-    /// either direction. Adding the same event again does nothing.
-    pub fn add_event(
-        &mut self,
-        clip: impl Into<ClipRef>,
-        time: f32,
-        name: impl AsRef<str>,
-    ) -> &mut Self {
-        let mut marker = Marker {
-            clip: clip.into(),
-            time,
-            name: name.as_ref().into(),
-            clip_index: 0,
-            phase: 0.0,
-        };
-        if let Some(Err(error)) = self.model.as_ref().map(|model| marker.bind(model)) {
-            self.refuse_for_now(error, Retry::Event(marker));
-            return self;
+/// One character's events, on all of its clips, in the order in which they were added.
+#[derive(Clone, Debug, Default)]
+pub(super) struct ClipEvents(Vec<ClipEvent>);
+
+impl ClipEvents {
+    pub(super) fn as_slice(&self) -> &[ClipEvent] {
+        &self.0
+    }
+
+    /// Adds an event, unless it is there already.
+    pub(super) fn add(&mut self, event: ClipEvent) {
+        let is_new = !self.0.iter().any(|existing| existing.is_same_as(&event));
+        if is_new {
+            self.0.push(event);
         }
-        self.attempt(|playback| {
-            Quantity::Time.not_negative(time)?;
-            let markers = &mut playback.extras_mut().markers;
-            if !markers.iter().any(|known| {
-                (&known.clip, known.time, &known.name) == (&marker.clip, time, &marker.name)
-            }) {
-                markers.push(marker);
-            }
-            Ok(())
-        })
     }
 
-    /// Takes every event with this name off every clip.
-    pub fn remove_event(&mut self, name: &str) -> &mut Self {
-        self.extras
-            .iter_mut()
-            .for_each(|extras| extras.markers.retain(|marker| marker.name != name));
-        self
+    /// Removes every event with this name.
+    pub(super) fn remove(&mut self, name: &str) {
+        self.0.retain(|event| event.name != name);
     }
 
-    /// Whether [`Self::drain_notices`] has anything to give.
-    #[inline]
-    pub fn has_notices(&self) -> bool {
-        !self.notices.is_empty()
+    /// Finds each event's clip in `model`. Events on clips that it lacks are dropped.
+    pub(super) fn bind(&mut self, model: &Model, errors: &mut Vec<AnimationError>) {
+        retain_bound(&mut self.0, errors, |event| event.bind(model));
     }
+}
 
-    /// Takes what has happened since the last call, oldest first within each layer.
-    ///
-    /// The Bevy plugin calls this for you, and turns notices into observer events.
-    pub fn drain_notices(&mut self) -> impl Iterator<Item = Notice> {
-        self.extras
-            .iter_mut()
-            .for_each(|extras| extras.retries.clear());
-        self.notices.drain(..)
+/// Adds a notice for each event and each end that the clip on `layer` has just passed, in order.
+#[inline]
+pub(super) fn report(
+    progress: &ClipProgress,
+    layer: usize,
+    events: &[ClipEvent],
+    model: &Model,
+    notices: &mut Vec<Notice>,
+) {
+    // Most steps pass nothing, and this finds that out without a search.
+    let has_events = events
+        .iter()
+        .any(|event| event.clip_index == progress.clip_index);
+    if has_events || progress.span.touches_an_end() {
+        report_crossings(progress, layer, events, model, notices);
     }
+}
 
-    /// Like [`Self::drain_notices`], but leaves refusals, for when another model is on its way.
-    /// A clip that was refused for its name is tried again when that model is bound.
-    #[doc(hidden)]
-    pub fn drain_crossings(&mut self) -> impl Iterator<Item = Notice> {
-        self.notices
-            .extract_if(.., |notice| !matches!(notice, Notice::Refused(_)))
-    }
+fn report_crossings(
+    progress: &ClipProgress,
+    layer: usize,
+    events: &[ClipEvent],
+    model: &Model,
+    notices: &mut Vec<Notice>,
+) {
+    let events_on_clip = events
+        .iter()
+        .enumerate()
+        .filter(|(_, event)| event.clip_index == progress.clip_index)
+        .map(|(index, event)| EventPhase {
+            index,
+            phase: event.phase,
+        });
+
+    progress.span.for_each_crossing(events_on_clip, |crossing| {
+        let clip = model.clip_at(progress.clip_index);
+        let notice = match crossing {
+            Crossing::Looped => Notice::Looped { layer, clip },
+            Crossing::Finished => Notice::Finished { layer, clip },
+            Crossing::Event(index) | Crossing::EventAfterLoop(index) => Notice::Event {
+                layer,
+                clip,
+                name: events[index].name.clone(),
+                time: events[index].time,
+            },
+        };
+        notices.push(notice);
+    });
 }

@@ -1,73 +1,63 @@
-//! Morph weights: those that clips give, and those set by hand.
+//! Morph target weights that the game sets by hand, in place of those that the clips give.
+//!
+//! They are kept by name and not by index, because several meshes of one model can each have a
+//! target with the same name, and an override holds them all.
 
 use smol_str::SmolStr;
 
-use super::Playback;
-use super::compile::View;
-use crate::error::{AnimationError, Item, Quantity};
+use super::refusals::retain_bound;
+use crate::error::{AnimationError, Item};
 use crate::model::Model;
 
-pub(super) fn check_name(model: &Model, name: &str) -> Result<(), AnimationError> {
-    let names = model.rig().morphs().iter().map(|morph| &*morph.name);
-    if names.clone().any(|known| known == name) {
-        Ok(())
-    } else {
-        Err(AnimationError::unknown_name(
-            model.name(),
-            Item::Morph,
-            name,
-            names,
-        ))
+#[derive(Clone, Debug)]
+pub(super) struct MorphOverride {
+    pub(super) name: SmolStr,
+    /// Any finite number. It is not clamped to 0..=1.
+    pub(super) weight: f32,
+}
+
+/// One character's overrides. There is at most one for each name.
+#[derive(Clone, Debug, Default)]
+pub(super) struct MorphOverrides(Vec<MorphOverride>);
+
+impl MorphOverrides {
+    pub(super) fn as_slice(&self) -> &[MorphOverride] {
+        &self.0
+    }
+
+    /// The weight that the targets with this name are held at, if they are.
+    pub(super) fn weight(&self, name: &str) -> Option<f32> {
+        let morph = self.0.iter().find(|morph| morph.name == name)?;
+        Some(morph.weight)
+    }
+
+    pub(super) fn set(&mut self, name: &str, weight: f32) {
+        self.remove(name);
+        self.0.push(MorphOverride {
+            name: name.into(),
+            weight,
+        });
+    }
+
+    pub(super) fn remove(&mut self, name: &str) {
+        self.0.retain(|morph| morph.name != name);
+    }
+
+    /// Drops the overrides of targets that `model` lacks.
+    pub(super) fn bind(&mut self, model: &Model, errors: &mut Vec<AnimationError>) {
+        retain_bound(&mut self.0, errors, |morph| {
+            check_morph_name(model, &morph.name)
+        });
     }
 }
 
-impl Playback {
-    /// Holds every morph target with this name at `weight`, whatever the clips say. The weight
-    /// may be outside 0..=1.
-    pub fn set_morph(&mut self, name: &str, weight: f32) -> &mut Self {
-        self.attempt(|playback| {
-            Quantity::Weight.finite(weight)?;
-            playback
-                .model
-                .iter()
-                .try_for_each(|model| check_name(model, name))?;
-            playback
-                .clear_morph(name)
-                .extras_mut()
-                .morphs
-                .push((SmolStr::from(name), weight));
-            Ok(())
-        })
+/// Checks that `model` has a morph target with this name.
+pub(super) fn check_morph_name(model: &Model, name: &str) -> Result<(), AnimationError> {
+    let morphs = model.rig().morphs();
+    if morphs.iter().any(|morph| morph.name == name) {
+        return Ok(());
     }
-
-    /// Gives a morph target back to the clips.
-    pub fn clear_morph(&mut self, name: &str) -> &mut Self {
-        self.extras
-            .iter_mut()
-            .for_each(|extras| extras.morphs.retain(|(known, _)| known != name));
-        self
-    }
-
-    /// The weight of each of [`Rig::morphs`](crate::Rig::morphs) now. Empty until a model is bound.
-    pub fn morph_weights(&self) -> impl Iterator<Item = f32> {
-        let by_hand = self
-            .extras
-            .as_ref()
-            .map_or(&[][..], |extras| &extras.morphs);
-        self.model
-            .iter()
-            .filter(|model| !model.rig().morphs().is_empty())
-            .flat_map(move |model| {
-                let program = self.compile(model, View::Whole);
-                model
-                    .rig()
-                    .morphs()
-                    .iter()
-                    .enumerate()
-                    .map(move |(index, morph)| {
-                        let held = by_hand.iter().find(|(name, _)| *name == morph.name);
-                        held.map_or_else(|| program.morph_weight(index), |&(_, weight)| weight)
-                    })
-            })
-    }
+    let names = morphs.iter().map(|morph| morph.name.as_str());
+    let error = AnimationError::unknown_name(model.name(), Item::Morph, name, names);
+    Err(error)
 }

@@ -1,0 +1,118 @@
+//! Moves a [`Playback`] on in time, and collects the notices and the root motion that this makes.
+//!
+//! The result must not depend on the frame rate. So a frame is cut into *steps*: one ends wherever
+//! a queued clip is due to start, and they are short while root motion comes from a blend.
+
+use std::iter;
+use std::time::Duration;
+
+use super::events::{self, ClipEvent};
+use super::layer::LayerState;
+use super::state::Playback;
+
+/// The length of a step while root motion comes from a blend. The weights are all but constant
+/// over so short a time, so the total motion hardly depends on the frame rate.
+const BLENDED_MOTION_STEP: Duration = Duration::from_millis(1);
+
+/// A frame that would need more such steps than this takes longer ones, which bounds its work.
+const MAX_BLENDED_MOTION_STEPS: u32 = 1 << 14;
+
+impl Playback {
+    /// Stops time for every layer and fade.
+    pub fn pause(&mut self) -> &mut Self {
+        self.paused = true;
+        self
+    }
+
+    /// Lets time run again.
+    pub fn resume(&mut self) -> &mut Self {
+        self.paused = false;
+        self
+    }
+
+    /// Whether time is stopped.
+    pub fn is_paused(&self) -> bool {
+        self.paused
+    }
+
+    /// Moves time on, unless it is paused or no model is bound.
+    ///
+    /// The pose and the events are the same for any way of cutting a span of time into calls.
+    #[inline]
+    pub fn advance(&mut self, time: Duration) {
+        let Some(model) = &self.model else {
+            return;
+        };
+        if self.paused || time.is_zero() {
+            return;
+        }
+
+        // Most of a crowd has one layer, no events and nothing queued, and needs only one step.
+        let is_plain = self.extras.is_none() && !self.base_layer.has_queued();
+        if is_plain {
+            self.base_layer.advance(time, model, |progress| {
+                events::report(&progress, 0, &[], model, &mut self.notices);
+            });
+        } else if self.graph().is_none() {
+            self.advance_in_steps(time);
+        }
+    }
+
+    fn advance_in_steps(&mut self, frame_time: Duration) {
+        let mut remaining = frame_time;
+        while !remaining.is_zero() {
+            let step = self.next_step(remaining, frame_time);
+            // Root motion looks ahead from where the clocks are, so it is measured first.
+            self.accumulate_root_motion(step);
+            self.advance_layers(step);
+            remaining -= step;
+        }
+    }
+
+    /// The length of the next step, when `remaining` is what is left of `frame_time`. It is zero
+    /// if a queued clip is due at once.
+    fn next_step(&self, remaining: Duration, frame_time: Duration) -> Duration {
+        let mut step = remaining;
+        for layer in self.layers() {
+            if let Some(wait) = layer.time_until_queued() {
+                step = step.min(wait);
+            }
+        }
+        if let Some(tracker) = self.active_root_motion()
+            && tracker.is_blended(self.layers())
+        {
+            let max_step = BLENDED_MOTION_STEP.max(frame_time / MAX_BLENDED_MOTION_STEPS);
+            step = step.min(max_step);
+        }
+        step
+    }
+
+    fn accumulate_root_motion(&mut self, step: Duration) {
+        let (Some(tracker), Some(model)) = (self.active_root_motion(), &self.model) else {
+            return;
+        };
+        let motion = tracker.measure_step(self.layers(), model, step);
+        if let Some(tracker) = &mut self.extras_mut().root_motion {
+            tracker.accumulate(motion);
+        }
+    }
+
+    fn advance_layers(&mut self, step: Duration) {
+        let Some(model) = &self.model else {
+            return;
+        };
+        let mut upper_layers: &mut [LayerState] = &mut [];
+        let mut clip_events: &[ClipEvent] = &[];
+        if let Some(extras) = &mut self.extras {
+            upper_layers = &mut extras.upper_layers;
+            clip_events = extras.events.as_slice();
+        }
+
+        let layers = iter::once(&mut self.base_layer).chain(upper_layers);
+        for (index, layer) in layers.enumerate() {
+            layer.advance(step, model, |progress| {
+                events::report(&progress, index, clip_events, model, &mut self.notices);
+            });
+        }
+    }
+}

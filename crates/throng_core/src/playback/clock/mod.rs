@@ -1,0 +1,18 @@
+//! The clock of one playing clip: where it is, and what it passes as it moves.
+//!
+//! Two measures of time are used here, and both count lengths of the clip:
+//!
+//! - A *position* does not wrap. It is 2.25 a quarter of the way through the third loop, and it
+//!   falls when the clip plays backwards.
+//! - A *phase* is the place in the clip that a position shows, in 0..=1.
+//!
+//! A [`Playhead`] keeps the position. Each step of it gives a [`Span`], in which the events and
+//! the ends of the clip that were passed can be found.
+
+mod mode;
+mod playhead;
+mod span;
+
+pub use mode::PlayMode;
+pub(super) use playhead::Playhead;
+pub(super) use span::{Crossing, EventPhase, Span};

@@ -1,0 +1,67 @@
+//! The methods of [`Playback`] that put events on clips, and that hand over its [`Notice`]s.
+
+use crate::error::Quantity;
+use crate::id::ClipRef;
+use crate::playback::events::ClipEvent;
+use crate::playback::notice::Notice;
+use crate::playback::retries::Retry;
+use crate::playback::state::Playback;
+
+impl Playback {
+    /// Puts an event on a clip, `time` seconds in; a time past the end means the end.
+    ///
+    /// It fires once each time this character's playback passes it, on whichever layer and in
+    /// either direction. Adding the same event again does nothing.
+    pub fn add_event(
+        &mut self,
+        clip: impl Into<ClipRef>,
+        time: f32,
+        name: impl AsRef<str>,
+    ) -> &mut Self {
+        let mut event = ClipEvent::new(clip.into(), time, name.as_ref().into());
+        if let Some(model) = &self.model
+            && let Err(error) = event.bind(model)
+        {
+            self.refuse_and_retry_later(error, Retry::AddEvent(event));
+            return self;
+        }
+        self.attempt(|playback| {
+            Quantity::Time.not_negative(time)?;
+            playback.extras_mut().events.add(event);
+            Ok(())
+        })
+    }
+
+    /// Takes every event with this name off every clip.
+    pub fn remove_event(&mut self, name: &str) -> &mut Self {
+        if let Some(extras) = &mut self.extras {
+            extras.events.remove(name);
+        }
+        self
+    }
+
+    /// Whether [`Self::drain_notices`] has anything to give.
+    #[inline]
+    pub fn has_notices(&self) -> bool {
+        !self.notices.is_empty()
+    }
+
+    /// Takes what has happened since the last call, oldest first within each layer.
+    ///
+    /// The Bevy plugin calls this for you, and turns notices into observer events.
+    pub fn drain_notices(&mut self) -> impl Iterator<Item = Notice> {
+        // Once the game has been told that a request was refused, it must not take effect later.
+        if let Some(extras) = &mut self.extras {
+            extras.retries.clear();
+        }
+        self.notices.drain(..)
+    }
+
+    /// Like [`Self::drain_notices`], but leaves refusals, for when another model is on its way.
+    /// A clip that was refused for its name is tried again when that model is bound.
+    #[doc(hidden)]
+    pub fn drain_crossings(&mut self) -> impl Iterator<Item = Notice> {
+        self.notices
+            .extract_if(.., |notice| !matches!(notice, Notice::Refused(_)))
+    }
+}

@@ -1,0 +1,13 @@
+//! Root motion: takes one bone's travel and turn out of the pose, and adds them up, so that the
+//! game can move the whole character by them.
+//!
+//! `settings` says which motion is taken, `motion` has the types that hold it, and `tracker`
+//! measures it in the layers.
+
+mod motion;
+mod settings;
+mod tracker;
+
+pub use motion::Motion;
+pub use settings::RootMotion;
+pub(super) use tracker::RootMotionTracker;

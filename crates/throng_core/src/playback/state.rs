@@ -1,0 +1,150 @@
+//! [`Playback`] itself: the parts that it is made of, and how the operations on it reach them.
+//!
+//! A crowd has one for each character, and goes through them all on every frame. So only what
+//! plain playback needs is stored inline, and the rest is in [`Extras`], behind a pointer.
+
+use std::iter;
+use std::sync::Arc;
+
+use super::events::ClipEvents;
+use super::graph_ops::GraphOps;
+use super::layer::LayerState;
+use super::morphs::MorphOverrides;
+use super::notice::Notice;
+use super::refusals::RecentRefusals;
+use super::retries::{Retries, Retry};
+use super::root_motion::RootMotionTracker;
+use super::steering::SteeredBones;
+use crate::error::AnimationError;
+use crate::limits::MAX_LAYERS;
+use crate::model::Model;
+
+/// The animation state of one character.
+///
+/// Anything can be asked of it before its model is known: names are looked up when the model is
+/// bound, and time starts then. A request that is wrong changes nothing, and is reported as a
+/// [`Notice::Refused`]. A clone is a full snapshot, which can be assigned back to roll time back.
+///
+/// Methods that do not name a layer act on layer 0.
+#[derive(Clone, Debug, Default)]
+pub struct Playback {
+    /// `None` until a model is bound.
+    pub(super) model: Option<Arc<Model>>,
+    /// Layer 0.
+    pub(super) base_layer: LayerState,
+    /// `None` until one of its parts is first needed.
+    pub(super) extras: Option<Box<Extras>>,
+    pub(super) paused: bool,
+    /// What has happened since the game last drained them.
+    pub(super) notices: Vec<Notice>,
+}
+
+/// The parts that most characters in a crowd never use. They share one allocation, so that a
+/// single check tells that a character has none of them.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Extras {
+    /// Layers 1 and up, as far as the highest that has been used.
+    pub(super) upper_layers: Vec<LayerState>,
+    /// While this is set, it is shown in place of all layers, and they do not advance.
+    pub(super) graph: Option<GraphOps>,
+    pub(super) events: ClipEvents,
+    /// `None` while root motion is off.
+    pub(super) root_motion: Option<RootMotionTracker>,
+    pub(super) morphs: MorphOverrides,
+    pub(super) steering: SteeredBones,
+    pub(super) refusals: RecentRefusals,
+    pub(super) retries: Retries,
+}
+
+impl Playback {
+    /// The extras, which are allocated if this is their first use.
+    pub(super) fn extras_mut(&mut self) -> &mut Extras {
+        self.extras.get_or_insert_default()
+    }
+
+    /// Every layer in use, from the base layer up.
+    #[inline]
+    pub(super) fn layers(&self) -> impl Iterator<Item = &LayerState> {
+        let upper_layers: &[LayerState] = match &self.extras {
+            Some(extras) => &extras.upper_layers,
+            None => &[],
+        };
+        iter::once(&self.base_layer).chain(upper_layers)
+    }
+
+    /// The graph that is shown in place of the layers, if there is one.
+    #[inline]
+    pub(super) fn graph(&self) -> Option<&GraphOps> {
+        self.extras.as_ref()?.graph.as_ref()
+    }
+
+    /// The state of root motion, if it is on. It counts as off while a graph plays, because it
+    /// is measured from the layers.
+    #[inline]
+    pub(super) fn active_root_motion(&self) -> Option<&RootMotionTracker> {
+        let extras = self.extras.as_ref()?;
+        match extras.graph {
+            Some(_) => None,
+            None => extras.root_motion.as_ref(),
+        }
+    }
+
+    pub(super) fn is_bound_to(&self, model: &Arc<Model>) -> bool {
+        self.model
+            .as_ref()
+            .is_some_and(|bound| Arc::ptr_eq(bound, model))
+    }
+
+    /// Runs `change` on a layer, and refuses the request if it fails. If the layer is new, it and
+    /// those below it are created first. `change` is also given the model, if one is bound.
+    pub(super) fn change_layer(
+        &mut self,
+        index: usize,
+        change: impl FnOnce(&mut LayerState, Option<&Model>) -> Result<(), AnimationError>,
+    ) {
+        self.attempt(|playback| {
+            let layer = match index {
+                0 => &mut playback.base_layer,
+                1..MAX_LAYERS => {
+                    let upper_layers = &mut playback.extras.get_or_insert_default().upper_layers;
+                    if upper_layers.len() < index {
+                        upper_layers.resize_with(index, LayerState::default);
+                    }
+                    &mut upper_layers[index - 1]
+                }
+                _ => return Err(AnimationError::NoSuchLayer(index)),
+            };
+            change(layer, playback.model.as_deref())
+        });
+    }
+
+    /// Runs `change`, and refuses the request if it fails. Nothing is undone, so `change` must
+    /// make its checks before it writes.
+    pub(super) fn attempt(
+        &mut self,
+        change: impl FnOnce(&mut Self) -> Result<(), AnimationError>,
+    ) -> &mut Self {
+        if let Err(error) = change(self) {
+            self.refuse(error);
+        }
+        self
+    }
+
+    /// Tells the game that a request was refused, unless it has lately been told the same.
+    pub(super) fn refuse(&mut self, error: AnimationError) {
+        let refusals = &mut self.extras_mut().refusals;
+        if !refusals.contains(&error) {
+            refusals.remember(error.clone());
+            self.notices.push(Notice::Refused(error));
+        }
+    }
+
+    /// Like [`Self::refuse`]. If the fault is a clip that the model lacks, it also keeps the
+    /// request, to try it again on the next model that is bound.
+    pub(super) fn refuse_and_retry_later(&mut self, error: AnimationError, retry: Retry) {
+        if error.is_unknown_clip() {
+            self.extras_mut().retries.push(retry);
+        }
+        self.refuse(error);
+    }
+}
