@@ -1,0 +1,12 @@
+//! Tests of playback through the public API, with a module for each topic. They share one binary,
+//! so that they are linked only once.
+
+mod blending;
+mod clocks;
+mod events;
+mod fixtures;
+mod frame_rate;
+mod names;
+mod refusals;
+mod root_motion;
+mod saving;
