@@ -1,63 +1,76 @@
 #![doc = include_str!("../GUIDE.md")]
 
-mod advance;
-mod animator;
-mod asset;
-mod bones;
-mod character;
-mod cull;
-mod detail;
-mod error;
-mod events;
-mod frame;
-#[cfg(feature = "gizmos")]
-mod gizmos;
-mod loading;
-mod parts;
-#[cfg(feature = "animation_player")]
-mod player;
-mod plugin;
-mod profile;
+// Small tools that any folder may use.
+mod log_once;
 mod reflected;
-mod render;
 mod schedule;
 mod slots;
-mod touched;
-mod verify;
+mod weak_key;
 
-pub use animator::Animator;
-pub use asset::{CharacterAsset, CharacterLoaderSettings, GltfCharacters};
-pub use bones::{
-    AttachedTo, Attachments, BoneError, BoneOffset, BoneReadback, Bones, Prop, TrackedBones,
-};
-pub use character::{AnimationBackend, Character, DefaultBackend};
-pub use detail::{DetailSettings, FullDetail};
-pub use error::CharacterError;
-pub use events::{
-    CharacterFailed, CharacterReady, ClipEvent, ClipFinished, ClipLooped, RequestRefused,
-};
-#[cfg(feature = "gizmos")]
-pub use gizmos::{ShowSkeleton, ThrongGizmoPlugin, ThrongGizmos};
-pub use parts::{CharacterMaterial, CharacterPart, HiddenParts};
+// The folders, each a small plugin. One imports only from those above it in this list.
+mod timing;
+
+mod asset;
+
+mod character;
+
+mod playback;
+
+mod pose;
+
+mod mesh;
+
 #[cfg(feature = "animation_player")]
-pub use player::{KeepJoint, ThrongScene};
-pub use plugin::ThrongPlugin;
-pub use profile::{
-    CaptureFrames, ModelCost, ProfileSettings, RecordTrace, ThrongStats, TraceFinished,
+mod scene;
+
+mod render;
+
+mod diagnostics;
+
+mod plugin;
+
+pub use asset::{CharacterAsset, CharacterLoaderSettings, GltfCharacters};
+pub use character::{
+    Animator, Character, CharacterError, CharacterFailed, CharacterReady, RequestRefused,
+};
+pub use diagnostics::{
+    BoneErrors, CaptureFrames, Finding, ModelCost, RecordTrace, ThrongStats, TraceFinished, Verify,
     enable_gpu_markers,
 };
+#[cfg(feature = "gizmos")]
+pub use diagnostics::{ShowSkeleton, ThrongGizmoPlugin, ThrongGizmos};
 #[cfg(feature = "overlay")]
-pub use profile::{ThrongOverlay, ThrongOverlayPlugin};
+pub use diagnostics::{ThrongOverlay, ThrongOverlayPlugin};
+pub use mesh::{CharacterMaterial, CharacterPart, DetailSettings, FullDetail, HiddenParts, Prop};
+pub use playback::{ClipEvent, ClipFinished, ClipLooped};
+pub use plugin::ThrongPlugin;
+pub use pose::{
+    AnimationBackend, AttachedTo, Attachments, BoneError, BoneOffset, BoneReadback, Bones,
+    DefaultBackend, TrackedBones,
+};
 pub use render::TrackedBoneBuffer;
+#[cfg(feature = "animation_player")]
+pub use scene::{KeepJoint, ThrongScene};
 pub use schedule::{ThrongRenderSystems, ThrongSystems};
+pub use timing::ProfileSettings;
+
+// Every type of the other crates that a public signature names, so that a game needs only this one.
+pub use smol_str::SmolStr;
 pub use throng_core::{
-    Additive, AnimationError, BlendSpace, BoneId, BoneLengths, BoneRef, ClipId, ClipRef, Easing,
-    Item, Layer, LayerState, MAX_LAYERS, Mask, Model, Motion, Play, PlayMode, Playable, Playback,
-    Quantity, RootMotion, Steer,
+    Additive, AnimationError, Bind, BlendSpace, BoneId, BoneLengths, BoneRef, Bounds, BuildError,
+    Clip, ClipId, ClipRef, Easing, Item, Joint, Layer, LayerState, MAX_LAYERS, Mask, Model, Morph,
+    Motion, Notice, Play, PlayMode, Playable, Playback, Program, Quantity, Retargeted, Rig,
+    RootMotion, Steer, Trs,
 };
 pub use throng_gltf::SceneChoice;
 pub use throng_gpu::Stage;
-pub use verify::{BoneErrors, Finding, Verify};
+
+/// The keys that [`Clip::bake`] makes a clip from.
+///
+/// They have a module of their own because Bevy's prelude has a `Curve` too.
+pub mod curves {
+    pub use throng_core::{ClipCurves, Curve, Interpolation, JointCurves, Keyable};
+}
 
 /// What most games use. None of it clashes with Bevy's prelude.
 pub mod prelude {

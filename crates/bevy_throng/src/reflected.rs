@@ -1,23 +1,26 @@
-//! Lets types of `throng_core`, which knows nothing of Bevy, be fields of reflected components.
+//! Wrappers that let types of `throng_core`, which knows nothing of Bevy, be fields of reflected
+//! components. Each has the name of the type that it wraps, and is saved as that type is.
 
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
-macro_rules! reflected {
-    ($($name:ident),*) => {$(
+macro_rules! wrap_for_reflection {
+    ($name:ident) => {
         #[derive(Clone, Debug, Deref, DerefMut, Reflect, Serialize, Deserialize)]
         #[reflect(opaque, Clone, Debug, Serialize, Deserialize)]
         #[serde(transparent)]
         #[type_path = "bevy_throng"]
         pub(crate) struct $name(pub(crate) throng_core::$name);
-    )*};
+    };
 }
 
-reflected!(Playback, BoneRef, BoneLengths);
+wrap_for_reflection!(Playback);
+wrap_for_reflection!(BoneRef);
+wrap_for_reflection!(BoneLengths);
 
-/// A relationship's other fields must have a default.
+/// `AttachedTo` is a relationship, and Bevy asks a default of a relationship's other fields.
 impl Default for BoneRef {
     fn default() -> Self {
-        Self(0.into())
+        Self(throng_core::BoneRef::Index(0))
     }
 }

@@ -1,5 +1,16 @@
 //! The plugin's place in a frame.
+//!
+//! Games order their systems against [`ThrongSystems`] and [`ThrongRenderSystems`]. The private
+//! sets here divide those further. Each folder of this crate puts its systems into these sets, so
+//! that no folder needs to name a system of another.
 
+use bevy::app::AnimationSystems;
+use bevy::asset::{AssetEventSystems, AssetTrackingSystems};
+use bevy::camera::CameraUpdateSystems;
+use bevy::camera::visibility::VisibilitySystems;
+use bevy::ecs::batching::BatchingStrategy;
+use bevy::mesh::mark_3d_meshes_as_changed_if_their_assets_changed;
+use bevy::pbr::wireframe::check_wireframe_entities_needing_specialization;
 use bevy::prelude::*;
 
 /// The plugin's systems in the main world, in the order in which they run.
@@ -36,8 +47,131 @@ pub enum ThrongRenderSystems {
     Readback,
 }
 
-/// For passes that spend tens of nanoseconds on a character, where waking a thread for a few
-/// dozen of them costs more than it saves.
-pub(crate) fn light_work() -> bevy::ecs::batching::BatchingStrategy {
-    bevy::ecs::batching::BatchingStrategy::new().min_batch_size(256)
+/// The steps of [`ThrongSystems::Advance`], in order.
+#[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum AdvanceSystems {
+    /// Takes in what the render world has reported since the last frame.
+    ReceiveFeedback,
+    /// Gives each character the tracked bones that have come back from the GPU.
+    DeliverBones,
+    /// Moves clocks on, applies root motion and triggers clip events.
+    Clocks,
+}
+
+/// The steps of [`ThrongSystems::Prepare`], in order.
+#[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum PrepareSystems {
+    /// Turns the glTF scenes that have a `ThrongScene` into characters.
+    TakeOverScenes,
+    /// Hands characters that have lost their `AnimationPlayer` back to their `Animator`.
+    ReleasePlayers,
+    /// Gives each character its model, once its files have loaded.
+    Load,
+    /// Copies what each `AnimationPlayer` is playing to its character.
+    FollowPlayers,
+    /// Gives back to Bevy the scenes that the plugin cannot animate.
+    RestoreScenes,
+    /// Binds animators to new models, and delivers what the game's requests have caused.
+    Flush,
+    /// Spawns, changes and despawns mesh entities.
+    Meshes,
+    /// Triggers `CharacterReady`, whose observers can then find the mesh entities.
+    Ready,
+}
+
+/// The steps of [`ThrongSystems::Attach`], in order.
+#[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum AttachSystems {
+    /// Moves the joint entities that a `ThrongScene` keeps. A character may be a child of one.
+    SceneJoints,
+    /// Moves the entities that are attached to bones, and looks up tracked bones.
+    Attachments,
+}
+
+/// The steps of [`ThrongSystems::Evaluate`], in order.
+#[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum EvaluateSystems {
+    /// Each way of drawing says which of its characters are visible.
+    MarkVisible,
+    /// Lists the poses for the GPU, and evaluates those for the CPU.
+    Pose,
+    /// Adds the extra poses that `Verify` checks the GPU with.
+    Probe,
+    /// Hands the frame to the render world.
+    SendFrame,
+}
+
+/// Orders the main world's sets among themselves and against Bevy's.
+pub(crate) fn plugin(app: &mut App) {
+    order_public_sets(app);
+    order_private_sets(app);
+}
+
+fn order_public_sets(app: &mut App) {
+    use ThrongSystems::{Advance, Attach, Cull, Evaluate, Prepare, Steer};
+
+    app.configure_sets(PreUpdate, Advance.after(AssetTrackingSystems));
+    app.configure_sets(
+        PostUpdate,
+        (
+            (Prepare, Steer, Attach, Cull, Evaluate).chain(),
+            // Meshes that are made here must reach the renderer in the same frame.
+            Prepare.after(AnimationSystems).before(AssetEventSystems),
+            Attach.before(TransformSystems::Propagate),
+            Cull.after(TransformSystems::Propagate)
+                .after(CameraUpdateSystems)
+                .before(VisibilitySystems::CalculateBounds),
+            // A change of LOD swaps the mesh, which must happen before Bevy looks for the entities
+            // that need another pipeline.
+            Cull.before(mark_3d_meshes_as_changed_if_their_assets_changed)
+                .before(check_wireframe_entities_needing_specialization),
+            Evaluate.after(VisibilitySystems::MarkNewlyHiddenEntitiesInvisible),
+        ),
+    );
+}
+
+fn order_private_sets(app: &mut App) {
+    let advance = (
+        AdvanceSystems::ReceiveFeedback,
+        AdvanceSystems::DeliverBones,
+        AdvanceSystems::Clocks,
+    );
+    let prepare = (
+        PrepareSystems::TakeOverScenes,
+        PrepareSystems::ReleasePlayers,
+        PrepareSystems::Load,
+        PrepareSystems::FollowPlayers,
+        PrepareSystems::RestoreScenes,
+        PrepareSystems::Flush,
+        PrepareSystems::Meshes,
+        PrepareSystems::Ready,
+    );
+    let attach = (AttachSystems::SceneJoints, AttachSystems::Attachments);
+    let evaluate = (
+        EvaluateSystems::MarkVisible,
+        EvaluateSystems::Pose,
+        EvaluateSystems::Probe,
+        EvaluateSystems::SendFrame,
+    );
+    app.configure_sets(PreUpdate, advance.chain().in_set(ThrongSystems::Advance));
+    app.configure_sets(
+        PostUpdate,
+        (
+            prepare.chain().in_set(ThrongSystems::Prepare),
+            attach.chain().in_set(ThrongSystems::Attach),
+            evaluate.chain().in_set(ThrongSystems::Evaluate),
+        ),
+    );
+}
+
+/// How to share out a parallel pass that spends tens of nanoseconds on each character. Waking a
+/// thread for only a few dozen of them would cost more than it saves.
+pub(crate) fn large_batches() -> BatchingStrategy {
+    BatchingStrategy::new().min_batch_size(256)
+}
+
+/// Whether the app draws 3D meshes at all. A server does not.
+pub(crate) fn has_renderer(app: &App) -> bool {
+    let has_render_world = app.get_sub_app(bevy::render::RenderApp).is_some();
+    has_render_world && app.is_plugin_added::<bevy::pbr::PbrPlugin>()
 }

@@ -1,18 +1,21 @@
-//! Makes characters from files that Bevy's own loader has been given.
+//! Makes a [`CharacterAsset`] from a file that Bevy's own glTF loader has been given.
+//!
+//! Bevy's clips can be sampled but do not show their keys, so the file is read a second time. Only
+//! the materials are taken from Bevy's asset.
 
+use std::io;
 use std::sync::Arc;
 
-use bevy::asset::io::ErasedAssetReader;
-use bevy::asset::{AssetPath, AssetServerMode, UntypedAssetId};
+use bevy::asset::{AssetPath, UntypedAssetId, WaitForAssetError};
 use bevy::gltf::Gltf;
 use bevy::prelude::*;
 use bevy::tasks::IoTaskPool;
-use throng_gltf::{Cause, Document, ImportError};
+use throng_gltf::{Document, ImportError};
 
-use super::loader::{
-    CharacterLoaderSettings, buffer_path, import, material_label, unreadable_buffer,
-};
-use super::{CharacterAsset, Environment};
+use super::character_asset::CharacterAsset;
+use super::import::{Importer, material_label};
+use super::reader::{buffer_path, read_file, unreadable_buffer, unreadable_file};
+use super::settings::CharacterLoaderSettings;
 
 /// Makes a [`CharacterAsset`] from a `Handle<Gltf>`. This is the way in for projects whose `.meta`
 /// files, or processed assets, give every glTF file to Bevy's own loader. Its handles have no path,
@@ -29,25 +32,26 @@ use super::{CharacterAsset, Environment};
 #[derive(Resource)]
 pub struct GltfCharacters {
     server: AssetServer,
-    environment: Environment,
-    made: Vec<Made>,
+    importer: Importer,
+    conversions: Vec<Conversion>,
 }
 
-struct Made {
-    /// The `Gltf` or one of its scenes. It keeps the materials loaded, and the file watched.
+/// A character asset, and what it was made from. It is kept until the asset's last handle goes.
+struct Conversion {
+    /// The `Gltf` or one of its scenes. The handle keeps the materials loaded and the file watched.
     source: UntypedHandle,
     settings: CharacterLoaderSettings,
     character: AssetId<CharacterAsset>,
-    /// What will replace it, after the file has changed.
-    reloading: Option<Handle<CharacterAsset>>,
+    /// After the file has changed: the asset that is being made to replace `character`.
+    replacement: Option<Handle<CharacterAsset>>,
 }
 
 impl GltfCharacters {
-    pub(super) fn new(server: &AssetServer, environment: Environment) -> Self {
+    pub(super) fn new(server: &AssetServer, importer: Importer) -> Self {
         Self {
             server: server.clone(),
-            environment,
-            made: Vec::new(),
+            importer,
+            conversions: Vec::new(),
         }
     }
 
@@ -63,172 +67,139 @@ impl GltfCharacters {
         gltf: &Handle<Gltf>,
         settings: CharacterLoaderSettings,
     ) -> Handle<CharacterAsset> {
-        self.made_from(gltf.clone().untyped(), settings)
+        self.get_from_source(gltf.clone().untyped(), settings)
     }
 
-    /// `source` may be a scene. Asking for its `Gltf` would load the file again if the game has not
-    /// kept that, and Bevy would then respawn every scene of it.
-    pub(crate) fn made_from(
+    /// Like [`Self::get_with_settings`], for a `source` that is a `Gltf` or one of its scenes.
+    ///
+    /// A caller that has only a scene must not ask for its `Gltf`. If the game has not kept that,
+    /// Bevy would load the file again and respawn every scene of it.
+    pub(crate) fn get_from_source(
         &mut self,
         source: UntypedHandle,
         settings: CharacterLoaderSettings,
     ) -> Handle<CharacterAsset> {
-        let mut known = self
-            .made
+        let existing = self
+            .conversions
             .iter()
-            .filter(|made| made.source == source && made.settings == settings);
-        known
-            .find_map(|made| self.server.get_id_handle(made.character))
-            .unwrap_or_else(|| {
-                let character = start(&self.server, &source, &settings, self.environment);
-                self.made.push(Made {
-                    source,
-                    settings,
-                    character: character.id(),
-                    reloading: None,
-                });
-                character
-            })
+            .filter(|conversion| conversion.source == source && conversion.settings == settings)
+            .find_map(|conversion| self.server.get_id_handle(conversion.character));
+        if let Some(character) = existing {
+            return character;
+        }
+
+        let character = start_converting(&self.server, &self.importer, &source, &settings);
+        self.conversions.push(Conversion {
+            source,
+            settings,
+            character: character.id(),
+            replacement: None,
+        });
+        character
     }
 
-    /// The file that a character was made from.
-    pub(crate) fn path(&self, character: AssetId<CharacterAsset>) -> Option<&AssetPath<'static>> {
-        self.made
-            .iter()
-            .find(|made| made.character == character)?
-            .source
-            .path()
+    /// The path of the file that a character was made from.
+    pub(crate) fn source_path(
+        &self,
+        character: AssetId<CharacterAsset>,
+    ) -> Option<&AssetPath<'static>> {
+        let mut conversions = self.conversions.iter();
+        let conversion = conversions.find(|conversion| conversion.character == character)?;
+        conversion.source.path()
     }
 }
 
-fn start(
+fn start_converting(
     server: &AssetServer,
+    importer: &Importer,
     source: &UntypedHandle,
     settings: &CharacterLoaderSettings,
-    environment: Environment,
 ) -> Handle<CharacterAsset> {
-    // On the web a read is not `Send`, which `add_async` asks for, but the task that holds it is.
-    server.add_async(IoTaskPool::get().spawn(convert(
+    let conversion = convert(
         server.clone(),
+        importer.clone(),
         source.clone(),
         settings.clone(),
-        environment,
-    )))
+    );
+    // `add_async` needs a future that is `Send`. On the web a file read is not, but a task is.
+    let task = IoTaskPool::get().spawn(conversion);
+    server.add_async(task)
 }
 
-/// Bevy's curves give samples but no keys, so the file is read again.
 async fn convert(
     server: AssetServer,
+    importer: Importer,
     source: UntypedHandle,
     settings: CharacterLoaderSettings,
-    environment: Environment,
 ) -> Result<CharacterAsset, ImportError> {
-    let unreadable = |file: String, error| ImportError::new(file, Cause::Unreadable(error));
-    let path = &source
-        .path()
-        .map(|path| path.without_label().into_owned())
-        .ok_or_else(|| {
-            unreadable(
-                source.id().to_string(),
-                std::io::Error::other("this Gltf was not loaded from a file"),
-            )
-        })?;
-    let bytes = read(&server, path)
-        .await
-        .map_err(|error| unreadable(path.to_string(), error))?;
+    let Some(path) = source.path() else {
+        let error = io::Error::other("this Gltf was not loaded from a file");
+        return Err(unreadable_file(source.id(), error));
+    };
+    let path = path.without_label().into_owned();
+    let result = read_file(&server, &path).await;
+    let bytes = result.map_err(|error| unreadable_file(&path, error))?;
     let document = Document::parse(&path.to_string(), &bytes)?;
+
     let mut buffers = Vec::new();
     for name in document.external_buffers() {
-        buffers.push(
-            read(&server, &buffer_path(path, &name)?)
-                .await
-                .map_err(|error| unreadable_buffer(path, &name, error))?,
-        );
+        let result = read_file(&server, &buffer_path(&path, &name)?).await;
+        let buffer = result.map_err(|error| unreadable_buffer(&path, &name, error))?;
+        buffers.push(buffer);
     }
-    let (mut body, materials) = import(&document, &buffers, &settings, environment)?;
+    let mut character = importer.import(&document, &buffers, &settings)?;
+
     // Asking for a material before its file has arrived would load the file once more.
-    if let Err(bevy::asset::WaitForAssetError::Failed(error)) =
-        server.wait_for_asset_untyped(&source).await
-    {
-        return Err(unreadable(path.to_string(), std::io::Error::other(error)));
+    if let Err(WaitForAssetError::Failed(error)) = server.wait_for_asset_untyped(&source).await {
+        return Err(unreadable_file(&path, io::Error::other(error)));
     }
-    body.materials = materials
-        .into_iter()
-        .map(|index| {
-            (
-                index,
-                server.load(path.clone().with_label(material_label(index))),
-            )
-        })
-        .collect();
-    Ok(CharacterAsset(Arc::new(body)))
-}
-
-pub(super) fn with_reader<'a>(
-    server: &'a AssetServer,
-    path: &AssetPath,
-) -> std::io::Result<&'a dyn ErasedAssetReader> {
-    let source = server
-        .get_source(path.source().clone_owned())
-        .map_err(std::io::Error::other)?;
-    match server.mode() {
-        AssetServerMode::Unprocessed => Ok(source.reader()),
-        AssetServerMode::Processed => source.processed_reader().map_err(std::io::Error::other),
+    for index in character.used_materials {
+        let material = server.load(path.clone().with_label(material_label(index)));
+        character.data.materials.insert(index, material);
     }
+    Ok(CharacterAsset(Arc::new(character.data)))
 }
 
-async fn read(server: &AssetServer, path: &AssetPath<'_>) -> std::io::Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    with_reader(server, path)?
-        .read(path.path())
-        .await
-        .map_err(std::io::Error::other)?
-        .read_to_end(&mut bytes)
-        .await?;
-    Ok(bytes)
-}
-
-fn modified<A: Asset>(event: &AssetEvent<A>) -> Option<UntypedAssetId> {
-    if let AssetEvent::Modified { id } = event {
-        Some(id.untyped())
-    } else {
-        None
-    }
-}
-
+/// Converts a file again when Bevy has reloaded it, and puts the result behind the old handle.
 pub(super) fn follow_reloads(
-    mut characters: ResMut<GltfCharacters>,
-    (mut files, mut scenes): (
-        MessageReader<AssetEvent<Gltf>>,
-        MessageReader<AssetEvent<WorldAsset>>,
-    ),
+    characters: ResMut<GltfCharacters>,
+    mut gltf_events: MessageReader<AssetEvent<Gltf>>,
+    mut scene_events: MessageReader<AssetEvent<WorldAsset>>,
     mut assets: ResMut<Assets<CharacterAsset>>,
 ) {
     let GltfCharacters {
         server,
-        environment,
-        made,
-    } = &mut *characters;
-    made.retain(|made| server.get_id_handle(made.character).is_some());
-    for id in files
-        .read()
-        .filter_map(modified)
-        .chain(scenes.read().filter_map(modified))
-    {
-        for made in made.iter_mut().filter(|made| made.source.id() == id) {
-            made.reloading = Some(start(server, &made.source, &made.settings, *environment));
+        importer,
+        conversions,
+    } = characters.into_inner();
+    conversions.retain(|conversion| server.get_id_handle(conversion.character).is_some());
+
+    let reloaded_files = gltf_events.read().filter_map(modified_asset);
+    let reloaded_scenes = scene_events.read().filter_map(modified_asset);
+    for reloaded in reloaded_files.chain(reloaded_scenes) {
+        for conversion in conversions.iter_mut() {
+            if conversion.source.id() == reloaded {
+                let replacement =
+                    start_converting(server, importer, &conversion.source, &conversion.settings);
+                conversion.replacement = Some(replacement);
+            }
         }
     }
-    for made in made {
-        if let Some(reloaded) = made
-            .reloading
-            .as_ref()
-            .and_then(|handle| assets.get(handle))
-            .cloned()
-        {
-            made.reloading = None;
-            // This fails only if the last handle has just been dropped.
-            _ = assets.insert(made.character, reloaded);
-        }
+
+    for conversion in conversions {
+        let replacement = conversion.replacement.as_ref();
+        let Some(finished) = replacement.and_then(|handle| assets.get(handle)).cloned() else {
+            continue;
+        };
+        conversion.replacement = None;
+        // This fails only if the last handle has just been dropped.
+        let _ = assets.insert(conversion.character, finished);
+    }
+}
+
+fn modified_asset<A: Asset>(event: &AssetEvent<A>) -> Option<UntypedAssetId> {
+    match event {
+        AssetEvent::Modified { id } => Some(id.untyped()),
+        _ => None,
     }
 }

@@ -1,95 +1,57 @@
-//! The plugin's half of the render world.
+//! The plugin's half of the render world, and the exchange with the main world.
+//!
+//! Once a frame, the main world sends a [`Frame`](frame::Frame) and takes in the render world's
+//! [`Feedback`](feedback::Feedback). `main_world` and `render_world` own the two ends of the
+//! `mailbox` that carries them, and nothing else touches it.
+//!
+//! `pose_pass` writes the frame's skinning matrices into two buffers on the GPU. `bevy_skin` is the
+//! way of drawing: it has Bevy's own skinning read those buffers.
 
-mod bones;
-mod dispatch;
-mod link;
-mod skinning;
+mod bevy_skin;
+mod feedback;
+mod frame;
+mod mailbox;
+mod main_world;
+mod pose_pass;
+mod render_world;
+mod stock_skins;
 mod support;
-mod upload;
 
-use bevy::core_pipeline::schedule::camera_driver;
 use bevy::prelude::*;
-use bevy::render::renderer::{RenderGraph, RenderGraphSystems};
-use bevy::render::view::create_surfaces;
-use bevy::render::{ExtractSchedule, Render, RenderApp, RenderStartup, RenderSystems};
+use bevy::render::RenderApp;
 
-pub use bones::TrackedBoneBuffer;
-pub(crate) use link::Link;
-pub(crate) use support::Support;
+pub use pose_pass::TrackedBoneBuffer;
 
-use crate::frame::Frame;
-use crate::profile::Timeline;
-use crate::schedule::{ThrongRenderSystems, ThrongSystems};
-
-/// The frame that is being drawn.
-#[derive(Resource, Default)]
-pub(crate) struct Drawing(Option<Frame>);
-
-/// Whether the app draws 3D meshes at all.
-pub(crate) fn is_present(app: &App) -> bool {
-    app.get_sub_app(RenderApp).is_some() && app.is_plugin_added::<bevy::pbr::PbrPlugin>()
-}
+use crate::mesh::SkinAllocator;
+use crate::pose::GpuStatus;
+use crate::schedule::has_renderer;
+use support::DeviceSupport;
 
 pub(crate) fn plugin(app: &mut App) {
-    let link = Link::default();
-    app.insert_resource(link.clone()).init_resource::<Support>();
-    if !is_present(app) {
+    if !has_renderer(app) {
         return;
     }
-    app.add_systems(
-        PostUpdate,
-        support::follow_kernel
-            .in_set(ThrongSystems::Prepare)
-            .before(crate::loading::load),
-    );
-    // wgpu wants no submission while a surface is being configured.
-    let upload = upload::upload
-        .after(RenderSystems::ExtractCommands)
-        .before(create_surfaces)
-        .before(RenderSystems::Prepare);
-    app.sub_app_mut(RenderApp)
-        .insert_resource(link)
-        .init_resource::<Drawing>()
-        .init_resource::<Timeline>()
-        .add_systems(RenderStartup, (dispatch::start, skinning::start))
-        .add_systems(ExtractSchedule, receive)
-        .add_systems(Render, upload)
-        .configure_sets(
-            RenderGraph,
-            (ThrongRenderSystems::Evaluate, ThrongRenderSystems::Readback)
-                .chain()
-                .in_set(RenderGraphSystems::Render)
-                .before(camera_driver),
-        )
-        .add_systems(
-            RenderGraph,
-            (
-                dispatch::evaluate.in_set(ThrongRenderSystems::Evaluate),
-                dispatch::read_back.in_set(ThrongRenderSystems::Readback),
-            ),
-        );
+    let (main_world_end, render_world_end) = mailbox::new();
+    main_world::build(app, main_world_end);
+    let render_app = app.sub_app_mut(RenderApp);
+    render_world::build(render_app, render_world_end);
+    pose_pass::build(render_app);
 }
 
-/// Runs once the device exists.
+/// Finds out what the device can do, and tells both worlds. The device exists only once every
+/// plugin has been built.
 pub(crate) fn finish(app: &mut App) {
-    if !is_present(app) {
+    if !has_renderer(app) {
         return;
     }
     let render_app = app.sub_app_mut(RenderApp);
-    let support = Support::of(render_app.world());
-    render_app
-        .world()
-        .resource::<Link>()
-        .lock()
-        .palette_capacity = skinning::capacity(render_app.world().resource(), &support);
-    skinning::add_systems(render_app.insert_resource(support), &support);
-    app.insert_resource(support);
-}
+    let support = DeviceSupport::detect(render_app.world());
+    let capacity = bevy_skin::palette_capacity(render_app.world().resource(), support.binding);
+    render_app.insert_resource(support);
+    bevy_skin::build(render_app, support.binding);
 
-fn receive(link: Res<Link>, mut drawing: ResMut<Drawing>) {
-    let mut mailbox = link.lock();
-    // A frame that was never drawn leaves the buffers behind what the main world believes.
-    if std::mem::replace(&mut drawing.0, mailbox.ready.take()).is_some() {
-        mailbox.lose_palettes();
-    }
+    let world = app.world_mut();
+    world.insert_resource(support.binding);
+    world.resource_mut::<GpuStatus>().has_kernel = support.has_kernel;
+    world.resource_mut::<SkinAllocator>().set_capacity(capacity);
 }

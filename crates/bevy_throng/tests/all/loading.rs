@@ -95,6 +95,7 @@ fn a_reload_of_a_model_or_its_clips_updates_live_characters() {
     let clips = test.load(&clips_file);
     let animator = frozen_at("Bend", BEND_TIME).with_clips(clips, BoneLengths::FromClip);
     let character = test.spawn((Character(model), animator));
+    test.wait_for::<CharacterReady>();
     let before = test.settled_picture();
 
     folder.write("clips.glb", Limb::bending(3, -3.0).to_glb());

@@ -5,11 +5,13 @@
 //! glTF files, says that it was skipped where there is none. docs/testing.md has more on both.
 
 mod bones;
+mod clip_sets;
 mod culling;
 mod detail;
 mod devices;
 mod disabling;
 mod drawing;
+mod exports;
 mod graphs;
 mod harness;
 mod loading;

@@ -1,7 +1,11 @@
-//! The order of the plugin's systems.
+//! The order of the plugin's systems. Two systems are ambiguous when one writes what the other
+//! uses and nothing orders them, so that the result may differ from run to run.
 
 use bevy::ecs::schedule::{LogLevel, ScheduleBuildSettings};
+use bevy::platform::collections::HashMap;
 use bevy::prelude::*;
+use bevy::render::RenderApp;
+use bevy::render::settings::{WgpuLimits, WgpuSettings};
 
 use crate::harness::*;
 
@@ -12,16 +16,93 @@ fn our_systems_have_one_order() {
             ambiguity_detection: LogLevel::Error,
             ..default()
         });
-        app.edit_schedule(First, |first| _ = first.set_build_settings(default()));
+        // The plugin has no system here, and Bevy's own are ambiguous.
+        app.edit_schedule(First, |first| {
+            first.set_build_settings(default());
+        });
     });
     test.frames(1);
     let schedules = test.world().resource::<Schedules>();
-    assert!(
-        schedules
-            .get(PostUpdate)
-            .unwrap()
-            .graph()
-            .conflicting_systems()
-            .is_empty()
-    );
+    let post_update = schedules.get(PostUpdate).unwrap();
+    assert!(post_update.graph().conflicting_systems().is_empty());
+}
+
+#[test]
+fn with_a_renderer_our_systems_have_one_order_among_themselves() {
+    let test = Test::drawing();
+    let survey = Survey::of(test.world());
+    assert!(survey.schedules.contains(&"PostUpdate".to_string()));
+    assert_none(&survey.between_ours);
+}
+
+#[test]
+fn our_render_systems_have_one_order_among_themselves_and_with_bevys() {
+    // The plugin has other render systems on a device without storage buffers.
+    let like_webgl2 = WgpuSettings {
+        constrained_limits: Some(WgpuLimits::downlevel_webgl2_defaults()),
+        ..default()
+    };
+    for settings in [WgpuSettings::default(), like_webgl2] {
+        let test = Test::drawing_with(plugins(settings), |_| {});
+        let survey = Survey::of(test.sub_app(RenderApp).world());
+        let expected = ["ExtractSchedule", "Render", "RenderGraph", "RenderStartup"];
+        assert_eq!(survey.schedules, expected);
+        assert_none(&survey.between_ours);
+        assert_none(&survey.with_bevys);
+    }
+}
+
+#[track_caller]
+fn assert_none(ambiguities: &[String]) {
+    assert!(ambiguities.is_empty(), "{}", ambiguities.join("\n"));
+}
+
+/// The ambiguities in a world's schedules that involve a system of the plugin.
+#[derive(Default)]
+struct Survey {
+    /// The names of the schedules that have any system of the plugin, sorted.
+    schedules: Vec<String>,
+    between_ours: Vec<String>,
+    with_bevys: Vec<String>,
+}
+
+impl Survey {
+    fn of(world: &World) -> Self {
+        let mut survey = Self::default();
+        for (_, schedule) in world.resource::<Schedules>().iter() {
+            survey.add(schedule, world);
+        }
+        survey.schedules.sort();
+        survey
+    }
+
+    fn add(&mut self, schedule: &Schedule, world: &World) {
+        // A schedule that has never run has no order yet.
+        let Ok(systems) = schedule.systems() else {
+            return;
+        };
+        let names: HashMap<_, _> = systems
+            .map(|(key, system)| (key, system.name().to_string()))
+            .collect();
+        let is_ours = |name: &String| name.starts_with("bevy_throng::");
+        let label = format!("{:?}", schedule.label());
+        if names.values().any(is_ours) {
+            self.schedules.push(label.clone());
+        }
+
+        for (first, second, contested) in schedule.graph().conflicting_systems().iter() {
+            let (first, second) = (&names[first], &names[second]);
+            let contested: Vec<_> = contested
+                .iter()
+                .filter_map(|&id| world.components().get_name(id))
+                .map(|name| name.shortname().to_string())
+                .collect();
+            let ambiguity = format!("{label}: {first} and {second}, over {contested:?}");
+            if is_ours(first) && is_ours(second) {
+                self.between_ours.push(ambiguity);
+            } else if is_ours(first) || is_ours(second) {
+                self.with_bevys.push(ambiguity);
+            }
+        }
+    }
 }

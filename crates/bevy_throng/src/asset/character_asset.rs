@@ -1,0 +1,72 @@
+//! The asset that a character is made from.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use bevy::asset::{UntypedAssetId, VisitAssetDependencies};
+use bevy::prelude::*;
+use throng_core::Model;
+use throng_mesh::LodMeshes;
+
+/// A glTF file's rig, clips, meshes and materials. Load one with `asset_server.load("Knight.glb")`,
+/// or make one from a `Handle<Gltf>` with [`GltfCharacters`](crate::GltfCharacters).
+#[derive(Clone, Debug, Reflect)]
+#[reflect(opaque, Clone, Debug)]
+#[type_path = "bevy_throng"]
+pub struct CharacterAsset(pub(crate) Arc<CharacterData>);
+
+/// What a [`CharacterAsset`] holds. Characters keep an `Arc` of it, so the passes over them need
+/// no lookup in `Assets`, and a hot reload does not change it under them.
+#[derive(Debug)]
+pub(crate) struct CharacterData {
+    /// The skeleton, and the file's own clips.
+    pub(crate) model: Arc<Model>,
+    /// The geometry of each part, at each level of detail.
+    pub(crate) lod_meshes: LodMeshes,
+    /// By their index in the file, with `None` for glTF's default. Empty without a renderer.
+    pub(crate) materials: BTreeMap<Option<usize>, Handle<StandardMaterial>>,
+    /// The error bound that the clips were baked to, and that borrowed clips will be.
+    pub(crate) error_bound: f32,
+    /// For each joint, its node in the file. `None` for a joint that the importer added.
+    #[cfg(feature = "animation_player")]
+    pub(crate) nodes: Vec<Option<usize>>,
+    /// For each joint, its id in Bevy's clips. Worked out when a player first needs them.
+    #[cfg(feature = "animation_player")]
+    pub(crate) target_ids: std::sync::OnceLock<Vec<Option<bevy::animation::AnimationTargetId>>>,
+}
+
+impl CharacterData {
+    /// The material with this index in the file, or glTF's default one for `None`.
+    pub(crate) fn material(&self, index: Option<usize>) -> Handle<StandardMaterial> {
+        self.materials.get(&index).cloned().unwrap_or_default()
+    }
+}
+
+impl CharacterAsset {
+    /// The rig and clips, for listing them or resolving ids.
+    pub fn model(&self) -> &Arc<Model> {
+        &self.0.model
+    }
+
+    /// The names of the parts that can be hidden or given another material.
+    pub fn part_names(&self) -> impl Iterator<Item = &str> {
+        self.0.lod_meshes.part_names().iter().map(String::as_str)
+    }
+
+    /// The number of triangles at each level of detail, from the full mesh down.
+    pub fn triangles(&self) -> impl Iterator<Item = usize> {
+        let lod_meshes = &self.0.lod_meshes;
+        let level_count = lod_meshes.errors().len();
+        (0..level_count).map(|level| lod_meshes.triangles(level))
+    }
+}
+
+impl Asset for CharacterAsset {}
+
+impl VisitAssetDependencies for CharacterAsset {
+    fn visit_dependencies(&self, visit: &mut impl FnMut(UntypedAssetId)) {
+        for material in self.0.materials.values() {
+            visit(material.id().untyped());
+        }
+    }
+}

@@ -1,0 +1,105 @@
+//! Turns a parsed glTF file into a character's skeleton, clips and meshes.
+//!
+//! Materials are left to the caller, which gets them from Bevy's glTF loader.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use bevy::prelude::*;
+use throng_core::Model;
+use throng_core::backend::ClipPool;
+use throng_gltf::{Document, ImportError, ImportOptions};
+use throng_mesh::LodMeshes;
+
+use super::character_asset::CharacterData;
+use super::settings::CharacterLoaderSettings;
+
+/// What every import in this app has in common.
+#[derive(Clone)]
+pub(super) struct Importer {
+    /// Whether the app draws characters. If not, they get no materials and no LODs.
+    pub(super) is_drawn: bool,
+    /// Bevy's setting, for the files whose own settings leave it open.
+    pub(super) face_negative_z: bool,
+    /// Files that hold the same clips share them through this.
+    pub(super) clip_pool: Arc<ClipPool>,
+}
+
+/// A character that still lacks its materials.
+pub(super) struct ImportedCharacter {
+    pub(super) data: CharacterData,
+    /// The materials that it needs, by their index in the file, with `None` for glTF's default.
+    pub(super) used_materials: BTreeSet<Option<usize>>,
+}
+
+impl Importer {
+    /// `buffers` holds the contents of the document's external buffers, in order.
+    pub(super) fn import(
+        &self,
+        document: &Document,
+        buffers: &[Vec<u8>],
+        settings: &CharacterLoaderSettings,
+    ) -> Result<ImportedCharacter, ImportError> {
+        let mut options = ImportOptions::default();
+        options.error_bound = settings.error_bound;
+        options.scene = settings.scene.clone();
+        options.face_negative_z = settings.face_negative_z.unwrap_or(self.face_negative_z);
+        let imported = document.import(buffers, &options)?;
+        for warning in &imported.warnings {
+            warn!("{}: {warning}.", imported.model.name());
+        }
+
+        let mut used_materials = BTreeSet::new();
+        let mut lod_errors = Vec::new();
+        if self.is_drawn {
+            let pieces = imported.parts.iter().flat_map(|part| &part.pieces);
+            used_materials.extend(pieces.map(|piece| piece.material));
+            lod_errors = usable_lod_errors(settings);
+        }
+        let rig = imported.model.rig().clone();
+        let lod_meshes = LodMeshes::new(rig, &imported.parts, imported.geometries, &lod_errors);
+
+        let data = CharacterData {
+            model: self.with_shared_clips(&imported.model),
+            lod_meshes,
+            materials: BTreeMap::new(),
+            error_bound: settings.error_bound,
+            #[cfg(feature = "animation_player")]
+            nodes: imported.nodes,
+            #[cfg(feature = "animation_player")]
+            target_ids: default(),
+        };
+        Ok(ImportedCharacter {
+            data,
+            used_materials,
+        })
+    }
+
+    /// The same model, with each clip replaced by an equal one that is already loaded, if there is
+    /// one. The characters of one pack often each carry the same clips.
+    fn with_shared_clips(&self, model: &Model) -> Arc<Model> {
+        let clips = model.clips().iter().cloned();
+        let shared = clips.map(|clip| self.clip_pool.share(clip)).collect();
+        Arc::new(Model::new(model.name(), model.rig().clone(), shared))
+    }
+}
+
+/// The errors that the settings ask LODs for, in increasing order and without meaningless ones.
+fn usable_lod_errors(settings: &CharacterLoaderSettings) -> Vec<f32> {
+    let mut errors = settings.detail_errors.clone();
+    errors.retain(|error| error.is_finite() && *error > 0.0);
+    errors.sort_by(f32::total_cmp);
+    errors
+}
+
+/// The label that Bevy's loader gives the `StandardMaterial` with this index in the file.
+pub(super) fn material_label(index: Option<usize>) -> String {
+    let label = match index {
+        Some(index) => GltfAssetLabel::Material {
+            index,
+            is_scale_inverted: false,
+        },
+        None => GltfAssetLabel::DefaultMaterial,
+    };
+    format!("{label}/std")
+}

@@ -1,0 +1,151 @@
+//! The component that says what a character plays.
+//!
+//! It is `throng_core`'s [`Playback`], plus what needs Bevy: the handles of the files that clips are
+//! borrowed from. The `playback` folder moves its clock on.
+
+use std::ops::{Deref, DerefMut};
+
+use bevy::prelude::*;
+use throng_core::{BoneLengths, PlayMode, Playable, Playback, RootMotion};
+
+use crate::asset::CharacterAsset;
+use crate::reflected;
+
+/// What a [`Character`](crate::Character) plays: clips, fades, layers, events, root motion, morph
+/// weights and steering. Most of its methods are those of [`Playback`].
+///
+/// Anything can be asked of it before the model has loaded. A request that proves wrong changes
+/// nothing, is logged once, and triggers [`RequestRefused`](crate::RequestRefused).
+///
+/// A clone is a full snapshot. Assign it back to roll the character's animation back.
+#[derive(Component, Clone, Debug, Reflect)]
+#[reflect(Component, Clone, Debug, Default)]
+#[type_path = "bevy_throng"]
+pub struct Animator {
+    // Saved scenes hold these fields by name.
+    playback: reflected::Playback,
+    libraries: Vec<Library>,
+    manual: bool,
+}
+
+/// A clip library: a file that clips are borrowed from.
+#[derive(Clone, Debug, Reflect)]
+pub(super) struct Library {
+    pub(super) file: Handle<CharacterAsset>,
+    pub(super) lengths: reflected::BoneLengths,
+}
+
+impl PartialEq for Library {
+    fn eq(&self, other: &Self) -> bool {
+        self.file == other.file && self.lengths.0 == other.lengths.0
+    }
+}
+
+impl Default for Animator {
+    fn default() -> Self {
+        Self {
+            playback: reflected::Playback(Playback::default()),
+            libraries: Vec::new(),
+            manual: false,
+        }
+    }
+}
+
+impl Animator {
+    /// Loops a clip or blend space from its start.
+    pub fn playing(what: impl Into<Playable>) -> Self {
+        let mut animator = Self::default();
+        animator.play(what);
+        animator
+    }
+
+    /// Sets the speed: 1 is the clip's own, 0 holds it, and less plays it backwards.
+    #[must_use]
+    pub fn with_speed(mut self, speed: f32) -> Self {
+        self.set_speed(speed);
+        self
+    }
+
+    /// Sets what the clip does at its end.
+    #[must_use]
+    pub fn with_mode(mut self, mode: PlayMode) -> Self {
+        self.set_mode(mode);
+        self
+    }
+
+    /// Starts at a fraction of the clip's duration. A random one puts a crowd out of step.
+    #[must_use]
+    pub fn with_phase(mut self, phase: f32) -> Self {
+        self.seek_phase(phase);
+        self
+    }
+
+    /// Starts at a time in seconds.
+    #[must_use]
+    pub fn with_time(mut self, seconds: f32) -> Self {
+        self.seek(seconds);
+        self
+    }
+
+    /// See [`Playback::set_root_motion`].
+    #[must_use]
+    pub fn with_root_motion(mut self, settings: RootMotion) -> Self {
+        self.set_root_motion(settings);
+        self
+    }
+
+    /// See [`Self::add_clips`].
+    #[must_use]
+    pub fn with_clips(mut self, file: Handle<CharacterAsset>, lengths: BoneLengths) -> Self {
+        self.add_clips(file, lengths);
+        self
+    }
+
+    /// Makes the clips of another file playable, matching bones by name.
+    ///
+    /// They follow the character's own clips, which win where names clash. They can be asked for
+    /// at once, and start when the file has loaded and its clips have been baked for this skeleton,
+    /// which happens in the background. All characters with the same skeleton share one copy.
+    pub fn add_clips(&mut self, file: Handle<CharacterAsset>, lengths: BoneLengths) -> &mut Self {
+        let lengths = reflected::BoneLengths(lengths);
+        let mut libraries = self.libraries.iter_mut();
+        match libraries.find(|library| library.file == file) {
+            Some(library) => library.lengths = lengths,
+            None => self.libraries.push(Library { file, lengths }),
+        }
+        self
+    }
+
+    /// Stops the plugin from advancing time, so that only your own calls of
+    /// [`Playback::advance`] do: from `FixedUpdate`, say, or to replay frames after a rollback.
+    pub fn set_manual(&mut self, manual: bool) -> &mut Self {
+        self.manual = manual;
+        self
+    }
+
+    /// Whether [`Self::set_manual`] is on.
+    pub fn is_manual(&self) -> bool {
+        self.manual
+    }
+
+    /// The files that [`Self::add_clips`] was given, in order.
+    pub(super) fn libraries(&self) -> &[Library] {
+        &self.libraries
+    }
+}
+
+impl Deref for Animator {
+    type Target = Playback;
+
+    #[inline]
+    fn deref(&self) -> &Playback {
+        &self.playback
+    }
+}
+
+impl DerefMut for Animator {
+    #[inline]
+    fn deref_mut(&mut self) -> &mut Playback {
+        &mut self.playback
+    }
+}

@@ -1,0 +1,103 @@
+//! What can go wrong for a character. Each error reaches the game in a
+//! [`CharacterFailed`](crate::CharacterFailed) event, and is logged once.
+
+use std::sync::Arc;
+
+use bevy::asset::AssetLoadError;
+use throng_core::BuildError;
+
+/// Why a character, or something that it asked for, cannot be shown.
+#[derive(Clone, Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum CharacterError {
+    /// A file is missing or broken.
+    #[error("{file} cannot be used: {cause}")]
+    #[non_exhaustive]
+    Load {
+        /// The file.
+        file: String,
+        /// What the asset server reported.
+        cause: Arc<AssetLoadError>,
+    },
+    /// A `.meta` file hands the file to another loader, so it would never arrive.
+    #[error(
+        "{file} has a .meta file that names another loader, so it cannot be loaded as a character. Load it as a `Gltf`, and pass that to `GltfCharacters::get`."
+    )]
+    #[non_exhaustive]
+    OtherLoader {
+        /// The file.
+        file: String,
+    },
+    /// The path names something inside the file, as `Knight.glb#Scene0` does.
+    #[error(
+        "{file} cannot be used: a character is a whole file. Leave out the label, and choose a scene with `CharacterLoaderSettings::scene`."
+    )]
+    #[non_exhaustive]
+    Labelled {
+        /// The path, with its label.
+        file: String,
+    },
+    /// A handle is the default one, as it is in a saved scene whose asset had no path.
+    #[error(
+        "A character, prop or set of clips has no file. A handle from `GltfCharacters` has no path, so a scene cannot save it."
+    )]
+    NoFile,
+    /// A file's clips cannot be played on the character.
+    #[error("The clips of {clips} cannot be played on {file}: {}", why_clips_fail(cause.as_ref()))]
+    #[non_exhaustive]
+    Clips {
+        /// The character's file.
+        file: String,
+        /// The clips' file.
+        clips: String,
+        /// Why they could not be baked, or `None` if no bone matched.
+        cause: Option<BuildError>,
+    },
+    /// The character is hidden until others make room.
+    #[error(
+        "There is no room for more characters on this device, whose skin buffer holds {matrices} matrices. The rest are hidden until others are despawned."
+    )]
+    #[non_exhaustive]
+    PalettesFull {
+        /// How many skinning matrices fit.
+        matrices: u32,
+    },
+    /// The character is hidden until others make room.
+    #[error(
+        "Bevy can draw at most {meshes} skinned meshes. Further characters are hidden until others are despawned."
+    )]
+    #[non_exhaustive]
+    TooManyMeshes {
+        /// The limit, which ordinary skinned meshes count towards.
+        meshes: usize,
+    },
+    /// A skin is too large for the device, so its parts are hidden.
+    #[error(
+        "{file} has a skin of {joints} joints, and this device can draw at most {limit}. Its parts are hidden."
+    )]
+    #[non_exhaustive]
+    SkinTooLarge {
+        /// The file.
+        file: String,
+        /// The joints in the skin.
+        joints: usize,
+        /// The most that a skin can have.
+        limit: usize,
+    },
+    /// A prop's mesh has no vertices on the CPU to attach.
+    #[error(
+        "The mesh {mesh} cannot be attached to a bone: it needs positions, and `RenderAssetUsages::MAIN_WORLD`."
+    )]
+    #[non_exhaustive]
+    PropMesh {
+        /// The mesh's path or id.
+        mesh: String,
+    },
+}
+
+fn why_clips_fail(cause: Option<&BuildError>) -> String {
+    match cause {
+        Some(error) => error.to_string(),
+        None => "they have no bone name in common".into(),
+    }
+}

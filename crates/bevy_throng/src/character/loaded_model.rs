@@ -1,0 +1,102 @@
+//! The private component that holds what a character's files came to.
+//!
+//! A model is a skeleton with its clips. A program is `throng_core`'s description of one frame's
+//! pose of a model, which either back end can evaluate.
+
+use std::sync::Arc;
+
+use bevy::math::Affine3A;
+use bevy::prelude::*;
+use throng_core::{Model, Program, backend};
+
+use super::animator::{Animator, Library};
+use crate::asset::{CharacterAsset, CharacterData};
+
+/// The assets that a character is showing. While a reload or a new clip library is on its way, it
+/// goes on holding the old ones.
+///
+/// Bevy's change detection on it means that the character has another model.
+#[derive(Component, Default)]
+#[component(clone_behavior = Ignore)]
+pub(crate) struct LoadedModel {
+    /// The contents of the character's file. `None` until it has loaded, and if it has failed.
+    pub(crate) data: Option<Arc<CharacterData>>,
+    /// The model of `data`, with any borrowed clips after its own.
+    pub(crate) model: Option<Arc<Model>>,
+    /// The file that the character was last seen to ask for.
+    pub(super) file: Option<AssetId<CharacterAsset>>,
+    /// The clip libraries that `model` was made with. `None` until everything has loaded or failed.
+    pub(super) libraries: Option<Vec<Library>>,
+    /// One of its files may have been reloaded since `model` was made.
+    pub(super) may_be_stale: bool,
+    /// `CharacterReady` has yet to be triggered for `model`.
+    pub(super) is_ready_event_due: bool,
+}
+
+impl LoadedModel {
+    /// Whether `file` and each of the animator's clip libraries have been dealt with: each is part
+    /// of the model, or has failed.
+    #[inline]
+    pub(crate) fn is_complete_for(
+        &self,
+        file: &Handle<CharacterAsset>,
+        animator: &Animator,
+    ) -> bool {
+        self.file == Some(file.id()) && self.libraries.as_deref() == Some(animator.libraries())
+    }
+
+    /// The model that the animator should look its names up in, if it uses another or none.
+    #[inline]
+    pub(crate) fn model_to_bind(&self, animator: &Animator) -> Option<&Arc<Model>> {
+        let model = self.model.as_ref()?;
+        let is_bound = animator
+            .model()
+            .is_some_and(|bound| Arc::ptr_eq(bound, model));
+        // An animator that follows Bevy's player is bound to a model that has the player's clips.
+        if is_bound || backend::plays_graph(animator) {
+            return None;
+        }
+        Some(model)
+    }
+
+    /// The pose to show, and its model. That is the animator's pose, or the rest pose while the
+    /// animator is not bound to this skeleton. `None` until the character has loaded.
+    #[inline]
+    pub(crate) fn program<'a>(
+        &'a self,
+        animator: &'a Animator,
+        world_from_character: Affine3A,
+    ) -> Option<(&'a Arc<Model>, Program<'a>)> {
+        if let Some(played) = self.played_model(animator) {
+            return Some((played, animator.program(world_from_character)?));
+        }
+        let model = self.model.as_ref()?;
+        Some((model, Program::rest(model).placed(world_from_character)))
+    }
+
+    /// Lends [`Self::program`] to `work`. A program is large, so the passes over every character
+    /// use this to avoid moving it.
+    #[inline]
+    pub(crate) fn with_program(
+        &self,
+        animator: &Animator,
+        world_from_character: Affine3A,
+        work: impl FnOnce(&Arc<Model>, &Program),
+    ) {
+        if let Some(played) = self.played_model(animator) {
+            backend::with_program(animator, world_from_character, |program| {
+                work(played, program);
+            });
+        } else if let Some(model) = &self.model {
+            work(model, &Program::rest(model).placed(world_from_character));
+        }
+    }
+
+    /// The model that the animator is bound to, if it has this character's skeleton.
+    #[inline]
+    fn played_model<'a>(&self, animator: &'a Animator) -> Option<&'a Arc<Model>> {
+        let loaded = self.model.as_ref()?;
+        let bound = animator.model()?;
+        Arc::ptr_eq(bound.rig(), loaded.rig()).then_some(bound)
+    }
+}

@@ -1,0 +1,310 @@
+//! Gives each character its model once its files have loaded, and again when they change.
+//!
+//! A character needs its own file, and the clips of each library baked for its skeleton. It waits
+//! until all of them have loaded or failed, and its [`LoadedModel`] then changes in one step.
+
+use std::sync::Arc;
+
+use bevy::ecs::entity_disabling::Disabled;
+use bevy::ecs::system::SystemParam;
+use bevy::prelude::*;
+use bevy::utils::Parallel;
+use throng_core::Model;
+use throng_gpu::Stage;
+
+use super::animator::{Animator, Library};
+use super::changes::{ChangedCharacters, Changes};
+use super::component::Character;
+use super::error::CharacterError;
+use super::events::{CharacterEvents, CharacterReady};
+use super::files::{CharacterFiles, LoadStatus};
+use super::loaded_model::LoadedModel;
+use crate::asset::{BakeStatus, BakedClips, CharacterAsset, CharacterData, ClipSets};
+use crate::schedule::large_batches;
+use crate::timing::Timeline;
+
+/// Characters whose animator may have a model to bind, or events or root motion to deliver.
+///
+/// Loading looks at every changed character anyway, so it makes this list for the `playback`
+/// folder, which saves a second pass.
+#[derive(Resource, Default)]
+pub(crate) struct CharactersToFlush(pub(crate) Vec<Entity>);
+
+type Characters<'w, 's> = Query<
+    'w,
+    's,
+    (
+        Entity,
+        Ref<'static, Character>,
+        Ref<'static, Animator>,
+        &'static mut LoadedModel,
+    ),
+>;
+
+pub(super) fn load_characters(
+    mut characters: Characters,
+    mut search: Search,
+    mut loader: ModelLoader,
+    timeline: Res<Timeline>,
+) {
+    let _span = timeline.span(Stage::Advance);
+    loader.clip_sets.prune();
+    for entity in search.find_outdated(&characters) {
+        let Ok((_, character, animator, loaded)) = characters.get_mut(entity) else {
+            continue;
+        };
+        let progress = loader.update(entity, &character.0, &animator, loaded);
+        if progress == Progress::Waiting {
+            search.changed_characters.mark(entity);
+        }
+    }
+}
+
+/// Finds the characters that loading has work for.
+#[derive(SystemParam)]
+pub(super) struct Search<'w, 's> {
+    changed_characters: ResMut<'w, ChangedCharacters>,
+    asset_events: MessageReader<'w, 's, AssetEvent<CharacterAsset>>,
+    to_flush: ResMut<'w, CharactersToFlush>,
+    found: Local<'s, Parallel<Vec<Found>>>,
+}
+
+/// A character that must be flushed.
+pub(super) struct Found {
+    entity: Entity,
+    /// Its model may no longer be what it asks for.
+    is_outdated: bool,
+}
+
+impl Search<'_, '_> {
+    /// Returns the characters whose model may be out of date, and fills [`CharactersToFlush`].
+    fn find_outdated(&mut self, characters: &Characters) -> Vec<Entity> {
+        let new_files = self.read_new_files();
+        let all_characters = characters
+            .iter()
+            .map(|(entity, character, animator, _)| (entity, character, animator));
+        let changes = self.changed_characters.take(all_characters);
+
+        let found = &*self.found;
+        let examine =
+            |(entity, character, animator, loaded): (_, Ref<Character>, Ref<Animator>, _)| {
+                let is_outdated = is_outdated(&character, &animator, loaded, &new_files);
+                if is_outdated || needs_flush(&animator, loaded) {
+                    found.borrow_local_mut().push(Found {
+                        entity,
+                        is_outdated,
+                    });
+                }
+            };
+        match changes {
+            Changes::Few(changed) if new_files.is_empty() => {
+                characters.iter_many(changed).for_each(examine);
+            }
+            // Any character may be using a new file.
+            _ => characters
+                .par_iter()
+                .batching_strategy(large_batches())
+                .for_each(examine),
+        }
+
+        let mut outdated = Vec::new();
+        for found in self.found.drain() {
+            self.to_flush.0.push(found.entity);
+            if found.is_outdated {
+                outdated.push(found.entity);
+            }
+        }
+        outdated
+    }
+
+    /// The files that have been loaded or reloaded since the last frame.
+    fn read_new_files(&mut self) -> Vec<AssetId<CharacterAsset>> {
+        let mut new_files = Vec::new();
+        for event in self.asset_events.read() {
+            if let AssetEvent::Added { id } | AssetEvent::Modified { id } = event {
+                new_files.push(*id);
+            }
+        }
+        new_files
+    }
+}
+
+#[inline]
+fn is_outdated(
+    character: &Character,
+    animator: &Animator,
+    loaded: &LoadedModel,
+    new_files: &[AssetId<CharacterAsset>],
+) -> bool {
+    let uses = |file: &AssetId<CharacterAsset>| {
+        let mut libraries = animator.libraries().iter();
+        character.0.id() == *file || libraries.any(|library| library.file.id() == *file)
+    };
+    loaded.may_be_stale
+        || !loaded.is_complete_for(&character.0, animator)
+        || new_files.iter().any(uses)
+}
+
+#[inline]
+fn needs_flush(animator: &Animator, loaded: &LoadedModel) -> bool {
+    animator.has_notices()
+        || animator.root_motion().is_some()
+        || loaded.model_to_bind(animator).is_some()
+}
+
+/// Puts a character's model together from its files.
+#[derive(SystemParam)]
+pub(super) struct ModelLoader<'w, 's> {
+    files: CharacterFiles<'w>,
+    clip_sets: ResMut<'w, ClipSets>,
+    events: CharacterEvents<'w, 's>,
+}
+
+#[derive(PartialEq)]
+enum Progress {
+    Waiting,
+    Done,
+}
+
+/// What a character's files came to, once none is still on its way.
+#[derive(Default)]
+struct Outcome {
+    /// `None` if the character's own file has failed, and then so is `model`.
+    data: Option<Arc<CharacterData>>,
+    model: Option<Arc<Model>>,
+    /// Why some clip libraries were left out of `model`.
+    library_errors: Vec<CharacterError>,
+}
+
+impl ModelLoader<'_, '_> {
+    /// Brings `loaded` up to date, if all that the character asks for has loaded or failed.
+    fn update(
+        &mut self,
+        entity: Entity,
+        file: &Handle<CharacterAsset>,
+        animator: &Animator,
+        mut loaded: Mut<LoadedModel>,
+    ) -> Progress {
+        // A character that asks for another file stops showing the old one at once.
+        if loaded.file != Some(file.id()) {
+            *loaded = LoadedModel {
+                file: Some(file.id()),
+                ..default()
+            };
+        }
+
+        let outcome = self.outcome(entity, file, animator.libraries());
+        // A reload is announced only once, so a character that waits after one must remember it.
+        loaded.bypass_change_detection().may_be_stale = outcome.is_none();
+        let Some(outcome) = outcome else {
+            return Progress::Waiting;
+        };
+
+        // An asset's event comes a frame after the asset, so the character may have it already.
+        let new_model = outcome.model.as_ref().map(Arc::as_ptr);
+        let old_model = loaded.model.as_ref().map(Arc::as_ptr);
+        if new_model == old_model && loaded.is_complete_for(file, animator) {
+            return Progress::Done;
+        }
+
+        for error in outcome.library_errors {
+            self.events.fail(entity, error);
+        }
+        loaded.is_ready_event_due = outcome.data.is_some();
+        loaded.data = outcome.data;
+        loaded.model = outcome.model;
+        loaded.libraries = Some(animator.libraries().to_vec());
+        Progress::Done
+    }
+
+    /// `None` while a file is loading or a library is being baked.
+    fn outcome(
+        &mut self,
+        entity: Entity,
+        file: &Handle<CharacterAsset>,
+        libraries: &[Library],
+    ) -> Option<Outcome> {
+        let data = match self.files.status(file) {
+            LoadStatus::Waiting => return None,
+            LoadStatus::Loaded(data) => data,
+            LoadStatus::Failed(error) => {
+                self.events.fail(entity, error);
+                return Some(Outcome::default());
+            }
+        };
+
+        // Every library is asked for before any is waited for, so that they bake side by side.
+        let mut sets = Vec::new();
+        let mut library_errors = Vec::new();
+        let mut is_waiting = false;
+        for library in libraries {
+            match self.library_status(&data, library) {
+                LoadStatus::Waiting => is_waiting = true,
+                LoadStatus::Loaded(set) => sets.push(set),
+                LoadStatus::Failed(error) => library_errors.push(error),
+            }
+        }
+        if is_waiting {
+            return None;
+        }
+
+        let model = self.clip_sets.model_with(&data, &sets, &self.events.log);
+        Some(Outcome {
+            data: Some(data),
+            model: Some(model),
+            library_errors,
+        })
+    }
+
+    /// The clips of `library`, baked for the skeleton of `borrower`.
+    fn library_status(
+        &mut self,
+        borrower: &Arc<CharacterData>,
+        library: &Library,
+    ) -> LoadStatus<BakedClips> {
+        let source = match self.files.status(&library.file) {
+            LoadStatus::Waiting => return LoadStatus::Waiting,
+            LoadStatus::Loaded(source) => source,
+            LoadStatus::Failed(error) => return LoadStatus::Failed(error),
+        };
+        let cause = match self.clip_sets.bake(borrower, &source, library.lengths.0) {
+            BakeStatus::Baking => return LoadStatus::Waiting,
+            BakeStatus::Baked(set) => return LoadStatus::Loaded(set),
+            BakeStatus::NoCommonBones => None,
+            BakeStatus::Failed(error) => Some(error),
+        };
+        LoadStatus::Failed(CharacterError::Clips {
+            file: borrower.model.name().into(),
+            clips: source.model.name().into(),
+            cause,
+        })
+    }
+}
+
+pub(super) fn trigger_ready(
+    mut characters: Query<(Entity, &mut LoadedModel), Changed<LoadedModel>>,
+    mut commands: Commands,
+) {
+    for (entity, mut loaded) in &mut characters {
+        if loaded.is_ready_event_due {
+            loaded.bypass_change_detection().is_ready_event_due = false;
+            commands.trigger(CharacterReady { entity });
+        }
+    }
+}
+
+/// No system has seen what changed while a character was disabled, so when it is enabled again, all
+/// of it counts as changed.
+pub(super) fn revisit_when_enabled(
+    enabled: On<Remove, Disabled>,
+    mut characters: Query<(&mut LoadedModel, &mut Transform, &mut Visibility), Allow<Disabled>>,
+    changed_characters: Res<ChangedCharacters>,
+) {
+    let Ok((mut loaded, mut transform, mut visibility)) = characters.get_mut(enabled.entity) else {
+        return;
+    };
+    loaded.may_be_stale = true;
+    transform.set_changed();
+    visibility.set_changed();
+    changed_characters.mark(enabled.entity);
+}

@@ -1,0 +1,44 @@
+//! The two components that a game spawns, [`Character`] and [`Animator`], and how a character gets
+//! from its asset handles to a loaded model.
+//!
+//! Loading ends with the character's [`LoadedModel`] filled in, which is what the later folders
+//! read. Problems on the way become a [`CharacterError`] and an event.
+
+mod animator;
+mod changes;
+mod component;
+mod error;
+mod events;
+mod files;
+mod loaded_model;
+mod loading;
+
+use bevy::prelude::*;
+
+pub use animator::Animator;
+pub(crate) use changes::ChangedCharacters;
+pub use component::Character;
+pub(crate) use component::add_to_every_character;
+pub use error::CharacterError;
+pub(crate) use events::CharacterEvents;
+pub use events::{CharacterFailed, CharacterReady, RequestRefused};
+pub(crate) use files::{CharacterFiles, LoadStatus};
+pub(crate) use loaded_model::LoadedModel;
+pub(crate) use loading::CharactersToFlush;
+
+use crate::schedule::PrepareSystems;
+
+pub(crate) fn plugin(app: &mut App) {
+    app.register_type::<(Character, Animator)>()
+        .init_resource::<ChangedCharacters>()
+        .init_resource::<CharactersToFlush>()
+        .add_observer(component::remove_loaded_model)
+        .add_observer(loading::revisit_when_enabled)
+        .add_systems(
+            PostUpdate,
+            (
+                loading::load_characters.in_set(PrepareSystems::Load),
+                loading::trigger_ready.in_set(PrepareSystems::Ready),
+            ),
+        );
+}

@@ -1,0 +1,149 @@
+//! Chooses the characters to check in this frame, and asks the renderer for their poses with a
+//! [`Probe`]. The CPU evaluates the same poses at once, before the characters move on.
+//!
+//! A program is `throng_core`'s description of one pose, which either back end can evaluate.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use bevy::diagnostic::FrameCount;
+use bevy::ecs::query::QueryData;
+use bevy::prelude::*;
+use throng_core::{Evaluator, Model, Program, backend};
+use throng_gpu::{BoneSlot, Outputs, PoseList, Stage};
+
+use super::expected::{ExpectedCharacter, PartialPose, PendingProbes};
+use super::results::Verify;
+use crate::character::{Animator, LoadedModel};
+use crate::pose::{BoneSlots, PoseHistory, PoseOutput, PoseTarget, Probe};
+
+#[derive(QueryData)]
+pub(super) struct CheckedCharacter {
+    entity: Entity,
+    loaded: &'static LoadedModel,
+    animator: &'static Animator,
+    transform: &'static GlobalTransform,
+    target: &'static PoseTarget,
+    history: &'static PoseHistory,
+}
+
+pub(super) fn request_probe(
+    verify: Option<Res<Verify>>,
+    characters: Query<CheckedCharacter>,
+    bone_slots: Res<BoneSlots>,
+    frame: Res<FrameCount>,
+    mut output: ResMut<PoseOutput>,
+    mut pending: ResMut<PendingProbes>,
+    mut next_index: Local<usize>,
+) {
+    let Some(verify) = verify else {
+        return;
+    };
+    let mut candidates: Vec<_> = characters
+        .iter()
+        .filter(|character| character.history.is_posed_on_gpu)
+        .collect();
+    if candidates.is_empty() {
+        return;
+    }
+
+    // The characters take turns: each frame starts where the last one stopped.
+    let first_index = *next_index % candidates.len();
+    candidates.rotate_left(first_index);
+    candidates.truncate(verify.characters_per_frame);
+    *next_index = first_index + candidates.len();
+
+    let mut builder = ProbeBuilder::new(bone_slots.end());
+    for character in candidates {
+        let world_from_character = character.transform.affine();
+        let loaded = character.loaded;
+        if let Some((model, program)) = loaded.program(character.animator, world_from_character) {
+            let palette_slots = character.target.palette.clone();
+            builder.add_character(character.entity, model, &program, palette_slots);
+        }
+    }
+    output.probe = Some(builder.probe);
+    pending.push(frame.0, builder.expected);
+}
+
+/// Builds a probe and the CPU's results for it side by side, so that both are in the same order.
+struct ProbeBuilder {
+    probe: Probe,
+    expected: Vec<ExpectedCharacter>,
+    evaluator: Evaluator,
+}
+
+impl ProbeBuilder {
+    /// The probe's joints go to the tracked-bone buffer, from `first_bone_slot` on.
+    fn new(first_bone_slot: u32) -> Self {
+        Self {
+            probe: Probe {
+                poses: PoseList::default(),
+                bone_slots: first_bone_slot..first_bone_slot,
+                palettes: Vec::new(),
+            },
+            expected: Vec::new(),
+            evaluator: Evaluator::default(),
+        }
+    }
+
+    /// `palette_slots` is where the GPU writes the skinning matrices that it draws the character
+    /// with.
+    fn add_character(
+        &mut self,
+        entity: Entity,
+        model: &Arc<Model>,
+        program: &Program,
+        palette_slots: Range<u32>,
+    ) {
+        let mut palette = Vec::new();
+        self.evaluator
+            .evaluate(program)
+            .append_palette(&mut palette);
+        self.probe.palettes.push(palette_slots);
+
+        // Each partial pose needs one stage more than the one before. The rest pose needs only the
+        // hierarchy.
+        let world_from_model = program.world_from_model();
+        let rest = Program::rest(model).placed(world_from_model);
+        let mut partial_poses = vec![self.add_partial_pose(Stage::Hierarchy, model, &rest)];
+        for one_clip in backend::samples(program) {
+            partial_poses.push(self.add_partial_pose(Stage::Sample, model, &one_clip));
+        }
+        let blended = program.clone().unsteered();
+        partial_poses.push(self.add_partial_pose(Stage::Blend, model, &blended));
+        partial_poses.push(self.add_partial_pose(Stage::Steer, model, program));
+
+        self.expected.push(ExpectedCharacter {
+            entity,
+            model: Arc::clone(model),
+            world_from_model,
+            palette,
+            partial_poses,
+        });
+    }
+
+    /// Has the GPU write every joint of `program`'s pose, and returns what the CPU makes of it.
+    fn add_partial_pose(
+        &mut self,
+        stage: Stage,
+        model: &Arc<Model>,
+        program: &Program,
+    ) -> PartialPose {
+        let joint_count = model.rig().joints().len();
+        let first_slot = self.probe.bone_slots.end;
+        self.probe.bone_slots.end += joint_count as u32;
+        let slots = (first_slot..).map(BoneSlot);
+        let slot_of_each_joint: Vec<_> = (0..joint_count).zip(slots).collect();
+
+        let mut outputs = Outputs::default();
+        outputs.tracked = &slot_of_each_joint;
+        self.probe.poses.push(model, program, &outputs);
+
+        let pose = self.evaluator.evaluate(program);
+        let joints = (0..joint_count)
+            .map(|joint| Mat4::from(pose.world_from_joint(joint)))
+            .collect();
+        PartialPose { stage, joints }
+    }
+}

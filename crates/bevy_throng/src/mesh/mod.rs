@@ -1,0 +1,96 @@
+//! The child entities that a character is drawn with, and their meshes, materials, bounds and LOD.
+//!
+//! A part is a glTF node with a mesh. Parts that share a material are merged into one mesh, and each
+//! such mesh gets one entity, which Bevy draws as a skinned mesh with no joint entities.
+//!
+//! When something about a character changes, `outdated` notices, `plan` works out which meshes it
+//! should have, `skin_allocator` finds them room, and `update` spawns the entities. On every frame,
+//! `cull` gives them their bounds and LOD, and `visible` tells posing which of them are seen.
+
+mod cache;
+mod convert;
+mod cull;
+mod entities;
+mod forward;
+mod frame_budget;
+mod lod;
+mod material;
+mod outdated;
+mod overrides;
+mod palette_binding;
+mod part;
+mod plan;
+mod prop;
+mod skin_allocator;
+mod update;
+mod visible;
+
+use bevy::prelude::*;
+
+#[cfg(feature = "gizmos")]
+pub(crate) use cull::Appearance;
+pub use lod::{DetailSettings, FullDetail};
+pub use overrides::{CharacterMaterial, HiddenParts};
+pub(crate) use palette_binding::PaletteBinding;
+pub use part::CharacterPart;
+pub(crate) use part::IsStockSkin;
+pub use prop::Prop;
+pub(crate) use skin_allocator::SkinAllocator;
+pub(crate) use visible::{VisibleMesh, VisibleMeshList, VisibleMeshes};
+
+use crate::character::{Character, add_to_every_character};
+use crate::schedule::{EvaluateSystems, PrepareSystems, ThrongSystems, has_renderer};
+
+pub(crate) fn plugin(app: &mut App) {
+    add_to_every_character::<entities::MeshEntities>(app);
+    add_to_every_character::<cull::Appearance>(app);
+    app.register_type::<(HiddenParts, CharacterMaterial, Prop)>()
+        .register_type::<(CharacterPart, part::Generated)>()
+        .register_type::<(DetailSettings, FullDetail)>()
+        .init_resource::<DetailSettings>()
+        .init_resource::<frame_budget::BudgetFactor>()
+        .add_observer(remove_with_character)
+        .add_observer(entities::despawn_when_disabled)
+        .add_systems(
+            PostUpdate,
+            (frame_budget::follow_frame_budget, cull::cull)
+                .chain()
+                .in_set(ThrongSystems::Cull),
+        );
+    if has_renderer(app) {
+        add_drawing(app);
+    }
+}
+
+/// Without these, as on a server, a character has no mesh entities.
+fn add_drawing(app: &mut App) {
+    let update_meshes = (
+        (part::despawn_copied_parts, entities::forget_unsaved_parts),
+        outdated::mark_characters_without_room,
+        outdated::mark_changed_characters,
+        outdated::mark_characters_with_changed_props,
+        update::update_mesh_entities,
+    );
+    app.init_resource::<PaletteBinding>()
+        .init_resource::<SkinAllocator>()
+        .init_resource::<cache::MeshCache>()
+        .init_resource::<outdated::OutdatedCharacters>()
+        .init_resource::<VisibleMeshes>()
+        .add_observer(outdated::mark_owner_of_despawned_part)
+        .add_systems(
+            PostUpdate,
+            (
+                update_meshes.chain().in_set(PrepareSystems::Meshes),
+                forward::systems()
+                    .in_set(ThrongSystems::Prepare)
+                    .after(PrepareSystems::Meshes),
+                visible::list_visible_meshes.in_set(EvaluateSystems::MarkVisible),
+            ),
+        );
+}
+
+fn remove_with_character(removed: On<Remove, Character>, mut commands: Commands) {
+    commands
+        .entity(removed.entity)
+        .try_remove::<(entities::MeshEntities, cull::Appearance)>();
+}

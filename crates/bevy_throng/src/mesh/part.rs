@@ -1,0 +1,62 @@
+//! The components on each mesh entity of a character.
+
+use std::sync::Arc;
+
+use bevy::ecs::entity_disabling::Disabled;
+use bevy::mesh::skinning::SkinnedMesh;
+use bevy::prelude::*;
+
+use super::cache::MergedMesh;
+
+/// On each mesh entity that a character is drawn with. It leads from a picked mesh to its character.
+///
+/// Parts that share a material are drawn as one mesh, so one entity may stand for several.
+#[derive(Component, Clone, Debug, Reflect)]
+#[reflect(Component, Debug, from_reflect = false)]
+#[component(clone_behavior = Ignore)]
+#[require(Generated)]
+#[type_path = "bevy_throng"]
+pub struct CharacterPart {
+    pub(super) character: Entity,
+    #[reflect(ignore)]
+    pub(super) mesh: Arc<MergedMesh>,
+    pub(super) prop: Option<Entity>,
+}
+
+impl CharacterPart {
+    /// The character.
+    pub fn character(&self) -> Entity {
+        self.character
+    }
+
+    /// The names of the parts that this entity draws.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.mesh.part_names.iter().map(String::as_str)
+    }
+
+    /// The [`Prop`](crate::Prop) that this entity draws, if it is not a part of the body.
+    pub fn prop(&self) -> Option<Entity> {
+        self.prop
+    }
+}
+
+/// A query filter for stock skins: the skinned meshes that Bevy animates itself, through joint
+/// entities. Disabled ones count, because Bevy keeps their place in its skin buffer.
+pub(crate) type IsStockSkin = (With<SkinnedMesh>, Without<CharacterPart>, Allow<Disabled>);
+
+/// Marks an entity as made by the plugin. Unlike [`CharacterPart`], it is saved in scenes and cloned.
+#[derive(Component, Clone, Default, Reflect)]
+#[reflect(Component, Default)]
+#[type_path = "bevy_throng"]
+pub(super) struct Generated;
+
+/// A character that was cloned or loaded from a scene makes its own mesh entities, so the copies
+/// that came with it are despawned.
+pub(super) fn despawn_copied_parts(
+    copies: Query<Entity, (With<Generated>, Without<CharacterPart>)>,
+    mut commands: Commands,
+) {
+    for copy in &copies {
+        commands.entity(copy).try_despawn();
+    }
+}

@@ -1,0 +1,192 @@
+//! Moves each character's clock on, and delivers what comes of it: root motion and events.
+//!
+//! [`advance`] does that for everyone before `Update`. The game may then make requests, or step an
+//! animator by hand, so [`flush`] delivers the results of those in the same frame.
+
+use std::time::Duration;
+
+use bevy::ecs::query::QueryData;
+use bevy::ecs::system::{SystemChangeTick, SystemParam};
+use bevy::prelude::*;
+use bevy::utils::Parallel;
+use throng_core::{Motion, Notice, RootMotion};
+use throng_gpu::Stage;
+
+use super::events::trigger_notice;
+use crate::character::{
+    Animator, ChangedCharacters, Character, CharacterEvents, CharactersToFlush, LoadedModel,
+};
+use crate::schedule::large_batches;
+use crate::timing::Timeline;
+
+#[derive(QueryData)]
+#[query_data(mutable)]
+pub(super) struct Playing {
+    entity: Entity,
+    character: &'static Character,
+    loaded: &'static LoadedModel,
+    animator: &'static mut Animator,
+    transform: &'static mut Transform,
+}
+
+pub(super) fn advance(
+    mut characters: Query<Playing>,
+    mut notices: NoticeQueue,
+    mut changed_characters: ResMut<ChangedCharacters>,
+    time: Res<Time>,
+    ticks: SystemChangeTick,
+    timeline: Res<Timeline>,
+) {
+    changed_characters.set_clock_tick(ticks.this_run());
+    let span = timeline.span(Stage::Advance);
+    let pending = &*notices.pending;
+    characters
+        .par_iter_mut()
+        .batching_strategy(large_batches())
+        .for_each(|mut playing| {
+            // Moving the clock hides that the game has changed the animator.
+            if playing.animator.is_changed() {
+                changed_characters.mark(playing.entity);
+            }
+            playing.advance_clock(time.delta());
+            playing.apply_root_motion();
+            playing.collect_notices(Refusals::Keep, pending);
+        });
+    drop(span);
+    notices.trigger_events(&characters);
+}
+
+/// Binds animators to their new models, and delivers what has happened since [`advance`].
+pub(super) fn flush(
+    mut characters: Query<Playing>,
+    mut notices: NoticeQueue,
+    mut to_flush: ResMut<CharactersToFlush>,
+    timeline: Res<Timeline>,
+) {
+    let span = timeline.span(Stage::Advance);
+    for entity in to_flush.0.drain(..) {
+        let Ok(mut playing) = characters.get_mut(entity) else {
+            continue;
+        };
+        let refusals = if playing.has_all_its_files() {
+            playing.bind_new_model();
+            Refusals::Deliver
+        } else {
+            Refusals::Keep
+        };
+        playing.apply_root_motion();
+        playing.collect_notices(refusals, &notices.pending);
+    }
+    drop(span);
+    notices.trigger_events(&characters);
+}
+
+/// What to do with an animator's refused requests. They are kept back until all of its files are
+/// there, because a clip that it lacks may be in a library that is still loading.
+#[derive(Clone, Copy)]
+enum Refusals {
+    Keep,
+    Deliver,
+}
+
+impl PlayingItem<'_, '_> {
+    #[inline]
+    fn advance_clock(&mut self, delta: Duration) {
+        if self.loaded.model.is_none() || self.animator.is_manual() {
+            return;
+        }
+        if self.animator.is_still() {
+            // The pose stays as it is, and an unchanged animator is not posed again.
+            self.animator.bypass_change_detection().advance(delta);
+        } else {
+            self.animator.advance(delta);
+        }
+    }
+
+    fn has_all_its_files(&self) -> bool {
+        self.loaded
+            .is_complete_for(&self.character.0, &self.animator)
+    }
+
+    fn bind_new_model(&mut self) {
+        if let Some(model) = self.loaded.model_to_bind(&self.animator) {
+            self.animator.bind(model);
+        }
+    }
+
+    /// Moves the character by the root motion that has built up, unless the game takes that itself.
+    #[inline]
+    fn apply_root_motion(&mut self) {
+        let animator = self.animator.bypass_change_detection();
+        if !animator.root_motion().is_some_and(RootMotion::is_applied) {
+            return;
+        }
+        let motion = animator.take_root_motion();
+        if motion != Motion::default() {
+            move_by(&mut self.transform, motion);
+        }
+    }
+
+    #[inline]
+    fn collect_notices(&mut self, refusals: Refusals, pending: &Parallel<Vec<PendingNotice>>) {
+        let animator = self.animator.bypass_change_detection();
+        if !animator.has_notices() {
+            return;
+        }
+        let character = self.entity;
+        let address = |notice| PendingNotice { character, notice };
+        let mut pending = pending.borrow_local_mut();
+        match refusals {
+            Refusals::Keep => pending.extend(animator.drain_crossings().map(address)),
+            Refusals::Deliver => pending.extend(animator.drain_notices().map(address)),
+        }
+    }
+}
+
+/// Applies `motion`, which is in the character's own space.
+fn move_by(transform: &mut Transform, motion: Motion) {
+    transform.translation = transform.transform_point(motion.translation);
+    let is_mirrored = transform.scale.x * transform.scale.z < 0.0;
+    let turn = if is_mirrored {
+        motion.rotation.inverse()
+    } else {
+        motion.rotation
+    };
+    transform.rotation = (transform.rotation * turn).normalize();
+}
+
+/// Something that happened to an animator, and has yet to be triggered as an event.
+pub(super) struct PendingNotice {
+    character: Entity,
+    notice: Notice,
+}
+
+/// Gathers notices from many threads, and triggers their events from one.
+#[derive(SystemParam)]
+pub(super) struct NoticeQueue<'w, 's> {
+    pending: Local<'s, Parallel<Vec<PendingNotice>>>,
+    /// Empty between calls, and kept for its memory.
+    sorted: Local<'s, Vec<PendingNotice>>,
+    events: CharacterEvents<'w, 's>,
+}
+
+impl NoticeQueue<'_, '_> {
+    fn trigger_events(&mut self, characters: &Query<Playing>) {
+        // The order must not depend on how the threads shared the work. The sort is stable, so each
+        // character's own events stay in order.
+        self.pending.drain_into(&mut self.sorted);
+        self.sorted
+            .sort_by_key(|pending| pending.character.index_u32());
+
+        for PendingNotice { character, notice } in self.sorted.drain(..) {
+            let playing = characters.get(character).ok();
+            let model = playing.and_then(|playing| playing.animator.model());
+            trigger_notice(
+                &mut self.events,
+                character,
+                notice,
+                model.map(AsRef::as_ref),
+            );
+        }
+    }
+}

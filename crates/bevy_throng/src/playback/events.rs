@@ -1,0 +1,105 @@
+//! The events that clips cause as they play. Each targets the character's entity.
+//!
+//! `throng_core` knows nothing of Bevy, so a playback collects these as [`Notice`]s, and
+//! [`trigger_notice`] turns each into its event.
+
+use bevy::prelude::*;
+use throng_core::{ClipId, Model, Notice};
+
+use crate::character::CharacterEvents;
+
+/// A clip passed an event that [`add_event`](throng_core::Playback::add_event) put on it.
+#[derive(EntityEvent, Clone, Debug)]
+#[non_exhaustive]
+pub struct ClipEvent {
+    /// The character.
+    pub entity: Entity,
+    /// The layer that plays the clip.
+    pub layer: usize,
+    /// The clip.
+    pub clip: ClipId,
+    /// The clip's name.
+    pub clip_name: String,
+    /// The event's name.
+    pub name: String,
+    /// The event's time in the clip, in seconds.
+    pub time: f32,
+}
+
+/// A clip looped, or came back to its start in ping-pong mode.
+#[derive(EntityEvent, Clone, Debug)]
+#[non_exhaustive]
+pub struct ClipLooped {
+    /// The character.
+    pub entity: Entity,
+    /// The layer that plays the clip.
+    pub layer: usize,
+    /// The clip.
+    pub clip: ClipId,
+    /// The clip's name.
+    pub clip_name: String,
+}
+
+/// A clip that plays once reached its end.
+#[derive(EntityEvent, Clone, Debug)]
+#[non_exhaustive]
+pub struct ClipFinished {
+    /// The character.
+    pub entity: Entity,
+    /// The layer that plays the clip.
+    pub layer: usize,
+    /// The clip.
+    pub clip: ClipId,
+    /// The clip's name.
+    pub clip_name: String,
+}
+
+/// Triggers the event that `notice` stands for. `model` is the one that the character plays.
+pub(super) fn trigger_notice(
+    events: &mut CharacterEvents,
+    entity: Entity,
+    notice: Notice,
+    model: Option<&Model>,
+) {
+    match notice {
+        Notice::Event {
+            layer,
+            clip,
+            name,
+            time,
+            ..
+        } => events.commands.trigger(ClipEvent {
+            entity,
+            layer,
+            clip,
+            clip_name: clip_name(model, clip),
+            name: name.into(),
+            time,
+        }),
+        Notice::Looped { layer, clip, .. } => events.commands.trigger(ClipLooped {
+            entity,
+            layer,
+            clip,
+            clip_name: clip_name(model, clip),
+        }),
+        Notice::Finished { layer, clip, .. } => events.commands.trigger(ClipFinished {
+            entity,
+            layer,
+            clip,
+            clip_name: clip_name(model, clip),
+        }),
+        Notice::Refused(error) => events.refuse(entity, error),
+        _ => {}
+    }
+}
+
+/// Empty if the clip has gone, as it may have in a reload since the notice was made.
+fn clip_name(model: Option<&Model>, clip: ClipId) -> String {
+    let Some(model) = model else {
+        return String::new();
+    };
+    match model.clip_id(clip) {
+        Ok(current) => model.clips()[current.index()].name().into(),
+        Err(_) => String::new(),
+    }
+}

@@ -1,0 +1,57 @@
+//! The choice between the two back ends, and whether the GPU's can be used at all.
+
+use bevy::prelude::*;
+
+/// Where poses are evaluated. As a component, it overrides [`DefaultBackend`] for one character.
+///
+/// Both give the same pose, so it can change on any frame. Where the device cannot run the
+/// kernel, every character uses the CPU.
+#[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Reflect)]
+#[reflect(Component, Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+#[type_path = "bevy_throng"]
+pub enum AnimationBackend {
+    /// In a compute pass.
+    #[default]
+    Gpu,
+    /// On Bevy's compute threads, with the palettes then uploaded.
+    Cpu,
+}
+
+impl AnimationBackend {
+    /// The CPU for the GPU, and the GPU for the CPU.
+    #[must_use]
+    pub fn toggled(self) -> Self {
+        match self {
+            Self::Gpu => Self::Cpu,
+            Self::Cpu => Self::Gpu,
+        }
+    }
+}
+
+/// The back end of every character that has no [`AnimationBackend`] component.
+#[derive(Resource, Clone, Copy, Debug, Default, PartialEq, Eq, Reflect)]
+#[reflect(Resource, Clone, Debug, Default, PartialEq)]
+#[type_path = "bevy_throng"]
+pub struct DefaultBackend(pub AnimationBackend);
+
+/// What posing needs to know about the renderer. The `render` folder keeps it up to date.
+#[derive(Resource, Default)]
+pub(crate) struct GpuStatus {
+    /// Whether the compute pass can run. If not, every character uses the CPU back end.
+    pub(crate) has_kernel: bool,
+    /// Counts the times that the palette buffers have lost what they held. It wraps.
+    palette_generation: u32,
+}
+
+impl GpuStatus {
+    /// Says that the palette buffers no longer hold what was written to them, as after a lost
+    /// device or a frame that was never drawn. Everyone in view is then posed again.
+    pub(crate) fn invalidate_palettes(&mut self) {
+        self.palette_generation = self.palette_generation.wrapping_add(1);
+    }
+
+    pub(super) fn palette_generation(&self) -> u32 {
+        self.palette_generation
+    }
+}

@@ -1,0 +1,166 @@
+//! Chooses each character's [`Job`] for this frame. A job on the GPU back end is added to the list
+//! for the compute pass. One on the CPU back end is left for `evaluate`.
+
+use bevy::diagnostic::FrameCount;
+use bevy::math::Affine3A;
+use bevy::prelude::*;
+use smallvec::SmallVec;
+use throng_gpu::{Outputs, PaletteSlot, Socket, Stage};
+
+use super::backend::{AnimationBackend, DefaultBackend, GpuStatus};
+use super::history::{FrameState, Generation, Job};
+use super::output::{PoseOutput, ThreadOutput};
+use super::posed_character::{PosedCharacter, PosedCharacterItem, is_invertible};
+use crate::schedule::large_batches;
+use crate::timing::Timeline;
+
+/// What is the same for every character in this frame.
+struct FrameContext<'a> {
+    /// Bevy's `FrameCount`.
+    number: u32,
+    gpu: &'a GpuStatus,
+    default_backend: AnimationBackend,
+}
+
+pub(super) fn extract(
+    mut characters: Query<PosedCharacter>,
+    mut output: ResMut<PoseOutput>,
+    gpu: Res<GpuStatus>,
+    default_backend: Res<DefaultBackend>,
+    frame_count: Res<FrameCount>,
+    timeline: Res<Timeline>,
+) {
+    let _span = timeline.span(Stage::Extract);
+    for thread_output in output.threads.iter_mut() {
+        thread_output.clear();
+    }
+    let frame = FrameContext {
+        number: frame_count.0,
+        gpu: &gpu,
+        default_backend: default_backend.0,
+    };
+    characters
+        .par_iter_mut()
+        .batching_strategy(large_batches())
+        .for_each_init(
+            || output.threads.borrow_local_mut(),
+            |thread_output, mut character| character.extract(&frame, thread_output),
+        );
+}
+
+impl PosedCharacterItem<'_, '_> {
+    #[inline]
+    fn extract(&mut self, frame: &FrameContext, output: &mut ThreadOutput) {
+        let backend = self.choose_backend(frame);
+        let previous_place = self.history.world_from_character;
+        let job = self.choose_job(backend, frame);
+
+        let has_work = job != Job::Skip || self.has_tracked_bones();
+        if !has_work || self.loaded.model.is_none() {
+            return;
+        }
+        match (backend, job) {
+            (AnimationBackend::Cpu, _) => {
+                self.history.bypass_change_detection().cpu_job = Some(job);
+                output.has_cpu_jobs = true;
+            }
+            (AnimationBackend::Gpu, Job::Carry) => self.list_carry(previous_place, output),
+            (AnimationBackend::Gpu, _) => self.list_pose(job, frame.number, output),
+        }
+    }
+
+    #[inline]
+    fn choose_backend(&self, frame: &FrameContext) -> AnimationBackend {
+        if frame.gpu.has_kernel {
+            self.backend.copied().unwrap_or(frame.default_backend)
+        } else {
+            AnimationBackend::Cpu
+        }
+    }
+
+    /// Chooses the job, and brings the character's history up to date.
+    #[inline]
+    fn choose_job(&mut self, backend: AnimationBackend, frame: &FrameContext) -> Job {
+        let world_from_character = self.transform.affine();
+        let state = FrameState {
+            generation: Generation {
+                buffers: frame.gpu.palette_generation(),
+                slots: self.target.generation,
+            },
+            is_visible: self.demand.is_visible,
+            is_changed: self.animator.is_changed()
+                || self.target.is_changed()
+                || self.loaded.is_changed()
+                || world_from_character != self.history.world_from_character,
+            may_carry: self.may_carry(backend, frame.number),
+        };
+
+        let is_on_gpu = backend == AnimationBackend::Gpu;
+        let history = self.history.bypass_change_detection();
+        let job = history.next_job(&state);
+        history.world_from_character = world_from_character;
+        history.is_posed_on_gpu = is_on_gpu && matches!(job, Job::Pose | Job::PoseIntoBoth);
+        if is_on_gpu || !state.is_visible {
+            history.last_cpu_palette = None;
+        }
+        job
+    }
+
+    /// Whether the character can keep its last pose in this frame, and that would save time.
+    #[inline]
+    fn may_carry(&self, backend: AnimationBackend, frame: u32) -> bool {
+        // Carrying moves only the palette, so sockets and tracked bones would be left behind.
+        let needs_pose = self.demand.rate.is_due(self.entity, frame)
+            || self.has_tracked_bones()
+            || !self.target.sockets.is_empty();
+        if needs_pose {
+            return false;
+        }
+        let saves_time = match backend {
+            // On the GPU, sampling one clip costs hardly more than moving the last palette.
+            AnimationBackend::Gpu => self.animator.is_blending(),
+            AnimationBackend::Cpu => self.history.last_cpu_palette.is_some(),
+        };
+        saves_time && is_invertible(&self.history.world_from_character)
+    }
+
+    /// Has the compute pass move the last palette from `previous_place` to where the character is.
+    #[inline]
+    fn list_carry(&self, previous_place: Affine3A, output: &mut ThreadOutput) {
+        let Some(model) = &self.loaded.model else {
+            return;
+        };
+        let palette = PaletteSlot(self.target.palette.start);
+        let movement = self.transform.affine() * previous_place.inverse();
+        output.gpu_poses.push_carried(model, palette, movement);
+        output.counts.carried += 1;
+    }
+
+    /// Has the compute pass evaluate the pose. For [`Job::Skip`] it writes only the tracked bones.
+    #[inline]
+    fn list_pose(&mut self, job: Job, frame: u32, output: &mut ThreadOutput) {
+        if let Some(readback) = &mut self.readback {
+            readback.bypass_change_detection().note_gpu_write(frame);
+        }
+
+        let mut sockets: SmallVec<[Socket; 2]> = SmallVec::new();
+        let mut outputs = Outputs::default();
+        if job != Job::Skip {
+            sockets.extend(self.sockets());
+            outputs.sockets = &sockets;
+            outputs.palette = Some(PaletteSlot(self.target.palette.start));
+            outputs.fresh = job == Job::PoseIntoBoth;
+        }
+        if let Some(readback) = &self.readback {
+            outputs.tracked = readback.joints();
+        }
+
+        let world_from_character = self.transform.affine();
+        self.loaded
+            .with_program(&self.animator, world_from_character, |model, program| {
+                output.gpu_poses.push(model, program, &outputs);
+                output.counts.on_gpu += 1;
+                output.counts.joints += model.rig().joints().len();
+            });
+    }
+}

@@ -1,0 +1,51 @@
+//! The components of a character that both back ends work on.
+
+use bevy::ecs::query::QueryData;
+use bevy::prelude::*;
+use throng_gpu::Socket;
+
+use super::backend::AnimationBackend;
+use super::bones::BoneReadback;
+use super::history::PoseHistory;
+use super::target::{PoseDemand, PoseTarget};
+use crate::character::{Animator, LoadedModel};
+
+#[derive(QueryData)]
+#[query_data(mutable)]
+pub(super) struct PosedCharacter {
+    pub(super) entity: Entity,
+    pub(super) loaded: Ref<'static, LoadedModel>,
+    pub(super) animator: Ref<'static, Animator>,
+    pub(super) transform: &'static GlobalTransform,
+    pub(super) target: Ref<'static, PoseTarget>,
+    pub(super) demand: &'static PoseDemand,
+    pub(super) backend: Option<&'static AnimationBackend>,
+    pub(super) history: &'static mut PoseHistory,
+    pub(super) readback: Option<&'static mut BoneReadback>,
+}
+
+impl PosedCharacterItem<'_, '_> {
+    /// Whether any of its bones is tracked, which has it posed on every frame, seen or not.
+    #[inline]
+    pub(super) fn has_tracked_bones(&self) -> bool {
+        self.readback
+            .as_ref()
+            .is_some_and(|readback| !readback.joints().is_empty())
+    }
+
+    /// Where its props go. A socket that is `fresh` is written to both palette buffers, which only a
+    /// new one needs, so the flag is cleared after the frame in which the target changed.
+    pub(super) fn sockets(&self) -> impl Iterator<Item = Socket> {
+        let is_new = self.target.is_changed();
+        self.target.sockets.iter().copied().map(move |mut socket| {
+            socket.fresh &= is_new;
+            socket
+        })
+    }
+}
+
+/// Whether a character that stood at this transform can be moved on from it, which takes its inverse.
+#[inline]
+pub(super) fn is_invertible(world_from_character: &bevy::math::Affine3A) -> bool {
+    world_from_character.matrix3.determinant().is_normal()
+}

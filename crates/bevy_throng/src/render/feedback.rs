@@ -1,0 +1,33 @@
+//! What the render world tells the main world.
+
+use bevy::prelude::*;
+use throng_gpu::GpuError;
+
+use super::frame::Frame;
+use crate::pose::{BonesOfFrame, ProbeResult};
+use crate::timing::Report;
+
+pub(super) enum Feedback {
+    /// How many slots of the palette buffer fit beside Bevy's own skins.
+    PaletteCapacity(u32),
+    /// The palette buffers no longer hold what was written to them.
+    PalettesLost,
+    /// The compute pass cannot run, so the CPU back end must take over.
+    KernelFailed(GpuError),
+    /// The tracked bones of an earlier frame have come back from the GPU.
+    TrackedBones(BonesOfFrame),
+    ProbeAnswered(ProbeResult),
+    Measured(Report),
+    /// The render world is done with this frame, so its memory can be used again.
+    FrameDrawn(Frame),
+}
+
+/// In the render world: feedback that is waiting to be posted.
+#[derive(Resource, Default)]
+pub(super) struct Outbox(pub(super) Vec<Feedback>);
+
+impl Outbox {
+    pub(super) fn push(&mut self, feedback: Feedback) {
+        self.0.push(feedback);
+    }
+}

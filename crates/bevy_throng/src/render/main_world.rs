@@ -1,0 +1,106 @@
+//! The main world's end of the mailbox. At the start of a frame it hands the render world's
+//! feedback to the folders that it concerns, and at the end it gathers their output and sends it.
+
+use bevy::diagnostic::FrameCount;
+use bevy::ecs::system::SystemParam;
+use bevy::prelude::*;
+use bevy::utils::Parallel;
+
+use super::feedback::Feedback;
+use super::frame::Frame;
+use super::mailbox::MainWorldEnd;
+use super::stock_skins::StockSkins;
+use crate::mesh::{SkinAllocator, VisibleMeshes};
+use crate::pose::{ArrivedBones, BoneSlots, GpuStatus, PoseOutput, ProbeResults};
+use crate::schedule::{AdvanceSystems, EvaluateSystems};
+use crate::timing::{ProfileSettings, RenderReports};
+
+/// Frames that have been drawn, kept for their memory. With pipelined rendering there can be two.
+#[derive(Resource, Default)]
+struct SpareFrames(Vec<Frame>);
+
+pub(super) fn build(app: &mut App, mailbox: MainWorldEnd) {
+    app.insert_resource(mailbox)
+        .init_resource::<SpareFrames>()
+        .add_systems(
+            PreUpdate,
+            receive_feedback.in_set(AdvanceSystems::ReceiveFeedback),
+        )
+        .add_systems(PostUpdate, send_frame.in_set(EvaluateSystems::SendFrame));
+}
+
+fn receive_feedback(
+    mailbox: Res<MainWorldEnd>,
+    mut allocator: ResMut<SkinAllocator>,
+    mut gpu: ResMut<GpuStatus>,
+    mut arrived_bones: ResMut<ArrivedBones>,
+    mut probe_results: ResMut<ProbeResults>,
+    mut reports: ResMut<RenderReports>,
+    mut spare_frames: ResMut<SpareFrames>,
+) {
+    for feedback in mailbox.take_feedback() {
+        match feedback {
+            Feedback::PaletteCapacity(capacity) => allocator.set_capacity(capacity),
+            Feedback::PalettesLost => gpu.invalidate_palettes(),
+            Feedback::KernelFailed(error) => {
+                if gpu.has_kernel {
+                    error!("Characters are animated on the CPU from now on, because {error}.");
+                }
+                gpu.has_kernel = false;
+            }
+            Feedback::TrackedBones(bones) => arrived_bones.0 = Some(bones),
+            Feedback::ProbeAnswered(result) => probe_results.0.push(result),
+            Feedback::Measured(report) => reports.0.push(report),
+            Feedback::FrameDrawn(frame) => spare_frames.0.push(frame),
+        }
+    }
+}
+
+fn send_frame(
+    mailbox: Res<MainWorldEnd>,
+    mut sources: FrameSources,
+    mut spare_frames: ResMut<SpareFrames>,
+    mut gpu: ResMut<GpuStatus>,
+) {
+    let mut frame = spare_frames.0.pop().unwrap_or_default();
+    sources.fill(&mut frame);
+    let never_drawn = mailbox.send_frame(frame);
+    // Posing believes that the buffers hold that frame's palettes.
+    if never_drawn.is_some() {
+        gpu.invalidate_palettes();
+    }
+}
+
+/// Everything that a [`Frame`] is made from.
+#[derive(SystemParam)]
+struct FrameSources<'w, 's> {
+    frame_count: Res<'w, FrameCount>,
+    poses: ResMut<'w, PoseOutput>,
+    visible_meshes: ResMut<'w, VisibleMeshes>,
+    allocator: Res<'w, SkinAllocator>,
+    bone_slots: Res<'w, BoneSlots>,
+    stock_skins: StockSkins<'w, 's>,
+    profile: Res<'w, ProfileSettings>,
+}
+
+impl FrameSources<'_, '_> {
+    /// Overwrites every field of `frame`.
+    fn fill(&mut self, frame: &mut Frame) {
+        frame.number = self.frame_count.0;
+        swap_with_threads(&mut frame.poses, &mut self.poses.threads);
+        frame.probe = self.poses.probe.take();
+        swap_with_threads(&mut frame.visible_meshes, &mut self.visible_meshes.threads);
+        frame.palette_slot_end = self.allocator.slot_end();
+        frame.bone_slot_end = self.bone_slots.end();
+        frame.remaining_stock_skins = self.stock_skins.list_if_many_have_gone();
+        frame.profile = *self.profile;
+    }
+}
+
+/// Moves each thread's output into `outputs`, and gives the thread an old one to clear and reuse.
+fn swap_with_threads<T: Default + Send>(outputs: &mut Vec<T>, threads: &mut Parallel<T>) {
+    outputs.resize_with(threads.iter_mut().count(), T::default);
+    for (output, thread_output) in std::iter::zip(outputs, threads.iter_mut()) {
+        std::mem::swap(output, thread_output);
+    }
+}
