@@ -73,7 +73,7 @@ fn webgl2_limits_fall_back_to_the_cpu() {
 }
 
 /// Plugins with Bevy's GPU mesh preprocessing off, as Bevy has it on GLES and on some phones.
-fn plugins_without_gpu_preprocessing() -> PluginGroupBuilder {
+pub fn plugins_without_gpu_preprocessing() -> PluginGroupBuilder {
     fn turn_off(world: &mut World) {
         world.insert_resource(GpuPreprocessingSupport {
             max_supported_mode: GpuPreprocessingMode::None,

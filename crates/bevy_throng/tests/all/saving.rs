@@ -137,6 +137,7 @@ fn a_scene_with_characters_saves_and_loads() {
         world.resource::<AssetServer>().is_loaded(&material)
     });
 
+    test.record_events::<CharacterReady>();
     let character = test.spawn((
         Character(model.clone()),
         elaborate_animator(clips.clone()),
@@ -151,6 +152,7 @@ fn a_scene_with_characters_saves_and_loads() {
         AttachedTo::new(character, "forearm.l"),
         BoneOffset(Transform::from_xyz(0.1, 0.0, 0.0)),
     ));
+    test.wait_for::<CharacterReady>();
     let expected = test.settled_picture();
 
     let saved = save(&test, &[character, prop]);

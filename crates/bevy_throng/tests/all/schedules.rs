@@ -5,8 +5,8 @@ use bevy::ecs::schedule::{LogLevel, ScheduleBuildSettings};
 use bevy::platform::collections::HashMap;
 use bevy::prelude::*;
 use bevy::render::RenderApp;
-use bevy::render::settings::{WgpuLimits, WgpuSettings};
 
+use crate::devices::plugins_without_gpu_preprocessing;
 use crate::harness::*;
 
 #[test]
@@ -37,13 +37,9 @@ fn with_a_renderer_our_systems_have_one_order_among_themselves() {
 
 #[test]
 fn our_render_systems_have_one_order_among_themselves_and_with_bevys() {
-    // The plugin has other render systems on a device without storage buffers.
-    let like_webgl2 = WgpuSettings {
-        constrained_limits: Some(WgpuLimits::downlevel_webgl2_defaults()),
-        ..default()
-    };
-    for settings in [WgpuSettings::default(), like_webgl2] {
-        let test = Test::drawing_with(plugins(settings), |_| {});
+    // The plugin has other render systems where Bevy's GPU mesh preprocessing is off.
+    for plugins in [plugins(default()), plugins_without_gpu_preprocessing()] {
+        let test = Test::drawing_with(plugins, |_| {});
         let survey = Survey::of(test.sub_app(RenderApp).world());
         let expected = ["ExtractSchedule", "Render", "RenderGraph", "RenderStartup"];
         assert_eq!(survey.schedules, expected);

@@ -103,8 +103,10 @@ fn layers_wait_unharmed_while_a_player_drives_the_character() {
     let clips = test.load(asset("more_clips.glb"));
     let mut animator = Animator::playing("Cheer").with_clips(clips, BoneLengths::Keep);
     animator.add_event("Cheer", 0.2, "shout");
+    test.record_events::<CharacterReady>();
     let character = test.spawn((Character(model), animator));
-    test.frames(2);
+    test.wait_for::<CharacterReady>();
+    test.frames(1);
 
     // Twenty frames would pass the event, but the animator's clip stands still under a player.
     let graph = test.world_mut().add_asset(AnimationGraph::new());
