@@ -1,7 +1,7 @@
 //! Ways to name a clip or a bone: by name, by index or by a resolved id.
 //!
-//! A request takes a [`ClipRef`] or a [`BoneRef`], which is any of the three. A model looks it up in
-//! its directory of names. An id is an index together with a [`Tag`], by which a model can tell
+//! A request takes a [`ClipRef`] or a [`BoneRef`], which is any of the three. A model looks it up
+//! in its directory of names. An id is an index together with a [`Tag`], by which a model can tell
 //! whether that index still means the same thing.
 
 use smol_str::SmolStr;

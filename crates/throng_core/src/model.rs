@@ -27,7 +27,7 @@ pub struct Model {
     /// For each clip, the total length of the tables of the clips before it, in words.
     pub(crate) table_starts: Vec<u32>,
     /// For each clip that has been played, the box that the mesh stays in, or `None` if the clip is
-    /// too long to measure. These are copies from the rig's cache, which a frame reads with no lock.
+    /// too long to measure. These are copies from the rig's cache, so that a frame takes no lock.
     pub(crate) clip_bounds: Vec<OnceLock<Option<Bounds>>>,
     /// The layer masks that this model's characters use, each with a weight for every joint.
     masks: Mutex<Vec<Weak<[f32]>>>,

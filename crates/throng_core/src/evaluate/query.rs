@@ -40,16 +40,24 @@ impl Program<'_> {
     /// One joint's local transform after the ops, before steering.
     #[inline]
     pub(super) fn blended_joint(&self, joint: usize) -> Trs {
-        let sample = |operand: &Operand| sample_joint(self.model, operand, joint);
-        if !self.is_graph() {
-            return self.run(sample, |op, top, operand| {
-                blend_joint(op.action, top, operand, op.weight_at(joint))
-            });
+        if self.is_graph() {
+            return self.blended_graph_joint(joint);
         }
-        let blended = self.run(
-            |operand| GraphJoint::new(sample(operand), keyed_channels(self.model, operand, joint)),
-            |op, top, operand| top.blend(operand, op, joint),
-        );
+        self.run(
+            |operand| sample_joint(self.model, operand, joint),
+            |op, top, operand| blend_joint(op.action, top, operand, op.weight_at(joint)),
+        )
+    }
+
+    /// [`Self::blended_joint`] for a graph. It is not inlined, which keeps the code for other
+    /// programs small.
+    #[inline(never)]
+    fn blended_graph_joint(&self, joint: usize) -> Trs {
+        let sample = |operand: &Operand| {
+            let local = sample_joint(self.model, operand, joint);
+            GraphJoint::new(local, keyed_channels(self.model, operand, joint))
+        };
+        let blended = self.run(sample, |op, top, operand| top.blend(operand, op, joint));
         blended.local()
     }
 
@@ -90,7 +98,10 @@ impl<'a, 'model> LazyPose<'a, 'model> {
             program,
             steered: SmallVec::new(),
         };
-        steer(&program.model.rig().parents, &program.steering, &mut pose);
+        // Most programs have no steering, and even calling the stage has a cost.
+        if !program.steering.is_empty() {
+            steer(&program.model.rig().parents, &program.steering, &mut pose);
+        }
         pose
     }
 }

@@ -1,7 +1,7 @@
-//! The changes that a program makes to single joints after blending, which the `steer` stage applies.
+//! The changes that a program makes to single joints after blending.
 //!
-//! Playback compiles them from a game's requests, with the bones resolved and the targets moved from
-//! the world to model space.
+//! Playback compiles them from a game's requests, with the bones resolved and the targets moved
+//! from the world to model space. The `steer` stage applies them.
 
 use glam::{Vec2, Vec3, Vec3A};
 

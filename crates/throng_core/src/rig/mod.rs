@@ -122,7 +122,8 @@ impl Rig {
     }
 
     /// An upper bound on the scale of a joint's space in the rest pose, for turning the radius of
-    /// something fixed to it into the `socket_radius` of [`Program::bounds`](crate::Program::bounds).
+    /// something fixed to it into the `socket_radius` of
+    /// [`Program::bounds`](crate::Program::bounds).
     #[doc(hidden)]
     pub fn joint_scale(&self, joint: usize) -> f32 {
         self.reach.scales[joint]

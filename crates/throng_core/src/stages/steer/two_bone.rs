@@ -77,8 +77,8 @@ impl Limb {
         LimbRotations { upper, middle }
     }
 
-    /// The plane that the limb bends in. A bent limb keeps its plane. A straight one has none, so it
-    /// bends its middle joint towards the pole, or failing that in any direction.
+    /// The plane that the limb bends in. A bent limb keeps its plane. A straight one has none, so
+    /// it bends its middle joint towards the pole, or failing that in any direction.
     #[inline]
     fn bend_plane(
         &self,
