@@ -1,4 +1,4 @@
-//! Tests of playback through the public API, with a module for each topic. They share one binary,
+//! Tests of playback and of shared clips, with a module for each topic. They share one binary,
 //! so that they are linked only once.
 
 mod blending;
@@ -10,3 +10,4 @@ mod names;
 mod refusals;
 mod root_motion;
 mod saving;
+mod sharing;
