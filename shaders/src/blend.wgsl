@@ -76,7 +76,7 @@ fn keyed(group: Group, at: Sample, joint: u32) -> vec3<f32> {
     if at.clip == NONE {
         return vec3(UNKEYED);
     }
-    return select(vec3(0.0), vec3(UNKEYED), (tracks_of(group, at, joint) & vec3(7u)) == vec3(KIND_UNKEYED));
+    return select(vec3(0.0), vec3(UNKEYED), (tracks_of(group, clip_of(group, at), joint) & vec3(7u)) == vec3(KIND_UNKEYED));
 }
 
 // A turn times any weight. The slerp covers 0..=1, so a larger turn doubles a smaller one.

@@ -46,7 +46,7 @@ struct Instance {
 
 @group(0) @binding(0) var<uniform> dispatch: Dispatch;
 @group(0) @binding(1) var keys: texture_2d_array<u32>;
-// These two are arrays of `JointPart` and `BindColumn`.
+// These two are arrays of `JointPart` or `ClipHeader`, and of `BindColumn`.
 @group(0) @binding(2) var<storage> joints: array<vec4<u32>>;
 @group(0) @binding(3) var<storage> bind_columns: array<vec4<u32>>;
 @group(0) @binding(4) var<storage> instances: array<Instance>;
@@ -66,10 +66,11 @@ struct Group {
     first_joint: u32,
     first_column: u32,
     column_count: u32,
-    model_tables: u32,
+    directory: u32,
     list_words: u32,
     rounds: u32,
     scratch_poses: u32,
+    parents: u32,
 }
 
 fn load_group(index: u32) -> Group {
@@ -79,7 +80,7 @@ fn load_group(index: u32) -> Group {
     return Group(
         tables[at + 1u], counts >> 16u, counts & 0xffffu, tables[at + 3u],
         tables[run], tables[run + 1u], tables[run + 2u], tables[run + 3u],
-        tables[run + 4u], tables[run + 5u], tables[run + 6u],
+        tables[run + 4u], tables[run + 5u], tables[run + 6u], tables[run + 7u],
     );
 }
 
@@ -94,7 +95,7 @@ fn first_sample(instance: u32) -> Sample {
 }
 
 fn parent_of(group: Group, joint: u32) -> u32 {
-    return tables[group.model_tables + joint];
+    return tables[group.parents + joint];
 }
 
 // Where a character's steering, attachments and tracked bones start, after their three counts.

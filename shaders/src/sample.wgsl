@@ -57,11 +57,16 @@ fn find_cursor(times: u32, count: u32, time: f32) -> Cursor {
     return Cursor(key, min((time - start) / (table_f32(times + past) - start), 1.0));
 }
 
-// A clip in the raw buffer: its first texel and the stride of its rows, then its table.
+// An entry of a model's directory of clips.
 struct Clip {
     table: u32,
     first_texel: u32,
     row_stride: u32,
+}
+
+fn clip_of(group: Group, at: Sample) -> Clip {
+    let words = joints[group.directory + at.clip];
+    return Clip(words.x, words.y, words.z);
 }
 
 fn sample_track(clip: Clip, track: u32, at: Sample, rest: vec4<f32>, is_rotation: bool) -> vec4<f32> {
@@ -129,8 +134,8 @@ fn rest_of(group: Group, joint: u32) -> Rest {
 }
 
 // The headers of a joint's translation, rotation and scale.
-fn tracks_of(group: Group, at: Sample, joint: u32) -> vec3<u32> {
-    let first = group.model_tables + at.clip + 2u + joint;
+fn tracks_of(group: Group, clip: Clip, joint: u32) -> vec3<u32> {
+    let first = clip.table + joint;
     return vec3(tables[first], tables[first + group.joint_count], tables[first + 2u * group.joint_count]);
 }
 
@@ -139,9 +144,8 @@ fn sample(group: Group, at: Sample, joint: u32, rest: Trs) -> Trs {
     if at.clip == NONE {
         return rest;
     }
-    let header = group.model_tables + at.clip;
-    let clip = Clip(header + 2u, tables[header], tables[header + 1u]);
-    let tracks = tracks_of(group, at, joint);
+    let clip = clip_of(group, at);
+    let tracks = tracks_of(group, clip, joint);
     return Trs(
         sample_track(clip, tracks.x, at, vec4(rest.translation, 0.0), false).xyz,
         sample_track(clip, tracks.y, at, rest.rotation, true),

@@ -5,6 +5,9 @@ use std::mem::offset_of;
 use naga::valid::{Capabilities, ValidationFlags, Validator};
 use throng_shaders::*;
 
+const OP_WORDS: u32 = words_in::<OpRecord>() as u32;
+const STEER_WORDS: u32 = words_in::<SteeringRecord>() as u32;
+
 fn module() -> naga::Module {
     naga::front::wgsl::parse_str(SOURCE)
         .unwrap_or_else(|error| panic!("{}", error.emit_to_string(SOURCE)))

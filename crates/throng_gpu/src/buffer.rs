@@ -1,79 +1,91 @@
-//! A buffer that is replaced by a larger one when it is outgrown.
+//! How the crate makes GPU buffers and chooses their sizes.
+//!
+//! A buffer is made larger than it has to be, and is replaced by a smaller one only when nearly all
+//! of it is unused. That way a crowd whose size varies does not need new buffers on every frame.
 
 use crate::error::GpuError;
 
-pub(crate) struct GrowingBuffer {
-    pub(crate) label: &'static str,
-    pub(crate) buffer: wgpu::Buffer,
+/// Sizes are multiples of this, which is enough to bind any of the kernel's arrays.
+pub(crate) const MIN_BYTES: u64 = 256;
+
+/// A buffer that is written afresh on each frame, and so can be replaced without a copy.
+pub(crate) struct FrameBuffer {
+    label: &'static str,
+    buffer: wgpu::Buffer,
 }
 
-/// Large enough for the least binding of any of the kernel's arrays.
-const LEAST_BYTES: u64 = 256;
-
-impl GrowingBuffer {
+impl FrameBuffer {
     pub(crate) fn new(
         device: &wgpu::Device,
         label: &'static str,
         usage: wgpu::BufferUsages,
     ) -> Self {
-        Self {
-            label,
-            buffer: create(
-                device,
-                label,
-                LEAST_BYTES,
-                usage | wgpu::BufferUsages::COPY_DST,
-            ),
-        }
+        let usage = usage | wgpu::BufferUsages::COPY_DST;
+        let buffer = create_buffer(device, label, MIN_BYTES, usage);
+        Self { label, buffer }
     }
 
-    /// Makes it hold `bytes` without being many times too large. Returns whether it was replaced,
-    /// in which case what it held is gone.
-    pub(crate) fn fit(&mut self, device: &wgpu::Device, bytes: u64) -> Result<bool, GpuError> {
-        let (size, limit) = (self.buffer.size(), binding_limit(device));
-        if bytes > limit {
-            return Err(GpuError::TooLarge {
-                label: self.label,
-                bytes,
-                limit,
-            });
+    pub(crate) fn buffer(&self) -> &wgpu::Buffer {
+        &self.buffer
+    }
+
+    /// Its label, and its size in bytes.
+    pub(crate) fn memory(&self) -> (&'static str, u64) {
+        (self.label, self.buffer.size())
+    }
+
+    /// Makes it hold `bytes` without being many times too large. Its contents may be lost.
+    pub(crate) fn fit(&mut self, device: &wgpu::Device, bytes: u64) -> Result<(), GpuError> {
+        let limit = binding_limit(device);
+        check_size(self.label, bytes, limit)?;
+        if !is_good_size(self.buffer.size(), bytes) {
+            let size = with_headroom(bytes).min(limit);
+            self.buffer = create_buffer(device, self.label, size, self.buffer.usage());
         }
-        if is_good_size(size, bytes) {
-            return Ok(false);
-        }
-        self.buffer = create(
-            device,
-            self.label,
-            roomy(bytes).min(limit),
-            self.buffer.usage(),
-        );
-        Ok(true)
+        Ok(())
     }
 }
 
 /// Whether a buffer of `size` holds `bytes`, and is not worth replacing by a smaller one.
 pub(crate) fn is_good_size(size: u64, bytes: u64) -> bool {
-    bytes <= size && size <= (8 * bytes).max(1 << 18)
+    bytes <= size && !is_oversized(size, bytes)
 }
 
-/// A size that holds `bytes` and leaves room to grow.
-pub(crate) fn roomy(bytes: u64) -> u64 {
-    (bytes + bytes / 2)
-        .next_multiple_of(LEAST_BYTES)
-        .max(LEAST_BYTES)
+/// Whether a buffer of `size` is so much larger than `bytes` that it is worth replacing.
+pub(crate) fn is_oversized(size: u64, bytes: u64) -> bool {
+    const MAX_FACTOR: u64 = 8;
+    const NEGLIGIBLE_BYTES: u64 = 256 << 10;
+    size > MAX_FACTOR * bytes && size > NEGLIGIBLE_BYTES
+}
+
+/// A size that holds `bytes` and half as much again.
+pub(crate) fn with_headroom(bytes: u64) -> u64 {
+    let size = bytes + bytes / 2;
+    size.next_multiple_of(MIN_BYTES).max(MIN_BYTES)
 }
 
 /// The most bytes that one storage buffer can have and be bound whole.
 pub fn binding_limit(device: &wgpu::Device) -> u64 {
     let limits = device.limits();
-    limits
+    let limit = limits
         .max_storage_buffer_binding_size
-        .min(limits.max_buffer_size)
-        / LEAST_BYTES
-        * LEAST_BYTES
+        .min(limits.max_buffer_size);
+    limit - limit % MIN_BYTES
 }
 
-pub(crate) fn create(
+/// Fails if the GPU object called `label` would take more than `limit` bytes.
+pub(crate) fn check_size(label: &'static str, bytes: u64, limit: u64) -> Result<(), GpuError> {
+    if bytes > limit {
+        return Err(GpuError::TooLarge {
+            label,
+            bytes,
+            limit,
+        });
+    }
+    Ok(())
+}
+
+pub(crate) fn create_buffer(
     device: &wgpu::Device,
     label: &str,
     size: u64,

@@ -1,4 +1,4 @@
-//! Why the GPU cannot do what was asked.
+//! The crate's one error type: a device is missing, too limited, or too small for the data.
 
 /// Why poses cannot be evaluated on a device.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -21,9 +21,9 @@ pub enum GpuError {
     TooLarge {
         /// The label of the buffer or texture.
         label: &'static str,
-        /// What it needs.
+        /// The size that it needs, in bytes.
         bytes: u64,
-        /// What it can have.
+        /// The largest size that the device allows, in bytes.
         limit: u64,
     },
     /// There is no device, or it stopped answering.

@@ -1,16 +1,21 @@
-//! A device with no window, and a way to run the kernel on it and wait. For tools and tests.
+//! A device with no window, and a way to run the kernel on it and wait, for tools and tests.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use glam::Mat4;
 use throng_core::{Model, Program};
 
-use crate::buffer::{binding_limit, create};
+use crate::buffer::{binding_limit, check_size, create_buffer};
 use crate::error::GpuError;
-use crate::kernel::{Kernel, Targets};
-use crate::list::{BoneRows, BoneSlot, Outputs, PaletteSlot, PoseList};
+use crate::evaluator::bindings::Targets;
+use crate::frame::list::PoseList;
+use crate::frame::outputs::{BoneRows, BoneSlot, Outputs, PaletteSlot};
+use crate::kernel::Kernel;
 use crate::readback::Readback;
 use crate::timer::GpuTimer;
+
+const MATRIX_BYTES: u64 = size_of::<Mat4>() as u64;
 
 /// A device of its own, and a kernel on it.
 #[non_exhaustive]
@@ -35,28 +40,17 @@ pub struct ReadPose {
     pub palette: Vec<Mat4>,
 }
 
-const MATRIX_BYTES: u64 = size_of::<Mat4>() as u64;
-
 impl Headless {
     /// Opens the fastest adapter with all its limits. wgpu's environment variables apply.
     pub fn new() -> Result<Self, GpuError> {
-        Self::with_limits(|adapter| adapter)
+        Self::with_limits(|adapter_limits| adapter_limits)
     }
 
     /// The same, with limits that `choose` makes from the adapter's.
     pub fn with_limits(
         choose: impl FnOnce(wgpu::Limits) -> wgpu::Limits,
     ) -> Result<Self, GpuError> {
-        let instance =
-            wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle_from_env());
-        let power_preference =
-            wgpu::PowerPreference::from_env().unwrap_or(wgpu::PowerPreference::HighPerformance);
-        let adapter = instance.request_adapter(&wgpu::RequestAdapterOptions {
-            power_preference,
-            ..Default::default()
-        });
-        let adapter =
-            pollster::block_on(adapter).map_err(|error| GpuError::NoDevice(error.to_string()))?;
+        let adapter = request_adapter()?;
         let timestamps =
             wgpu::Features::TIMESTAMP_QUERY | wgpu::Features::TIMESTAMP_QUERY_INSIDE_ENCODERS;
         let request = adapter.request_device(&wgpu::DeviceDescriptor {
@@ -65,8 +59,7 @@ impl Headless {
             required_limits: choose(adapter.limits()),
             ..Default::default()
         });
-        let (device, queue) =
-            pollster::block_on(request).map_err(|error| GpuError::NoDevice(error.to_string()))?;
+        let (device, queue) = pollster::block_on(request).map_err(no_device)?;
         Ok(Self {
             adapter: adapter.get_info().name,
             kernel: Kernel::new(&device, &queue)?,
@@ -80,8 +73,8 @@ impl Headless {
         self.queue.submit([encoder.finish()]);
         self.device
             .poll(wgpu::PollType::wait_indefinitely())
-            .map(drop)
-            .map_err(|error| GpuError::NoDevice(error.to_string()))
+            .map_err(no_device)?;
+        Ok(())
     }
 
     /// A storage buffer for this many matrices, which can be copied from.
@@ -90,23 +83,10 @@ impl Headless {
         label: &'static str,
         matrices: usize,
     ) -> Result<wgpu::Buffer, GpuError> {
-        let (bytes, limit) = (
-            matrices.max(1) as u64 * MATRIX_BYTES,
-            binding_limit(&self.device),
-        );
-        if bytes > limit {
-            return Err(GpuError::TooLarge {
-                label,
-                bytes,
-                limit,
-            });
-        }
-        Ok(create(
-            &self.device,
-            label,
-            bytes,
-            wgpu::BufferUsages::STORAGE | wgpu::BufferUsages::COPY_SRC,
-        ))
+        let bytes = matrices.max(1) as u64 * MATRIX_BYTES;
+        check_size(label, bytes, binding_limit(&self.device))?;
+        let usage = wgpu::BufferUsages::STORAGE | wgpu::BufferUsages::COPY_SRC;
+        Ok(create_buffer(&self.device, label, bytes, usage))
     }
 
     /// Evaluates the programs in one dispatch, and reads every joint and palette back.
@@ -114,32 +94,25 @@ impl Headless {
         &mut self,
         programs: impl IntoIterator<Item = (&'a Arc<Model>, Program<'a>)>,
     ) -> Result<Vec<ReadPose>, GpuError> {
-        let (mut list, mut places) = (PoseList::default(), Vec::new());
-        let (mut joint_count, mut palette_count) = (0, 0);
+        // Give each character the slots after those of the one before.
+        let mut list = PoseList::default();
+        let mut all_slots = Vec::new();
+        let mut bone_count = 0;
+        let mut palette_length = 0;
         for (model, program) in programs {
-            let (joints, binds) = (model.rig().joints().len(), model.rig().binds().len());
-            let tracked: Vec<_> = (0..joints)
-                .map(|joint| (joint, BoneSlot((joint_count + joint) as u32)))
-                .collect();
-            list.push(
-                model,
-                &program,
-                &Outputs {
-                    palette: Some(PaletteSlot(palette_count as u32)),
-                    tracked: &tracked,
-                    ..Outputs::default()
-                },
-            );
-            places.push((
-                joint_count..joint_count + joints,
-                palette_count..palette_count + binds,
-            ));
-            (joint_count, palette_count) = (joint_count + joints, palette_count + binds);
+            let slots = PoseSlots {
+                bones: bone_count..bone_count + model.rig().joints().len(),
+                palette: palette_length..palette_length + model.rig().binds().len(),
+            };
+            push_with_all_bones(&mut list, model, &program, &slots);
+            bone_count = slots.bones.end;
+            palette_length = slots.palette.end;
+            all_slots.push(slots);
         }
-        let (bones, palettes) = (
-            self.matrix_buffer("throng/tracked_bones", joint_count)?,
-            self.matrix_buffer("throng/palettes", palette_count)?,
-        );
+
+        // Run the kernel.
+        let bones = self.matrix_buffer("throng/tracked_bones", bone_count)?;
+        let palettes = self.matrix_buffer("throng/palettes", palette_length)?;
         let targets = Targets {
             tracked_bones: Some(&bones),
             ..Targets::new(&palettes)
@@ -152,32 +125,75 @@ impl Headless {
         self.kernel.upload(&mut encoder, &[&list], &targets)?;
         self.kernel
             .dispatch(&mut encoder, &targets, &mut GpuTimer::off());
+
+        // Share the results out.
+        let [bone_bytes, palette_bytes] = self.finish_and_read(encoder, [&bones, &palettes])?;
+        let bones: Vec<BoneRows> = bytemuck::pod_collect_to_vec(&bone_bytes);
+        let palettes: Vec<Mat4> = bytemuck::pod_collect_to_vec(&palette_bytes);
+        let poses = all_slots.into_iter().map(|slots| ReadPose {
+            joints: bones[slots.bones].iter().map(|&rows| rows.into()).collect(),
+            palette: palettes[slots.palette].to_vec(),
+        });
+        Ok(poses.collect())
+    }
+
+    /// Submits the encoder, waits, and returns what each of the buffers then holds.
+    fn finish_and_read(
+        &self,
+        mut encoder: wgpu::CommandEncoder,
+        buffers: [&wgpu::Buffer; 2],
+    ) -> Result<[Vec<u8>; 2], GpuError> {
         let mut readback = Readback::new("throng/readback/poses");
-        for buffer in [&bones, &palettes] {
-            readback.request(
-                &self.device,
-                &mut encoder,
-                &[(buffer, 0..buffer.size())],
-                (),
-            );
+        for buffer in buffers {
+            let whole_buffer = (buffer, 0..buffer.size());
+            readback.request(&self.device, &mut encoder, &[whole_buffer], ());
         }
         self.finish(encoder)?;
 
-        let mut read = Vec::new();
-        readback.collect(|(), bytes| read.push(bytes.to_vec()));
-        let [bones, palettes] = &read[..] else {
-            return Err(GpuError::NoDevice(
-                "the poses could not be read back".into(),
-            ));
-        };
-        let bones: Vec<BoneRows> = bytemuck::pod_collect_to_vec(bones);
-        let palettes: Vec<Mat4> = bytemuck::pod_collect_to_vec(palettes);
-        Ok(places
-            .into_iter()
-            .map(|(joints, palette)| ReadPose {
-                joints: bones[joints].iter().map(|&rows| rows.into()).collect(),
-                palette: palettes[palette].to_vec(),
-            })
-            .collect())
+        let mut contents = Vec::new();
+        readback.collect(|(), bytes| contents.push(bytes.to_vec()));
+        contents
+            .try_into()
+            .map_err(|_| no_device("the poses could not be read back"))
     }
+}
+
+/// Where one character's results go.
+struct PoseSlots {
+    /// A tracked bone for each joint.
+    bones: Range<usize>,
+    palette: Range<usize>,
+}
+
+/// Adds a character that writes its palette, and every joint as a tracked bone.
+fn push_with_all_bones(
+    list: &mut PoseList,
+    model: &Arc<Model>,
+    program: &Program,
+    slots: &PoseSlots,
+) {
+    let bone_slots = slots.bones.clone().map(|slot| BoneSlot(slot as u32));
+    let tracked: Vec<_> = bone_slots.enumerate().collect();
+    let outputs = Outputs {
+        palette: Some(PaletteSlot(slots.palette.start as u32)),
+        tracked: &tracked,
+        ..Outputs::default()
+    };
+    list.push(model, program, &outputs);
+}
+
+fn request_adapter() -> Result<wgpu::Adapter, GpuError> {
+    let descriptor = wgpu::InstanceDescriptor::new_without_display_handle_from_env();
+    let instance = wgpu::Instance::new(descriptor);
+    let power_preference =
+        wgpu::PowerPreference::from_env().unwrap_or(wgpu::PowerPreference::HighPerformance);
+    let request = instance.request_adapter(&wgpu::RequestAdapterOptions {
+        power_preference,
+        ..Default::default()
+    });
+    pollster::block_on(request).map_err(no_device)
+}
+
+fn no_device(reason: impl ToString) -> GpuError {
+    GpuError::NoDevice(reason.to_string())
 }

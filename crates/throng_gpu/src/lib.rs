@@ -3,11 +3,16 @@
 //! Each frame, push every character's [`Program`](throng_core::Program) into a [`PoseList`]. A
 //! [`Kernel`] uploads the lists, and writes world-space skinning matrices into a buffer of yours.
 //!
+//! A character's *palette* is its skinning matrices, one for each entry of its rig's
+//! [`binds`](throng_core::Rig::binds).
+//!
 //! ```no_run
 //! # use throng_gpu::*;
 //! # fn frame(kernel: &mut Kernel, playback: &throng_core::Playback, palettes: &wgpu::Buffer, encoder: &mut wgpu::CommandEncoder) -> Result<(), GpuError> {
 //! let mut list = PoseList::default();
-//! if let (Some(model), Some(program)) = (playback.model(), playback.program(glam::Affine3A::IDENTITY)) {
+//! if let Some(model) = playback.model()
+//!     && let Some(program) = playback.program(glam::Affine3A::IDENTITY)
+//! {
 //!     let mut outputs = Outputs::default();
 //!     outputs.palette = Some(PaletteSlot(0));
 //!     list.push(model, &program, &outputs);
@@ -18,24 +23,27 @@
 //! # Ok(()) }
 //! ```
 
+// `kernel` joins three parts: `resident` holds the rigs and clips that stay on the GPU, `frame`
+// makes one frame's list of work, and `evaluator` runs the shader over both. `frame` imports the
+// other two, and they import neither it nor each other.
 mod buffer;
 mod error;
+mod evaluator;
+mod frame;
 mod headless;
 mod kernel;
-mod key_texture;
-mod library;
-mod list;
-mod pipelines;
-mod plan;
 mod readback;
+mod resident;
 mod stage;
 mod timer;
 mod uploader;
 
 pub use error::GpuError;
+pub use evaluator::bindings::Targets;
+pub use frame::list::PoseList;
+pub use frame::outputs::{BoneRows, BoneSlot, Outputs, PaletteSlot, Socket};
 pub use headless::{Headless, ReadPose};
-pub use kernel::{Kernel, Targets};
-pub use list::{BoneRows, BoneSlot, Outputs, PaletteSlot, PoseList, Socket};
+pub use kernel::Kernel;
 pub use stage::Stage;
 pub use timer::{GpuSpan, GpuTimer};
 

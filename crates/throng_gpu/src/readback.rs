@@ -1,28 +1,33 @@
 //! Reads buffers back without ever waiting for the GPU.
+//!
+//! A request copies into a buffer that is mapped once its encoder has run. The caller collects the
+//! bytes on some later frame, and the buffer is then used again.
 
 use std::collections::VecDeque;
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
-use crate::buffer::{create, is_good_size, roomy};
+use crate::buffer::{create_buffer, is_good_size, with_headroom};
 
 /// A request made while this many are in flight is dropped, which bounds the memory.
-const MOST_IN_FLIGHT: usize = 8;
+const MAX_IN_FLIGHT: usize = 8;
 
 /// A queue of readbacks. Each carries a `T` that says what its bytes are.
 #[derive(Debug)]
 pub struct Readback<T> {
     label: &'static str,
+    /// Oldest first.
     in_flight: VecDeque<Request<T>>,
-    spare: Vec<wgpu::Buffer>,
+    idle_buffers: Vec<wgpu::Buffer>,
 }
 
 #[derive(Debug)]
 struct Request<T> {
     buffer: wgpu::Buffer,
+    /// How much of the buffer is read.
     bytes: u64,
-    /// Whether mapping worked, once that is known.
-    mapped: Arc<OnceLock<bool>>,
+    /// Whether mapping worked. It is unset until the GPU has finished.
+    is_mapped: Arc<OnceLock<bool>>,
     contents: T,
 }
 
@@ -32,21 +37,15 @@ impl<T> Readback<T> {
         Self {
             label,
             in_flight: VecDeque::new(),
-            spare: Vec::new(),
+            idle_buffers: Vec::new(),
         }
     }
 
     /// Its label, and the size of all its buffers.
     pub fn memory(&self) -> (&'static str, u64) {
-        (
-            self.label,
-            self.in_flight
-                .iter()
-                .map(|request| &request.buffer)
-                .chain(&self.spare)
-                .map(wgpu::Buffer::size)
-                .sum(),
-        )
+        let busy_buffers = self.in_flight.iter().map(|request| &request.buffer);
+        let buffers = busy_buffers.chain(&self.idle_buffers);
+        (self.label, buffers.map(wgpu::Buffer::size).sum())
     }
 
     /// Records a copy of these byte ranges, end to end. Returns their total size, or zero if the
@@ -62,40 +61,27 @@ impl<T> Readback<T> {
             .iter()
             .map(|(_, range)| range.end - range.start)
             .sum();
-        if bytes == 0 || self.in_flight.len() >= MOST_IN_FLIGHT {
+        if bytes == 0 || self.in_flight.len() >= MAX_IN_FLIGHT {
             return 0;
         }
-        self.spare
-            .retain(|buffer| is_good_size(buffer.size(), bytes));
-        let usage = wgpu::BufferUsages::MAP_READ | wgpu::BufferUsages::COPY_DST;
-        let buffer = self.spare.pop().unwrap_or_else(|| {
-            create(
-                device,
-                self.label,
-                roomy(bytes).min(device.limits().max_buffer_size),
-                usage,
-            )
-        });
-        let mut at = 0;
+
+        let buffer = self.take_buffer(device, bytes);
+        let mut offset = 0;
         for (source, range) in ranges {
-            encoder.copy_buffer_to_buffer(
-                source,
-                range.start,
-                &buffer,
-                at,
-                range.end - range.start,
-            );
-            at += range.end - range.start;
+            let length = range.end - range.start;
+            encoder.copy_buffer_to_buffer(source, range.start, &buffer, offset, length);
+            offset += length;
         }
-        let mapped = Arc::new(OnceLock::new());
-        let report = mapped.clone();
-        encoder.map_buffer_on_submit(&buffer, wgpu::MapMode::Read, ..bytes, move |result| {
-            _ = report.set(result.is_ok())
+
+        let is_mapped = Arc::new(OnceLock::new());
+        let outcome = is_mapped.clone();
+        encoder.map_buffer_on_submit(&buffer, wgpu::MapMode::Read, ..bytes, move |mapping| {
+            outcome.get_or_init(|| mapping.is_ok());
         });
         self.in_flight.push_back(Request {
             buffer,
             bytes,
-            mapped,
+            is_mapped,
             contents,
         });
         bytes
@@ -104,18 +90,29 @@ impl<T> Readback<T> {
     /// Hands over each readback that has arrived, oldest first. They arrive when the device is
     /// polled, which every submission does.
     pub fn collect(&mut self, mut take: impl FnMut(T, &[u8])) {
-        while let Some(request) = self
-            .in_flight
-            .pop_front_if(|request| request.mapped.get().is_some())
-        {
-            if request.mapped.get() == Some(&true) {
-                take(
-                    request.contents,
-                    &request.buffer.get_mapped_range(..request.bytes),
-                );
+        let has_finished = |request: &mut Request<T>| request.is_mapped.get().is_some();
+        while let Some(request) = self.in_flight.pop_front_if(has_finished) {
+            // A request whose mapping failed is dropped, along with its buffer.
+            if request.is_mapped.get() == Some(&true) {
+                let mapped = request.buffer.get_mapped_range(..request.bytes);
+                take(request.contents, &mapped);
+                drop(mapped);
                 request.buffer.unmap();
-                self.spare.push(request.buffer);
+                self.idle_buffers.push(request.buffer);
             }
         }
+    }
+
+    /// Frees the idle buffers that are the wrong size for `bytes`, and takes one of the others or
+    /// else a new one.
+    fn take_buffer(&mut self, device: &wgpu::Device, bytes: u64) -> wgpu::Buffer {
+        self.idle_buffers
+            .retain(|buffer| is_good_size(buffer.size(), bytes));
+        if let Some(buffer) = self.idle_buffers.pop() {
+            return buffer;
+        }
+        let size = with_headroom(bytes).min(device.limits().max_buffer_size);
+        let usage = wgpu::BufferUsages::MAP_READ | wgpu::BufferUsages::COPY_DST;
+        create_buffer(device, self.label, size, usage)
     }
 }

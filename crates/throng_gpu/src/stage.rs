@@ -1,7 +1,8 @@
-//! The names that every profiler shows.
+//! The stages of a frame, under the names that every profiler shows.
 
 use std::fmt;
 
+/// Defines [`Stage`]. It is a macro because `tracing` needs each span's name as a literal.
 macro_rules! stages {
     ($($(#[$doc:meta])* $variant:ident = $name:literal,)*) => {
         /// A step of a frame. Its [`name`](Self::name) is the same in `tracing` spans, GPU debug
@@ -47,11 +48,11 @@ stages! {
     Evaluate = "throng/evaluate",
     /// Reads local transforms from clips.
     Sample = "throng/sample",
-    /// Combines them.
+    /// Combines the sampled transforms.
     Blend = "throng/blend",
     /// Applies overrides, look-at and IK.
     Steer = "throng/steer",
-    /// Multiplies them down the hierarchy.
+    /// Multiplies local transforms down the hierarchy.
     Hierarchy = "throng/hierarchy",
     /// Writes skinning matrices.
     Palette = "throng/palette",
@@ -60,7 +61,7 @@ stages! {
 }
 
 impl fmt::Display for Stage {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.pad(self.name())
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.pad(self.name())
     }
 }

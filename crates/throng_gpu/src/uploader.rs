@@ -1,26 +1,42 @@
-//! Uploads through mapped buffers that are used again and again.
+//! Uploads through mapped staging buffers that are used again and again.
 //!
 //! Unlike `Queue::write_buffer`, the copies are in the caller's encoder, where they can be timed
 //! and ordered. Unlike `StagingBelt`, buffers that have been outgrown are freed.
 
 use std::sync::{Arc, Mutex};
 
-use crate::buffer::{is_good_size, roomy};
+use crate::buffer::{is_good_size, with_headroom};
+
+/// Staging buffers that the GPU has finished with, and that are mapped again.
+type IdleBuffers = Arc<Mutex<Vec<wgpu::Buffer>>>;
 
 /// A pool of staging buffers.
 #[derive(Debug)]
 pub struct Uploader {
     label: &'static str,
-    /// Buffers that the GPU has finished with, mapped again.
-    returned: Arc<Mutex<Vec<wgpu::Buffer>>>,
-    size: u64,
+    idle: IdleBuffers,
+    /// The size in bytes of the buffer that it handed out last, or zero if there was none.
+    last_size: u64,
 }
 
 /// A mapped staging buffer, which several threads can fill at once.
 #[derive(Debug)]
 pub struct Staging {
     buffer: wgpu::Buffer,
-    returned: Arc<Mutex<Vec<wgpu::Buffer>>>,
+    idle: IdleBuffers,
+}
+
+/// Slices that are to lie end to end in `target`, from `offset` bytes on.
+pub(crate) struct BufferWrite<'a> {
+    pub(crate) target: &'a wgpu::Buffer,
+    pub(crate) offset: u64,
+    pub(crate) slices: &'a [&'a [u8]],
+}
+
+impl BufferWrite<'_> {
+    fn bytes(&self) -> u64 {
+        self.slices.iter().map(|slice| slice.len() as u64).sum()
+    }
 }
 
 impl Uploader {
@@ -28,82 +44,98 @@ impl Uploader {
     pub fn new(label: &'static str) -> Self {
         Self {
             label,
-            returned: Arc::default(),
-            size: 0,
+            idle: Arc::default(),
+            last_size: 0,
         }
     }
 
     /// Its label, and the size of one of its buffers. It has one for each frame in flight.
     pub fn memory(&self) -> (&'static str, u64) {
-        (self.label, self.size)
+        (self.label, self.last_size)
     }
 
     /// Frees its buffers.
     pub fn clear(&mut self) {
-        if self.size > 0 {
+        // Buffers in flight go back to the old pool, which is dropped with the last of them.
+        if self.last_size > 0 {
             *self = Self::new(self.label);
         }
     }
 
     /// A buffer of at least `bytes`.
     pub fn stage(&mut self, device: &wgpu::Device, bytes: u64) -> Staging {
-        let reused = self.returned.lock().ok().and_then(|mut returned| {
-            returned.retain(|buffer| is_good_size(buffer.size(), bytes));
-            returned.pop()
-        });
-        let buffer = reused.unwrap_or_else(|| {
-            device.create_buffer(&wgpu::BufferDescriptor {
-                label: Some(self.label),
-                size: roomy(bytes).min(device.limits().max_buffer_size / 8 * 8),
-                usage: wgpu::BufferUsages::MAP_WRITE | wgpu::BufferUsages::COPY_SRC,
-                mapped_at_creation: true,
-            })
-        });
-        self.size = buffer.size();
+        let buffer = match self.take_idle_buffer(bytes) {
+            Some(buffer) => buffer,
+            None => self.create_mapped_buffer(device, bytes),
+        };
+        self.last_size = buffer.size();
         Staging {
             buffer,
-            returned: self.returned.clone(),
+            idle: self.idle.clone(),
         }
     }
 
-    /// For each target and offset, copies the slices there end to end. Returns the bytes copied.
+    /// Records the writes, through one staging buffer. Returns their total size in bytes.
     pub(crate) fn write(
         &mut self,
         device: &wgpu::Device,
         encoder: &mut wgpu::CommandEncoder,
-        writes: &[(&wgpu::Buffer, u64, &[&[u8]])],
+        writes: &[BufferWrite],
     ) -> u64 {
-        let length = |slices: &[&[u8]]| slices.iter().map(|slice| slice.len() as u64).sum::<u64>();
-        let total = writes.iter().map(|(_, _, slices)| length(slices)).sum();
-        if total == 0 {
+        let total_bytes = writes.iter().map(BufferWrite::bytes).sum();
+        if total_bytes == 0 {
             return 0;
         }
-        let staging = self.stage(device, total);
-        let (mut view, mut at) = (staging.buffer.get_mapped_range_mut(..total), 0);
-        for slice in writes.iter().flat_map(|(_, _, slices)| *slices) {
-            view.slice(at..at + slice.len()).copy_from_slice(slice);
-            at += slice.len();
+        let staging = self.stage(device, total_bytes);
+
+        let mut mapped = staging.buffer.get_mapped_range_mut(..total_bytes);
+        let mut start = 0;
+        for slice in writes.iter().flat_map(|write| write.slices) {
+            let end = start + slice.len();
+            mapped.slice(start..end).copy_from_slice(slice);
+            start = end;
         }
-        drop(view);
+        drop(mapped);
+
         staging.finish(encoder, |encoder, source| {
-            let mut from = 0;
-            for &(target, offset, slices) in writes {
-                encoder.copy_buffer_to_buffer(source, from, target, offset, length(slices));
-                from += length(slices);
+            let mut start = 0;
+            for write in writes {
+                let bytes = write.bytes();
+                encoder.copy_buffer_to_buffer(source, start, write.target, write.offset, bytes);
+                start += bytes;
             }
         });
-        total
+        total_bytes
+    }
+
+    /// Frees the idle buffers that are the wrong size for `bytes`, and takes one of the others.
+    fn take_idle_buffer(&self, bytes: u64) -> Option<wgpu::Buffer> {
+        let mut idle = self.idle.lock().ok()?;
+        idle.retain(|buffer| is_good_size(buffer.size(), bytes));
+        idle.pop()
+    }
+
+    fn create_mapped_buffer(&self, device: &wgpu::Device, bytes: u64) -> wgpu::Buffer {
+        let limit = device.limits().max_buffer_size;
+        let aligned_limit = limit - limit % wgpu::MAP_ALIGNMENT;
+        device.create_buffer(&wgpu::BufferDescriptor {
+            label: Some(self.label),
+            size: with_headroom(bytes).min(aligned_limit),
+            usage: wgpu::BufferUsages::MAP_WRITE | wgpu::BufferUsages::COPY_SRC,
+            mapped_at_creation: true,
+        })
     }
 }
 
 impl Staging {
     /// Writes `bytes` at `offset`, a multiple of 8. Ranges written at once may not overlap.
     pub fn write(&self, offset: u64, bytes: &[u8]) {
-        if !bytes.is_empty() {
-            self.buffer
-                .get_mapped_range_mut(offset..offset + bytes.len() as u64)
-                .copy_from_slice(bytes);
+        if bytes.is_empty() {
+            return;
         }
+        let end = offset + bytes.len() as u64;
+        let mut mapped = self.buffer.get_mapped_range_mut(offset..end);
+        mapped.copy_from_slice(bytes);
     }
 
     /// Lets `copy` record copies out of the buffer, which goes back to the pool once they are done.
@@ -112,17 +144,15 @@ impl Staging {
         encoder: &mut wgpu::CommandEncoder,
         copy: impl FnOnce(&mut wgpu::CommandEncoder, &wgpu::Buffer),
     ) {
-        self.buffer.unmap();
-        copy(encoder, &self.buffer);
-        encoder.map_buffer_on_submit(
-            &self.buffer.clone(),
-            wgpu::MapMode::Write,
-            ..,
-            move |mapped| {
-                if let (Ok(()), Ok(mut returned)) = (mapped, self.returned.lock()) {
-                    returned.push(self.buffer);
-                }
-            },
-        );
+        let buffer = self.buffer.clone();
+        buffer.unmap();
+        copy(encoder, &buffer);
+        encoder.map_buffer_on_submit(&buffer, wgpu::MapMode::Write, .., move |mapping| {
+            if mapping.is_ok()
+                && let Ok(mut idle) = self.idle.lock()
+            {
+                idle.push(self.buffer);
+            }
+        });
     }
 }

@@ -1,0 +1,112 @@
+//! The kernel's pipelines, each compiled when it is first needed.
+//!
+//! They all come from one shader module, and differ in their entry point and their overrides.
+
+use std::collections::HashMap;
+
+use crate::stage::Stage;
+
+const LABEL: &str = "throng/kernel";
+
+/// Names a pipeline. Each [`Variant`](super::batch::Variant) has one, except that the staged
+/// variant has one for each stage.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum PipelineKey {
+    Flat,
+    General,
+    Graph,
+    Carry,
+    /// One of the five stages from [`Stage::Sample`] to [`Stage::Palette`].
+    Stage(Stage),
+}
+
+impl PipelineKey {
+    fn label(self) -> &'static str {
+        match self {
+            Self::Flat => "throng/evaluate/flat",
+            Self::General => "throng/evaluate/general",
+            Self::Graph => "throng/evaluate/graph",
+            Self::Carry => "throng/evaluate/carry",
+            Self::Stage(stage) => stage.name(),
+        }
+    }
+
+    fn entry_point(self) -> &'static str {
+        match self {
+            Self::Flat | Self::General | Self::Graph => "evaluate",
+            Self::Carry => "carry",
+            Self::Stage(Stage::Sample) => "sample_stage",
+            Self::Stage(Stage::Blend) => "blend_stage",
+            Self::Stage(Stage::Steer) => "steer_stage",
+            Self::Stage(Stage::Hierarchy) => "hierarchy_stage",
+            Self::Stage(Stage::Palette) => "palette_stage",
+            Self::Stage(stage) => unreachable!("{stage} is not a stage of the kernel"),
+        }
+    }
+
+    /// The values of the switches in `variants.wgsl`.
+    fn overrides(self) -> [(&'static str, f64); 3] {
+        let is_general = self != Self::Flat;
+        let is_graph = !matches!(self, Self::Flat | Self::General);
+        let is_staged = matches!(self, Self::Stage(_));
+        [
+            ("GENERAL", is_general.into()),
+            ("GRAPH", is_graph.into()),
+            ("STAGED", is_staged.into()),
+        ]
+    }
+}
+
+pub(super) struct Pipelines {
+    layout: wgpu::PipelineLayout,
+    module: wgpu::ShaderModule,
+    compiled: HashMap<PipelineKey, wgpu::ComputePipeline>,
+}
+
+impl Pipelines {
+    pub(super) fn new(device: &wgpu::Device, bind_group_layout: &wgpu::BindGroupLayout) -> Self {
+        let layout = device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
+            label: Some(LABEL),
+            bind_group_layouts: &[Some(bind_group_layout)],
+            immediate_size: 0,
+        });
+        let source = wgpu::ShaderModuleDescriptor {
+            label: Some(LABEL),
+            source: wgpu::ShaderSource::Wgsl(throng_shaders::SOURCE.into()),
+        };
+        let checks = wgpu::ShaderRuntimeChecks {
+            force_loop_bounding: false,
+            ..wgpu::ShaderRuntimeChecks::checked()
+        };
+        // SAFETY: only the guard against endless loops is off; every index is still checked. Each
+        // loop counts up to a number that this crate wrote, halves a range, or follows parents,
+        // which `Rig::new` has checked to come before their children.
+        let module = unsafe { device.create_shader_module_trusted(source, checks) };
+        Self {
+            layout,
+            module,
+            compiled: HashMap::new(),
+        }
+    }
+
+    pub(super) fn get_or_compile(
+        &mut self,
+        device: &wgpu::Device,
+        key: PipelineKey,
+    ) -> &wgpu::ComputePipeline {
+        self.compiled.entry(key).or_insert_with(|| {
+            device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+                label: Some(key.label()),
+                layout: Some(&self.layout),
+                module: &self.module,
+                entry_point: Some(key.entry_point()),
+                compilation_options: wgpu::PipelineCompilationOptions {
+                    constants: &key.overrides(),
+                    // The shader writes every slot of workgroup memory before it reads it.
+                    zero_initialize_workgroup_memory: false,
+                },
+                cache: None,
+            })
+        })
+    }
+}

@@ -1,0 +1,225 @@
+//! The characters of one frame, encoded for the kernel. Filling a list needs no device.
+//!
+//! Each character becomes an [`Instance`] of fixed size, which is all that one playing a single
+//! clip needs. Whatever else its program has goes into the list's words. Instances are sorted into
+//! [`Run`]s as they come, because a workgroup poses only one model with one variant of the kernel.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use bytemuck::Zeroable;
+use glam::Affine3A;
+use throng_core::backend::{self, Action, Op, Operand};
+use throng_core::{Model, Program};
+use throng_shaders::{FRESH, HAS_EXTRAS, Instance, NONE, Sample, State};
+
+use super::encode::{Extras, ListWords, REST_SAMPLE, encode_sample};
+use super::outputs::{Outputs, PaletteSlot, to_rows};
+use crate::evaluator::batch::Variant;
+
+/// Characters to evaluate. Threads can each fill a list, and one dispatch takes them all.
+#[derive(Debug, Default)]
+pub struct PoseList {
+    /// Some may be empty, because [`Self::clear`] keeps the runs that were in use.
+    runs: Vec<Run>,
+    run_indices: HashMap<RunKey, usize>,
+    /// The index of the run that was pushed to last. The next character is usually in it too.
+    last_run: usize,
+    words: ListWords,
+}
+
+/// The characters of a list that share a model and a variant of the kernel.
+#[derive(Debug)]
+pub(crate) struct Run {
+    pub(crate) model: Arc<Model>,
+    /// The fastest variant that can run their programs. It is never [`Variant::Staged`].
+    pub(super) variant: Variant,
+    pub(super) instances: Vec<Instance>,
+    /// The most ops that any of them has after its first sample.
+    pub(super) max_op_count: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+struct RunKey {
+    model_address: usize,
+    variant: Variant,
+}
+
+impl RunKey {
+    #[inline]
+    fn new(model: &Arc<Model>, variant: Variant) -> Self {
+        Self {
+            model_address: Arc::as_ptr(model).addr(),
+            variant,
+        }
+    }
+}
+
+impl Run {
+    #[inline]
+    fn key(&self) -> RunKey {
+        RunKey::new(&self.model, self.variant)
+    }
+}
+
+/// The runs of all the lists that have characters, in the order in which they are uploaded.
+pub(crate) fn runs_of<'a>(lists: &'a [&PoseList]) -> impl Iterator<Item = &'a Run> + Clone {
+    lists
+        .iter()
+        .flat_map(|list| &list.runs)
+        .filter(|run| !run.instances.is_empty())
+}
+
+impl PoseList {
+    /// Empties the list, and keeps its memory.
+    pub fn clear(&mut self) {
+        self.drop_empty_runs();
+        for run in &mut self.runs {
+            run.instances.clear();
+            run.max_op_count = 0;
+        }
+        self.words.clear();
+    }
+
+    /// The number of characters.
+    pub fn len(&self) -> usize {
+        self.runs.iter().map(|run| run.instances.len()).sum()
+    }
+
+    /// Whether it has no characters.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// Adds a character.
+    ///
+    /// # Panics
+    ///
+    /// If `program` is not for `model`.
+    #[inline]
+    pub fn push(&mut self, model: &Arc<Model>, program: &Program, outputs: &Outputs) {
+        assert!(
+            std::ptr::eq(&**model, program.model()),
+            "the program is for another model"
+        );
+        let (first_sample, ops) = split_first_sample(backend::ops(program));
+        let extras = Extras {
+            steering: backend::steering(program),
+            sockets: outputs.sockets,
+            tracked: outputs.tracked,
+        };
+        let has_extras = !extras.is_empty();
+
+        let first_word = self.words.as_slice().len();
+        if !ops.is_empty() || has_extras {
+            self.words.push_program(ops, &extras);
+        }
+
+        let fresh_flag = if outputs.fresh { FRESH } else { 0 };
+        let extras_flag = if has_extras { HAS_EXTRAS } else { 0 };
+        let state = State {
+            palette: outputs.palette.map_or(NONE, |slot| slot.0),
+            flags: fresh_flag | extras_flag,
+            op_count: ops.len() as u32,
+            words: first_word as u32,
+        };
+        let run = self.run_for(model, choose_variant(program, ops));
+        run.max_op_count = run.max_op_count.max(state.op_count);
+        run.instances.push(Instance {
+            world_from_model: to_rows(program.world_from_model()),
+            first: first_sample,
+            state,
+        });
+    }
+
+    /// Adds a character that keeps the last frame's pose, moved by `now_from_before`. This reads
+    /// [`Targets::previous_palettes`](crate::Targets::previous_palettes) in place of any clip.
+    pub fn push_carried(
+        &mut self,
+        model: &Arc<Model>,
+        palette: PaletteSlot,
+        now_from_before: Affine3A,
+    ) {
+        let instance = Instance {
+            world_from_model: to_rows(now_from_before),
+            first: Sample::zeroed(),
+            state: State {
+                palette: palette.0,
+                ..State::zeroed()
+            },
+        };
+        self.run_for(model, Variant::Carry).instances.push(instance);
+    }
+
+    /// All of its runs, the empty ones too.
+    pub(super) fn runs(&self) -> &[Run] {
+        &self.runs
+    }
+
+    pub(super) fn words(&self) -> &[u32] {
+        self.words.as_slice()
+    }
+
+    /// Finds or starts the run of a model and a variant.
+    #[inline]
+    fn run_for(&mut self, model: &Arc<Model>, variant: Variant) -> &mut Run {
+        let key = RunKey::new(model, variant);
+        let last_key = self.runs.get(self.last_run).map(Run::key);
+        if last_key != Some(key) {
+            let new_index = self.runs.len();
+            self.last_run = *self.run_indices.entry(key).or_insert(new_index);
+            if self.last_run == new_index {
+                self.runs.push(Run {
+                    model: model.clone(),
+                    variant,
+                    instances: Vec::new(),
+                    max_op_count: 0,
+                });
+            }
+        }
+        &mut self.runs[self.last_run]
+    }
+
+    /// Drops the runs that have had no characters since the last clear, which lets go of their
+    /// models.
+    fn drop_empty_runs(&mut self) {
+        let run_count = self.runs.len();
+        self.runs.retain(|run| !run.instances.is_empty());
+        if self.runs.len() < run_count {
+            self.run_indices.clear();
+            for (index, run) in self.runs.iter().enumerate() {
+                self.run_indices.insert(run.key(), index);
+            }
+        }
+    }
+}
+
+/// The pose that a program starts from, which goes into the instance, and the ops that follow it.
+#[inline]
+fn split_first_sample<'ops, 'a>(ops: &'ops [Op<'a>]) -> (Sample, &'ops [Op<'a>]) {
+    match ops {
+        [first, others @ ..] if is_sampled(first) && first.action == Action::Push => {
+            (encode_sample(&first.operand), others)
+        }
+        _ => (REST_SAMPLE, ops),
+    }
+}
+
+/// The fastest variant that can run a program, given the `ops` that follow its first sample.
+#[inline]
+fn choose_variant(program: &Program, ops: &[Op]) -> Variant {
+    let blends_a_sample = |op: &Op| op.action == Action::Blend && is_sampled(op);
+    if backend::is_graph(program) {
+        Variant::Graph
+    } else if backend::steering(program).is_empty() && ops.iter().all(blends_a_sample) {
+        Variant::Flat
+    } else {
+        Variant::General
+    }
+}
+
+/// Whether a [`Sample`] alone describes the op's operand.
+#[inline]
+fn is_sampled(op: &Op) -> bool {
+    matches!(op.operand, Operand::Clip(_) | Operand::Rest)
+}

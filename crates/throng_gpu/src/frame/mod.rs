@@ -1,0 +1,152 @@
+//! One frame's list of work, and the buffers that it is uploaded to.
+//!
+//! Callers encode characters into [`PoseList`]s, on any thread. At the upload, [`Packing`] divides
+//! the lists' characters into workgroups and batches, and [`Frame`] sends all of it to the GPU.
+//!
+//! Records of varying length go into the *tables*, a buffer of `u32` words. It belongs to the
+//! resident data, which leaves room at its end, because the kernel can bind no further buffer.
+
+mod encode;
+pub(crate) mod list;
+pub(crate) mod outputs;
+pub(crate) mod packing;
+
+use bytemuck::{bytes_of, cast_slice};
+use throng_shaders::{Affine, Dispatch, Instance};
+use wgpu::BufferUsages;
+
+use crate::buffer::{FrameBuffer, binding_limit};
+use crate::error::GpuError;
+use crate::evaluator::batch::{Batch, DISPATCH_STRIDE};
+use crate::resident::ResidentData;
+use crate::uploader::{BufferWrite, Uploader};
+use list::{PoseList, runs_of};
+use packing::{Packing, PackingOptions};
+
+/// Staged batches are split so that each needs at most this much scratch memory, which they then
+/// use one after another.
+const MAX_SCRATCH_BYTES: u64 = 64 << 20;
+/// A slot of scratch memory holds one joint of one pose.
+const SCRATCH_SLOT_BYTES: u64 = size_of::<Affine>() as u64;
+
+/// The work of the last upload.
+pub(crate) struct Frame {
+    /// Whether the next upload is packed so that each stage of each model can be timed.
+    pub(crate) breakdown: bool,
+    packing: Packing,
+    uploader: Uploader,
+    dispatches: FrameBuffer,
+    instances: FrameBuffer,
+    scratch: FrameBuffer,
+}
+
+impl Frame {
+    pub(crate) fn new(device: &wgpu::Device) -> Self {
+        Self {
+            breakdown: false,
+            packing: Packing::default(),
+            uploader: Uploader::new("throng/staging/programs"),
+            dispatches: FrameBuffer::new(device, "throng/dispatches", BufferUsages::UNIFORM),
+            instances: FrameBuffer::new(device, "throng/instances", BufferUsages::STORAGE),
+            scratch: FrameBuffer::new(device, "throng/scratch", BufferUsages::STORAGE),
+        }
+    }
+
+    pub(crate) fn batches(&self) -> &[Batch] {
+        &self.packing.batches
+    }
+
+    pub(crate) fn dispatches(&self) -> &wgpu::Buffer {
+        self.dispatches.buffer()
+    }
+
+    pub(crate) fn instances(&self) -> &wgpu::Buffer {
+        self.instances.buffer()
+    }
+
+    pub(crate) fn scratch(&self) -> &wgpu::Buffer {
+        self.scratch.buffer()
+    }
+
+    /// The label and size in bytes of the staging buffer, instances, scratch memory and uniforms.
+    pub(crate) fn memory(&self) -> [(&'static str, u64); 4] {
+        [
+            self.uploader.memory(),
+            self.instances.memory(),
+            self.scratch.memory(),
+            self.dispatches.memory(),
+        ]
+    }
+
+    /// Leaves no batches to dispatch.
+    pub(crate) fn clear(&mut self) {
+        self.packing.clear();
+    }
+
+    /// Packs `lists` and records their upload, whose size in bytes it returns. `resident` must have
+    /// been prepared for them. If this fails, it records nothing and leaves no batches.
+    pub(crate) fn upload(
+        &mut self,
+        device: &wgpu::Device,
+        encoder: &mut wgpu::CommandEncoder,
+        lists: &[&PoseList],
+        resident: &ResidentData,
+        palette_base: u32,
+    ) -> Result<u64, GpuError> {
+        let options = PackingOptions {
+            breakdown: self.breakdown,
+            max_scratch_slots: MAX_SCRATCH_BYTES.min(binding_limit(device)) / SCRATCH_SLOT_BYTES,
+            palette_base,
+        };
+        self.packing.pack(lists, resident, &options);
+        if let Err(error) = self.fit_buffers(device, lists) {
+            self.clear();
+            return Err(error);
+        }
+
+        let instances: Vec<&[u8]> = runs_of(lists)
+            .map(|run| cast_slice(&run.instances))
+            .collect();
+        let mut words: Vec<&[u8]> = lists.iter().map(|list| cast_slice(list.words())).collect();
+        words.push(cast_slice(&self.packing.runs));
+        words.push(cast_slice(&self.packing.groups));
+        let uniforms = pad_uniforms(&self.packing.dispatches);
+        let writes = [
+            BufferWrite {
+                target: self.instances.buffer(),
+                offset: 0,
+                slices: &instances,
+            },
+            BufferWrite {
+                target: resident.tables(),
+                offset: (resident.first_frame_word() * size_of::<u32>()) as u64,
+                slices: &words,
+            },
+            BufferWrite {
+                target: self.dispatches.buffer(),
+                offset: 0,
+                slices: &[&uniforms],
+            },
+        ];
+        Ok(self.uploader.write(device, encoder, &writes))
+    }
+
+    fn fit_buffers(&mut self, device: &wgpu::Device, lists: &[&PoseList]) -> Result<(), GpuError> {
+        let character_count: usize = lists.iter().map(|list| list.len()).sum();
+        let instance_bytes = character_count * size_of::<Instance>();
+        let scratch_bytes = self.packing.scratch_slots * SCRATCH_SLOT_BYTES;
+        let uniform_bytes = self.packing.dispatches.len() * DISPATCH_STRIDE;
+        self.instances.fit(device, instance_bytes as u64)?;
+        self.scratch.fit(device, scratch_bytes)?;
+        self.dispatches.fit(device, uniform_bytes as u64)
+    }
+}
+
+/// Lays the uniforms out [`DISPATCH_STRIDE`] bytes apart.
+fn pad_uniforms(dispatches: &[Dispatch]) -> Vec<u8> {
+    let mut bytes = vec![0; dispatches.len() * DISPATCH_STRIDE];
+    for (dispatch, padded) in dispatches.iter().zip(bytes.chunks_mut(DISPATCH_STRIDE)) {
+        padded[..size_of::<Dispatch>()].copy_from_slice(bytes_of(dispatch));
+    }
+    bytes
+}

@@ -1,0 +1,266 @@
+//! Packs a frame's characters into workgroups, and workgroups into as few batches as possible.
+//!
+//! A workgroup takes characters from one *run*: those of one list that share a model and a variant
+//! of the kernel. It has a thread for each joint, so in one *turn* it poses as many characters as
+//! its threads have room for. A *batch* is the workgroups that one dispatch starts.
+//!
+//! In the tables, a frame is each list's words, then the run records, then the group records.
+
+use std::sync::Arc;
+
+use throng_shaders::{
+    COUNTS_CHARACTERS_SHIFT, Dispatch, GroupRecord, RunRecord, SCRATCH_SAMPLES, WORKGROUP_SIZE,
+    words_in,
+};
+
+use super::list::{PoseList, Run, runs_of};
+use crate::evaluator::batch::{Batch, DISPATCH_STRIDE, Variant};
+use crate::resident::ResidentData;
+
+/// This many workgroups keep a large GPU busy. Past it, each workgroup takes more turns instead.
+const ENOUGH_GROUPS: usize = 2048;
+const MAX_TURNS_PER_GROUP: usize = 4;
+
+pub(super) struct PackingOptions {
+    /// Whether to give each model batches of its own, with a dispatch for each stage, for timing.
+    pub(super) breakdown: bool,
+    /// A batch ends before it would need more slots of scratch memory than this.
+    pub(super) max_scratch_slots: u64,
+    /// Added to every palette slot.
+    pub(super) palette_base: u32,
+}
+
+/// One frame's records and batches. It is kept from frame to frame for its memory.
+#[derive(Default)]
+pub(super) struct Packing {
+    pub(super) runs: Vec<RunRecord>,
+    pub(super) groups: Vec<GroupRecord>,
+    pub(super) batches: Vec<Batch>,
+    /// The uniform of each batch.
+    pub(super) dispatches: Vec<Dispatch>,
+    /// The most slots of scratch memory that any batch needs.
+    pub(super) scratch_slots: u64,
+    sorted_runs: Vec<PlacedRun>,
+}
+
+/// A run, and where its data is uploaded to.
+struct PlacedRun {
+    /// The variant that it is dispatched with.
+    variant: Variant,
+    model_address: usize,
+    list_index: usize,
+    run_index: usize,
+    first_instance: usize,
+    first_list_word: usize,
+}
+
+/// The last batch, which further workgroups may join.
+#[derive(Clone, Copy)]
+struct OpenBatch {
+    /// Its position in [`Packing::batches`].
+    index: usize,
+    variant: Variant,
+    model_address: usize,
+    /// The slots of scratch memory that its workgroups need so far.
+    scratch_slots: u64,
+}
+
+impl OpenBatch {
+    /// Whether a workgroup of `run`, which needs `scratch_slots`, can join.
+    fn accepts(&self, run: &PlacedRun, scratch_slots: u64, options: &PackingOptions) -> bool {
+        let allows_model = !options.breakdown || self.model_address == run.model_address;
+        let has_scratch = self.scratch_slots + scratch_slots <= options.max_scratch_slots;
+        self.variant == run.variant && allows_model && has_scratch
+    }
+}
+
+/// The most words of the tables that a frame can take, which is with one turn to each workgroup.
+pub(crate) fn max_frame_words(lists: &[&PoseList]) -> u64 {
+    let list_words: usize = lists.iter().map(|list| list.words().len()).sum();
+    let record_words: usize = runs_of(lists)
+        .map(|run| words_in::<RunRecord>() + words_in::<GroupRecord>() * turn_count(run))
+        .sum();
+    (list_words + record_words) as u64
+}
+
+impl Packing {
+    pub(super) fn clear(&mut self) {
+        self.runs.clear();
+        self.groups.clear();
+        self.batches.clear();
+        self.dispatches.clear();
+        self.scratch_slots = 0;
+        self.sorted_runs.clear();
+    }
+
+    /// Packs `lists`, whose models must be in `resident`.
+    pub(super) fn pack(
+        &mut self,
+        lists: &[&PoseList],
+        resident: &ResidentData,
+        options: &PackingOptions,
+    ) {
+        self.clear();
+        let first_run_word = self.sort_runs(lists, resident.first_frame_word(), options);
+        let first_group_word = first_run_word + self.sorted_runs.len() * words_in::<RunRecord>();
+        self.add_runs(lists, resident);
+        self.add_groups(lists, first_run_word, options);
+        self.add_dispatches(first_group_word, options.palette_base);
+    }
+
+    /// Notes where each run is uploaded to, and brings together the runs that can share a batch.
+    /// Returns the word after those of the last list.
+    fn sort_runs(
+        &mut self,
+        lists: &[&PoseList],
+        first_frame_word: usize,
+        options: &PackingOptions,
+    ) -> usize {
+        let mut first_list_word = first_frame_word;
+        let mut first_instance = 0;
+        for (list_index, list) in lists.iter().enumerate() {
+            for (run_index, run) in list.runs().iter().enumerate() {
+                if run.instances.is_empty() {
+                    continue;
+                }
+                self.sorted_runs.push(PlacedRun {
+                    variant: dispatched_variant(run, options),
+                    model_address: Arc::as_ptr(&run.model).addr(),
+                    list_index,
+                    run_index,
+                    first_instance,
+                    first_list_word,
+                });
+                first_instance += run.instances.len();
+            }
+            first_list_word += list.words().len();
+        }
+        self.sorted_runs
+            .sort_unstable_by_key(|run| (run.variant, run.model_address, run.first_instance));
+        first_list_word
+    }
+
+    /// Makes a record for each run.
+    fn add_runs(&mut self, lists: &[&PoseList], resident: &ResidentData) {
+        for placed in &self.sorted_runs {
+            let run = &lists[placed.list_index].runs()[placed.run_index];
+            // A staged character keeps a pose for its first sample, and one for each op.
+            let scratch_poses = match placed.variant {
+                Variant::Staged => SCRATCH_SAMPLES + 1 + run.max_op_count,
+                _ => 0,
+            };
+            let location = resident.location(&run.model);
+            self.runs.push(RunRecord {
+                first_joint: location.first_joint,
+                first_column: location.first_column,
+                column_count: location.column_count,
+                directory: location.directory,
+                list_words: placed.first_list_word as u32,
+                rounds: location.rounds,
+                scratch_poses,
+                parents: location.parents,
+            });
+        }
+    }
+
+    /// Divides each run into workgroups, and starts a batch whenever one cannot join the last.
+    fn add_groups(&mut self, lists: &[&PoseList], first_run_word: usize, options: &PackingOptions) {
+        let fused_turns = fused_turns_per_group(lists);
+        let mut last_batch: Option<OpenBatch> = None;
+        for (index, placed) in self.sorted_runs.iter().enumerate() {
+            let run = &lists[placed.list_index].runs()[placed.run_index];
+            let run_word = first_run_word + index * words_in::<RunRecord>();
+            let joint_count = joint_count(run);
+            let slots_per_character =
+                joint_count as u64 * u64::from(self.runs[index].scratch_poses);
+            let turns = match placed.variant {
+                Variant::Flat | Variant::General | Variant::Graph => fused_turns,
+                Variant::Carry | Variant::Staged => 1,
+            };
+
+            let mut first_instance = placed.first_instance;
+            for characters in run.instances.chunks(turns * characters_per_turn(run)) {
+                let scratch_slots = characters.len() as u64 * slots_per_character;
+                let mut batch = match last_batch {
+                    Some(batch) if batch.accepts(placed, scratch_slots, options) => batch,
+                    _ => start_batch(&mut self.batches, placed, run, options),
+                };
+                self.groups.push(GroupRecord {
+                    run: run_word as u32,
+                    first_instance: first_instance as u32,
+                    counts: ((characters.len() << COUNTS_CHARACTERS_SHIFT) | joint_count) as u32,
+                    scratch: batch.scratch_slots as u32,
+                });
+                self.batches[batch.index].group_count += 1;
+                batch.scratch_slots += scratch_slots;
+                self.scratch_slots = self.scratch_slots.max(batch.scratch_slots);
+                last_batch = Some(batch);
+                first_instance += characters.len();
+            }
+        }
+    }
+
+    /// Makes each batch's uniform. The batches' group records are end to end, in order.
+    fn add_dispatches(&mut self, first_group_word: usize, palette_base: u32) {
+        let mut group_word = first_group_word;
+        for batch in &self.batches {
+            self.dispatches.push(Dispatch {
+                groups: group_word as u32,
+                group_count: batch.group_count,
+                palette_base,
+            });
+            group_word += batch.group_count as usize * words_in::<GroupRecord>();
+        }
+    }
+}
+
+/// Appends a batch for a run, with no workgroups yet.
+fn start_batch(
+    batches: &mut Vec<Batch>,
+    placed: &PlacedRun,
+    run: &Run,
+    options: &PackingOptions,
+) -> OpenBatch {
+    let index = batches.len();
+    batches.push(Batch {
+        variant: placed.variant,
+        dispatch_offset: (index * DISPATCH_STRIDE) as u32,
+        group_count: 0,
+        model_name: options.breakdown.then(|| run.model.name().to_owned()),
+    });
+    OpenBatch {
+        index,
+        variant: placed.variant,
+        model_address: placed.model_address,
+        scratch_slots: 0,
+    }
+}
+
+/// The run's own variant, unless its stages have to be separate dispatches.
+fn dispatched_variant(run: &Run, options: &PackingOptions) -> Variant {
+    let needs_stages = options.breakdown || joint_count(run) > WORKGROUP_SIZE as usize;
+    if needs_stages && run.variant != Variant::Carry {
+        Variant::Staged
+    } else {
+        run.variant
+    }
+}
+
+fn joint_count(run: &Run) -> usize {
+    run.model.rig().joints().len()
+}
+
+fn characters_per_turn(run: &Run) -> usize {
+    (WORKGROUP_SIZE as usize / joint_count(run)).max(1)
+}
+
+/// The turns that all of a run's characters take.
+fn turn_count(run: &Run) -> usize {
+    run.instances.len().div_ceil(characters_per_turn(run))
+}
+
+/// More turns share the cost of starting a workgroup, but leave fewer workgroups to fill the GPU.
+fn fused_turns_per_group(lists: &[&PoseList]) -> usize {
+    let total_turns: usize = runs_of(lists).map(turn_count).sum();
+    (total_turns / ENOUGH_GROUPS).clamp(1, MAX_TURNS_PER_GROUP)
+}
