@@ -1,50 +1,18 @@
-// Runs a character's program for one joint.
+// The second stage: runs a character's program for one joint.
+//
+// A program works on a stack of up to four poses, which starts with the instance's first sample.
+// Each op then pushes a pose, its operand, or combines that operand with the top of the stack.
 
-const ACTION_PUSH: u32 = 0u;
-const ACTION_BLEND: u32 = 1u;
-const ACTION_ADD: u32 = 2u;
-const ACTION_SUBTRACT: u32 = 3u;
-const ACTION_MIX: u32 = 4u;
-const ACTION_SUM: u32 = 5u;
+// A reference scale nearer to zero than this has no ratio, so its difference is a scale of one.
+const MIN_REFERENCE_SCALE: f32 = 1e-6;
 
-const OPERAND_CLIP: u32 = 0u;
-const OPERAND_FROZEN: u32 = 1u;
-const OPERAND_TOP: u32 = 2u;
-const OPERAND_UNDER: u32 = 3u;
-
-struct Op {
-    action: u32,
-    operand: u32,
-    weight: f32,
-    mask: f32,
-    at: Sample,
-}
-
-// Op 0 is the instance's own first sample. This loads the others.
-fn load_op(group: Group, instance: u32, index: u32, joint: u32) -> Op {
-    let at = group.list_words + state_of(instance).words + (index - 1u) * OP_WORDS;
-    var mask = 1.0;
-    if tables[at + 2u] != NONE {
-        mask = table_f32(group.list_words + tables[at + 2u] + joint);
-    }
-    let code = tables[at];
-    let place = Sample(tables[at + 3u], tables[at + 4u], table_f32(at + 5u), table_f32(at + 6u));
-    return Op(code & 0xffu, code >> 8u, table_f32(at + 1u) * mask, mask, place);
-}
-
-fn sample_operand(group: Group, op: Op, joint: u32, rest: Trs) -> Trs {
-    if GENERAL && op.operand == OPERAND_FROZEN {
-        return table_trs(group.list_words + op.at.clip + joint * 10u);
-    }
-    return sample(group, op.at, joint, rest);
-}
-
+// Applies ACTION_BLEND, ACTION_ADD or ACTION_SUBTRACT.
 fn combine(action: u32, top: Trs, operand: Trs, weight: f32) -> Trs {
     if GENERAL && action == ACTION_SUBTRACT {
         return Trs(
             top.translation - operand.translation,
             quat_mul(conjugate(operand.rotation), top.rotation),
-            select(top.scale / operand.scale, vec3(1.0), abs(operand.scale) < vec3(1e-6)),
+            select(top.scale / operand.scale, vec3(1.0), abs(operand.scale) < vec3(MIN_REFERENCE_SCALE)),
         );
     }
     if weight == 0.0 {
@@ -53,7 +21,7 @@ fn combine(action: u32, top: Trs, operand: Trs, weight: f32) -> Trs {
     if GENERAL && action == ACTION_ADD {
         return Trs(
             top.translation + operand.translation * weight,
-            quat_mul(top.rotation, slerp(NO_TURN, operand.rotation, weight)),
+            quat_mul(top.rotation, slerp(QUAT_IDENTITY, operand.rotation, weight)),
             top.scale * mix(vec3(1.0), operand.scale, weight),
         );
     }
@@ -64,81 +32,104 @@ fn combine(action: u32, top: Trs, operand: Trs, weight: f32) -> Trs {
     );
 }
 
-// A pose on the stack. In a graph, `weights` is what each channel has gathered, or UNKEYED.
-struct Entry {
+// One joint of a pose on the stack.
+struct StackEntry {
     local: Trs,
+    // Only graphs use this: the weight that translation, rotation and scale have each gathered, or
+    // UNKEYED for a channel that no clip has keyed yet.
     weights: vec3<f32>,
 }
 
 const UNKEYED: f32 = -1.0;
 
-fn keyed(group: Group, at: Sample, joint: u32) -> vec3<f32> {
-    if at.clip == NONE {
+// The weights that a sampled clip starts with: zero for each channel that it keys.
+fn initial_weights(group: Group, clip_time: Sample, joint: u32) -> vec3<f32> {
+    if clip_time.clip == NONE {
         return vec3(UNKEYED);
     }
-    return select(vec3(0.0), vec3(UNKEYED), (tracks_of(group, clip_of(group, at), joint) & vec3(7u)) == vec3(KIND_UNKEYED));
+    let tracks = load_tracks(group, load_clip_header(group, clip_time.clip), joint);
+    let is_unkeyed = (tracks & vec3(TRACK_KIND_MASK)) == vec3(KIND_UNKEYED);
+    return select(vec3(0.0), vec3(UNKEYED), is_unkeyed);
 }
 
-// A turn times any weight. The slerp covers 0..=1, so a larger turn doubles a smaller one.
-fn scaled_turn(turn: vec4<f32>, weight: f32) -> vec4<f32> {
-    var share = abs(weight);
+// Bounds the loops below, whatever the weight is.
+const MAX_DOUBLINGS: u32 = 16u;
+
+// Multiplies a rotation's angle by any weight. `slerp` covers only 0..=1, so a larger rotation is
+// made by doubling a smaller one.
+fn scale_rotation(rotation: vec4<f32>, weight: f32) -> vec4<f32> {
+    var fraction = abs(weight);
     var doublings = 0u;
-    for (; share > 1.0 && doublings < 16u; doublings++) {
-        share *= 0.5;
+    for (; fraction > 1.0 && doublings < MAX_DOUBLINGS; doublings++) {
+        fraction *= 0.5;
     }
-    var scaled = slerp(NO_TURN, select(turn, conjugate(turn), weight < 0.0), share);
+    let signed_rotation = select(rotation, conjugate(rotation), weight < 0.0);
+    var scaled = slerp(QUAT_IDENTITY, signed_rotation, fraction);
     for (; doublings > 0u; doublings--) {
         scaled = normalize(quat_mul(scaled, scaled));
     }
     return scaled;
 }
 
-// Mixes or sums the channels that the operand keys.
-fn join(op: Op, top: Entry, operand: Entry) -> Entry {
-    let takes = select(vec3(false), operand.weights >= vec3(0.0), op.mask != 0.0);
+// Applies ACTION_MIX or ACTION_SUM, to each channel that the operand keys and the mask allows.
+fn mix_or_sum(op: Op, top: StackEntry, operand: StackEntry) -> StackEntry {
+    let applies = select(vec3(false), operand.weights >= vec3(0.0), op.mask != 0.0);
+    // Where nothing has keyed a channel yet, what the top pose holds there does not count.
     let is_first = top.weights < vec3(0.0);
-    var total = vec3(0.0);
+    var total_weights = vec3(0.0);
     var joined: Trs;
     if op.action == ACTION_SUM {
         joined = Trs(
             select(top.local.translation, vec3(0.0), is_first.x) + operand.local.translation * op.weight,
-            quat_mul(scaled_turn(operand.local.rotation, op.weight), select(top.local.rotation, NO_TURN, is_first.y)),
+            quat_mul(
+                scale_rotation(operand.local.rotation, op.weight),
+                select(top.local.rotation, QUAT_IDENTITY, is_first.y),
+            ),
             select(top.local.scale, vec3(0.0), is_first.z) + operand.local.scale * op.weight,
         );
     } else {
-        total = max(top.weights, vec3(0.0)) + op.weight;
-        let share = select(select(vec3(0.0), op.weight / total, total > vec3(0.0)), vec3(1.0), is_first);
+        // A running mean moves towards each operand by that operand's share of the total so far.
+        total_weights = max(top.weights, vec3(0.0)) + op.weight;
+        let shares = select(vec3(0.0), op.weight / total_weights, total_weights > vec3(0.0));
+        let fractions = select(shares, vec3(1.0), is_first);
         joined = Trs(
-            mix(top.local.translation, operand.local.translation, share.x),
-            slerp(top.local.rotation, operand.local.rotation, share.y),
-            mix(top.local.scale, operand.local.scale, share.z),
+            mix(top.local.translation, operand.local.translation, fractions.x),
+            slerp(top.local.rotation, operand.local.rotation, fractions.y),
+            mix(top.local.scale, operand.local.scale, fractions.z),
         );
     }
     let local = Trs(
-        select(top.local.translation, joined.translation, takes.x),
-        select(top.local.rotation, joined.rotation, takes.y),
-        select(top.local.scale, joined.scale, takes.z),
+        select(top.local.translation, joined.translation, applies.x),
+        select(top.local.rotation, joined.rotation, applies.y),
+        select(top.local.scale, joined.scale, applies.z),
     );
-    return Entry(local, select(top.weights, total, takes));
+    return StackEntry(local, select(top.weights, total_weights, applies));
 }
 
-// When staged, `samples` is the slot of this joint in the first of the sampled poses.
-fn blend(group: Group, instance: u32, joint: u32, rest: Trs, samples: u32) -> Trs {
-    // Named variables stay in registers, where an array would be indexed in slow memory.
-    var top: Entry;
-    var second: Entry;
-    var third: Entry;
-    var fourth: Entry;
-    let op_count = state_of(instance).op_count;
-    // Most characters play one clip, and never enter the loop.
+// The joint's local transform after the last op.
+//
+// When fused, this samples each operand as it needs it, and ignores `sample_slot`. When staged, it
+// ignores `rest`: the operands are in scratch memory, and `sample_slot` is this joint's slot in the
+// first of them.
+fn blend(group: Group, instance: u32, joint: u32, rest: Trs, sample_slot: u32) -> Trs {
+    // The stack is four variables, which stay in registers. An array would be in slow memory.
+    var top: StackEntry;
+    var second: StackEntry;
+    var third: StackEntry;
+    var fourth: StackEntry;
+    let op_count = load_state(instance).op_count;
     if STAGED {
-        top.local = load_trs(samples);
+        top.local = load_trs(sample_slot);
     } else {
-        top.local = sample(group, first_sample(instance), joint, rest);
+        top.local = sample(group, load_first_sample(instance), joint, rest);
     }
     top.weights = vec3(UNKEYED);
-    for (var index = 1u; index <= op_count; index++) {
-        let op = load_op(group, instance, index, joint);
+
+    // Most characters play one clip, and never enter this loop.
+    for (var number = 1u; number <= op_count; number++) {
+        let op = load_op(group, instance, number, joint);
+
+        // Get the operand, from the stack or by sampling.
         var operand = top;
         if GENERAL && op.operand >= OPERAND_TOP {
             if GRAPH && op.operand == OPERAND_UNDER {
@@ -150,21 +141,23 @@ fn blend(group: Group, instance: u32, joint: u32, rest: Trs, samples: u32) -> Tr
             third = fourth;
         } else {
             if STAGED {
-                operand.local = load_trs(samples + index * group.joint_count);
+                operand.local = load_trs(sample_slot + number * group.joint_count);
             } else if op.mask != 0.0 {
                 operand.local = sample_operand(group, op, joint, rest);
             }
             if GRAPH && op.operand == OPERAND_CLIP {
-                operand.weights = keyed(group, op.at, joint);
+                operand.weights = initial_weights(group, op.sample, joint);
             }
         }
+
+        // Apply the action.
         if GENERAL && op.action == ACTION_PUSH {
             fourth = third;
             third = second;
             second = top;
             top = operand;
         } else if GRAPH && op.action >= ACTION_MIX {
-            top = join(op, top, operand);
+            top = mix_or_sum(op, top, operand);
         } else {
             top.local = combine(op.action, top.local, operand.local, op.weight);
         }

@@ -1,52 +1,70 @@
-// The fused kernel: one thread for each joint. A workgroup poses as many characters at once as
-// fit, and in a large crowd it takes several turns, which share the cost of starting.
+// The fused kernel, which runs all five stages in one dispatch with a thread for each joint.
+//
+// In one turn, a workgroup poses as many characters as its threads have room for. In a large crowd
+// it takes several turns, which share the cost of starting it.
+//
+// On NVIDIA's cards the flat variant needs just under 64 registers, and a few more cost 15%. Run
+// the `pose` benchmark after any change to this function or to those that it calls.
 
 @compute @workgroup_size(WORKGROUP_SIZE)
-fn evaluate(@builtin(workgroup_id) id: vec3<u32>, @builtin(local_invocation_index) thread: u32) {
-    let index = id.y * GROUPS_PER_ROW + id.x;
+fn evaluate(@builtin(workgroup_id) workgroup_id: vec3<u32>, @builtin(local_invocation_index) thread: u32) {
+    let index = group_index(workgroup_id);
     if index >= dispatch.group_count {
         return;
     }
     let group = load_group(index);
-    prefetch(group, thread);
+    prefetch_instances(group, thread);
+
+    // The thread has the same joint in every turn. This is `thread / joint_count`, in floats
+    // because integer division is slow. The half keeps rounding from falling short.
     let character = u32((f32(thread) + 0.5) / f32(group.joint_count));
     let joint = thread - character * group.joint_count;
-    let rest = rest_of(group, joint);
-    let per_turn = WORKGROUP_SIZE / group.joint_count;
+    let rig_joint = load_joint(group, joint);
+    let characters_per_turn = WORKGROUP_SIZE / group.joint_count;
 
-    for (var done = 0u; done < group.characters; done += per_turn) {
-        let first = group.first_instance + done;
-        let characters = min(per_turn, group.characters - done);
-        // Spare threads only keep the barriers company.
-        let has_joint = character < characters;
+    for (var posed = 0u; posed < group.character_count; posed += characters_per_turn) {
+        let first_instance = group.first_instance + posed;
+        let character_count = min(characters_per_turn, group.character_count - posed);
+        // A thread with no joint in this turn must still reach every barrier.
+        let has_joint = character < character_count;
+
+        // Sample and blend.
         var local: Trs;
         if has_joint {
-            local = blend(group, first + character, joint, rest.local, 0u);
+            local = blend(group, first_instance + character, joint, rig_joint.rest, /* sample_slot */ 0u);
         }
-        // The last turn's palettes have read workgroup memory until here.
+        // Wait until the palette stage of the turn before has finished reading the slots.
         workgroupBarrier();
+
+        // Steer, with one thread for each character.
         if GENERAL {
             store_trs(thread, local);
             workgroupBarrier();
-            if thread < characters {
-                steer(group, first + thread, thread * group.joint_count);
+            if thread < character_count {
+                steer(group, first_instance + thread, thread * group.joint_count);
             }
             workgroupBarrier();
             local = load_trs(thread);
         }
-        hierarchy(group, first + character, has_joint, select(vec2(0u), rest.ancestors, has_joint), thread, local);
+
+        // Solve the hierarchy, and write the results.
+        let instance = first_instance + character;
+        let steps = select(vec2(0u), rig_joint.steps, has_joint);
+        hierarchy(group, instance, has_joint, steps, thread, local);
         if has_joint {
-            palette(group, first + character, joint, group.joint_count, thread - joint);
+            palette(group, instance, joint, group.joint_count, thread - joint);
         }
     }
 }
 
-// Brings every turn's instances into the cache at once. What is stored is never used, and only
-// keeps the compiler from dropping the loads.
-fn prefetch(group: Group, thread: u32) {
-    if thread < group.characters {
-        let at = group.first_instance + thread;
-        let ends = vec2(instances[at].world_from_model.x.x, instances[at].world_from_model.z.x);
-        rows_x[thread] = vec4(ends, f32(instances[at].state.x), 0.0);
+// Brings the instances of every turn into the cache at once, by loading a word from the start,
+// middle and end of each. What is stored is never used: it only keeps the compiler from dropping
+// the loads.
+fn prefetch_instances(group: Group, thread: u32) {
+    if thread < group.character_count {
+        let instance = group.first_instance + thread;
+        let start = instances[instance].world_from_model.x.x;
+        let middle = instances[instance].world_from_model.z.x;
+        rows_x[thread] = vec4(start, middle, f32(instances[instance].state.x), 0.0);
     }
 }

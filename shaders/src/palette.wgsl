@@ -1,31 +1,50 @@
-// Writes world-space matrices: the palette, attachments and tracked bones.
+// The last stage: writes world-space matrices for the palette, for sockets and for tracked bones.
+//
+// The hierarchy has left each joint's matrix in a slot, without the character's position. Here
+// `matrices` is the slot of the character's first joint, and `centre` is that position.
 
-// `last_row` is 1 for the translation, and 0 for the other three columns.
-fn world_column(slot: u32, column: vec3<f32>, last_row: f32, centre: vec3<f32>) -> vec4<f32> {
-    return vec4(apply(load_affine(slot), vec4(column, last_row)) + centre * last_row, last_row);
+const TRANSLATION_COLUMN: u32 = 3u;
+// In an index that counts columns, these low bits are the column and the others are the matrix.
+const COLUMN_BITS: u32 = 2u;
+const_assert COLUMNS_PER_MATRIX == 1u << COLUMN_BITS;
+
+// One column of the product of a joint's world matrix and another matrix, of which `column` and
+// `last_row` are that column. `last_row` is 1 for the translation, and 0 for the other three.
+fn world_column(joint_slot: u32, column: vec3<f32>, last_row: f32, centre: vec3<f32>) -> vec4<f32> {
+    let centred = transform(load_affine(joint_slot), vec4(column, last_row));
+    return vec4(centred + centre * last_row, last_row);
 }
 
+// One column of a character's palette, counted through all of its skinning matrices.
 fn palette_column(group: Group, index: u32, matrices: u32, centre: vec3<f32>) -> vec4<f32> {
-    let bind = bind_columns[group.first_column + index];
-    return world_column(matrices + (bind.w & 0xffffu), bitcast<vec3<f32>>(bind.xyz), bitcast<f32>(bind.w & 0xffff0000u), centre);
+    let bind = load_bind_column(group, index);
+    let joint_slot = matrices + (bind.joint_and_last_row & BIND_JOINT_MASK);
+    let last_row = bitcast<f32>(bind.joint_and_last_row & BIND_LAST_ROW_MASK);
+    return world_column(joint_slot, bind.column, last_row, centre);
 }
 
-// The character's `lanes` threads take turns at the columns, so neighbouring threads write
-// neighbouring memory. `matrices` is the slot of its first joint.
-fn palette(group: Group, instance: u32, lane: u32, lanes: u32, matrices: u32) {
-    let m = instances[instance].world_from_model;
-    let centre = vec3(m.x.w, m.y.w, m.z.w);
-    let state = state_of(instance);
+// The index in `palettes` of the first column of a palette slot.
+fn first_column_of(palette_slot: u32) -> u32 {
+    return (dispatch.palette_base + palette_slot) * COLUMNS_PER_MATRIX;
+}
+
+// Writes everything for one character. `lane_count` threads share the work, and this is number
+// `lane` of them. They take columns in turn, so neighbouring threads write neighbouring memory.
+fn palette(group: Group, instance: u32, lane: u32, lane_count: u32, matrices: u32) {
+    let centre = translation_of(instances[instance].world_from_model);
+    let state = load_state(instance);
     let is_fresh = (state.flags & FRESH) != 0u;
+
+    // Write the skinning matrices.
     if state.palette != NONE {
-        let first = (dispatch.palette_base + state.palette) * 4u;
-        for (var index = lane; index < group.column_count; index += lanes) {
-            palettes[first + index] = palette_column(group, index, matrices, centre);
+        let first_column = first_column_of(state.palette);
+        for (var index = lane; index < group.column_count; index += lane_count) {
+            palettes[first_column + index] = palette_column(group, index, matrices, centre);
         }
-        // This is rare, and would slow the loop above.
+        // Few characters are fresh, and a test for it would slow the loop above.
         if is_fresh {
-            for (var index = lane; index < group.column_count; index += lanes) {
-                previous_palettes[first + index] = palette_column(group, index, matrices, centre);
+            for (var index = lane; index < group.column_count; index += lane_count) {
+                previous_palettes[first_column + index] = palette_column(group, index, matrices, centre);
             }
         }
     }
@@ -33,25 +52,31 @@ fn palette(group: Group, instance: u32, lane: u32, lanes: u32, matrices: u32) {
         return;
     }
 
-    let extras = extras_of(group, instance);
-    let attachments = extras + tables[extras - 3u] * STEER_WORDS;
-    let attachment_count = tables[extras - 2u];
-    for (var index = lane; index < attachment_count * 4u; index += lanes) {
-        let at = attachments + (index >> 2u) * 15u;
-        let column = index & 3u;
-        let value = world_column(matrices + tables[at], table_vec3(at + 3u + column * 3u), f32(column == 3u), centre);
-        let to = (dispatch.palette_base + tables[at + 1u]) * 4u + column;
-        palettes[to] = value;
-        if is_fresh || tables[at + 2u] != 0u {
-            previous_palettes[to] = value;
+    // Write a matrix for each socket. Their records follow those of the steering.
+    let extras = find_extras(group, instance);
+    let sockets = extras + EXTRAS_WORDS + tables[extras + EXTRAS_STEERING_COUNT] * STEERING_WORDS;
+    let socket_count = tables[extras + EXTRAS_SOCKET_COUNT];
+    for (var index = lane; index < socket_count * COLUMNS_PER_MATRIX; index += lane_count) {
+        let socket = sockets + (index >> COLUMN_BITS) * SOCKET_WORDS;
+        let column = index & (COLUMNS_PER_MATRIX - 1u);
+        let joint_slot = matrices + tables[socket + SOCKET_JOINT];
+        let socket_column = table_vec3(socket + SOCKET_JOINT_FROM_SOCKET + column * VEC3_WORDS);
+        let value = world_column(joint_slot, socket_column, f32(column == TRANSLATION_COLUMN), centre);
+        let destination = first_column_of(tables[socket + SOCKET_SLOT]) + column;
+        palettes[destination] = value;
+        if is_fresh || tables[socket + SOCKET_FRESH] != 0u {
+            previous_palettes[destination] = value;
         }
     }
-    let tracked = attachments + attachment_count * 15u;
-    for (var index = lane; index < tables[extras - 1u]; index += lanes) {
-        var bone = load_affine(matrices + tables[tracked + index * 2u]);
+
+    // Write the tracked bones, whose records follow those of the sockets.
+    let requests = sockets + socket_count * SOCKET_WORDS;
+    for (var index = lane; index < tables[extras + EXTRAS_TRACKED_COUNT]; index += lane_count) {
+        let request = requests + index * TRACKED_WORDS;
+        var bone = load_affine(matrices + tables[request + TRACKED_JOINT]);
         bone.x.w += centre.x;
         bone.y.w += centre.y;
         bone.z.w += centre.z;
-        tracked_bones[tables[tracked + index * 2u + 1u]] = bone;
+        tracked_bones[tables[request + TRACKED_SLOT]] = bone;
     }
 }

@@ -1,154 +1,118 @@
-// Reads one joint's local transform out of a baked clip.
-// The format is described in throng_core's `clip/format.rs`.
+// The first stage: reads one joint's local transform out of a baked clip.
+//
+// A clip has a track for each channel of each joint. Most tracks share the clip's commonest times,
+// and have their keys in rows, one row for each time. The CPU has already found the row for those.
+// A track with times of its own is searched here.
 
-const KIND_UNKEYED: u32 = 0u;
-const KIND_CONSTANT: u32 = 2u;
-const KIND_LINEAR: u32 = 4u;
-const KIND_CUBIC: u32 = 5u;
-const PACKED: u32 = 8u;
-const OWN_TIMES: u32 = 16u;
-
-fn texel(index: u32) -> vec2<u32> {
-    let last = (1u << KEY_PAGE_BITS) - 1u;
-    let place = vec2(index & last, (index >> KEY_PAGE_BITS) & last);
-    return textureLoad(keys, place, index >> (2u * KEY_PAGE_BITS), 0).xy;
-}
-
-fn full_value(index: u32) -> vec4<f32> {
-    return bitcast<vec4<f32>>(vec4(texel(index), texel(index + 1u)));
-}
-
-fn split(words: vec2<u32>, bits: u32) -> vec3<f32> {
-    let spare = 32u - bits;
-    let third = (words.x << bits) | ((words.y << bits) >> spare);
-    return vec3<f32>(bitcast<vec3<i32>>(vec3(words, third)) >> vec3(spare));
-}
-
-fn unpack(words: vec2<u32>, is_rotation: bool) -> vec4<f32> {
-    if !is_rotation {
-        return vec4(split(words, 19u) * bitcast<f32>(((words.y & 127u) + 47u) << 23u), 0.0);
-    }
-    let kept = split(words, 20u) * (0.70710678 / 524287.0);
-    var q = vec4(kept, sqrt(1.0 - dot(kept, kept)));
-    q = select(q, q.wxyz, (words.y & 1u) == 0u);
-    return select(q, q.zwxy, ((words.y + 1u) & 2u) != 0u);
-}
-
+// A place in a track: a key, and how far it is towards the next one, in 0..=1.
 struct Cursor {
     key: u32,
     fraction: f32,
 }
 
-fn find_cursor(times: u32, count: u32, time: f32) -> Cursor {
+// Searches the `key_count` times that start at the word `times`. Before the first key and after the
+// last, the cursor stays on that key.
+fn find_cursor(times: u32, key_count: u32, time: f32) -> Cursor {
     var key = 0u;
-    var past = count;
-    while past - key > 1u {
-        let middle = (key + past) >> 1u;
+    var later_key = key_count;
+    while later_key - key > 1u {
+        let middle = (key + later_key) >> 1u;
         if table_f32(times + middle) <= time {
             key = middle;
         } else {
-            past = middle;
+            later_key = middle;
         }
     }
-    let start = table_f32(times + key);
-    if past == count || time <= start {
+    let key_time = table_f32(times + key);
+    if later_key == key_count || time <= key_time {
         return Cursor(key, 0.0);
     }
-    return Cursor(key, min((time - start) / (table_f32(times + past) - start), 1.0));
+    let fraction = (time - key_time) / (table_f32(times + later_key) - key_time);
+    return Cursor(key, min(fraction, 1.0));
 }
 
-// An entry of a model's directory of clips.
-struct Clip {
-    table: u32,
-    first_texel: u32,
-    row_stride: u32,
-}
+// A cubic rotation whose squared length is below this has no direction to normalise.
+const MIN_ROTATION_LENGTH_SQUARED: f32 = 1e-20;
 
-fn clip_of(group: Group, at: Sample) -> Clip {
-    let words = joints[group.directory + at.clip];
-    return Clip(words.x, words.y, words.z);
-}
-
-fn sample_track(clip: Clip, track: u32, at: Sample, rest: vec4<f32>, is_rotation: bool) -> vec4<f32> {
-    let kind = track & 7u;
+// One channel's value: a quaternion, or a vector in `xyz`.
+fn sample_track(clip: ClipHeader, track: u32, clip_time: Sample, rest: vec4<f32>, is_rotation: bool) -> vec4<f32> {
+    let kind = track & TRACK_KIND_MASK;
     if kind < KIND_CONSTANT {
         return rest;
     }
-    let is_packed = (track & PACKED) != 0u;
-    var first = track >> 5u;
-    var stride = select(clip.row_stride, 0u, kind == KIND_CONSTANT);
-    var cursor = Cursor(at.key, at.fraction);
-    if (track & OWN_TIMES) != 0u {
-        let record = clip.table + first;
-        first = tables[record];
-        stride = select(select(2u, 1u, is_packed), 6u, kind == KIND_CUBIC);
-        cursor = find_cursor(clip.table + tables[record + 2u], tables[record + 1u], at.time);
-    }
-    let t = select(0.0, cursor.fraction, kind >= KIND_LINEAR);
-    let here = clip.first_texel + first + cursor.key * stride;
-    let next = here + select(0u, stride, t > 0.0);
 
+    // Find the texels of the keys on either side of the time.
+    let is_packed = (track & TRACK_PACKED) != 0u;
+    var offset = track >> TRACK_OFFSET_SHIFT;
+    var stride = select(clip.row_stride, 0u, kind == KIND_CONSTANT);
+    var cursor = Cursor(clip_time.key, clip_time.fraction);
+    if (track & TRACK_OWN_TIMES) != 0u {
+        let record = clip.table + offset;
+        offset = tables[record + OWN_TIMES_FIRST_TEXEL];
+        let value_texels = select(FULL_VALUE_TEXELS, PACKED_VALUE_TEXELS, is_packed);
+        stride = select(value_texels, CUBIC_KEY_TEXELS, kind == KIND_CUBIC);
+        let times = clip.table + tables[record + OWN_TIMES_TIMES];
+        cursor = find_cursor(times, tables[record + OWN_TIMES_KEY_COUNT], clip_time.time);
+    }
+    let fraction = select(0.0, cursor.fraction, kind >= KIND_LINEAR);
+    let this_key = clip.first_texel + offset + cursor.key * stride;
+    let next_key = this_key + select(0u, stride, fraction > 0.0);
+
+    // A Hermite spline. Baking has multiplied each tangent by the length of its span.
     if kind == KIND_CUBIC {
-        let toward_end = t * t * (3.0 - 2.0 * t);
-        let value = full_value(here + 2u) * (1.0 - toward_end) + full_value(next + 2u) * toward_end
-            + (full_value(here + 4u) * (1.0 - t) - full_value(next) * t) * (t * (1.0 - t));
+        let eased = fraction * fraction * (3.0 - 2.0 * fraction);
+        let from_values = load_full_value(this_key + CUBIC_VALUE) * (1.0 - eased)
+            + load_full_value(next_key + CUBIC_VALUE) * eased;
+        let from_tangents = load_full_value(this_key + CUBIC_OUT_TANGENT) * (1.0 - fraction)
+            - load_full_value(next_key + CUBIC_IN_TANGENT) * fraction;
+        let value = from_values + from_tangents * (fraction * (1.0 - fraction));
         if !is_rotation {
             return value;
         }
-        return select(NO_TURN, normalize(value), dot(value, value) > 1e-20);
+        return select(QUAT_IDENTITY, normalize(value), dot(value, value) > MIN_ROTATION_LENGTH_SQUARED);
     }
 
-    // Packed spans and constants, which are nearly all tracks, share these two loads.
-    let low = texel(here);
-    let high = texel(select(here + 1u, next, is_packed));
-    var a = bitcast<vec4<f32>>(vec4(low, high));
-    var b = a;
+    // Nearly every track is packed or constant, and these two loads serve both: they fetch two
+    // packed keys, or the two halves of one full value.
+    let first_texel = load_texel(this_key);
+    let second_texel = load_texel(select(this_key + 1u, next_key, is_packed));
+    var start = bitcast<vec4<f32>>(vec4(first_texel, second_texel));
+    var end = start;
     if is_packed {
-        a = unpack(low, is_rotation);
-        b = unpack(high, is_rotation);
-    } else if t > 0.0 {
-        b = full_value(next);
+        start = unpack_value(first_texel, is_rotation);
+        end = unpack_value(second_texel, is_rotation);
+    } else if fraction > 0.0 {
+        end = load_full_value(next_key);
     }
-    if t == 0.0 {
-        return a;
+    if fraction == 0.0 {
+        return start;
     }
     if is_rotation {
-        return slerp(a, b, t);
+        return slerp(start, end, fraction);
     }
-    return a * (1.0 - t) + b * t;
+    return start * (1.0 - fraction) + end * fraction;
 }
 
-struct Rest {
-    local: Trs,
-    // A byte for each round of the hierarchy.
-    ancestors: vec2<u32>,
-}
-
-fn rest_of(group: Group, joint: u32) -> Rest {
-    let first = group.first_joint + joint;
-    let translation = joints[first];
-    let rotation = joints[first + group.joint_count];
-    let scale = joints[first + 2u * group.joint_count];
-    let local = Trs(bitcast<vec3<f32>>(translation.xyz), bitcast<vec4<f32>>(rotation), bitcast<vec3<f32>>(scale.xyz));
-    return Rest(local, vec2(translation.w, scale.w));
-}
-
-// The headers of a joint's translation, rotation and scale.
-fn tracks_of(group: Group, clip: Clip, joint: u32) -> vec3<u32> {
-    let first = clip.table + joint;
-    return vec3(tables[first], tables[first + group.joint_count], tables[first + 2u * group.joint_count]);
-}
-
-// The rest pose where `at.clip` is NONE.
-fn sample(group: Group, at: Sample, joint: u32, rest: Trs) -> Trs {
-    if at.clip == NONE {
+// A joint's local transform at a time in a clip, or `rest` if the sample names no clip.
+fn sample(group: Group, clip_time: Sample, joint: u32, rest: Trs) -> Trs {
+    if clip_time.clip == NONE {
         return rest;
     }
-    let clip = clip_of(group, at);
-    let tracks = tracks_of(group, clip, joint);
+    let clip = load_clip_header(group, clip_time.clip);
+    let tracks = load_tracks(group, clip, joint);
     return Trs(
-        sample_track(clip, tracks.x, at, vec4(rest.translation, 0.0), false).xyz,
-        sample_track(clip, tracks.y, at, rest.rotation, true),
-        sample_track(clip, tracks.z, at, vec4(rest.scale, 0.0), false).xyz,
+        sample_track(clip, tracks.x, clip_time, vec4(rest.translation, 0.0), /* is_rotation */ false).xyz,
+        sample_track(clip, tracks.y, clip_time, rest.rotation, /* is_rotation */ true),
+        sample_track(clip, tracks.z, clip_time, vec4(rest.scale, 0.0), /* is_rotation */ false).xyz,
     );
+}
+
+// A joint's local transform in an operand that is not on the stack: a clip or a frozen pose.
+fn sample_operand(group: Group, op: Op, joint: u32, rest: Trs) -> Trs {
+    if GENERAL && op.operand == OPERAND_FROZEN {
+        // A frozen pose keeps its offset where a clip keeps its index.
+        let frozen_pose = group.list_words + op.sample.clip;
+        return table_trs(frozen_pose + joint * TRS_WORDS);
+    }
+    return sample(group, op.sample, joint, rest);
 }

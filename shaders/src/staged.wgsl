@@ -1,90 +1,101 @@
-// The same stages as separate dispatches, for rigs too large for a workgroup and for timing each.
+// The five stages as separate dispatches, for rigs too large for a workgroup and for timing each.
 //
-// A character has `scratch_poses` poses in `scratch`: its locals, its matrices, then one for each op.
+// Poses pass from one dispatch to the next in `scratch`, where a pose is a slot for each joint.
+// Each character has its local transforms there, its matrices, and a pose for each operand.
 
+// A workgroup's characters. Its items are all of their joints, one character after another.
 struct Work {
     group: Group,
-    // Characters times joints, or zero for a workgroup past the end.
-    joints: u32,
+    // Zero for a workgroup past the end of the dispatch, whose group is empty too.
+    item_count: u32,
 }
 
-fn load_work(id: vec3<u32>) -> Work {
-    let index = id.y * GROUPS_PER_ROW + id.x;
+fn load_work(workgroup_id: vec3<u32>) -> Work {
+    let index = group_index(workgroup_id);
     var work: Work;
     if index < dispatch.group_count {
         work.group = load_group(index);
-        work.joints = work.group.characters * work.group.joint_count;
+        work.item_count = work.group.character_count * work.group.joint_count;
     }
     return work;
 }
 
+// One joint of one character.
 struct Item {
     instance: u32,
     joint: u32,
+    // The slots at which the character's poses start.
     locals: u32,
     matrices: u32,
     samples: u32,
 }
 
-fn item_at(group: Group, index: u32) -> Item {
+fn find_item(group: Group, index: u32) -> Item {
     let character = index / group.joint_count;
-    let locals = group.scratch + character * group.scratch_poses * group.joint_count;
+    let first_slot = group.scratch + character * group.scratch_poses * group.joint_count;
     return Item(
         group.first_instance + character,
         index - character * group.joint_count,
-        locals,
-        locals + group.joint_count,
-        locals + 2u * group.joint_count,
+        first_slot + SCRATCH_LOCALS * group.joint_count,
+        first_slot + SCRATCH_MATRICES * group.joint_count,
+        first_slot + SCRATCH_SAMPLES * group.joint_count,
     );
 }
 
 @compute @workgroup_size(WORKGROUP_SIZE)
-fn sample_stage(@builtin(workgroup_id) id: vec3<u32>, @builtin(local_invocation_index) thread: u32) {
-    let work = load_work(id);
-    for (var index = thread; index < work.joints; index += WORKGROUP_SIZE) {
-        let item = item_at(work.group, index);
-        let rest = rest_of(work.group, item.joint).local;
-        store_trs(item.samples + item.joint, sample(work.group, first_sample(item.instance), item.joint, rest));
-        for (var number = 1u; number <= state_of(item.instance).op_count; number++) {
+fn sample_stage(@builtin(workgroup_id) workgroup_id: vec3<u32>, @builtin(local_invocation_index) thread: u32) {
+    let work = load_work(workgroup_id);
+    for (var index = thread; index < work.item_count; index += WORKGROUP_SIZE) {
+        let item = find_item(work.group, index);
+        let rest = load_joint(work.group, item.joint).rest;
+        let first_sample = sample(work.group, load_first_sample(item.instance), item.joint, rest);
+        store_trs(item.samples + item.joint, first_sample);
+        for (var number = 1u; number <= load_state(item.instance).op_count; number++) {
             let op = load_op(work.group, item.instance, number, item.joint);
-            let local = sample_operand(work.group, op, item.joint, rest);
-            store_trs(item.samples + number * work.group.joint_count + item.joint, local);
+            let operand = sample_operand(work.group, op, item.joint, rest);
+            store_trs(item.samples + number * work.group.joint_count + item.joint, operand);
         }
     }
 }
 
 @compute @workgroup_size(WORKGROUP_SIZE)
-fn blend_stage(@builtin(workgroup_id) id: vec3<u32>, @builtin(local_invocation_index) thread: u32) {
-    let work = load_work(id);
-    for (var index = thread; index < work.joints; index += WORKGROUP_SIZE) {
-        let item = item_at(work.group, index);
-        store_trs(item.locals + item.joint, blend(work.group, item.instance, item.joint, Trs(), item.samples + item.joint));
+fn blend_stage(@builtin(workgroup_id) workgroup_id: vec3<u32>, @builtin(local_invocation_index) thread: u32) {
+    let work = load_work(workgroup_id);
+    for (var index = thread; index < work.item_count; index += WORKGROUP_SIZE) {
+        let item = find_item(work.group, index);
+        let local = blend(work.group, item.instance, item.joint, /* rest */ Trs(), item.samples + item.joint);
+        store_trs(item.locals + item.joint, local);
     }
 }
 
+// Here a thread has a whole character.
 @compute @workgroup_size(WORKGROUP_SIZE)
-fn steer_stage(@builtin(workgroup_id) id: vec3<u32>, @builtin(local_invocation_index) thread: u32) {
-    let work = load_work(id);
-    if thread < work.group.characters {
-        let item = item_at(work.group, thread * work.group.joint_count);
+fn steer_stage(@builtin(workgroup_id) workgroup_id: vec3<u32>, @builtin(local_invocation_index) thread: u32) {
+    let work = load_work(workgroup_id);
+    if thread < work.group.character_count {
+        let item = find_item(work.group, thread * work.group.joint_count);
         steer(work.group, item.instance, item.locals);
     }
 }
 
 @compute @workgroup_size(WORKGROUP_SIZE)
-fn hierarchy_stage(@builtin(workgroup_id) id: vec3<u32>, @builtin(local_invocation_index) thread: u32) {
-    let work = load_work(id);
-    for (var index = thread; index < work.joints; index += WORKGROUP_SIZE) {
-        let item = item_at(work.group, index);
-        store_affine(item.matrices + item.joint, hierarchy_alone(work.group, item.instance, item.joint, item.locals));
+fn hierarchy_stage(@builtin(workgroup_id) workgroup_id: vec3<u32>, @builtin(local_invocation_index) thread: u32) {
+    let work = load_work(workgroup_id);
+    for (var index = thread; index < work.item_count; index += WORKGROUP_SIZE) {
+        let item = find_item(work.group, index);
+        let matrix = hierarchy_by_parents(work.group, item.instance, item.joint, item.locals);
+        store_affine(item.matrices + item.joint, matrix);
     }
 }
 
+// A character has a thread for each joint. One with more joints than that allows is alone in its
+// workgroup, and has all the threads.
 @compute @workgroup_size(WORKGROUP_SIZE)
-fn palette_stage(@builtin(workgroup_id) id: vec3<u32>, @builtin(local_invocation_index) thread: u32) {
-    let work = load_work(id);
-    if thread < work.joints {
-        let item = item_at(work.group, thread);
-        palette(work.group, item.instance, item.joint, min(work.group.joint_count, WORKGROUP_SIZE), item.matrices);
+fn palette_stage(@builtin(workgroup_id) workgroup_id: vec3<u32>, @builtin(local_invocation_index) thread: u32) {
+    let work = load_work(workgroup_id);
+    if thread < work.item_count {
+        let item = find_item(work.group, thread);
+        let lane_count = min(work.group.joint_count, WORKGROUP_SIZE);
+        palette(work.group, item.instance, item.joint, lane_count, item.matrices);
     }
 }

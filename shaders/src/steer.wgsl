@@ -1,53 +1,73 @@
-// Overrides, offsets, look-at and two-bone IK. One thread does a whole character, in order.
+// The third stage: changes local transforms after blending, by overrides, offsets, look-at and
+// two-bone IK. Each change can depend on those before it, so one thread does a whole character.
+//
+// Throughout, `locals` is the slot that holds the local transform of the character's first joint.
 
-const STEER_REPLACE: u32 = 0u;
-const STEER_OFFSET: u32 = 1u;
-const STEER_LOOK_AT: u32 = 2u;
-const STEER_REACH: u32 = 3u;
+// A vector shorter than this has no direction.
+const MIN_LENGTH: f32 = 1e-12;
+// Below this sine, a limb counts as straight, and does not say which way it bends.
+const STRAIGHT_SINE: f32 = 5e-3;
+// Two unit vectors whose sum is shorter than this are opposite.
+const OPPOSITE_SUM: f32 = 1e-4;
+// A space with a determinant no larger than this has collapsed, and has no inverse.
+const MIN_DETERMINANT: f32 = 1e-24;
+// A limb with a bone this much shorter than the other is treated as one bone.
+const MIN_BONE_RATIO: f32 = 1e-6;
+// A goal or a tip within this fraction of the limb's length from its root gives it no direction.
+const MIN_REACH_RATIO: f32 = 1e-4;
 
-const TINY: f32 = 1e-12;
-const STRAIGHT: f32 = 5e-3;
-
-fn reject(v: vec3<f32>, unit: vec3<f32>) -> vec3<f32> {
-    return v - unit * dot(v, unit);
+// The part of `vector` that is perpendicular to `unit`.
+fn reject(vector: vec3<f32>, unit: vec3<f32>) -> vec3<f32> {
+    return vector - unit * dot(vector, unit);
 }
 
-fn perpendicular(unit: vec3<f32>) -> vec3<f32> {
-    return normalize(cross(unit, select(vec3(0.0, 1.0, 0.0), vec3(1.0, 0.0, 0.0), abs(unit.x) < 0.6)));
+// Some unit vector that is perpendicular to `unit`.
+fn any_perpendicular(unit: vec3<f32>) -> vec3<f32> {
+    let is_far_from_x = abs(unit.x) < 0.6;
+    let other_axis = select(vec3(0.0, 1.0, 0.0), vec3(1.0, 0.0, 0.0), is_far_from_x);
+    return normalize(cross(unit, other_axis));
 }
 
-fn arc(a: vec3<f32>, b: vec3<f32>) -> vec4<f32> {
-    if min(length(a), length(b)) < TINY {
-        return NO_TURN;
+// The shortest rotation from one direction to another, or none if either vector has no direction.
+fn rotation_arc(start: vec3<f32>, end: vec3<f32>) -> vec4<f32> {
+    if min(length(start), length(end)) < MIN_LENGTH {
+        return QUAT_IDENTITY;
     }
-    let unit = normalize(a);
-    let halfway = unit + normalize(b);
-    if length(halfway) < 1e-4 {
-        return vec4(perpendicular(unit), 0.0);
+    let unit_start = normalize(start);
+    let halfway = unit_start + normalize(end);
+    if length(halfway) < OPPOSITE_SUM {
+        return vec4(any_perpendicular(unit_start), 0.0);
     }
-    return normalize(vec4(cross(unit, halfway), dot(unit, halfway)));
+    return normalize(vec4(cross(unit_start, halfway), dot(unit_start, halfway)));
 }
 
-fn twist(axis: vec3<f32>, a: vec3<f32>, b: vec3<f32>) -> vec4<f32> {
-    let turn = vec2(dot(a, b), dot(cross(a, b), axis));
-    let size = length(turn);
-    if size < TINY {
-        return NO_TURN;
+// The rotation about a unit `axis` from one direction to another, both perpendicular to it.
+fn rotation_about(axis: vec3<f32>, start: vec3<f32>, end: vec3<f32>) -> vec4<f32> {
+    // The angle's cosine and sine, both times `radius`.
+    let angle = vec2(dot(start, end), dot(cross(start, end), axis));
+    let radius = length(angle);
+    if radius < MIN_LENGTH {
+        return QUAT_IDENTITY;
     }
-    let halved = normalize(select(vec2(turn.y, size - turn.x), vec2(size + turn.x, turn.y), turn.x >= 0.0));
-    return vec4(axis * halved.y, halved.x);
+    // Both forms give half the angle, and each is precise where the other cancels.
+    let if_obtuse = vec2(angle.y, radius - angle.x);
+    let if_acute = vec2(radius + angle.x, angle.y);
+    let half_angle = normalize(select(if_obtuse, if_acute, angle.x >= 0.0));
+    return vec4(axis * half_angle.y, half_angle.x);
 }
 
-fn limited(turn: vec4<f32>, half_limit: vec2<f32>) -> vec4<f32> {
-    let sine = length(turn.xyz);
-    if sine * half_limit.x <= turn.w * half_limit.y || sine < TINY {
-        return turn;
+// Clamps a rotation's angle. `half_limit` is the cosine and sine of half the largest angle.
+fn clamp_rotation(rotation: vec4<f32>, half_limit: vec2<f32>) -> vec4<f32> {
+    let sine = length(rotation.xyz);
+    if sine * half_limit.x <= rotation.w * half_limit.y || sine < MIN_LENGTH {
+        return rotation;
     }
-    return vec4(turn.xyz * (half_limit.y / sine), half_limit.x);
+    return vec4(rotation.xyz * (half_limit.y / sine), half_limit.x);
 }
 
-fn to_parent(local: Trs, v: vec3<f32>) -> vec3<f32> {
-    return rotate(local.rotation, local.scale * v);
+// Takes a direction from a joint's space to its parent's.
+fn direction_in_parent(local: Trs, direction: vec3<f32>) -> vec3<f32> {
+    return rotate(local.rotation, local.scale * direction);
 }
 
 // The space of a joint's parent, ready for taking model-space points into it.
@@ -57,108 +77,149 @@ struct ParentSpace {
     origin: vec3<f32>,
 }
 
-fn parent_space(group: Group, locals: u32, joint: u32) -> ParentSpace {
-    var m = Affine(vec4(1.0, 0.0, 0.0, 0.0), vec4(0.0, 1.0, 0.0, 0.0), vec4(0.0, 0.0, 1.0, 0.0));
-    for (var above = parent_of(group, joint); above != NONE; above = parent_of(group, above)) {
-        m = affine_mul(to_affine(load_trs(locals + above)), m);
-    }
-    let adjugate = mat3x3(cross(m.y.xyz, m.z.xyz), cross(m.z.xyz, m.x.xyz), cross(m.x.xyz, m.y.xyz));
-    return ParentSpace(adjugate, dot(m.x.xyz, adjugate[0]), vec3(m.x.w, m.y.w, m.z.w));
+fn find_parent_space(group: Group, locals: u32, joint: u32) -> ParentSpace {
+    let model_from_parent = apply_ancestors(group, locals, joint, AFFINE_IDENTITY);
+    let row_x = model_from_parent.x.xyz;
+    let row_y = model_from_parent.y.xyz;
+    let row_z = model_from_parent.z.xyz;
+    let adjugate = mat3x3(cross(row_y, row_z), cross(row_z, row_x), cross(row_x, row_y));
+    return ParentSpace(adjugate, dot(row_x, adjugate[0]), translation_of(model_from_parent));
 }
 
-fn in_space(space: ParentSpace, point: vec3<f32>) -> vec3<f32> {
-    return space.adjugate * (point - space.origin) / space.determinant;
+fn point_in_space(space: ParentSpace, model_point: vec3<f32>) -> vec3<f32> {
+    return space.adjugate * (model_point - space.origin) / space.determinant;
 }
 
-// The new rotations of the upper and middle joints. A zero `pole` means that there is none.
-fn reach(upper: Trs, middle: Trs, end: Trs, goal: vec3<f32>, pole: vec3<f32>) -> mat2x4<f32> {
-    let first = middle.translation;
-    let second = to_parent(middle, end.translation);
-    let first_length = length(first);
-    let second_length = length(second);
+// The new local rotations of a limb's upper and middle joints, such as a hip and a knee.
+struct LimbRotations {
+    upper: vec4<f32>,
+    middle: vec4<f32>,
+}
+
+// Puts a limb's end joint on `goal`, bending towards `pole`. Both are relative to the upper joint,
+// in its parent's space. A zero `pole` means that there is none.
+fn solve_two_bone_ik(upper: Trs, middle: Trs, end: Trs, goal: vec3<f32>, pole: vec3<f32>) -> LimbRotations {
+    // The two bones, in the upper joint's space. A limb that cannot bend only points at the goal.
+    let upper_bone = middle.translation;
+    let lower_bone = direction_in_parent(middle, end.translation);
+    let upper_length = length(upper_bone);
+    let lower_length = length(lower_bone);
     let scales = abs(upper.scale);
     let scale = max(scales.x, max(scales.y, scales.z));
-    if min(first_length, second_length) <= 1e-6 * max(first_length, second_length) || scale < TINY {
-        return mat2x4(quat_mul(arc(to_parent(upper, first + second), goal), upper.rotation), middle.rotation);
+    let is_one_bone = min(upper_length, lower_length) <= MIN_BONE_RATIO * max(upper_length, lower_length);
+    if is_one_bone || scale < MIN_LENGTH {
+        let aim = rotation_arc(direction_in_parent(upper, upper_bone + lower_bone), goal);
+        return LimbRotations(quat_mul(aim, upper.rotation), middle.rotation);
     }
 
-    let along = first / first_length;
-    var across = reject(second, along) / second_length;
-    if length(across) < STRAIGHT {
-        let toward = upper.scale * rotate(conjugate(upper.rotation), pole);
-        across = -reject(toward, along);
-        if length(across) <= STRAIGHT * length(toward) {
-            across = perpendicular(along);
+    // Choose the plane of `along` and `across` to bend in: the one that the limb is already bent
+    // in, or else the one with the pole, or else any.
+    let along = upper_bone / upper_length;
+    var across = reject(lower_bone, along) / lower_length;
+    if length(across) < STRAIGHT_SINE {
+        let towards_pole = upper.scale * rotate(conjugate(upper.rotation), pole);
+        across = -reject(towards_pole, along);
+        if length(across) <= STRAIGHT_SINE * length(towards_pole) {
+            across = any_perpendicular(along);
         }
     }
     across = normalize(across);
-    let span = length(goal) / scale;
-    let squares = span * span - first_length * first_length - second_length * second_length;
-    let cosine = clamp(squares / (2.0 * first_length * second_length), -1.0, 1.0);
+
+    // Bend the middle joint until the limb is as long as the goal is far, by the law of cosines.
+    let goal_distance = length(goal) / scale;
+    let squares = goal_distance * goal_distance - upper_length * upper_length - lower_length * lower_length;
+    let cosine = clamp(squares / (2.0 * upper_length * lower_length), -1.0, 1.0);
     let sine = sqrt(1.0 - cosine * cosine);
     let hinge = cross(along, across);
-    let flattened = reject(second, hinge);
-    let bend = quat_mul(twist(hinge, flattened, along * cosine + across * sine), arc(second, flattened));
+    let lower_in_plane = reject(lower_bone, hinge);
+    let about_hinge = rotation_about(hinge, lower_in_plane, along * cosine + across * sine);
+    let bend = quat_mul(about_hinge, rotation_arc(lower_bone, lower_in_plane));
     let middle_rotation = quat_mul(bend, middle.rotation);
 
-    let tip = vec2(first_length + second_length * cosine, second_length * sine);
-    if min(span, length(tip)) <= 1e-4 * (first_length + second_length) {
-        return mat2x4(upper.rotation, middle_rotation);
+    // Swing the limb's tip onto the goal.
+    let tip = vec2(upper_length + lower_length * cosine, lower_length * sine);
+    if min(goal_distance, length(tip)) <= MIN_REACH_RATIO * (upper_length + lower_length) {
+        return LimbRotations(upper.rotation, middle_rotation);
     }
-    var swing = arc(to_parent(upper, along * tip.x + across * tip.y), goal);
-    let line = normalize(goal);
-    let aside = reject(pole, line);
-    if length(aside) > STRAIGHT * length(pole) {
-        swing = quat_mul(twist(line, rotate(swing, to_parent(upper, along * tip.y - across * tip.x)), aside), swing);
+    var swing = rotation_arc(direction_in_parent(upper, along * tip.x + across * tip.y), goal);
+
+    // Roll it about the line to the goal, until the middle joint is on the pole's side.
+    let goal_axis = normalize(goal);
+    let pole_side = reject(pole, goal_axis);
+    if length(pole_side) > STRAIGHT_SINE * length(pole) {
+        let middle_side = rotate(swing, direction_in_parent(upper, along * tip.y - across * tip.x));
+        swing = quat_mul(rotation_about(goal_axis, middle_side, pole_side), swing);
     }
-    return mat2x4(quat_mul(swing, upper.rotation), middle_rotation);
+    return LimbRotations(quat_mul(swing, upper.rotation), middle_rotation);
 }
 
-// `locals` is the slot of the character's first joint.
+// Applies all of a character's steering, in order.
 fn steer(group: Group, instance: u32, locals: u32) {
-    if (state_of(instance).flags & HAS_EXTRAS) == 0u {
+    if (load_state(instance).flags & HAS_EXTRAS) == 0u {
         return;
     }
-    let first = extras_of(group, instance);
-    let end = first + tables[first - 3u] * STEER_WORDS;
-    for (var at = first; at < end; at += STEER_WORDS) {
-        let kind = tables[at];
-        let joint = tables[at + 1u];
-        let weight = table_f32(at + 2u);
+    let extras = find_extras(group, instance);
+    let first_record = extras + EXTRAS_WORDS;
+    let records_end = first_record + tables[extras + EXTRAS_STEERING_COUNT] * STEERING_WORDS;
+    for (var record = first_record; record < records_end; record += STEERING_WORDS) {
+        let kind = tables[record + STEERING_KIND];
+        let joint = tables[record + STEERING_JOINT];
+        let weight = table_f32(record + STEERING_WEIGHT);
+        let arguments = record + STEERING_ARGUMENTS;
         var local = load_trs(locals + joint);
         if kind == STEER_REPLACE {
-            let to = table_trs(at + 3u);
-            let weights = table_vec3(at + 13u) * weight;
-            local = Trs(
-                mix(local.translation, to.translation, weights.x),
-                slerp(local.rotation, to.rotation, weights.y),
-                mix(local.scale, to.scale, weights.z),
-            );
+            local = replace(local, arguments, weight);
         } else if kind == STEER_OFFSET {
-            local = combine(ACTION_ADD, local, table_trs(at + 3u), weight);
+            local = combine(ACTION_ADD, local, table_trs(arguments + OFFSET_BY), weight);
         } else if kind == STEER_LOOK_AT {
-            let space = parent_space(group, locals, joint);
-            if abs(space.determinant) > 1e-24 {
-                let toward = in_space(space, table_vec3(at + 3u)) - local.translation;
-                let turn = limited(arc(to_parent(local, table_vec3(at + 6u)), toward), table_vec3(at + 9u).xy);
-                local.rotation = slerp(local.rotation, quat_mul(turn, local.rotation), weight);
-            }
+            local.rotation = look_at(group, locals, joint, local, arguments, weight);
         } else {
-            let middle_joint = parent_of(group, joint);
-            let upper_joint = parent_of(group, middle_joint);
-            let space = parent_space(group, locals, upper_joint);
-            if abs(space.determinant) > 1e-24 {
-                var upper = load_trs(locals + upper_joint);
-                var middle = load_trs(locals + middle_joint);
-                let goal = in_space(space, table_vec3(at + 3u)) - upper.translation;
-                let pole = (in_space(space, table_vec3(at + 6u)) - upper.translation) * table_f32(at + 9u);
-                let solved = reach(upper, middle, local, goal, pole);
-                upper.rotation = slerp(upper.rotation, solved[0], weight);
-                middle.rotation = slerp(middle.rotation, solved[1], weight);
-                store_trs(locals + upper_joint, upper);
-                store_trs(locals + middle_joint, middle);
-            }
+            reach(group, locals, joint, local, arguments, weight);
         }
         store_trs(locals + joint, local);
+    }
+}
+
+// Blends the chosen channels of `local` towards the transform in the arguments.
+fn replace(local: Trs, arguments: u32, weight: f32) -> Trs {
+    let replacement = table_trs(arguments + REPLACE_TO);
+    let weights = table_vec3(arguments + REPLACE_CHANNELS) * weight;
+    return Trs(
+        mix(local.translation, replacement.translation, weights.x),
+        slerp(local.rotation, replacement.rotation, weights.y),
+        mix(local.scale, replacement.scale, weights.z),
+    );
+}
+
+// The joint's rotation once it has turned towards the target in the arguments.
+fn look_at(group: Group, locals: u32, joint: u32, local: Trs, arguments: u32, weight: f32) -> vec4<f32> {
+    var rotation = local.rotation;
+    let space = find_parent_space(group, locals, joint);
+    if abs(space.determinant) > MIN_DETERMINANT {
+        let towards_target = point_in_space(space, table_vec3(arguments + LOOK_AT_TARGET)) - local.translation;
+        let forward = direction_in_parent(local, table_vec3(arguments + LOOK_AT_FORWARD));
+        let full_turn = rotation_arc(forward, towards_target);
+        let turn = clamp_rotation(full_turn, table_vec2(arguments + LOOK_AT_HALF_LIMIT));
+        rotation = slerp(rotation, quat_mul(turn, rotation), weight);
+    }
+    return rotation;
+}
+
+// Turns the parent and grandparent of `end_joint`, to put it on the target in the arguments.
+fn reach(group: Group, locals: u32, end_joint: u32, end: Trs, arguments: u32, weight: f32) {
+    let middle_joint = load_parent(group, end_joint);
+    let upper_joint = load_parent(group, middle_joint);
+    let space = find_parent_space(group, locals, upper_joint);
+    if abs(space.determinant) > MIN_DETERMINANT {
+        var upper = load_trs(locals + upper_joint);
+        var middle = load_trs(locals + middle_joint);
+        let goal = point_in_space(space, table_vec3(arguments + REACH_TARGET)) - upper.translation;
+        let pole = point_in_space(space, table_vec3(arguments + REACH_POLE)) - upper.translation;
+        let pole_or_zero = pole * table_f32(arguments + REACH_HAS_POLE);
+        let solved = solve_two_bone_ik(upper, middle, end, goal, pole_or_zero);
+        upper.rotation = slerp(upper.rotation, solved.upper, weight);
+        middle.rotation = slerp(middle.rotation, solved.middle, weight);
+        store_trs(locals + upper_joint, upper);
+        store_trs(locals + middle_joint, middle);
     }
 }

@@ -1,75 +1,284 @@
-//! The WGSL is valid without optional features, and agrees with its Rust mirror.
+//! The WGSL is valid without optional features, and agrees with its Rust twins in `src/layout/`.
+//!
+//! Each test lists the Rust side, and compares it with naga's view of the whole shader. So a struct
+//! or an integer constant that is added to the WGSL fails a test until it has a twin, or is listed
+//! as one that never leaves the shader.
 
+use std::collections::BTreeMap;
 use std::mem::offset_of;
 
 use naga::valid::{Capabilities, ValidationFlags, Validator};
+use naga::{Expression, Literal, Module, TypeInner};
 use throng_shaders::*;
 
-const OP_WORDS: u32 = words_in::<OpRecord>() as u32;
-const STEER_WORDS: u32 = words_in::<SteeringRecord>() as u32;
+/// Structs that hold only the shader's own working values.
+const SHADER_ONLY_STRUCTS: [&str; 10] = [
+    "Cursor",
+    "Group",
+    "Item",
+    "Joint",
+    "LimbRotations",
+    "Op",
+    "ParentSpace",
+    "StackEntry",
+    "Trs",
+    "Work",
+];
 
-fn module() -> naga::Module {
+/// Integer constants that describe nothing which the CPU writes.
+const SHADER_ONLY_CONSTANTS: [&str; 6] = [
+    "COLUMN_BITS",
+    "F32_EXPONENT_SHIFT",
+    "MAX_DOUBLINGS",
+    "TRANSLATION_COLUMN",
+    "VEC3_WORDS",
+    "WORD_BITS",
+];
+
+/// A record's size and the offsets of its fields, in bytes.
+#[derive(Debug, PartialEq)]
+struct Layout {
+    name: String,
+    size: usize,
+    fields: Vec<Field>,
+}
+
+#[derive(Debug, PartialEq)]
+struct Field {
+    name: String,
+    offset: usize,
+}
+
+/// The [`Layout`] of a Rust record. It does not compile unless every field is listed.
+macro_rules! layout {
+    ($record:ident: $($field:ident),*) => {{
+        let $record { $($field: _),* } = bytemuck::Zeroable::zeroed();
+        Layout {
+            name: stringify!($record).into(),
+            size: size_of::<$record>(),
+            fields: vec![$(Field {
+                name: stringify!($field).into(),
+                offset: offset_of!($record, $field),
+            }),*],
+        }
+    }};
+}
+
+/// A map from the names of Rust constants to their values.
+macro_rules! constants {
+    ($($name:ident),* $(,)?) => {
+        BTreeMap::from([$((stringify!($name).to_owned(), $name)),*])
+    };
+}
+
+/// The records whose twin is a WGSL struct.
+fn struct_records() -> Vec<Layout> {
+    vec![
+        layout!(Affine: x, y, z),
+        layout!(BindColumn: column, joint_and_last_row),
+        layout!(ClipHeader: table, first_texel, row_stride, padding),
+        layout!(Dispatch: groups, group_count, palette_base),
+        layout!(Instance: world_from_model, first, state),
+        layout!(JointPart: value, extra),
+        layout!(Sample: clip, key, fraction, time),
+        layout!(State: palette, flags, op_count, words),
+    ]
+}
+
+/// The records that the shader reads word by word, by the prefix of their constants.
+fn word_records() -> BTreeMap<&'static str, Layout> {
+    BTreeMap::from([
+        (
+            "EXTRAS",
+            layout!(ExtrasHeader: steering_count, socket_count, tracked_count),
+        ),
+        (
+            "GROUP",
+            layout!(GroupRecord: run, first_instance, counts, scratch),
+        ),
+        (
+            "LOOK_AT",
+            layout!(LookAtArguments: target, forward, half_limit),
+        ),
+        ("OFFSET", layout!(OffsetArguments: by)),
+        ("OP", layout!(OpRecord: code, weight, mask, sample)),
+        (
+            "OWN_TIMES",
+            layout!(OwnTimesRecord: first_texel, key_count, times),
+        ),
+        ("REACH", layout!(ReachArguments: target, pole, has_pole)),
+        ("REPLACE", layout!(ReplaceArguments: to, channels)),
+        (
+            "RUN",
+            layout!(RunRecord: first_joint, first_column, column_count, directory, list_words,
+                rounds, scratch_poses, parents),
+        ),
+        ("SAMPLE", layout!(Sample: clip, key, fraction, time)),
+        (
+            "SOCKET",
+            layout!(SocketRecord: joint, slot, fresh, joint_from_socket),
+        ),
+        (
+            "STEERING",
+            layout!(SteeringRecord: kind, joint, weight, arguments),
+        ),
+        ("TRACKED", layout!(TrackedBoneRecord: joint, slot)),
+        ("TRS", layout!(TrsRecord: translation, rotation, scale)),
+    ])
+}
+
+/// The codes, flags and sizes that have one name on both sides.
+fn shared_constants() -> BTreeMap<String, u32> {
+    constants! {
+        // From `bindings.rs`.
+        WORKGROUP_SIZE, GROUPS_PER_ROW, KEY_PAGE_BITS, NONE,
+        BINDING_DISPATCH, BINDING_KEYS, BINDING_JOINTS_AND_DIRECTORIES, BINDING_BIND_COLUMNS,
+        BINDING_INSTANCES, BINDING_TABLES, BINDING_SCRATCH, BINDING_PALETTES,
+        BINDING_PREVIOUS_PALETTES, BINDING_TRACKED_BONES,
+        // From `resident.rs`.
+        CHANNEL_TRANSLATION, CHANNEL_ROTATION, CHANNEL_SCALE,
+        STEP_BITS, STEP_MASK, STEPS_PER_WORD,
+        COLUMNS_PER_MATRIX, BIND_JOINT_MASK, BIND_LAST_ROW_MASK,
+        // From `track.rs`.
+        TRACK_KIND_MASK, TRACK_PACKED, TRACK_OWN_TIMES, TRACK_OFFSET_SHIFT,
+        KIND_UNKEYED, KIND_REST, KIND_CONSTANT, KIND_STEP, KIND_LINEAR, KIND_CUBIC,
+        PACKED_VALUE_TEXELS, FULL_VALUE_TEXELS,
+        CUBIC_KEY_TEXELS, CUBIC_IN_TANGENT, CUBIC_VALUE, CUBIC_OUT_TANGENT,
+        PACKED_ROTATION_BITS, PACKED_VECTOR_BITS, PACKED_EXPONENT_MASK, PACKED_MIN_EXPONENT,
+        // From `work.rs`.
+        COUNTS_CHARACTERS_SHIFT, COUNTS_JOINTS_MASK,
+        SCRATCH_LOCALS, SCRATCH_MATRICES, SCRATCH_SAMPLES,
+        FRESH, HAS_EXTRAS,
+        // From `program.rs`.
+        CODE_OPERAND_SHIFT, CODE_ACTION_MASK,
+        ACTION_PUSH, ACTION_BLEND, ACTION_ADD, ACTION_SUBTRACT, ACTION_MIX, ACTION_SUM,
+        OPERAND_CLIP, OPERAND_FROZEN, OPERAND_TOP, OPERAND_UNDER,
+        STEER_REPLACE, STEER_OFFSET, STEER_LOOK_AT, STEER_REACH,
+    }
+}
+
+fn parse_shader() -> Module {
     naga::front::wgsl::parse_str(SOURCE)
         .unwrap_or_else(|error| panic!("{}", error.emit_to_string(SOURCE)))
 }
 
+/// Every integer constant of the shader, by name.
+fn integer_constants(module: &Module) -> BTreeMap<String, u32> {
+    let mut constants = BTreeMap::new();
+    for (_, constant) in module.constants.iter() {
+        let value = match module.global_expressions[constant.init] {
+            Expression::Literal(Literal::U32(value)) => value,
+            Expression::Literal(Literal::I32(value)) => value as u32,
+            _ => continue,
+        };
+        constants.insert(constant.name.clone().unwrap(), value);
+    }
+    constants
+}
+
+/// Every struct of the shader, by name.
+fn structs(module: &Module) -> BTreeMap<String, Layout> {
+    let mut structs = BTreeMap::new();
+    for (_, wgsl_type) in module.types.iter() {
+        let TypeInner::Struct { members, span } = &wgsl_type.inner else {
+            continue;
+        };
+        let fields = members.iter().map(|member| Field {
+            name: member.name.clone().unwrap(),
+            offset: member.offset as usize,
+        });
+        let layout = Layout {
+            name: wgsl_type.name.clone().unwrap(),
+            size: *span as usize,
+            fields: fields.collect(),
+        };
+        structs.insert(layout.name.clone(), layout);
+    }
+    structs
+}
+
 #[test]
 fn the_shader_is_valid_on_any_device() {
-    if let Err(error) =
-        Validator::new(ValidationFlags::all(), Capabilities::empty()).validate(&module())
-    {
+    let mut validator = Validator::new(ValidationFlags::all(), Capabilities::empty());
+    if let Err(error) = validator.validate(&parse_shader()) {
         panic!("{}", error.emit_to_string(SOURCE));
     }
 }
 
 #[test]
 fn structs_have_the_same_layout() {
-    let module = module();
-    macro_rules! check {
-        ($name:ident: $($field:ident),*) => {{
-            let (_, found) = module.types.iter().find(|(_, found)| found.name.as_deref() == Some(stringify!($name))).unwrap();
-            let naga::TypeInner::Struct { members, span } = &found.inner else { panic!("not a struct") };
-            let members: Vec<_> = members.iter().map(|member| (member.name.as_deref().unwrap(), member.offset as usize)).collect();
-            assert_eq!(members, [$((stringify!($field), offset_of!($name, $field))),*]);
-            assert_eq!(*span as usize, size_of::<$name>());
-        }};
+    let mut unmatched = structs(&parse_shader());
+    for record in struct_records() {
+        assert_eq!(unmatched.remove(&record.name), Some(record));
     }
-    check!(Dispatch: groups, group_count, palette_base);
-    check!(Sample: clip, key, fraction, time);
-    check!(State: palette, flags, op_count, words);
-    check!(Instance: world_from_model, first, state);
-    for (name, size) in [
-        ("joints", size_of::<JointPart>()),
-        ("bind_columns", size_of::<BindColumn>()),
-    ] {
-        let (_, found) = module
-            .global_variables
-            .iter()
-            .find(|(_, found)| found.name.as_deref() == Some(name))
-            .unwrap();
+    let unmatched: Vec<_> = unmatched.keys().collect();
+    assert_eq!(unmatched, SHADER_ONLY_STRUCTS, "a struct has no Rust twin");
+}
+
+#[test]
+fn constants_have_the_same_values() {
+    let in_words = |bytes: usize| (bytes / size_of::<u32>()) as u32;
+    let mut unmatched = integer_constants(&parse_shader());
+    for (name, value) in shared_constants() {
+        assert_eq!(unmatched.remove(&name), Some(value), "{name}");
+    }
+    for (prefix, record) in word_records() {
+        for field in &record.fields {
+            let name = format!("{prefix}_{}", field.name.to_uppercase());
+            assert_eq!(
+                unmatched.remove(&name),
+                Some(in_words(field.offset)),
+                "{name}"
+            );
+        }
+        // The shader names a record's size only if it has to step over such records.
+        let name = format!("{prefix}_WORDS");
+        if let Some(words) = unmatched.remove(&name) {
+            assert_eq!(words, in_words(record.size), "{name}");
+        }
+    }
+    let unmatched: Vec<_> = unmatched.keys().collect();
+    assert_eq!(
+        unmatched, SHADER_ONLY_CONSTANTS,
+        "a constant has no Rust twin"
+    );
+}
+
+/// naga folds away a constant that has no type, so the test above would not see it.
+#[test]
+fn every_constant_has_a_type() {
+    let module = parse_shader();
+    let declarations = SOURCE
+        .lines()
+        .filter_map(|line| line.trim().strip_prefix("const "));
+    for declaration in declarations {
+        let name = declaration.split([':', ' ']).next();
+        let mut constants = module.constants.iter();
+        let is_seen = constants.any(|(_, constant)| constant.name.as_deref() == name);
         assert!(
-            matches!(module.types[found.ty].inner, naga::TypeInner::Array { stride, .. } if stride as usize == size)
+            is_seen,
+            "this needs a type, at the top level: {declaration}"
         );
     }
 }
 
 #[test]
-fn constants_have_the_same_values() {
-    let module = module();
-    macro_rules! check {
-        ($($name:ident),*) => {$(
-            let (_, found) = module.constants.iter().find(|(_, found)| found.name.as_deref() == Some(stringify!($name))).unwrap();
-            assert_eq!(module.global_expressions[found.init], naga::Expression::Literal(naga::Literal::U32($name)));
-        )*};
-    }
-    check!(
-        WORKGROUP_SIZE,
-        GROUPS_PER_ROW,
-        KEY_PAGE_BITS,
-        NONE,
-        FRESH,
-        HAS_EXTRAS,
-        OP_WORDS,
-        STEER_WORDS
-    );
+fn arrays_have_the_stride_of_their_records() {
+    let module = parse_shader();
+    let stride_of = |name: &str| {
+        let mut variables = module.global_variables.iter();
+        let (_, variable) = variables
+            .find(|(_, variable)| variable.name.as_deref() == Some(name))
+            .unwrap();
+        match module.types[variable.ty].inner {
+            TypeInner::Array { stride, .. } => stride as usize,
+            _ => panic!("{name} is not an array"),
+        }
+    };
+    assert_eq!(stride_of("joints_and_directories"), size_of::<JointPart>());
+    assert_eq!(stride_of("joints_and_directories"), size_of::<ClipHeader>());
+    assert_eq!(stride_of("bind_columns"), size_of::<BindColumn>());
+    assert_eq!(stride_of("instances"), size_of::<Instance>());
+    assert_eq!(stride_of("scratch"), size_of::<Affine>());
+    assert_eq!(stride_of("tracked_bones"), size_of::<Affine>());
 }
