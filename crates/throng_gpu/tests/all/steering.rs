@@ -1,186 +1,244 @@
+//! Steering, which changes a pose after blending: overrides, offsets, look-at and two-bone IK.
+
 use std::sync::Arc;
 
-use fastrand::Rng;
 use glam::{Affine3A, Mat4, Quat, Vec3, Vec3A};
-use throng_core::*;
+use proptest::prelude::*;
+use throng_core::{Bind, Bounds, Joint, Model, Playback, Rig, Steer, Trs};
 use throng_gpu::Headless;
 
-fn squire() -> Arc<Model> {
-    throng_gltf::load(throng_testing::asset("squire.glb"), &Default::default())
-        .unwrap()
-        .model
+use crate::support::{
+    Cases, any_fraction, any_vector, check_property, evaluate_on_both, evaluate_one, squire,
+};
+
+fn any_direction() -> impl Strategy<Value = Vec3> {
+    any_vector(0.5).prop_filter_map("a zero vector has no direction", Vec3::try_normalize)
 }
 
-fn direction(random: &mut Rng) -> Vec3 {
-    (Vec3::new(random.f32(), random.f32(), random.f32()) - 0.5).normalize()
+/// A pose to steer from: a walk, with an attack blended over it.
+#[derive(Debug)]
+struct BasePose {
+    walk_phase: f32,
+    attack_phase: f32,
+    attack_weight: f32,
 }
 
-fn walking(model: &Arc<Model>, random: &mut Rng) -> Playback {
-    let mut playback = Playback::default();
-    playback.bind(model);
-    playback.play("Walk").start_phase(random.f32());
-    playback
-        .layer(1)
-        .set_weight(random.f32())
-        .play("Attack")
-        .start_phase(random.f32());
-    playback
+prop_compose! {
+    fn any_base_pose()(
+        walk_phase in any_fraction(),
+        attack_phase in any_fraction(),
+        attack_weight in any_fraction(),
+    ) -> BasePose {
+        BasePose { walk_phase, attack_phase, attack_weight }
+    }
+}
+
+impl BasePose {
+    fn play(&self, model: &Arc<Model>) -> Playback {
+        let mut playback = Playback::default();
+        playback.bind(model);
+        playback.play("Walk").start_phase(self.walk_phase);
+        playback
+            .layer(1)
+            .set_weight(self.attack_weight)
+            .play("Attack")
+            .start_phase(self.attack_phase);
+        playback
+    }
+}
+
+/// A leg that reaches for a target, after other steering has moved the hips and a forearm.
+#[derive(Debug)]
+struct ReachCase {
+    pose: BasePose,
+    place: Affine3A,
+    hips_offset: Vec3,
+    hips_weight: f32,
+    forearm_weight: f32,
+    /// The direction from the hip to the target.
+    along: Vec3,
+    /// The distance to the target, as a fraction of the leg's length.
+    extension: f32,
+    /// The direction that the knee should bend in, perpendicular to `along`.
+    aside: Vec3,
+}
+
+prop_compose! {
+    fn any_reach_case()(
+        pose in any_base_pose(),
+        turn in any_direction(),
+        position in any_direction(),
+        hips_offset in any_direction(),
+        hips_weight in any_fraction(),
+        forearm_weight in any_fraction(),
+        along in any_direction(),
+        extension in 0.1..0.98f32,
+        roll in 0.0..std::f32::consts::TAU,
+    ) -> ReachCase {
+        let rotation = Quat::from_scaled_axis(turn);
+        ReachCase {
+            pose,
+            place: Affine3A::from_rotation_translation(rotation, position * 5.0),
+            hips_offset: hips_offset * 0.2,
+            hips_weight,
+            forearm_weight,
+            along,
+            extension,
+            aside: Quat::from_axis_angle(along, roll) * along.any_orthonormal_vector(),
+        }
+    }
 }
 
 fn position(matrix: Mat4) -> Vec3 {
     matrix.w_axis.truncate()
 }
 
-#[test]
-fn ik_reaches_its_target_and_bends_towards_its_pole() {
-    let (mut gpu, model, mut random) = (Headless::new().unwrap(), squire(), Rng::with_seed(7));
+fn check_reach(gpu: &mut Headless, model: &Arc<Model>, case: ReachCase) {
     let [hip, knee, foot] =
         ["thigh.l", "shin.l", "foot.l"].map(|name| model.bone_id(name).unwrap().index());
-    let length: f32 = [knee, foot]
-        .map(|joint| model.rig().joints()[joint].rest.translation.length())
-        .iter()
-        .sum();
-    for breakdown in [false, true]
-        .into_iter()
-        .flat_map(|breakdown| [breakdown; 100])
-    {
-        let place = Affine3A::from_rotation_translation(
-            Quat::from_scaled_axis(direction(&mut random)),
-            direction(&mut random) * 5.0,
-        );
-        let mut playback = walking(&model, &mut random);
-        playback.steer(
-            "hips",
-            Steer::offset(
-                direction(&mut random) * 0.2,
-                Quat::from_rotation_y(0.3),
-                Vec3::ONE,
-            )
-            .with_weight(random.f32()),
-        );
-        playback.steer(
-            "forearm.r",
-            Steer::replace(
-                None,
-                Some(Quat::from_rotation_x(-1.0)),
-                Some(Vec3::splat(1.2)),
-            )
-            .with_weight(random.f32()),
-        );
-        let root = Vec3::from(
-            playback
-                .program(place)
-                .unwrap()
-                .world_from_joint(hip)
-                .translation,
-        );
-        let along = direction(&mut random);
-        let (target, aside) = (
-            root + along * length * (0.1 + 0.88 * random.f32()),
-            along.cross(direction(&mut random)).normalize(),
-        );
-        playback.steer(foot, Steer::reach(target).with_pole(root + aside + along));
+    let bone_length = |joint: usize| model.rig().joints()[joint].rest.translation.length();
+    let leg_length = bone_length(knee) + bone_length(foot);
+
+    let mut playback = case.pose.play(model);
+    let offset = Steer::offset(case.hips_offset, Quat::from_rotation_y(0.3), Vec3::ONE);
+    playback.steer("hips", offset.with_weight(case.hips_weight));
+    let replace = Steer::replace(
+        None,
+        Some(Quat::from_rotation_x(-1.0)),
+        Some(Vec3::splat(1.2)),
+    );
+    playback.steer("forearm.r", replace.with_weight(case.forearm_weight));
+
+    let world_from_hip = playback.program(case.place).unwrap().world_from_joint(hip);
+    let hip_position = Vec3::from(world_from_hip.translation);
+    let target = hip_position + case.along * leg_length * case.extension;
+    let pole = hip_position + case.aside + case.along;
+    playback.steer(foot, Steer::reach(target).with_pole(pole));
+
+    let poses = evaluate_one(gpu, (model, playback.program(case.place).unwrap()));
+    for joints in poses.both() {
+        assert!(position(joints[foot]).distance(target) < 1e-3 * leg_length);
+        let thigh = position(joints[knee]) - hip_position;
+        let bend_direction = thigh.reject_from(case.along).normalize();
+        assert!(bend_direction.dot(case.aside) > 0.999);
+    }
+}
+
+#[test]
+fn ik_reaches_its_target_and_bends_towards_its_pole() {
+    let mut gpu = Headless::new().unwrap();
+    let model = squire();
+    for breakdown in [false, true] {
         gpu.kernel.set_breakdown(breakdown);
-        for joints in
-            crate::on_both(&mut gpu, &[(&model, playback.program(place).unwrap())]).concat()
-        {
-            assert!(position(joints[foot]).distance(target) < 1e-3 * length);
-            assert!(
-                (position(joints[knee]) - root)
-                    .reject_from(along)
-                    .normalize()
-                    .dot(aside)
-                    > 0.999
-            );
-        }
+        let cases = Cases {
+            count: 100,
+            seed: 7 + u64::from(breakdown),
+        };
+        check_property(cases, any_reach_case(), |case| {
+            check_reach(&mut gpu, &model, case);
+        });
     }
 }
 
 #[test]
 fn look_at_faces_its_target_as_far_as_its_limit_allows() {
-    let (mut gpu, model, mut random) = (Headless::new().unwrap(), squire(), Rng::with_seed(8));
+    let mut gpu = Headless::new().unwrap();
+    let model = squire();
     let head = model.bone_id("head").unwrap().index();
-    for _ in 0..100 {
-        let mut playback = walking(&model, &mut random);
-        let before = playback
+    let cases = Cases {
+        count: 100,
+        seed: 8,
+    };
+    let inputs = (any_base_pose(), any_direction(), 0.0..2.0f32);
+    check_property(cases, inputs, |(pose, direction, limit)| {
+        let mut playback = pose.play(&model);
+        let unsteered = playback
             .program(Affine3A::IDENTITY)
             .unwrap()
             .world_from_joint(head);
-        let (toward, limit) = (direction(&mut random), random.f32() * 2.0);
-        playback.steer(
-            head,
-            Steer::look_at(Vec3::from(before.translation) + toward * 3.0).with_limit(limit),
-        );
-        let wanted = Vec3::from(before.z_axis).angle_between(toward);
-        for joints in crate::on_both(
-            &mut gpu,
-            &[(&model, playback.program(Affine3A::IDENTITY).unwrap())],
-        )
-        .concat()
-        {
-            assert!(
-                (joints[head].z_axis.truncate().angle_between(toward) - (wanted - limit).max(0.0))
-                    .abs()
-                    < 2e-3
-            );
+        let target = Vec3::from(unsteered.translation) + direction * 3.0;
+        playback.steer(head, Steer::look_at(target).with_limit(limit));
+
+        let angle_before = Vec3::from(unsteered.z_axis).angle_between(direction);
+        let expected_angle = (angle_before - limit).max(0.0);
+        let program = playback.program(Affine3A::IDENTITY).unwrap();
+        for joints in evaluate_one(&mut gpu, (&model, program)).both() {
+            let angle = joints[head].z_axis.truncate().angle_between(direction);
+            assert!((angle - expected_angle).abs() < 2e-3);
         }
+    });
+}
+
+/// The end joint of a [`straight_limb`].
+const TIP: usize = 2;
+
+/// Three joints up the Y axis from the origin, with these two bones between them.
+fn straight_limb(bone_lengths: [f32; 2]) -> Arc<Model> {
+    let joint = |parent, length: f32| {
+        let rest = Trs {
+            translation: Vec3A::Y * length,
+            ..Trs::IDENTITY
+        };
+        Joint::new("", parent, rest)
+    };
+    let joints = vec![
+        joint(None, 0.0),
+        joint(Some(0), bone_lengths[0]),
+        joint(Some(1), bone_lengths[1]),
+    ];
+    let mut bind = Bind::new(0, Affine3A::IDENTITY);
+    bind.vertices = Bounds::around(Vec3::ZERO, Vec3::ONE);
+    let rig = Rig::new(joints, vec![bind], vec![]).unwrap();
+    Arc::new(Model::new(
+        format!("{bone_lengths:?}"),
+        Arc::new(rig),
+        vec![],
+    ))
+}
+
+/// Reaches for a target that is either at the limb's root or far beyond its length.
+fn check_unreachable(gpu: &mut Headless, bone_lengths: [f32; 2], target: Vec3, pole: Vec3) {
+    let model = straight_limb(bone_lengths);
+    let is_at_root = target == Vec3::ZERO;
+    let look_back = Steer::look_at(Vec3::ZERO)
+        .with_limit(0.5)
+        .with_weight(if is_at_root { 0.0 } else { 1.0 });
+    let mut playback = Playback::default();
+    playback.bind(&model);
+    playback.steer(TIP, Steer::reach(target).with_pole(pole));
+    playback.steer(TIP, look_back);
+
+    // Two such characters are equal only if neither has a NaN.
+    let character = (&model, playback.program(Affine3A::IDENTITY).unwrap());
+    let poses = evaluate_on_both(gpu, &[character.clone(), character]);
+    assert_eq!(poses[0], poses[1]);
+
+    if !is_at_root {
+        // The division keeps the length of a huge target from overflowing.
+        let direction = (target / target.abs().max_element()).normalize_or_zero();
+        let stretched = direction * (bone_lengths[0] + bone_lengths[1]);
+        let tip = position(poses[0].gpu[TIP]);
+        assert!(
+            tip.abs_diff_eq(stretched, 1e-4),
+            "{bone_lengths:?} to {target}"
+        );
     }
 }
 
 #[test]
 fn hopeless_limbs_give_finite_and_stable_poses() {
     let mut gpu = Headless::new().unwrap();
-    for lengths in [[1.0, 1.0], [1.0, 0.5], [0.0, 1.0], [1.0, 0.0], [0.0, 0.0]] {
-        let link = |parent, length: f32| {
-            Joint::new(
-                "",
-                parent,
-                Trs {
-                    translation: Vec3A::Y * length,
-                    ..Trs::IDENTITY
-                },
-            )
-        };
-        let mut bind = Bind::new(0, Affine3A::IDENTITY);
-        bind.vertices = Bounds::around(Vec3::ZERO, Vec3::ONE);
-        let rig = Rig::new(
-            vec![
-                link(None, 0.0),
-                link(Some(0), lengths[0]),
-                link(Some(1), lengths[1]),
-            ],
-            vec![bind],
-            vec![],
-        )
-        .unwrap();
-        let model = Arc::new(Model::new(format!("{lengths:?}"), Arc::new(rig), vec![]));
-        for target in [
-            Vec3::ZERO,
-            Vec3::X * 9.0,
-            Vec3::Y * 9.0,
-            Vec3::NEG_Y * 9.0,
-            Vec3::Z * f32::MAX,
-        ] {
+    let targets = [
+        Vec3::ZERO,
+        Vec3::X * 9.0,
+        Vec3::Y * 9.0,
+        Vec3::NEG_Y * 9.0,
+        Vec3::Z * f32::MAX,
+    ];
+    for bone_lengths in [[1.0, 1.0], [1.0, 0.5], [0.0, 1.0], [1.0, 0.0], [0.0, 0.0]] {
+        for target in targets {
             for pole in [Vec3::ZERO, Vec3::Z, target] {
-                let mut playback = Playback::default();
-                playback.bind(&model);
-                playback
-                    .steer(2, Steer::reach(target).with_pole(pole))
-                    .steer(
-                        2,
-                        Steer::look_at(Vec3::ZERO)
-                            .with_limit(0.5)
-                            .with_weight(f32::from(target != Vec3::ZERO)),
-                    );
-                let program = (&model, playback.program(Affine3A::IDENTITY).unwrap());
-                let poses = crate::on_both(&mut gpu, &[program.clone(), program]);
-                assert_eq!(poses[0], poses[1]);
-                let stretched = (target / target.abs().max_element()).normalize_or_zero()
-                    * (lengths[0] + lengths[1]);
-                assert!(
-                    target == Vec3::ZERO || position(poses[0][1][2]).abs_diff_eq(stretched, 1e-4),
-                    "{lengths:?} to {target}"
-                );
+                check_unreachable(&mut gpu, bone_lengths, target, pole);
             }
         }
     }
