@@ -9,7 +9,6 @@ use std::sync::Arc;
 use glam::Affine3A;
 
 use crate::clip::Clip;
-use crate::model::Model;
 use crate::playback::Playback;
 use crate::program::Program;
 
@@ -36,12 +35,6 @@ pub fn texels(clip: &Clip) -> &Arc<Vec<Texel>> {
 /// The distance in texels between a clip's rows of keys.
 pub fn row_stride(clip: &Clip) -> usize {
     clip.row_stride
-}
-
-/// The total length of the tables of the clips before `clip`, in words.
-#[inline]
-pub fn table_start(model: &Model, clip: u32) -> u32 {
-    model.table_starts[clip as usize]
 }
 
 /// Whether a program blends as Bevy's graphs do, where each channel of a pose has its own weight.

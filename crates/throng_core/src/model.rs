@@ -24,8 +24,6 @@ pub struct Model {
     clips: Vec<Arc<Clip>>,
     pub(crate) clip_names: Directory,
     pub(crate) bone_names: Directory,
-    /// For each clip, the total length of the tables of the clips before it, in words.
-    pub(crate) table_starts: Vec<u32>,
     /// For each clip that has been played, the box that the mesh stays in, or `None` if the clip is
     /// too long to measure. These are copies from the rig's cache, so that a frame takes no lock.
     pub(crate) clip_bounds: Vec<OnceLock<Option<Bounds>>>,
@@ -41,15 +39,11 @@ impl Model {
     /// If a clip was baked for a rig with another number of joints.
     pub fn new(name: impl Into<String>, rig: Arc<Rig>, clips: Vec<Arc<Clip>>) -> Self {
         let name = name.into();
-        let mut table_starts = Vec::with_capacity(clips.len());
-        let mut table_words = 0;
         for clip in &clips {
             assert!(
                 clip.joint_count() == rig.joints().len(),
                 "{name}: a clip was baked for another rig"
             );
-            table_starts.push(table_words);
-            table_words += clip.table.len() as u32;
         }
 
         let clip_names = clips.iter().map(|clip| clip.name());
@@ -57,7 +51,6 @@ impl Model {
         Self {
             clip_names: Directory::new(&name, Item::Clip, clip_names),
             bone_names: Directory::new(&name, Item::Bone, bone_names),
-            table_starts,
             clip_bounds: vec![OnceLock::new(); clips.len()],
             masks: Mutex::default(),
             name,

@@ -1,4 +1,5 @@
-//! The layout of a baked clip, which both back ends read. `sample.wgsl` mirrors this file.
+//! The layout of a baked clip, which both back ends read. The shader's `layout/track.wgsl` mirrors
+//! this file.
 //!
 //! A *track* is one channel (translation, rotation or scale) of one joint. A clip is two arrays: a
 //! *table* of `u32` words that describes the tracks, and their keys, as 8-byte *texels*.

@@ -1,4 +1,5 @@
-//! How one translation, rotation or scale is stored in texels. `sample.wgsl` mirrors this file.
+//! How one translation, rotation or scale is stored in texels. The shader's `layout/track.wgsl`
+//! mirrors this file.
 //!
 //! A *full* value is its four `f32`, in two texels. A *packed* value fits in one texel, as three
 //! signed integers of `BITS` bits each and a small tag:

@@ -33,21 +33,21 @@ impl Op<'_> {
     }
 }
 
-/// What an [`Op`] does. The values are those of `blend.wgsl`.
+/// What an [`Op`] does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Action {
     /// Puts the operand on the stack.
-    Push = 0,
+    Push,
     /// Moves the top pose towards the operand, by a weight in 0..=1.
-    Blend = 1,
+    Blend,
     /// Applies the operand, a difference, to the top pose, by a weight in 0..=1.
-    Add = 2,
+    Add,
     /// Turns the top pose into its difference from the operand.
-    Subtract = 3,
+    Subtract,
     /// A blend node of a graph: adds each channel that the operand keys to a weighted mean.
-    Mix = 4,
+    Mix,
     /// An add node of a graph: adds each channel that the operand keys to a weighted sum.
-    Sum = 5,
+    Sum,
 }
 
 /// Where an [`Op`] gets its pose.
