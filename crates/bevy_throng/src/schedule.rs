@@ -61,6 +61,8 @@ pub(crate) enum AdvanceSystems {
 /// The steps of [`ThrongSystems::Prepare`], in order.
 #[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum PrepareSystems {
+    /// Takes in what the render world has reported since the frame began.
+    ReceiveFeedback,
     /// Turns the glTF scenes that have a `ThrongScene` into characters.
     TakeOverScenes,
     /// Hands characters that have lost their `AnimationPlayer` back to their `Animator`.
@@ -72,7 +74,7 @@ pub(crate) enum PrepareSystems {
     /// Gives back to Bevy the scenes that the plugin cannot animate.
     RestoreScenes,
     /// Binds animators to new models, and delivers what the game's requests have caused.
-    Flush,
+    BindAndDeliver,
     /// Spawns, changes and despawns mesh entities.
     Meshes,
     /// Triggers `CharacterReady`, whose observers can then find the mesh entities.
@@ -137,12 +139,13 @@ fn order_private_sets(app: &mut App) {
         AdvanceSystems::Clocks,
     );
     let prepare = (
+        PrepareSystems::ReceiveFeedback,
         PrepareSystems::TakeOverScenes,
         PrepareSystems::ReleasePlayers,
         PrepareSystems::Load,
         PrepareSystems::FollowPlayers,
         PrepareSystems::RestoreScenes,
-        PrepareSystems::Flush,
+        PrepareSystems::BindAndDeliver,
         PrepareSystems::Meshes,
         PrepareSystems::Ready,
     );

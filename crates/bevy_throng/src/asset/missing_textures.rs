@@ -15,7 +15,8 @@ pub(super) fn drop_missing_textures(
     mut materials: ResMut<Assets<StandardMaterial>>,
     server: Res<AssetServer>,
 ) {
-    // The texture may fail before or after its character arrives.
+    // The texture may fail before or after its character arrives. Counting also marks both kinds of
+    // event as read.
     let event_count = failures.read().count() + character_events.read().count();
     if event_count == 0 {
         return;

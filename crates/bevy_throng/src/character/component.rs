@@ -1,5 +1,6 @@
 //! The component that makes an entity a character.
 
+use bevy::ecs::component::ComponentId;
 use bevy::ecs::entity_disabling::Disabled;
 use bevy::prelude::*;
 
@@ -18,9 +19,20 @@ use crate::asset::CharacterAsset;
 #[type_path = "bevy_throng"]
 pub struct Character(pub Handle<CharacterAsset>);
 
-/// Makes `C` a required component of [`Character`]. The later folders keep their own state on each
+/// The components that the plugin keeps on each character for its own use.
+#[derive(Resource, Default)]
+struct PrivateComponents(Vec<ComponentId>);
+
+pub(super) fn plugin(app: &mut App) {
+    app.init_resource::<PrivateComponents>();
+    app.add_observer(remove_private_components);
+    remove_with_character::<LoadedModel>(app);
+}
+
+/// Makes `C` come and go with [`Character`]. The later folders keep their own state on each
 /// character this way, without this one having to name it.
 pub(crate) fn add_to_every_character<C: Component + Default>(app: &mut App) {
+    remove_with_character::<C>(app);
     if app
         .try_register_required_components::<Character, C>()
         .is_ok()
@@ -43,8 +55,19 @@ pub(crate) fn add_to_every_character<C: Component + Default>(app: &mut App) {
     }
 }
 
+fn remove_with_character<C: Component>(app: &mut App) {
+    let world = app.world_mut();
+    let id = world.register_component::<C>();
+    world.resource_mut::<PrivateComponents>().0.push(id);
+}
+
 /// When `Character` is removed, its private state goes too. The `Animator`, `Transform` and
 /// `Visibility` are the game's to keep.
-pub(super) fn remove_loaded_model(removed: On<Remove, Character>, mut commands: Commands) {
-    commands.entity(removed.entity).try_remove::<LoadedModel>();
+fn remove_private_components(removed: On<Remove, Character>, mut commands: Commands) {
+    let remove = |mut entity: EntityWorldMut| {
+        let components = entity.resource::<PrivateComponents>().0.clone();
+        entity.remove_by_ids(&components);
+    };
+    // The entity is gone by then if the character is being despawned.
+    commands.entity(removed.entity).queue_silenced(remove);
 }

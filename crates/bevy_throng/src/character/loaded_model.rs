@@ -15,7 +15,8 @@ use crate::asset::{CharacterAsset, CharacterData};
 /// The assets that a character is showing. While a reload or a new clip library is on its way, it
 /// goes on holding the old ones.
 ///
-/// Bevy's change detection on it means that the character has another model.
+/// It counts as changed when the character has another model, or has just been enabled. Either way,
+/// whatever is made from the model must be made again.
 #[derive(Component, Default)]
 #[component(clone_behavior = Ignore)]
 pub(crate) struct LoadedModel {

@@ -28,7 +28,7 @@ use crate::timing::Timeline;
 /// Loading looks at every changed character anyway, so it makes this list for the `playback`
 /// folder, which saves a second pass.
 #[derive(Resource, Default)]
-pub(crate) struct CharactersToFlush(pub(crate) Vec<Entity>);
+pub(crate) struct PendingAnimators(pub(crate) Vec<Entity>);
 
 type Characters<'w, 's> = Query<
     'w,
@@ -43,54 +43,67 @@ type Characters<'w, 's> = Query<
 
 pub(super) fn load_characters(
     mut characters: Characters,
-    mut search: Search,
+    mut finder: OutdatedFinder,
     mut loader: ModelLoader,
     timeline: Res<Timeline>,
 ) {
     let _span = timeline.span(Stage::Advance);
     loader.clip_sets.prune();
-    for entity in search.find_outdated(&characters) {
+    for entity in finder.find_outdated(&characters) {
         let Ok((_, character, animator, loaded)) = characters.get_mut(entity) else {
             continue;
         };
         let progress = loader.update(entity, &character.0, &animator, loaded);
         if progress == Progress::Waiting {
-            search.changed_characters.mark(entity);
+            finder.changed_characters.mark(entity);
         }
     }
 }
 
 /// Finds the characters that loading has work for.
 #[derive(SystemParam)]
-pub(super) struct Search<'w, 's> {
+pub(super) struct OutdatedFinder<'w, 's> {
     changed_characters: ResMut<'w, ChangedCharacters>,
     asset_events: MessageReader<'w, 's, AssetEvent<CharacterAsset>>,
-    to_flush: ResMut<'w, CharactersToFlush>,
-    found: Local<'s, Parallel<Vec<Found>>>,
+    pending_animators: ResMut<'w, PendingAnimators>,
+    candidates: Local<'s, Parallel<Vec<Candidate>>>,
 }
 
-/// A character that must be flushed.
-pub(super) struct Found {
+/// A character that belongs in [`PendingAnimators`].
+pub(super) struct Candidate {
     entity: Entity,
     /// Its model may no longer be what it asks for.
     is_outdated: bool,
 }
 
-impl Search<'_, '_> {
-    /// Returns the characters whose model may be out of date, and fills [`CharactersToFlush`].
+impl OutdatedFinder<'_, '_> {
+    /// Returns the characters whose model may be out of date, and fills [`PendingAnimators`].
     fn find_outdated(&mut self, characters: &Characters) -> Vec<Entity> {
+        self.collect_candidates(characters);
+        let mut outdated = Vec::new();
+        for candidate in self.candidates.drain() {
+            self.pending_animators.0.push(candidate.entity);
+            if candidate.is_outdated {
+                outdated.push(candidate.entity);
+            }
+        }
+        outdated
+    }
+
+    /// Looks at the characters that have changed, or at all of them if that is quicker or needed.
+    fn collect_candidates(&mut self, characters: &Characters) {
         let new_files = self.read_new_files();
         let all_characters = characters
             .iter()
             .map(|(entity, character, animator, _)| (entity, character, animator));
         let changes = self.changed_characters.take(all_characters);
 
-        let found = &*self.found;
+        let candidates = &*self.candidates;
         let examine =
             |(entity, character, animator, loaded): (_, Ref<Character>, Ref<Animator>, _)| {
-                let is_outdated = is_outdated(&character, &animator, loaded, &new_files);
-                if is_outdated || needs_flush(&animator, loaded) {
-                    found.borrow_local_mut().push(Found {
+                let is_outdated = needs_loading(&character, &animator, loaded, &new_files);
+                if is_outdated || has_pending_work(&animator, loaded) {
+                    candidates.borrow_local_mut().push(Candidate {
                         entity,
                         is_outdated,
                     });
@@ -106,15 +119,6 @@ impl Search<'_, '_> {
                 .batching_strategy(large_batches())
                 .for_each(examine),
         }
-
-        let mut outdated = Vec::new();
-        for found in self.found.drain() {
-            self.to_flush.0.push(found.entity);
-            if found.is_outdated {
-                outdated.push(found.entity);
-            }
-        }
-        outdated
     }
 
     /// The files that have been loaded or reloaded since the last frame.
@@ -130,7 +134,7 @@ impl Search<'_, '_> {
 }
 
 #[inline]
-fn is_outdated(
+fn needs_loading(
     character: &Character,
     animator: &Animator,
     loaded: &LoadedModel,
@@ -146,7 +150,7 @@ fn is_outdated(
 }
 
 #[inline]
-fn needs_flush(animator: &Animator, loaded: &LoadedModel) -> bool {
+fn has_pending_work(animator: &Animator, loaded: &LoadedModel) -> bool {
     animator.has_notices()
         || animator.root_motion().is_some()
         || loaded.model_to_bind(animator).is_some()
@@ -168,7 +172,7 @@ enum Progress {
 
 /// What a character's files came to, once none is still on its way.
 #[derive(Default)]
-struct Outcome {
+struct ResolvedModel {
     /// `None` if the character's own file has failed, and then so is `model`.
     data: Option<Arc<CharacterData>>,
     model: Option<Arc<Model>>,
@@ -193,46 +197,43 @@ impl ModelLoader<'_, '_> {
             };
         }
 
-        let outcome = self.outcome(entity, file, animator.libraries());
+        let resolved = match self.files.status(file) {
+            LoadStatus::Waiting => None,
+            LoadStatus::Loaded(data) => self.resolve(data, animator.libraries()),
+            LoadStatus::Failed(error) => {
+                self.events.fail(entity, error);
+                Some(ResolvedModel::default())
+            }
+        };
         // A reload is announced only once, so a character that waits after one must remember it.
-        loaded.bypass_change_detection().may_be_stale = outcome.is_none();
-        let Some(outcome) = outcome else {
+        loaded.bypass_change_detection().may_be_stale = resolved.is_none();
+        let Some(resolved) = resolved else {
             return Progress::Waiting;
         };
 
         // An asset's event comes a frame after the asset, so the character may have it already.
-        let new_model = outcome.model.as_ref().map(Arc::as_ptr);
+        let new_model = resolved.model.as_ref().map(Arc::as_ptr);
         let old_model = loaded.model.as_ref().map(Arc::as_ptr);
         if new_model == old_model && loaded.is_complete_for(file, animator) {
             return Progress::Done;
         }
 
-        for error in outcome.library_errors {
+        for error in resolved.library_errors {
             self.events.fail(entity, error);
         }
-        loaded.is_ready_event_due = outcome.data.is_some();
-        loaded.data = outcome.data;
-        loaded.model = outcome.model;
+        loaded.is_ready_event_due = resolved.data.is_some();
+        loaded.data = resolved.data;
+        loaded.model = resolved.model;
         loaded.libraries = Some(animator.libraries().to_vec());
         Progress::Done
     }
 
-    /// `None` while a file is loading or a library is being baked.
-    fn outcome(
+    /// The model of `data` with the clips of `libraries`. `None` while one is loading or being baked.
+    fn resolve(
         &mut self,
-        entity: Entity,
-        file: &Handle<CharacterAsset>,
+        data: Arc<CharacterData>,
         libraries: &[Library],
-    ) -> Option<Outcome> {
-        let data = match self.files.status(file) {
-            LoadStatus::Waiting => return None,
-            LoadStatus::Loaded(data) => data,
-            LoadStatus::Failed(error) => {
-                self.events.fail(entity, error);
-                return Some(Outcome::default());
-            }
-        };
-
+    ) -> Option<ResolvedModel> {
         // Every library is asked for before any is waited for, so that they bake side by side.
         let mut sets = Vec::new();
         let mut library_errors = Vec::new();
@@ -249,7 +250,7 @@ impl ModelLoader<'_, '_> {
         }
 
         let model = self.clip_sets.model_with(&data, &sets, &self.events.log);
-        Some(Outcome {
+        Some(ResolvedModel {
             data: Some(data),
             model: Some(model),
             library_errors,
@@ -304,6 +305,8 @@ pub(super) fn revisit_when_enabled(
         return;
     };
     loaded.may_be_stale = true;
+    // This has its mesh entities spawned again.
+    loaded.set_changed();
     transform.set_changed();
     visibility.set_changed();
     changed_characters.mark(enabled.entity);

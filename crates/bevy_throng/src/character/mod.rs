@@ -24,15 +24,15 @@ pub(crate) use events::CharacterEvents;
 pub use events::{CharacterFailed, CharacterReady, RequestRefused};
 pub(crate) use files::{CharacterFiles, LoadStatus};
 pub(crate) use loaded_model::LoadedModel;
-pub(crate) use loading::CharactersToFlush;
+pub(crate) use loading::PendingAnimators;
 
 use crate::schedule::PrepareSystems;
 
 pub(crate) fn plugin(app: &mut App) {
     app.register_type::<(Character, Animator)>()
         .init_resource::<ChangedCharacters>()
-        .init_resource::<CharactersToFlush>()
-        .add_observer(component::remove_loaded_model)
+        .init_resource::<PendingAnimators>()
+        .add_plugins(component::plugin)
         .add_observer(loading::revisit_when_enabled)
         .add_systems(
             PostUpdate,

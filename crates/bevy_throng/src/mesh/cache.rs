@@ -65,7 +65,7 @@ pub(super) enum MergeGroup {
 
 #[derive(PartialEq, Eq, Hash)]
 struct SetKey {
-    file: WeakKey<CharacterData>,
+    data: WeakKey<CharacterData>,
     purpose: Purpose,
     /// For each part of the file: its group, or `None` if it is hidden.
     groups: Vec<Option<MergeGroup>>,
@@ -83,22 +83,22 @@ impl MeshCache {
     pub(super) fn forget_prop_mesh(&mut self, id: AssetId<Mesh>) -> bool {
         self.prop_meshes.remove(&id).is_some()
     }
+}
 
-    /// Frees the meshes of unloaded files, and all but a few of the sets that nobody uses.
-    pub(super) fn prune(&mut self) {
-        let mut unused_count = 0;
-        self.sets.retain(|key, meshes| {
-            if !key.file.is_alive() {
-                return false;
-            }
-            // Each mesh entity holds a reference, and so does the cache.
-            if meshes.iter().any(|mesh| Arc::strong_count(mesh) > 1) {
-                return true;
-            }
-            unused_count += 1;
-            unused_count <= MAX_UNUSED_SETS
-        });
-    }
+/// Frees the meshes of unloaded files, and all but a few of the sets that nobody uses.
+pub(super) fn prune_mesh_cache(mut cache: ResMut<MeshCache>) {
+    let mut unused_count = 0;
+    cache.sets.retain(|key, meshes| {
+        if !key.data.is_alive() {
+            return false;
+        }
+        // Each mesh entity holds a reference, and so does the cache.
+        if meshes.iter().any(|mesh| Arc::strong_count(mesh) > 1) {
+            return true;
+        }
+        unused_count += 1;
+        unused_count <= MAX_UNUSED_SETS
+    });
 }
 
 /// Finds meshes in the cache, and makes those that it lacks.
@@ -114,12 +114,12 @@ impl MeshSource<'_> {
     /// The meshes that draw a file's parts. `groups` has each part's group, or `None` to hide it.
     pub(super) fn meshes_of_file(
         &mut self,
-        file: &Arc<CharacterData>,
+        data: &Arc<CharacterData>,
         purpose: Purpose,
         groups: Vec<Option<MergeGroup>>,
     ) -> Arc<[Arc<MergedMesh>]> {
         let key = SetKey {
-            file: WeakKey::new(file),
+            data: WeakKey::new(data),
             purpose,
             groups,
         };
@@ -129,12 +129,12 @@ impl MeshSource<'_> {
 
         // A batch is a list of parts that can be drawn as one mesh.
         let max_joints = self.binding.max_joints();
-        let batches = file.lod_meshes.batches(|part| key.groups[part], max_joints);
+        let batches = data.lod_meshes.batches(|part| key.groups[part], max_joints);
         let mut set = Vec::new();
         for batch in batches {
             let merged = match purpose {
-                Purpose::Character => Some(self.merge_skinned(file, batch)),
-                Purpose::Prop => self.merge_rigid(file, &batch),
+                Purpose::Character => Some(self.merge_skinned(data, batch)),
+                Purpose::Prop => self.merge_rigid(data, &batch),
             };
             set.extend(merged.map(Arc::new));
         }
@@ -154,11 +154,11 @@ impl MeshSource<'_> {
         Some(merged)
     }
 
-    fn merge_skinned(&mut self, file: &CharacterData, batch: Batch) -> MergedMesh {
-        let material = file.material(batch.material);
+    fn merge_skinned(&mut self, data: &CharacterData, batch: Batch) -> MergedMesh {
+        let material = data.material(batch.material);
         let mut levels = Vec::new();
-        for level in 0..file.lod_meshes.errors().len() {
-            let Some(geometry) = file.lod_meshes.mesh(&batch, level) else {
+        for level in 0..data.lod_meshes.errors().len() {
+            let Some(geometry) = data.lod_meshes.mesh(&batch, level) else {
                 break;
             };
             let mesh = mesh_from_geometry(geometry, self.materials.get(&material));
@@ -167,20 +167,20 @@ impl MeshSource<'_> {
         MergedMesh {
             levels,
             material,
-            part_names: part_names(file, &batch),
+            part_names: part_names(data, &batch),
             palette: batch.palette,
             morphs: batch.morphs,
             radius: 0.0,
         }
     }
 
-    fn merge_rigid(&mut self, file: &CharacterData, batch: &Batch) -> Option<MergedMesh> {
-        let material = file.material(batch.material);
-        let geometry = file.lod_meshes.rigid_mesh(batch)?;
+    fn merge_rigid(&mut self, data: &CharacterData, batch: &Batch) -> Option<MergedMesh> {
+        let material = data.material(batch.material);
+        let geometry = data.lod_meshes.rigid_mesh(batch)?;
         let mesh = mesh_from_geometry(geometry, self.materials.get(&material));
         let mut merged = self.add_rigid(mesh)?;
         merged.material = material;
-        merged.part_names = part_names(file, batch);
+        merged.part_names = part_names(data, batch);
         Some(merged)
     }
 
@@ -197,8 +197,8 @@ impl MeshSource<'_> {
     }
 }
 
-fn part_names(file: &CharacterData, batch: &Batch) -> Vec<String> {
-    let names = file.lod_meshes.part_names();
+fn part_names(data: &CharacterData, batch: &Batch) -> Vec<String> {
+    let names = data.lod_meshes.part_names();
     batch
         .parts
         .iter()

@@ -119,14 +119,14 @@ impl CulledCharacterItem<'_, '_> {
     /// Returns whether the mesh entities must be updated.
     #[inline]
     fn update_appearance(&mut self, lod: &LodContext) -> bool {
-        let Some(file) = &self.loaded.data else {
+        let Some(data) = &self.loaded.data else {
             return false;
         };
         if self.meshes.list.is_empty() {
             return false;
         }
         let is_pose_changed = self.follow_pose();
-        let is_level_changed = self.choose_lod(file, lod);
+        let is_level_changed = self.choose_lod(data, lod);
         self.meshes.is_changed() || is_pose_changed || is_level_changed
     }
 
@@ -170,8 +170,8 @@ impl CulledCharacterItem<'_, '_> {
 
     /// Chooses the level of detail and the rate of posing. Returns whether the level has changed.
     #[inline]
-    fn choose_lod(&mut self, file: &CharacterData, lod: &LodContext) -> bool {
-        let model_size = file.model.rig().size();
+    fn choose_lod(&mut self, data: &CharacterData, lod: &LodContext) -> bool {
+        let model_size = data.model.rig().size();
         let pixels_per_unit = self.pixels_per_model_unit(model_size, &lod.cameras);
         let rate = choose_pose_rate(model_size * pixels_per_unit, lod.full_rate_pixels);
         self.demand.bypass_change_detection().rate = rate;
@@ -179,7 +179,7 @@ impl CulledCharacterItem<'_, '_> {
         let appearance = self.appearance.bypass_change_detection();
         let allowed_error = lod.pixel_error / pixels_per_unit;
         let old_level = appearance.level;
-        appearance.level = choose_level(file.lod_meshes.errors(), allowed_error, old_level);
+        appearance.level = choose_level(data.lod_meshes.errors(), allowed_error, old_level);
         appearance.level != old_level
     }
 
@@ -238,7 +238,8 @@ impl Appearance {
         magnitudes.fold(0.0, f32::max)
     }
 
-    /// Writes only what differs, because Bevy's renderer does work for each changed component.
+    /// The bounds and the mesh are written only if they differ, because Bevy's renderer does much
+    /// work for each change to them.
     fn apply_to(&self, mut drawn: DrawnMeshItem, source: &MeshEntity) {
         drawn.bounds.set_if_neq(self.bounds);
         let mesh = source.mesh.at_level(self.level);

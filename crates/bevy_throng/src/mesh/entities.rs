@@ -80,7 +80,7 @@ pub(super) fn despawn_when_disabled(
 
 /// A saved character lists its mesh entities among its children, even if the scene left them out.
 /// This takes the ones that do not exist off the list of a character that has just been loaded.
-pub(super) fn forget_unsaved_parts(
+pub(super) fn forget_unsaved_children(
     mut new_characters: Query<&mut Children, Added<MeshEntities>>,
     entities: &Entities,
 ) {

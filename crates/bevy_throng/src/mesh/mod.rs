@@ -38,7 +38,7 @@ pub use prop::Prop;
 pub(crate) use skin_allocator::SkinAllocator;
 pub(crate) use visible::{VisibleMesh, VisibleMeshList, VisibleMeshes};
 
-use crate::character::{Character, add_to_every_character};
+use crate::character::add_to_every_character;
 use crate::schedule::{EvaluateSystems, PrepareSystems, ThrongSystems, has_renderer};
 
 pub(crate) fn plugin(app: &mut App) {
@@ -49,7 +49,6 @@ pub(crate) fn plugin(app: &mut App) {
         .register_type::<(DetailSettings, FullDetail)>()
         .init_resource::<DetailSettings>()
         .init_resource::<frame_budget::BudgetFactor>()
-        .add_observer(remove_with_character)
         .add_observer(entities::despawn_when_disabled)
         .add_systems(
             PostUpdate,
@@ -65,7 +64,8 @@ pub(crate) fn plugin(app: &mut App) {
 /// Without these, as on a server, a character has no mesh entities.
 fn add_drawing(app: &mut App) {
     let update_meshes = (
-        (part::despawn_copied_parts, entities::forget_unsaved_parts),
+        (part::despawn_duplicates, entities::forget_unsaved_children),
+        (skin_allocator::count_stock_skins, cache::prune_mesh_cache),
         outdated::mark_characters_without_room,
         outdated::mark_changed_characters,
         outdated::mark_characters_with_changed_props,
@@ -76,7 +76,7 @@ fn add_drawing(app: &mut App) {
         .init_resource::<cache::MeshCache>()
         .init_resource::<outdated::OutdatedCharacters>()
         .init_resource::<VisibleMeshes>()
-        .add_observer(outdated::mark_owner_of_despawned_part)
+        .add_observer(outdated::mark_owner_of_despawned_mesh)
         .add_systems(
             PostUpdate,
             (
@@ -87,10 +87,4 @@ fn add_drawing(app: &mut App) {
                 visible::list_visible_meshes.in_set(EvaluateSystems::MarkVisible),
             ),
         );
-}
-
-fn remove_with_character(removed: On<Remove, Character>, mut commands: Commands) {
-    commands
-        .entity(removed.entity)
-        .try_remove::<(entities::MeshEntities, cull::Appearance)>();
 }

@@ -8,7 +8,7 @@ use bevy::prelude::*;
 use super::cache::MeshCache;
 use super::entities::MeshEntities;
 use super::overrides::{CharacterMaterial, HiddenParts};
-use super::part::{CharacterPart, IsStockSkin};
+use super::part::CharacterPart;
 use super::prop::Prop;
 use super::skin_allocator::SkinAllocator;
 use crate::asset::CharacterAsset;
@@ -107,18 +107,15 @@ pub(super) fn mark_characters_with_changed_props(
             outdated.mark(attached_to.character());
         }
     }
-    cache.prune();
 }
 
 /// Bevy's own skinned meshes come first. When more of them leave less room, this marks the
 /// characters that no longer fit, which are then moved or hidden.
 pub(super) fn mark_characters_without_room(
     mut outdated: ResMut<OutdatedCharacters>,
-    mut allocator: ResMut<SkinAllocator>,
-    stock_skins: Query<(), IsStockSkin>,
+    allocator: Res<SkinAllocator>,
     characters: Query<(Entity, &MeshEntities)>,
 ) {
-    allocator.set_stock_mesh_count(stock_skins.count());
     let mut excess_mesh_count = allocator.excess_mesh_count();
     if excess_mesh_count == 0 && !allocator.is_past_capacity(allocator.slot_end()) {
         return;
@@ -135,7 +132,7 @@ pub(super) fn mark_characters_without_room(
 }
 
 /// A game may despawn a mesh entity along with the character's other children. It is then replaced.
-pub(super) fn mark_owner_of_despawned_part(
+pub(super) fn mark_owner_of_despawned_mesh(
     despawned: On<Despawn, CharacterPart>,
     parts: Query<&CharacterPart>,
     characters: Query<&MeshEntities>,

@@ -7,7 +7,7 @@ use bevy::prelude::*;
 /// A vertex names its joints with 16-bit indices.
 const MAX_JOINT_INDICES: usize = 1 << 16;
 
-/// The `render` folder sets this once the device is known, in both worlds.
+/// The `render` folder sets this once the device is known.
 #[derive(Resource, Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) enum PaletteBinding {
     /// All of a character's meshes are pointed at its one palette in the plugin's buffer.

@@ -52,7 +52,7 @@ pub(super) struct Generated;
 
 /// A character that was cloned or loaded from a scene makes its own mesh entities, so the copies
 /// that came with it are despawned.
-pub(super) fn despawn_copied_parts(
+pub(super) fn despawn_duplicates(
     copies: Query<Entity, (With<Generated>, Without<CharacterPart>)>,
     mut commands: Commands,
 ) {

@@ -112,20 +112,20 @@ impl MeshPlanner<'_, '_> {
     pub(super) fn plan(
         &mut self,
         character: Entity,
-        file: &Arc<CharacterData>,
+        data: &Arc<CharacterData>,
         overrides: &OverridesItem,
         attachments: Option<&Attachments>,
     ) -> MeshPlan {
         let mut plan = MeshPlan::default();
         let max_joints = self.binding.max_joints();
-        for planned in self.meshes_of_file(character, file, Purpose::Character, overrides) {
+        for planned in self.meshes_of_file(character, data, Purpose::Character, overrides) {
             let joint_count = planned.mesh.palette.len();
             if joint_count <= max_joints {
                 plan.meshes.push(planned);
                 continue;
             }
             let error = CharacterError::SkinTooLarge {
-                file: file.model.name().into(),
+                file: data.model.name().into(),
                 joints: joint_count,
                 limit: max_joints,
             };
@@ -136,26 +136,26 @@ impl MeshPlanner<'_, '_> {
         let attached = attachments.into_iter().flat_map(Attachments::iter);
         for prop in props.iter_many(attached) {
             if prop.visibility != Some(&Visibility::Hidden) {
-                self.add_prop(character, &file.model, &prop, &mut plan);
+                self.add_prop(character, &data.model, &prop, &mut plan);
             }
         }
         plan
     }
 
-    /// The meshes for the parts of `file` that are not hidden, each with its material.
+    /// The meshes for the parts of `data` that are not hidden, each with its material.
     fn meshes_of_file(
         &mut self,
         character: Entity,
-        file: &Arc<CharacterData>,
+        data: &Arc<CharacterData>,
         purpose: Purpose,
         overrides: &OverridesItem,
     ) -> Vec<PlannedMesh> {
-        self.refuse_unknown_parts(character, file, overrides);
-        let parts = file.lod_meshes.part_names();
+        self.refuse_unknown_parts(character, data, overrides);
+        let parts = data.lod_meshes.part_names();
         let groups = parts.iter().map(|part| overrides.merge_group(part));
         let meshes = self
             .mesh_source
-            .meshes_of_file(file, purpose, groups.collect());
+            .meshes_of_file(data, purpose, groups.collect());
 
         let with_material = |mesh: &Arc<MergedMesh>| {
             // Parts that are merged have the same override, so the first speaks for all.
@@ -172,15 +172,15 @@ impl MeshPlanner<'_, '_> {
     fn refuse_unknown_parts(
         &mut self,
         character: Entity,
-        file: &CharacterData,
+        data: &CharacterData,
         overrides: &OverridesItem,
     ) {
-        let parts = file.lod_meshes.part_names();
+        let parts = data.lod_meshes.part_names();
         for name in overrides.part_names() {
             if !parts.iter().any(|part| part == name) {
                 let part_names = parts.iter().map(String::as_str);
                 let error =
-                    AnimationError::unknown_name(file.model.name(), Item::Part, name, part_names);
+                    AnimationError::unknown_name(data.model.name(), Item::Part, name, part_names);
                 self.events.refuse(character, error);
             }
         }
@@ -221,9 +221,9 @@ impl MeshPlanner<'_, '_> {
             PropSource::Gltf(handle) => match self.files.status(handle) {
                 LoadStatus::Waiting => LoadStatus::Waiting,
                 LoadStatus::Failed(error) => LoadStatus::Failed(error),
-                LoadStatus::Loaded(file) => {
+                LoadStatus::Loaded(data) => {
                     let meshes =
-                        self.meshes_of_file(character, &file, Purpose::Prop, &prop.overrides);
+                        self.meshes_of_file(character, &data, Purpose::Prop, &prop.overrides);
                     LoadStatus::Loaded(meshes)
                 }
             },

@@ -8,6 +8,7 @@ use std::ops::Range;
 use bevy::prelude::*;
 
 use super::palette_binding::PaletteBinding;
+use super::part::IsStockSkin;
 use crate::character::CharacterError;
 use crate::slots::SlotAllocator;
 
@@ -87,10 +88,6 @@ impl SkinAllocator {
         self.capacity = capacity;
     }
 
-    pub(super) fn set_stock_mesh_count(&mut self, count: usize) {
-        self.stock_mesh_count = count;
-    }
-
     /// By how many meshes Bevy's limit is passed. New stock skins can cause that.
     pub(super) fn excess_mesh_count(&self) -> usize {
         (self.usage.mesh_count + self.stock_mesh_count).saturating_sub(MAX_SKINNED_MESHES)
@@ -168,4 +165,11 @@ impl SkinAllocator {
             matrices: self.capacity,
         }
     }
+}
+
+pub(super) fn count_stock_skins(
+    mut allocator: ResMut<SkinAllocator>,
+    stock_skins: Query<(), IsStockSkin>,
+) {
+    allocator.stock_mesh_count = stock_skins.count();
 }

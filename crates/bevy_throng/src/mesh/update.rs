@@ -35,7 +35,10 @@ pub(super) struct WaitingList {
     members: EntityHashSet,
 }
 
-pub(super) fn update_mesh_entities(mut builder: PartBuilder, mut waiting: Local<WaitingList>) {
+pub(super) fn update_mesh_entities(
+    mut builder: MeshEntityBuilder,
+    mut waiting: Local<WaitingList>,
+) {
     let outdated = builder.outdated.take();
 
     // Those who have waited get the first chance at any room that has come free.
@@ -72,7 +75,7 @@ pub(super) struct DrawnCharacter {
 }
 
 #[derive(SystemParam)]
-pub(super) struct PartBuilder<'w, 's> {
+pub(super) struct MeshEntityBuilder<'w, 's> {
     characters: Query<'w, 's, DrawnCharacter>,
     outdated: ResMut<'w, OutdatedCharacters>,
     allocator: ResMut<'w, SkinAllocator>,
@@ -80,25 +83,25 @@ pub(super) struct PartBuilder<'w, 's> {
     planner: MeshPlanner<'w, 's>,
 }
 
-impl PartBuilder<'_, '_> {
+impl MeshEntityBuilder<'_, '_> {
     /// Brings one character up to date. If there is no room for it, it is left with no meshes.
     fn update(&mut self, entity: Entity) -> Result<(), CharacterError> {
         let Ok(mut character) = self.characters.get_mut(entity) else {
             return Ok(());
         };
-        let Some(file) = &character.loaded.data else {
+        let Some(data) = &character.loaded.data else {
             character.stop_drawing(&mut self.allocator, &mut self.planner.events.commands);
             return Ok(());
         };
         let plan = self
             .planner
-            .plan(entity, file, &character.overrides, character.attachments);
+            .plan(entity, data, &character.overrides, character.attachments);
         if plan.is_incomplete {
             self.outdated.mark(entity);
         }
 
         let commands = &mut self.planner.events.commands;
-        let rig = file.model.rig();
+        let rig = data.model.rig();
         if let Err(error) = character.allocate(&plan, rig, &mut self.allocator, *self.binding) {
             character.stop_drawing(&mut self.allocator, commands);
             return Err(error);
@@ -157,7 +160,10 @@ impl DrawnCharacterItem<'_, '_> {
         let mut matches: SmallVec<[Option<MeshEntity>; 1]> = SmallVec::new();
         for planned in &plan.meshes {
             let position = unmatched.iter().position(|old| shares_a_part(old, planned));
-            matches.push(position.map(|position| unmatched.remove(position)));
+            match position {
+                Some(position) => matches.push(Some(unmatched.remove(position))),
+                None => matches.push(None),
+            }
         }
 
         // A mesh without a match takes a spare entity, if there is one.

@@ -1,7 +1,7 @@
 //! Moves each character's clock on, and delivers what comes of it: root motion and events.
 //!
 //! [`advance`] does that for everyone before `Update`. The game may then make requests, or step an
-//! animator by hand, so [`flush`] delivers the results of those in the same frame.
+//! animator by hand, so [`bind_and_deliver`] delivers the results of those in the same frame.
 
 use std::time::Duration;
 
@@ -14,7 +14,7 @@ use throng_gpu::Stage;
 
 use super::events::trigger_notice;
 use crate::character::{
-    Animator, ChangedCharacters, Character, CharacterEvents, CharactersToFlush, LoadedModel,
+    Animator, ChangedCharacters, Character, CharacterEvents, LoadedModel, PendingAnimators,
 };
 use crate::schedule::large_batches;
 use crate::timing::Timeline;
@@ -57,14 +57,14 @@ pub(super) fn advance(
 }
 
 /// Binds animators to their new models, and delivers what has happened since [`advance`].
-pub(super) fn flush(
+pub(super) fn bind_and_deliver(
     mut characters: Query<Playing>,
     mut notices: NoticeQueue,
-    mut to_flush: ResMut<CharactersToFlush>,
+    mut pending_animators: ResMut<PendingAnimators>,
     timeline: Res<Timeline>,
 ) {
     let span = timeline.span(Stage::Advance);
-    for entity in to_flush.0.drain(..) {
+    for entity in pending_animators.0.drain(..) {
         let Ok(mut playing) = characters.get_mut(entity) else {
             continue;
         };
@@ -137,6 +137,7 @@ impl PlayingItem<'_, '_> {
         let address = |notice| PendingNotice { character, notice };
         let mut pending = pending.borrow_local_mut();
         match refusals {
+            // Crossings are the notices of time passing: a clip's events, its loops and its end.
             Refusals::Keep => pending.extend(animator.drain_crossings().map(address)),
             Refusals::Deliver => pending.extend(animator.drain_notices().map(address)),
         }

@@ -16,5 +16,8 @@ use crate::schedule::{AdvanceSystems, PrepareSystems};
 
 pub(crate) fn plugin(app: &mut App) {
     app.add_systems(PreUpdate, advance::advance.in_set(AdvanceSystems::Clocks));
-    app.add_systems(PostUpdate, advance::flush.in_set(PrepareSystems::Flush));
+    app.add_systems(
+        PostUpdate,
+        advance::bind_and_deliver.in_set(PrepareSystems::BindAndDeliver),
+    );
 }

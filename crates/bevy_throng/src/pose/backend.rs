@@ -38,7 +38,8 @@ pub struct DefaultBackend(pub AnimationBackend);
 /// What posing needs to know about the renderer. The `render` folder keeps it up to date.
 #[derive(Resource, Default)]
 pub(crate) struct GpuStatus {
-    /// Whether the compute pass can run. If not, every character uses the CPU back end.
+    /// Whether the device can run the kernel, which is the compute shader that poses characters. If
+    /// not, every character uses the CPU back end.
     pub(crate) has_kernel: bool,
     /// Counts the times that the palette buffers have lost what they held. It wraps.
     palette_generation: u32,

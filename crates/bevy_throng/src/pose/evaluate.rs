@@ -15,7 +15,7 @@ use super::history::Job;
 use super::output::{Destination, PoseOutput, ThreadOutput};
 use super::posed_character::{PosedCharacter, PosedCharacterItem, is_invertible};
 use super::target::PoseRate;
-use crate::timing::{PoseCounts, Timeline};
+use crate::timing::Timeline;
 
 /// One thread's working memory. It is aligned so that no two share a cache line.
 #[derive(Default)]
@@ -25,37 +25,31 @@ pub(super) struct ThreadEvaluator(Evaluator);
 pub(super) fn evaluate(
     mut characters: Query<PosedCharacter>,
     mut output: ResMut<PoseOutput>,
-    mut total_counts: ResMut<PoseCounts>,
     evaluators: Local<Parallel<ThreadEvaluator>>,
     frame: Res<FrameCount>,
     timeline: Res<Timeline>,
 ) {
     let _span = timeline.span(Stage::Evaluate);
-    if output.threads.iter_mut().any(|thread| thread.has_cpu_jobs) {
-        characters.par_iter_mut().for_each_init(
-            || {
-                (
-                    evaluators.borrow_local_mut(),
-                    output.threads.borrow_local_mut(),
-                )
-            },
-            |(evaluator, thread_output), mut character| match character
-                .history
-                .bypass_change_detection()
-                .cpu_job
-                .take()
-            {
+    if !output.threads.iter_mut().any(|thread| thread.has_cpu_jobs) {
+        return;
+    }
+    let borrow_thread_state = || {
+        (
+            evaluators.borrow_local_mut(),
+            output.threads.borrow_local_mut(),
+        )
+    };
+    characters.par_iter_mut().for_each_init(
+        borrow_thread_state,
+        |(evaluator, thread_output), mut character| {
+            let job = character.history.bypass_change_detection().cpu_job.take();
+            match job {
                 None => {}
                 Some(Job::Carry) => character.carry(thread_output),
                 Some(job) => character.pose(job, frame.0, &mut evaluator.0, thread_output),
-            },
-        );
-    }
-
-    *total_counts = PoseCounts::default();
-    for thread_output in output.threads.iter_mut() {
-        *total_counts += thread_output.counts;
-    }
+            }
+        },
+    );
 }
 
 impl PosedCharacterItem<'_, '_> {

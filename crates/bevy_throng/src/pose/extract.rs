@@ -1,5 +1,8 @@
 //! Chooses each character's [`Job`] for this frame. A job on the GPU back end is added to the list
 //! for the compute pass. One on the CPU back end is left for `evaluate`.
+//!
+//! This is the stage that profilers call `throng/extract`. It runs in the main world, and not in
+//! Bevy's `ExtractSchedule`.
 
 use bevy::diagnostic::FrameCount;
 use bevy::math::Affine3A;

@@ -46,21 +46,14 @@ pub(crate) fn plugin(app: &mut App) {
         .init_resource::<GpuStatus>()
         .init_resource::<PoseOutput>()
         .init_resource::<ProbeResults>()
-        .add_observer(remove_with_character)
         .add_observer(reset_when_disabled)
         .add_systems(
             PostUpdate,
-            (extract::extract, evaluate::evaluate)
+            (extract::extract, evaluate::evaluate, output::total_counts)
                 .chain()
                 .in_set(EvaluateSystems::Pose),
         )
         .add_plugins(bones::plugin);
-}
-
-fn remove_with_character(removed: On<Remove, Character>, mut commands: Commands) {
-    commands
-        .entity(removed.entity)
-        .try_remove::<(PoseTarget, PoseDemand, PoseHistory)>();
 }
 
 /// A disabled character gives up its slots, so it starts afresh when it is enabled.

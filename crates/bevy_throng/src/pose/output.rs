@@ -93,3 +93,11 @@ impl ThreadOutput {
         }
     }
 }
+
+/// Adds up what the threads have posed on both back ends.
+pub(super) fn total_counts(mut output: ResMut<PoseOutput>, mut total: ResMut<PoseCounts>) {
+    *total = PoseCounts::default();
+    for thread_output in output.threads.iter_mut() {
+        *total += thread_output.counts;
+    }
+}

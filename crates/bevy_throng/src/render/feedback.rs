@@ -3,7 +3,6 @@
 use bevy::prelude::*;
 use throng_gpu::GpuError;
 
-use super::frame::Frame;
 use crate::pose::{BonesOfFrame, ProbeResult};
 use crate::timing::Report;
 
@@ -18,8 +17,6 @@ pub(super) enum Feedback {
     TrackedBones(BonesOfFrame),
     ProbeAnswered(ProbeResult),
     Measured(Report),
-    /// The render world is done with this frame, so its memory can be used again.
-    FrameDrawn(Frame),
 }
 
 /// In the render world: feedback that is waiting to be posted.

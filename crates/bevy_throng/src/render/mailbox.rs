@@ -1,7 +1,7 @@
-//! The only memory that the two worlds share: frames go one way through it, and feedback the other.
+//! Carries frames from the main world to the render world, and feedback the other way.
 //!
-//! With pipelined rendering the worlds run at the same time, so it has a lock. Going through Bevy's
-//! extract step instead would hold every readback up by a frame.
+//! With pipelined rendering the worlds run at the same time, so it has a lock. Bevy's extract step
+//! would need none, but feedback that waited for it would often arrive a frame later.
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
@@ -12,7 +12,10 @@ use super::frame::Frame;
 
 #[derive(Default)]
 struct Mailbox {
+    /// For the render world to draw.
     frame: Option<Frame>,
+    /// One that has been drawn, whose memory the main world can use again.
+    spare_frame: Option<Frame>,
     /// Oldest first.
     feedback: Vec<Feedback>,
 }
@@ -34,6 +37,10 @@ impl MainWorldEnd {
         lock(&self.0).frame.replace(frame)
     }
 
+    pub(super) fn take_spare_frame(&self) -> Option<Frame> {
+        lock(&self.0).spare_frame.take()
+    }
+
     pub(super) fn take_feedback(&self) -> Vec<Feedback> {
         std::mem::take(&mut lock(&self.0).feedback)
     }
@@ -42,6 +49,10 @@ impl MainWorldEnd {
 impl RenderWorldEnd {
     pub(super) fn take_frame(&self) -> Option<Frame> {
         lock(&self.0).frame.take()
+    }
+
+    pub(super) fn return_frame(&self, frame: Frame) {
+        lock(&self.0).spare_frame = Some(frame);
     }
 
     /// Moves all of `feedback` into the mailbox.

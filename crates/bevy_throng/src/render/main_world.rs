@@ -1,5 +1,5 @@
-//! The main world's end of the mailbox. At the start of a frame it hands the render world's
-//! feedback to the folders that it concerns, and at the end it gathers their output and sends it.
+//! The main world's end of the mailbox. It hands the render world's feedback to the folders that it
+//! concerns, and at the end of a frame it gathers their output and sends it.
 
 use bevy::diagnostic::FrameCount;
 use bevy::ecs::system::SystemParam;
@@ -12,21 +12,23 @@ use super::mailbox::MainWorldEnd;
 use super::stock_skins::StockSkins;
 use crate::mesh::{SkinAllocator, VisibleMeshes};
 use crate::pose::{ArrivedBones, BoneSlots, GpuStatus, PoseOutput, ProbeResults};
-use crate::schedule::{AdvanceSystems, EvaluateSystems};
+use crate::schedule::{AdvanceSystems, EvaluateSystems, PrepareSystems};
 use crate::timing::{ProfileSettings, RenderReports};
 
-/// Frames that have been drawn, kept for their memory. With pipelined rendering there can be two.
-#[derive(Resource, Default)]
-struct SpareFrames(Vec<Frame>);
-
 pub(super) fn build(app: &mut App, mailbox: MainWorldEnd) {
-    app.insert_resource(mailbox)
-        .init_resource::<SpareFrames>()
-        .add_systems(
-            PreUpdate,
-            receive_feedback.in_set(AdvanceSystems::ReceiveFeedback),
-        )
-        .add_systems(PostUpdate, send_frame.in_set(EvaluateSystems::SendFrame));
+    app.insert_resource(mailbox);
+    app.add_systems(
+        PreUpdate,
+        receive_feedback.in_set(AdvanceSystems::ReceiveFeedback),
+    );
+    app.add_systems(
+        PostUpdate,
+        (
+            // With pipelined rendering, the last frame has usually been reported on by now.
+            receive_feedback.in_set(PrepareSystems::ReceiveFeedback),
+            send_frame.in_set(EvaluateSystems::SendFrame),
+        ),
+    );
 }
 
 fn receive_feedback(
@@ -36,7 +38,6 @@ fn receive_feedback(
     mut arrived_bones: ResMut<ArrivedBones>,
     mut probe_results: ResMut<ProbeResults>,
     mut reports: ResMut<RenderReports>,
-    mut spare_frames: ResMut<SpareFrames>,
 ) {
     for feedback in mailbox.take_feedback() {
         match feedback {
@@ -51,18 +52,12 @@ fn receive_feedback(
             Feedback::TrackedBones(bones) => arrived_bones.0 = Some(bones),
             Feedback::ProbeAnswered(result) => probe_results.0.push(result),
             Feedback::Measured(report) => reports.0.push(report),
-            Feedback::FrameDrawn(frame) => spare_frames.0.push(frame),
         }
     }
 }
 
-fn send_frame(
-    mailbox: Res<MainWorldEnd>,
-    mut sources: FrameSources,
-    mut spare_frames: ResMut<SpareFrames>,
-    mut gpu: ResMut<GpuStatus>,
-) {
-    let mut frame = spare_frames.0.pop().unwrap_or_default();
+fn send_frame(mailbox: Res<MainWorldEnd>, mut sources: FrameSources, mut gpu: ResMut<GpuStatus>) {
+    let mut frame = mailbox.take_spare_frame().unwrap_or_default();
     sources.fill(&mut frame);
     let never_drawn = mailbox.send_frame(frame);
     // Posing believes that the buffers hold that frame's palettes.

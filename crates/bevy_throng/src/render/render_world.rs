@@ -46,7 +46,7 @@ fn finish_frame(
     mut outbox: ResMut<Outbox>,
 ) {
     if let Some(frame) = current.0.take() {
-        outbox.push(Feedback::FrameDrawn(frame));
+        mailbox.return_frame(frame);
     }
     mailbox.send_feedback(&mut outbox.0);
 }

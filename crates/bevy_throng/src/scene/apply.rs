@@ -6,7 +6,7 @@ use bevy::ecs::entity_disabling::Disabled;
 use bevy::mesh::skinning::SkinnedMesh;
 use bevy::prelude::*;
 
-use super::plan::{Appearance, SceneEntity, TakeOverPlan};
+use super::plan::{RootComponents, SceneEntity, TakeOverPlan};
 use super::record::{
     ChildPosition, DisabledInScene, EntityRecord, KeptJoint, RemoveComponent, RemovedMesh,
     TakenOver,
@@ -33,7 +33,7 @@ pub(super) fn apply_plan(
     }
 
     let mut root = world.entity_mut(root);
-    let added_to_root = add_appearance(&mut root, plan.appearance);
+    let added_to_root = add_root_components(&mut root, plan.root_components);
     let taken_over = TakenOver {
         kept_joints: kept_joints(&plan.entities),
         event_targets: plan.event_targets,
@@ -102,14 +102,17 @@ fn take_mesh(entity: &mut EntityWorldMut) -> Option<Box<RemovedMesh>> {
     Some(Box::new(RemovedMesh { mesh, skin }))
 }
 
-/// Gives the root each component of `appearance` that it lacks, and returns how to remove those.
-fn add_appearance(root: &mut EntityWorldMut, appearance: Appearance) -> Vec<RemoveComponent> {
+/// Gives the root each of `root_components` that it lacks, and returns how to remove those.
+fn add_root_components(
+    root: &mut EntityWorldMut,
+    root_components: RootComponents,
+) -> Vec<RemoveComponent> {
     let mut added = Vec::new();
-    add_if_missing(root, appearance.hidden_parts, &mut added);
-    add_if_missing(root, appearance.materials, &mut added);
-    add_if_missing(root, appearance.render_layers, &mut added);
-    add_if_missing(root, appearance.not_shadow_caster, &mut added);
-    add_if_missing(root, appearance.not_shadow_receiver, &mut added);
+    add_if_missing(root, root_components.hidden_parts, &mut added);
+    add_if_missing(root, root_components.materials, &mut added);
+    add_if_missing(root, root_components.render_layers, &mut added);
+    add_if_missing(root, root_components.not_shadow_caster, &mut added);
+    add_if_missing(root, root_components.not_shadow_receiver, &mut added);
     added
 }
 

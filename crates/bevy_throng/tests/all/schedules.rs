@@ -9,6 +9,15 @@ use bevy::render::RenderApp;
 use crate::devices::plugins_without_gpu_preprocessing;
 use crate::harness::*;
 
+/// These systems of Bevy's take the whole world, so they are ambiguous with whatever is not ordered
+/// against them. They only choose pipelines, and use nothing that the plugin writes. Waiting for
+/// them would keep the upload from running beside Bevy's own work.
+const BEVYS_EXCLUSIVE_SYSTEMS: [&str; 3] = [
+    "::specialize_material_meshes",
+    "::specialize_prepass_material_meshes",
+    "::specialize_shadows",
+];
+
 #[test]
 fn our_systems_have_one_order() {
     let mut test = Test::new(MinimalPlugins.build().add(AssetPlugin::default()), |app| {
@@ -30,9 +39,9 @@ fn our_systems_have_one_order() {
 #[test]
 fn with_a_renderer_our_systems_have_one_order_among_themselves() {
     let test = Test::drawing();
-    let survey = Survey::of(test.world());
-    assert!(survey.schedules.contains(&"PostUpdate".to_string()));
-    assert_none(&survey.between_ours);
+    let ambiguities = Ambiguities::of(test.world());
+    assert!(ambiguities.schedules.contains(&"PostUpdate".to_string()));
+    assert_none(&ambiguities.between_ours);
 }
 
 #[test]
@@ -40,12 +49,17 @@ fn our_render_systems_have_one_order_among_themselves_and_with_bevys() {
     // The plugin has other render systems where Bevy's GPU mesh preprocessing is off.
     for plugins in [plugins(default()), plugins_without_gpu_preprocessing()] {
         let test = Test::drawing_with(plugins, |_| {});
-        let survey = Survey::of(test.sub_app(RenderApp).world());
+        let ambiguities = Ambiguities::of(test.sub_app(RenderApp).world());
         let expected = ["ExtractSchedule", "Render", "RenderGraph", "RenderStartup"];
-        assert_eq!(survey.schedules, expected);
-        assert_none(&survey.between_ours);
-        assert_none(&survey.with_bevys);
+        assert_eq!(ambiguities.schedules, expected);
+        assert_none(&ambiguities.between_ours);
+        assert_none(&ambiguities.with_bevys);
     }
+}
+
+fn is_known_exclusive(system_name: &str) -> bool {
+    let mut known = BEVYS_EXCLUSIVE_SYSTEMS.iter();
+    known.any(|suffix| system_name.ends_with(suffix))
 }
 
 #[track_caller]
@@ -55,21 +69,21 @@ fn assert_none(ambiguities: &[String]) {
 
 /// The ambiguities in a world's schedules that involve a system of the plugin.
 #[derive(Default)]
-struct Survey {
+struct Ambiguities {
     /// The names of the schedules that have any system of the plugin, sorted.
     schedules: Vec<String>,
     between_ours: Vec<String>,
     with_bevys: Vec<String>,
 }
 
-impl Survey {
+impl Ambiguities {
     fn of(world: &World) -> Self {
-        let mut survey = Self::default();
+        let mut ambiguities = Self::default();
         for (_, schedule) in world.resource::<Schedules>().iter() {
-            survey.add(schedule, world);
+            ambiguities.add(schedule, world);
         }
-        survey.schedules.sort();
-        survey
+        ambiguities.schedules.sort();
+        ambiguities
     }
 
     fn add(&mut self, schedule: &Schedule, world: &World) {
@@ -88,6 +102,9 @@ impl Survey {
 
         for (first, second, contested) in schedule.graph().conflicting_systems().iter() {
             let (first, second) = (&names[first], &names[second]);
+            if is_known_exclusive(first) || is_known_exclusive(second) {
+                continue;
+            }
             let contested: Vec<_> = contested
                 .iter()
                 .filter_map(|&id| world.components().get_name(id))

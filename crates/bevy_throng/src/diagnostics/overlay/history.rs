@@ -15,7 +15,7 @@ pub(super) const GRAPH_FRAMES: usize = 100;
 
 /// Timings arrive this many frames late. So for this long after a switch, they are still those of
 /// the other back end.
-const SETTLING_FRAMES: u32 = 3;
+const SETTLING_FRAMES: u32 = 4;
 
 /// How far a smoothed time moves towards each new measurement, in 0..=1.
 const SMOOTHING: f32 = 0.1;

@@ -29,7 +29,7 @@ type HasPlayer = Or<(
 /// A character that follows one or more players.
 #[derive(QueryData)]
 #[query_data(mutable)]
-pub(super) struct Follower {
+pub(super) struct PlayerDriven {
     entity: Entity,
     loaded: &'static LoadedModel,
     animator: &'static mut Animator,
@@ -38,7 +38,7 @@ pub(super) struct Follower {
 }
 
 pub(super) fn follow_players(
-    mut characters: Query<Follower, HasPlayer>,
+    mut characters: Query<PlayerDriven, HasPlayer>,
     players: Players,
     mut preparer: GraphPreparer,
     mut failures: FailureReporter,
@@ -91,7 +91,7 @@ impl From<PlayerError> for FollowError {
     }
 }
 
-impl FollowerItem<'_, '_> {
+impl PlayerDrivenItem<'_, '_> {
     /// Has the animator play what the character's players have active.
     #[inline]
     fn follow(
@@ -187,7 +187,7 @@ pub(super) struct FailureReporter<'w> {
 
 impl FailureReporter<'_> {
     /// Tells whoever gave the character its [`DrivenByPlayers`], or else warns the user.
-    fn report(&mut self, character: &FollowerItem, file_name: &str, error: PlayerError) {
+    fn report(&mut self, character: &PlayerDrivenItem, file_name: &str, error: PlayerError) {
         if character.driven_by.is_some() {
             self.messages.write(PlayersFailed {
                 character: character.entity,

@@ -78,7 +78,7 @@ impl GraphTree {
             masks: HashMap::new(),
             tree: Self::default(),
         };
-        let above_root = Ancestry {
+        let above_root = NodesAbove {
             parent: ROOT,
             depth: 0,
             masked_groups: 0,
@@ -189,7 +189,7 @@ impl GraphTree {
 
 /// What a node inherits from the nodes above it.
 #[derive(Clone, Copy)]
-struct Ancestry {
+struct NodesAbove {
     /// Its parent's position.
     parent: usize,
     /// How many nodes are above it.
@@ -213,17 +213,17 @@ impl TreeBuilder<'_> {
     fn add_subtree(
         &mut self,
         index_in_graph: AnimationNodeIndex,
-        ancestry: Ancestry,
+        above: NodesAbove,
     ) -> Result<(), PlayerError> {
         let Some(graph_node) = self.graph.get(index_in_graph) else {
             return Ok(());
         };
         let position = self.tree.nodes.len();
-        if ancestry.depth > MAX_GRAPH_DEPTH || position > MAX_POSITION {
+        if above.depth > MAX_GRAPH_DEPTH || position > MAX_POSITION {
             return Err(PlayerError::CyclicOrTooDeep);
         }
 
-        let masked_groups = ancestry.masked_groups | graph_node.mask;
+        let masked_groups = above.masked_groups | graph_node.mask;
         let mut clip = None;
         let mut children = Vec::new();
         match &graph_node.node_type {
@@ -234,16 +234,16 @@ impl TreeBuilder<'_> {
         }
         self.tree.push(TreeNode {
             index_in_graph,
-            parent: ancestry.parent,
+            parent: above.parent,
             subtree_end: position + 1,
             clip,
         });
 
         // Bevy blends children in the order of their indices.
         children.sort_unstable();
-        let above_children = Ancestry {
+        let above_children = NodesAbove {
             parent: position,
-            depth: ancestry.depth + 1,
+            depth: above.depth + 1,
             masked_groups,
         };
         for child in children {

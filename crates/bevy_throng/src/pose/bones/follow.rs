@@ -68,19 +68,31 @@ pub(super) fn follow_bones(
         let mut transforms = bones_or_transforms.p1();
         for placement in placements.iter_mut().flat_map(|list| list.drain(..)) {
             unplaced_count -= 1;
-            match placement.transform {
-                Ok(new_transform) if new_transform.is_finite() => {
-                    if let Ok(mut transform) = transforms.get_mut(placement.follower) {
-                        transform.set_if_neq(new_transform);
-                    }
+            placement.apply(&mut transforms, &mut reported, &mut events);
+        }
+    }
+}
+
+impl Placement {
+    /// Moves the follower, or reports a wrong bone name unless the follower is in `reported`.
+    fn apply(
+        self,
+        transforms: &mut Query<&mut Transform>,
+        reported: &mut EntityHashSet,
+        events: &mut CharacterEvents,
+    ) {
+        match self.transform {
+            Ok(new_transform) if new_transform.is_finite() => {
+                if let Ok(mut transform) = transforms.get_mut(self.follower) {
+                    transform.set_if_neq(new_transform);
                 }
-                Err(BoneError::Unknown(error)) if !reported.contains(&placement.follower) => {
-                    reported.insert(placement.follower);
-                    events.refuse(placement.character, error);
-                }
-                // It stays where it is, for instance while its character is loading.
-                _ => {}
             }
+            Err(BoneError::Unknown(error)) if !reported.contains(&self.follower) => {
+                reported.insert(self.follower);
+                events.refuse(self.character, error);
+            }
+            // It stays where it is, for instance while its character is loading.
+            _ => {}
         }
     }
 }

@@ -13,10 +13,13 @@ use bevy::render::renderer::RenderQueue;
 use throng_gpu::Stage;
 
 use crate::mesh::VisibleMesh;
-use crate::pose::Destination;
+use crate::pose::{Destination, MatrixCopy};
 use crate::render::frame::{CurrentFrame, Frame};
 use crate::render::pose_pass::MATRIX_BYTES;
 use crate::timing::Timeline;
+
+/// After a crowd has gone, memory for more than this many times the slots in use is given back.
+const MAX_OVERSIZE: usize = 4;
 
 /// Stands in for the palette buffers.
 #[derive(Resource, Default)]
@@ -31,6 +34,7 @@ impl CpuPalettes {
     fn update(&mut self, frame: &Frame) {
         let slot_count = frame.palette_slot_end as usize;
         self.matrices.resize(slot_count, Mat4::ZERO);
+        self.matrices.shrink_to(MAX_OVERSIZE * slot_count);
         self.is_new.clear();
         self.is_new.resize(slot_count, false);
 
@@ -38,15 +42,19 @@ impl CpuPalettes {
             let mut remaining = output.matrices.as_slice();
             for copy in &output.matrix_copies {
                 let (matrices, after) = remaining.split_at(copy.slots.len());
+                self.write(copy, matrices);
                 remaining = after;
-                let slots = copy.slots.start as usize..copy.slots.end as usize;
-                // A character may have been despawned between being posed and the frame being sent.
-                if slots.end <= slot_count {
-                    self.matrices[slots.clone()].copy_from_slice(matrices);
-                    self.is_new[slots].fill(copy.destination == Destination::CurrentAndPrevious);
-                }
             }
         }
+    }
+
+    /// The run may reach past the last slot, if a character was despawned after it had been posed.
+    fn write(&mut self, copy: &MatrixCopy, matrices: &[Mat4]) {
+        let end = self.matrices.len().min(copy.slots.end as usize);
+        let start = end.min(copy.slots.start as usize);
+        self.matrices[start..end].copy_from_slice(&matrices[..end - start]);
+        let is_new = copy.destination == Destination::CurrentAndPrevious;
+        self.is_new[start..end].fill(is_new);
     }
 }
 

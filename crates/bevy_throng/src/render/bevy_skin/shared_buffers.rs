@@ -55,13 +55,7 @@ pub(super) fn prepare_shared_buffers(
     let slot_capacity = capacity.saturating_sub(stock);
     outbox.push(Feedback::PaletteCapacity(slot_capacity));
 
-    // Our buffers have COPY_SRC and Bevy's do not, so a missing flag means that Bevy has replaced
-    // them. It does that only when its skins outgrow the largest buffer that we can make.
-    let bevy_has_our_buffers = skins
-        .current_buffer
-        .usage()
-        .contains(BufferUsages::COPY_SRC);
-    if palettes.pair.is_some() && !bevy_has_our_buffers {
+    if palettes.pair.is_some() && !has_our_buffers(&skins) {
         palettes.pair = None;
         outbox.push(Feedback::PalettesLost);
     }
@@ -80,6 +74,15 @@ pub(super) fn prepare_shared_buffers(
         replace_buffers(layout, &mut palettes, &mut skins, &device, &queue);
     }
     swap_buffers(&mut palettes, &mut skins);
+}
+
+/// Our buffers have COPY_SRC and Bevy's do not, so a missing flag means that Bevy has replaced them.
+/// It does that only when its skins outgrow the largest buffer that we can make.
+fn has_our_buffers(skins: &SkinUniforms) -> bool {
+    skins
+        .current_buffer
+        .usage()
+        .contains(BufferUsages::COPY_SRC)
 }
 
 /// Shortens Bevy's list of matrices to what the `remaining` skins use.

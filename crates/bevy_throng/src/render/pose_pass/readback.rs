@@ -47,8 +47,9 @@ pub(super) fn read_back(
             palettes: &buffers.palettes,
         };
         timer.copies(encoder, Stage::Readback, |encoder| {
-            pass.bytes_read_back += sources.request_bones(&mut pass.bone_readbacks, encoder);
-            pass.bytes_read_back += sources.request_probe(&mut pass.probe_readbacks, encoder);
+            let bone_bytes = sources.request_bones(&mut pass.bone_readbacks, encoder);
+            let probe_bytes = sources.request_probe(&mut pass.probe_readbacks, encoder);
+            pass.bytes_read_back = bone_bytes + probe_bytes;
         });
     }
     timer.end_frame(encoder, frame.number.into());

@@ -60,19 +60,23 @@ pub(super) fn upload(
         label: Some("throng/frame"),
     });
 
-    pass.bytes_uploaded = timer.copies(&mut encoder, Stage::Upload, |encoder| {
-        let mut bytes = 0;
+    let mut work_result = Ok(0);
+    let mut cpu_pose_bytes = 0;
+    timer.copies(&mut encoder, Stage::Upload, |encoder| {
         if let Some(kernel) = &mut pass.kernel {
-            match upload_gpu_work(frame, kernel, &buffers, encoder) {
-                Ok(work_bytes) => bytes += work_bytes,
-                Err(error) => {
-                    outbox.push(Feedback::KernelFailed(error));
-                    outbox.push(Feedback::PalettesLost);
-                }
-            }
+            work_result = upload_gpu_work(frame, kernel, &buffers, encoder);
         }
-        bytes + upload_cpu_poses(frame, &mut pass.uploader, &buffers, &device, encoder)
+        cpu_pose_bytes = upload_cpu_poses(frame, &mut pass.uploader, &buffers, &device, encoder);
     });
+
+    pass.bytes_uploaded = cpu_pose_bytes;
+    match work_result {
+        Ok(work_bytes) => pass.bytes_uploaded += work_bytes,
+        Err(error) => {
+            outbox.push(Feedback::KernelFailed(error));
+            outbox.push(Feedback::PalettesLost);
+        }
+    }
 
     // The timer waits for its timestamps, so they are submitted even with nothing between them.
     if pass.bytes_uploaded > 0 || timer.is_timing() {

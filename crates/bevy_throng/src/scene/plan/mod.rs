@@ -3,17 +3,17 @@
 //! The game may have changed the scene since Bevy spawned it, so the plan comes from the entities
 //! as they are and not from the file. Nothing here changes the world.
 
-mod appearance;
 mod entities;
 mod players;
+mod root_components;
 
 use std::collections::BTreeSet;
 
 use bevy::animation::AnimationTargetId;
 use bevy::prelude::*;
 
-pub(super) use appearance::Appearance;
 pub(super) use entities::SceneEntity;
+pub(super) use root_components::RootComponents;
 
 use super::error::SceneError;
 use super::event_targets::event_targets_of_graphs;
@@ -27,7 +27,7 @@ pub(super) struct TakeOverPlan {
     pub(super) players: DrivenByPlayers,
     /// What the events of those players' clips are aimed at.
     pub(super) event_targets: BTreeSet<AnimationTargetId>,
-    pub(super) appearance: Appearance,
+    pub(super) root_components: RootComponents,
 }
 
 impl TakeOverPlan {
@@ -49,12 +49,12 @@ impl TakeOverPlan {
         let event_targets = event_targets_of_graphs(graph_handles, graphs, clips);
         entities::mark_kept(world, root, &event_targets, &mut entities)?;
 
-        let appearance = Appearance::read(world, root, &entities, data)?;
+        let root_components = RootComponents::read(world, root, &entities, data)?;
         Ok(Self {
             entities,
             players,
             event_targets,
-            appearance,
+            root_components,
         })
     }
 }

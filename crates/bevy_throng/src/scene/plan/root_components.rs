@@ -17,7 +17,7 @@ use crate::mesh::{CharacterMaterial, HiddenParts};
 use crate::scene::error::SceneError;
 
 /// The components that make a character look as the scene does. `None` for each that is not needed.
-pub(in crate::scene) struct Appearance {
+pub(in crate::scene) struct RootComponents {
     pub(in crate::scene) hidden_parts: Option<HiddenParts>,
     pub(in crate::scene) materials: Option<CharacterMaterial>,
     pub(in crate::scene) render_layers: Option<RenderLayers>,
@@ -25,7 +25,7 @@ pub(in crate::scene) struct Appearance {
     pub(in crate::scene) not_shadow_receiver: Option<NotShadowReceiver>,
 }
 
-impl Appearance {
+impl RootComponents {
     pub(super) fn read(
         world: &World,
         root: Entity,
@@ -38,7 +38,7 @@ impl Appearance {
             .collect();
 
         // A character has one of each of these for all of its parts.
-        let mut appearance = Self {
+        let mut root_components = Self {
             render_layers: common_component(world, &primitives, "RenderLayers", PartialEq::eq)?,
             not_shadow_caster: common_marker(world, &primitives, "NotShadowCaster")?,
             not_shadow_receiver: common_marker(world, &primitives, "NotShadowReceiver")?,
@@ -55,19 +55,19 @@ impl Appearance {
             despawned_nodes.remove(node.name);
             node.check_not_moved()?;
             if node.is_part() && node.is_hidden() {
-                appearance.hide_part(node.name);
+                root_components.hide_part(node.name);
             }
             if uses_scene_materials && let Some(material) = node.changed_material()? {
-                appearance.set_material(node.name, material);
+                root_components.set_material(node.name, material);
             }
         }
 
         for part_name in data.lod_meshes.part_names() {
             if despawned_nodes.contains(part_name.as_str()) {
-                appearance.hide_part(part_name);
+                root_components.hide_part(part_name);
             }
         }
-        Ok(appearance)
+        Ok(root_components)
     }
 
     fn hide_part(&mut self, name: &str) {
