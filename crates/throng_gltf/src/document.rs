@@ -195,6 +195,8 @@ fn decode_data_uri(uri: &str, index: usize) -> Result<Vec<u8>, Cause> {
 fn is_material_extension(name: &str) -> bool {
     match name {
         "KHR_texture_transform" => true,
+        // Bevy's loader does not read this one. It replaces the standard material instead of adding
+        // to it, so a file that requires it would be drawn without its colours and textures.
         "KHR_materials_pbrSpecularGlossiness" => false,
         _ => name.starts_with("KHR_materials_"),
     }

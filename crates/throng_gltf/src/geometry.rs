@@ -41,7 +41,7 @@ pub struct Geometry {
     /// The weight of each of those joints. A vertex's weights sum to 1.
     pub weights: Vec<[f32; 4]>,
     /// For each morph target and vertex, the change of position, normal and tangent.
-    pub morphs: Vec<Vec<[[f32; 3]; 3]>>,
+    pub morphs: Vec<Vec<MorphDelta>>,
 }
 
 /// What a morph target at weight 1 adds to a vertex's position, normal and tangent, in that order.

@@ -137,7 +137,7 @@ impl<'a> NodeTree<'a> {
     ) -> Result<Vec<bool>, Cause> {
         let mut is_joint = vec![false; self.nodes.len()];
 
-        // Select the scene's nodes, bar those that only hold a skinned mesh.
+        // Select the scene's nodes, except those that only hold a skinned mesh.
         let mesh_is_only_skinned: Vec<bool> = meshes.iter().map(Mesh::is_only_skinned).collect();
         let mut used_skins = Vec::new();
         for &index in scene_nodes {
@@ -145,7 +145,8 @@ impl<'a> NodeTree<'a> {
             let has_only_skinned_mesh = node
                 .mesh
                 .is_some_and(|mesh| mesh_is_only_skinned.get(mesh.value()) == Some(&true));
-            is_joint[index] = node.skin.is_none() || !has_only_skinned_mesh;
+            let only_holds_skinned_mesh = node.skin.is_some() && has_only_skinned_mesh;
+            is_joint[index] = !only_holds_skinned_mesh;
             if let Some(skin) = node.skin {
                 used_skins.push(skin.value());
             }

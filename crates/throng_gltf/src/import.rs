@@ -2,6 +2,9 @@
 //!
 //! The steps are: find the data in the buffers, make joints of the scene's nodes, make parts of its
 //! meshes, build the rig from both, then read each animation and bake it for that rig.
+//!
+//! The *rig* is the skeleton, with the inverse bind matrices of its skins. To *bake* an animation
+//! is to pack its keys into a [`Clip`], the compact form that playback reads.
 
 use std::collections::HashSet;
 use std::path::Path;
@@ -27,7 +30,7 @@ use crate::warning::{Warning, Warnings};
 /// What a clip is charged to the import's budget for each joint of the rig, animated or not.
 const CLIP_BYTES_PER_JOINT: u64 = 32;
 
-/// All that a character needs from a file, bar its materials.
+/// All that a character needs from a file, except its materials.
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct Imported {

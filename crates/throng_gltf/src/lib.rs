@@ -1,5 +1,9 @@
 //! Reads glTF files into the rigs, clips and geometry of `bevy_throng`.
 //!
+//! A *rig* is a skeleton: its joints, their rest pose, and the inverse bind matrices of its skins.
+//! A *clip* is one animation, *baked* for a rig: its keys are packed into the compact form that
+//! playback reads, within an error bound.
+//!
 //! ```no_run
 //! let knight = throng_gltf::load("Knight.glb", &Default::default())?;
 //! println!("{} clips", knight.model.clips().len());

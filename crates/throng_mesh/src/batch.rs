@@ -14,7 +14,7 @@ use throng_gltf::{Geometry, Topology};
 use crate::levels::{LodMeshes, LodPiece, covering_range};
 
 /// How many entries of the palette a vertex's 16-bit joint indices can reach.
-const MAX_ADDRESSABLE_JOINTS: usize = 1 << u16::BITS;
+const MAX_ADDRESSABLE_ENTRIES: usize = 1 << u16::BITS;
 
 /// Pieces that are drawn as one mesh.
 #[derive(Clone, Debug)]
@@ -94,15 +94,15 @@ impl LodMeshes {
     /// Groups the pieces of the parts for which `group_of` gives the same value, and leaves out
     /// those for which it gives none. It is called with indices into [`Self::part_names`].
     ///
-    /// Merged pieces have the same material and attributes, and span at most `max_joints` of the
-    /// palette; a single piece that spans more still gets a batch. A piece with morph targets stays
-    /// alone, since each target covers a whole mesh.
+    /// Merged pieces have the same material and attributes, and span at most `max_entries` entries
+    /// of the palette; a single piece that spans more still gets a batch. A piece with morph
+    /// targets stays alone, since each target covers a whole mesh.
     pub fn batches<G: Eq + Hash>(
         &self,
         group_of: impl Fn(usize) -> Option<G>,
-        max_joints: usize,
+        max_entries: usize,
     ) -> Vec<Batch> {
-        let max_joints = max_joints.min(MAX_ADDRESSABLE_JOINTS);
+        let max_entries = max_entries.min(MAX_ADDRESSABLE_ENTRIES);
         let mut batches: Vec<Batch> = Vec::new();
         // Only the latest batch of each key takes more pieces.
         let mut latest_batch: HashMap<BatchKey<G>, usize> = HashMap::new();
@@ -120,7 +120,7 @@ impl LodMeshes {
                 morphed_piece: has_morphs.then_some(piece_index),
             };
             if let Some(&batch) = latest_batch.get(&key)
-                && batches[batch].palette_with(piece).len() <= max_joints
+                && batches[batch].palette_with(piece).len() <= max_entries
             {
                 batches[batch].add(piece_index, piece);
             } else {

@@ -12,9 +12,9 @@ use throng_core::Rig;
 use throng_gltf::{Geometry, Part, Piece};
 
 use crate::simplify::simplify;
-use crate::supplied::{SortedParts, SuppliedLevel, base_name, part_at_level};
+use crate::supplied::{PartsWithLevels, SuppliedLevel, base_name, part_at_level};
 
-/// The error of each level below the full mesh, as a fraction of the model's size.
+/// The error of each level after level 0, as a fraction of the model's size.
 pub const DEFAULT_DETAIL_ERRORS: [f32; 5] = [0.002, 0.0045, 0.009, 0.016, 0.028];
 
 /// A generated level is kept only if it has at most this fraction of the triangles of the level
@@ -110,13 +110,13 @@ impl LodMeshes {
             errors: level_errors,
         };
 
-        let sorted = SortedParts::new(parts);
-        for part in &sorted.full_parts {
-            meshes.add_part(part, sorted.levels_of(part));
+        let with_levels = PartsWithLevels::new(parts);
+        for part in &with_levels.full_parts {
+            meshes.add_part(part, with_levels.levels_of(part));
         }
 
         // Dropping a level renumbers the rest, which would no longer match the names in the file.
-        let file_supplies_levels = sorted.full_parts.len() < parts.len();
+        let file_supplies_levels = with_levels.full_parts.len() < parts.len();
         if !file_supplies_levels {
             meshes.drop_unhelpful_levels();
         }

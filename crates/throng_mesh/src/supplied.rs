@@ -8,8 +8,8 @@ use std::collections::HashMap;
 
 use throng_gltf::Part;
 
-/// A file's parts, sorted into those that are drawn and those that are their coarser levels.
-pub(crate) struct SortedParts<'a> {
+/// The parts of a file that are drawn, each with the coarser levels that the file supplies for it.
+pub(crate) struct PartsWithLevels<'a> {
     /// The parts that are drawn at full detail, in the file's order.
     pub(crate) full_parts: Vec<&'a Part>,
     /// The supplied levels of each part, by its [`base_name`]. Most parts have an empty list.
@@ -23,7 +23,7 @@ pub(crate) struct SuppliedLevel<'a> {
     part: &'a Part,
 }
 
-impl<'a> SortedParts<'a> {
+impl<'a> PartsWithLevels<'a> {
     pub(crate) fn new(parts: &'a [Part]) -> Self {
         // Every name goes in first, since a level may come before its part in the file.
         let mut levels_by_name = HashMap::new();

@@ -12,7 +12,7 @@ use throng_mesh::{DEFAULT_DETAIL_ERRORS, LodMeshes};
 use throng_testing::{Limb, asset, corpus};
 
 /// A limit on the joints of a batch that no test character reaches.
-const AMPLE_JOINTS: usize = 256;
+const AMPLE_ENTRIES: usize = 256;
 
 const SQUIRE_SKIN_JOINTS: usize = 55;
 
@@ -112,7 +112,7 @@ fn characters_come_down_to_a_few_hundred_triangles_with_their_weights() {
             "{name}: {counts:?}"
         );
 
-        for batch in meshes.batches(|_| Some(()), AMPLE_JOINTS) {
+        for batch in meshes.batches(|_| Some(()), AMPLE_ENTRIES) {
             let full = meshes.mesh(&batch, 0).unwrap();
             if let Some(coarse) = meshes.mesh(&batch, last_level) {
                 assert_vertices_come_from(&coarse, &full, &name);
@@ -124,7 +124,7 @@ fn characters_come_down_to_a_few_hundred_triangles_with_their_weights() {
 #[test]
 fn a_coarse_level_keeps_the_volume_of_the_full_mesh_and_stays_near_it() {
     let meshes = build_levels(squire());
-    let batches = meshes.batches(|part| (part == BODY).then_some(()), AMPLE_JOINTS);
+    let batches = meshes.batches(|part| (part == BODY).then_some(()), AMPLE_ENTRIES);
     let last_level = meshes.errors().len() - 1;
     let full = meshes.mesh(&batches[0], 0).unwrap();
     let coarse = meshes.mesh(&batches[0], last_level).unwrap();
@@ -143,20 +143,20 @@ fn a_coarse_level_keeps_the_volume_of_the_full_mesh_and_stays_near_it() {
 fn parts_merge_unless_they_are_hidden_or_set_apart() {
     let meshes = build_levels(squire());
     assert_eq!(meshes.part_names(), ["Sword", "Body", "Helmet"]);
-    let parts_of_batches = |group_of_part: [Option<u8>; 3], max_joints| -> Vec<Vec<usize>> {
-        let batches = meshes.batches(|part| group_of_part[part], max_joints);
+    let parts_of_batches = |group_of_part: [Option<u8>; 3], max_entries| -> Vec<Vec<usize>> {
+        let batches = meshes.batches(|part| group_of_part[part], max_entries);
         batches.into_iter().map(|batch| batch.parts).collect()
     };
 
     let one_group = [Some(0); 3];
     assert_eq!(
-        parts_of_batches(one_group, AMPLE_JOINTS),
+        parts_of_batches(one_group, AMPLE_ENTRIES),
         [vec![SWORD, BODY, HELMET]]
     );
 
     let body_hidden_and_others_apart = [Some(0), None, Some(1)];
     assert_eq!(
-        parts_of_batches(body_hidden_and_others_apart, AMPLE_JOINTS),
+        parts_of_batches(body_hidden_and_others_apart, AMPLE_ENTRIES),
         [vec![SWORD], vec![HELMET]]
     );
 

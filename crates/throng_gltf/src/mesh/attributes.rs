@@ -38,8 +38,9 @@ impl AttributeReader<'_> {
     /// Reads RGB or RGBA colours as RGBA.
     pub(super) fn colors(&self, name: &str) -> Result<Vec<[f32; 4]>, Cause> {
         self.read(name, |accessor| {
-            let has_alpha = self.accessors.components_per_element(accessor)? != 3;
-            if has_alpha {
+            let is_rgb = self.accessors.components_per_element(accessor)? == 3;
+            if !is_rgb {
+                // This reads RGBA, and refuses an accessor with any other number of components.
                 return self.accessors.normalised_floats(accessor);
             }
             let colors = self.accessors.normalised_floats(accessor)?;

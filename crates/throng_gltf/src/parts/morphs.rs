@@ -34,7 +34,8 @@ impl MorphList {
         mesh: &Mesh,
     ) -> Result<usize, Cause> {
         let start = self.morphs.len();
-        // The hierarchy makes a joint of every node that has morph targets.
+        // A node without a joint has no morph targets, since the hierarchy keeps every node that
+        // has some.
         let Some(joint) = source.hierarchy.joint_of_node[node] else {
             return Ok(start);
         };

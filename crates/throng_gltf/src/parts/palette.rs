@@ -87,7 +87,9 @@ impl<'a> PaletteBuilder<'a> {
 
     fn add_bind(&mut self, node: usize, joint_from_bind: Affine3A) {
         // The node always has a joint: the hierarchy keeps every node of a skin that is in use, and
-        // every node with a rigid primitive.
+        // every node with a rigid primitive. This does not `expect` it, because the importer
+        // promises never to panic. If an entry were missing, `grow_bounds` would refuse any vertex
+        // that points past the shortened range.
         if let Some(joint) = self.source.hierarchy.joint_of_node[node] {
             self.binds.push(Bind::new(joint, joint_from_bind));
         }
