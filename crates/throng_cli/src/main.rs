@@ -1,24 +1,26 @@
 //! The `throng` command, which reads glTF characters as `bevy_throng` does, but without Bevy.
 //!
 //! Each subcommand is a module with its `Arguments` and a `run` function. They share `source`,
-//! which loads the file, and `posing`, which evaluates poses. This file parses the command line
-//! and turns errors into exit statuses.
+//! which loads the file, `posing`, which evaluates poses, and `output`, which they print to. This
+//! file parses the command line and turns errors into exit statuses.
 
 mod error;
 mod inspect;
+mod output;
 mod pose;
 mod posing;
 mod source;
 mod verify;
 
-use std::io::{self, BufWriter, ErrorKind, Write};
+use std::io::{self, BufWriter, Write};
 use std::process::ExitCode;
 
 use clap::Parser;
 
-use crate::error::{Error, Outcome};
+use crate::error::Outcome;
+use crate::output::IgnoreBrokenPipe;
 
-/// The exit status for an [`Error`]. clap uses the same one for a bad argument.
+/// The exit status for an [`error::Error`]. clap uses the same one for a bad argument.
 const ERROR_STATUS: u8 = 2;
 
 /// Poses, checks and describes glTF characters, as bevy_throng reads them.
@@ -39,8 +41,6 @@ enum Command {
 fn main() -> ExitCode {
     match run(Command::parse()) {
         Ok(status) => status,
-        // A reader such as `head` closes the pipe once it has enough, which is no fault.
-        Err(Error::Output(error)) if error.kind() == ErrorKind::BrokenPipe => ExitCode::SUCCESS,
         Err(error) => {
             eprintln!("error: {error}");
             ExitCode::from(ERROR_STATUS)
@@ -49,7 +49,7 @@ fn main() -> ExitCode {
 }
 
 fn run(command: Command) -> Outcome {
-    let mut out = BufWriter::new(io::stdout().lock());
+    let mut out = BufWriter::new(IgnoreBrokenPipe(io::stdout().lock()));
     let outcome = match command {
         Command::Pose(arguments) => pose::run(&arguments, &mut out),
         Command::Inspect(arguments) => inspect::run(&arguments, &mut out),

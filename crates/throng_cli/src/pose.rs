@@ -35,7 +35,7 @@ pub(crate) struct Arguments {
     /// With --clips: keeps the character's own bone lengths
     #[arg(long, requires = "clips")]
     keep_bone_lengths: bool,
-    /// Seconds from 0, without looping
+    /// Times in the clip, in seconds. A time outside it holds the first or last pose.
     #[arg(
         long,
         value_name = "T[,T...]",

@@ -135,6 +135,26 @@ fn verify_passes_a_good_file_and_fails_one_past_the_tolerance() {
 }
 
 #[test]
+fn a_closed_pipe_does_not_change_the_status_of_verify() {
+    let status_with_closed_pipe = |arguments: &[&str]| {
+        let (reader, writer) = std::io::pipe().unwrap();
+        drop(reader);
+        let status = Command::new(env!("CARGO_BIN_EXE_throng"))
+            .arg("verify")
+            .arg(asset("squire.glb"))
+            .args(arguments)
+            .stdout(writer)
+            .status()
+            .unwrap();
+        status.code().unwrap()
+    };
+
+    assert_eq!(status_with_closed_pipe(&[]), SUCCESS);
+    let coarse_bake = ["--error-bound", "0.1"];
+    assert_eq!(status_with_closed_pipe(&coarse_bake), PAST_TOLERANCE);
+}
+
+#[test]
 fn inspect_describes_a_file_as_json() {
     let run = throng("inspect", &asset("squire.glb"), &["--json"]);
     let report: Value = serde_json::from_str(&run.stdout).unwrap();

@@ -11,7 +11,7 @@ pub(super) struct Report<'a> {
     pub(super) file: &'a str,
     /// The diagonal of the box around the rest pose, in the file's units.
     pub(super) size: f32,
-    /// A parent comes before its children.
+    /// The rig's joints. A parent comes before its children.
     pub(super) bones: Vec<Bone<'a>>,
     pub(super) clips: Vec<Clip<'a>>,
     pub(super) parts: Vec<Part<'a>>,
@@ -70,6 +70,7 @@ impl<'a> Report<'a> {
     }
 }
 
+/// A bone for each joint of the rig. "Bone" is the word that users see for a joint.
 fn bones(imported: &Imported) -> Vec<Bone<'_>> {
     let joints = imported.model.rig().joints();
     let mut bones = Vec::new();

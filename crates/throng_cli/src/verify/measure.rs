@@ -14,8 +14,8 @@ use throng_gpu::Headless;
 use crate::error::Error;
 use crate::posing::{joint_matrices, programs_at_times};
 
-/// The poses of one dispatch have about this many joints in all, so that they fit any device.
-const JOINTS_PER_BATCH: usize = 1 << 16;
+/// The poses of one dispatch put about this many matrices in a buffer, so that they fit any device.
+const MATRICES_PER_BATCH: usize = 1 << 16;
 
 /// Where to sample between each key and the next, as fractions of the gap.
 const FRACTIONS_BETWEEN_KEYS: [f32; 2] = [0.25, 0.6];
@@ -68,11 +68,14 @@ pub(super) fn measure_clip(
     })
 }
 
-/// At least 1. A pose fills one buffer with its joints and another with its palette, which has a
-/// matrix for each bind, and the larger of the two sets the limit.
+/// How many poses to evaluate in one dispatch, which is at least 1.
+///
+/// A pose has a matrix for each joint in one buffer, and its palette in another. The palette has a
+/// matrix for each *bind*, which is a joint with the inverse bind matrix that one skin gives it.
+/// The larger of the two buffers sets the limit.
 fn poses_per_batch(rig: &Rig) -> usize {
     let matrices_per_pose = rig.joints().len().max(rig.binds().len());
-    JOINTS_PER_BATCH.div_ceil(matrices_per_pose)
+    MATRICES_PER_BATCH.div_ceil(matrices_per_pose)
 }
 
 /// Time 0 and the time of every key, followed by some times between each key and the next.
