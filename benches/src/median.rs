@@ -1,4 +1,4 @@
-//! Sums many times up as one. It is their median, which the odd slow frame does not move.
+//! Medians of timings, which a rare slow frame does not move.
 
 use std::time::Duration;
 

@@ -37,7 +37,8 @@ pub struct Workload {
     /// Gives everyone a look-at on the head and IK on both legs
     #[arg(long)]
     pub ik: bool,
-    /// Tracks everyone's right hand
+    /// Finds where everyone's right hand is on every frame, as a game would to attach a weapon. On
+    /// the GPU back end, this adds a readback
     #[arg(long)]
     pub track: bool,
     /// Prints JSON in place of text
@@ -77,15 +78,15 @@ impl Workload {
             None => model.clip_id(0)?,
         };
         let hand = if self.track {
-            Some(require_bone(model, RIGHT_HAND)?)
+            Some(require_bone(model, RIGHT_HAND, "--track")?)
         } else {
             find_bone(model, RIGHT_HAND)
         };
         let steered = if self.ik {
             Some(SteeredBones {
-                head: require_bone(model, HEAD)?,
-                left_foot: require_bone(model, LEFT_FOOT)?,
-                right_foot: require_bone(model, RIGHT_FOOT)?,
+                head: require_bone(model, HEAD, "--ik")?,
+                left_foot: require_bone(model, LEFT_FOOT, "--ik")?,
+                right_foot: require_bone(model, RIGHT_FOOT, "--ik")?,
             })
         } else {
             None
@@ -112,9 +113,15 @@ fn find_bone(model: &Model, endings: &[&str]) -> Option<BoneId> {
     model.bone_id(index).ok()
 }
 
-fn require_bone(model: &Model, endings: &[&str]) -> Result<BoneId, String> {
-    find_bone(model, endings)
-        .ok_or_else(|| format!("{} has no bone named like {endings:?}", model.name()))
+/// Finds a bone that the command-line `flag` cannot do without.
+fn require_bone(model: &Model, endings: &[&str], flag: &str) -> Result<BoneId, String> {
+    find_bone(model, endings).ok_or_else(|| {
+        format!(
+            "{flag} needs a bone whose name ends in one of {endings:?}, ignoring case and \
+             punctuation, and {} has none. Leave {flag} out, or choose another --model.",
+            model.name()
+        )
+    })
 }
 
 impl ResolvedWorkload {
@@ -125,9 +132,10 @@ impl ResolvedWorkload {
         (character as f64 * INVERSE_GOLDEN_RATIO).fract() as f32
     }
 
-    /// The index of the clip that is `steps` after the main one, going round after the last.
-    pub fn clip_after(&self, steps: usize) -> usize {
-        (self.clip + steps) % self.clip_count
+    /// The index of the clip that comes `offset` places after [`Self::clip`] in the model's list,
+    /// wrapping at its end. Upper layers and fades choose their clips in this way.
+    pub fn clip_after(&self, offset: usize) -> usize {
+        (self.clip + offset) % self.clip_count
     }
 
     /// Starts a clip on each layer of the character with this index.

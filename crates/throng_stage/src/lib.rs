@@ -4,23 +4,23 @@
 //!   such an app one frame at a time.
 //! - [`Scenery`] gives an example a ground, a light, a camera and a caption.
 //! - [`Grid`] lays a crowd out.
-//! - [`StockPlayers`] animates glTF scenes with Bevy's own `AnimationPlayer`, to compare with.
+//! - [`BevyPlayersPlugin`] animates glTF scenes with Bevy's own `AnimationPlayer`, to compare with.
 //!
 //! Nothing here uses `bevy_throng`, so an app can be built with or without it.
 
 mod assets;
+mod bevy_players;
 mod grid;
 mod offscreen;
 mod orbit;
 mod reflection;
 mod scenery;
 mod stepping;
-mod stock;
 
 pub use assets::{SQUIRE, assets_beside};
+pub use bevy_players::{BevyPlayersPlugin, PendingBevyClip};
 pub use grid::Grid;
 pub use offscreen::Offscreen;
 pub use orbit::Orbit;
 pub use scenery::{Caption, Scenery, spawn_ground, sun};
 pub use stepping::{finish_gpu, run_until, start};
-pub use stock::{StockClip, StockPlayers};

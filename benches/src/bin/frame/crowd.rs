@@ -2,6 +2,9 @@
 //!
 //! The same systems run in every way, so that they cost each way the same. Those for an `Animator`
 //! or an `AnimationPlayer` find nothing to do in a way that has none.
+//!
+//! Clips are chosen by *offset*, which counts along the model's list from the clip that everyone
+//! starts with: offset 0 is that clip, and offset 1 is the next in the file.
 
 use std::time::Duration;
 
@@ -43,11 +46,11 @@ pub(crate) fn plugin(app: &mut App) {
     );
 }
 
-/// The node, in the graph of Bevy's players, of the clip that is `steps` after the main one.
+/// The node that plays the clip at `offset`, in the `AnimationGraph` that Bevy's players share.
 ///
-/// `AnimationGraph::from_clips` numbers the clips in order, after the root.
-pub(crate) fn clip_node(steps: usize) -> AnimationNodeIndex {
-    AnimationNodeIndex::new(steps + 1)
+/// The graph's root is node 0, and its clips follow in the order of their offsets.
+pub(crate) fn clip_node(offset: usize) -> AnimationNodeIndex {
+    AnimationNodeIndex::new(offset + 1)
 }
 
 /// Changes every transform on every frame, as in a game whose crowd is walking.
@@ -63,8 +66,9 @@ impl Crowd {
         self.fade_percent > 0.0
     }
 
-    /// Whether the member at this position in a query starts a fade on this frame, and if so, how
-    /// many steps after the main clip its new clip is. Each member goes between 0 and 1.
+    /// The offset of the clip that the member at this position in a query starts to fade to, or
+    /// `None` if it starts no fade on this frame. A member's fades alternate between two clips,
+    /// those at offsets 0 and 1.
     fn fade_target(&self, position: usize, frame: &FrameCount) -> Option<usize> {
         let frames_between_fades = ((100.0 / self.fade_percent) as usize).max(1);
         // Adding the position spreads the members' fades evenly over the frames.
@@ -74,8 +78,10 @@ impl Crowd {
     }
 }
 
-/// A `ThrongScene` has an `Animator` too, but follows its player, so it is left to
-/// [`fade_players`].
+/// Starts the fades of the members that are driven through their `Animator`.
+///
+/// A `ThrongScene` is a glTF scene that the plugin poses from the scene's own `AnimationPlayer`. It
+/// has an `Animator` too, but the player decides what it plays, so it is left to [`fade_players`].
 fn fade_animators(
     mut animators: Query<&mut Animator, Without<ThrongScene>>,
     crowd: Res<Crowd>,
@@ -85,8 +91,8 @@ fn fade_animators(
         return;
     }
     for (position, mut animator) in animators.iter_mut().enumerate() {
-        if let Some(steps) = crowd.fade_target(position, &frame) {
-            let clip = crowd.workload.clip_after(steps);
+        if let Some(offset) = crowd.fade_target(position, &frame) {
+            let clip = crowd.workload.clip_after(offset);
             animator.restart(clip).fade_in(FADE_SECONDS);
         }
     }
@@ -101,10 +107,10 @@ fn fade_players(
         return;
     }
     for (position, (mut player, mut transitions)) in players.iter_mut().enumerate() {
-        if let Some(steps) = crowd.fade_target(position, &frame) {
+        if let Some(offset) = crowd.fade_target(position, &frame) {
             let fade = Duration::from_secs_f32(FADE_SECONDS);
             transitions
-                .play(&mut player, clip_node(steps), fade)
+                .play(&mut player, clip_node(offset), fade)
                 .repeat();
         }
     }

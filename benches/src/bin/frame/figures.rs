@@ -34,60 +34,62 @@ pub(crate) struct Figures {
 /// One of the numbers in [`Figures`], which is a column of the table.
 struct Column {
     name: &'static str,
-    field: fn(&mut Figures) -> &mut Option<f64>,
+    value: Option<f64>,
 }
 
-impl Column {
-    const fn new(name: &'static str, field: fn(&mut Figures) -> &mut Option<f64>) -> Self {
-        Self { name, field }
-    }
-
-    fn of<'a>(&self, figures: &'a mut Figures) -> &'a mut Option<f64> {
-        (self.field)(figures)
+impl Figures {
+    /// The table's columns, from left to right.
+    fn columns(&self) -> [Column; 8] {
+        let column = |name, value| Column { name, value };
+        [
+            column("cpu_ms", self.cpu_ms),
+            column("kernel_ms", self.kernel_ms),
+            column("frame_ms", self.frame_ms),
+            column("peak_mb", self.peak_mb),
+            column("gpu_mb", self.gpu_mb),
+            column("stages_ms", self.stages_ms),
+            column("load_ms", self.load_ms),
+            column("spawn_ms", self.spawn_ms),
+        ]
     }
 }
-
-const COLUMNS: [Column; 8] = [
-    Column::new("cpu_ms", |figures| &mut figures.cpu_ms),
-    Column::new("kernel_ms", |figures| &mut figures.kernel_ms),
-    Column::new("frame_ms", |figures| &mut figures.frame_ms),
-    Column::new("peak_mb", |figures| &mut figures.peak_mb),
-    Column::new("gpu_mb", |figures| &mut figures.gpu_mb),
-    Column::new("stages_ms", |figures| &mut figures.stages_ms),
-    Column::new("load_ms", |figures| &mut figures.load_ms),
-    Column::new("spawn_ms", |figures| &mut figures.spawn_ms),
-];
 
 const WAY_WIDTH: usize = 13;
 const COLUMN_WIDTH: usize = 11;
 
-/// The first round's figures, with each column replaced by its median over all rounds.
-pub(crate) fn median_of_rounds(mut rounds: Vec<Figures>) -> Figures {
-    let mut medians = rounds[0].clone();
-    for column in &COLUMNS {
-        let values = rounds.iter_mut().filter_map(|round| *column.of(round));
-        *column.of(&mut medians) = median(values);
+/// The median of each column over all rounds, with the first round's device and stages.
+pub(crate) fn median_of_rounds(rounds: &[Figures]) -> Figures {
+    Figures {
+        cpu_ms: median(rounds.iter().filter_map(|round| round.cpu_ms)),
+        kernel_ms: median(rounds.iter().filter_map(|round| round.kernel_ms)),
+        frame_ms: median(rounds.iter().filter_map(|round| round.frame_ms)),
+        peak_mb: median(rounds.iter().filter_map(|round| round.peak_mb)),
+        gpu_mb: median(rounds.iter().filter_map(|round| round.gpu_mb)),
+        stages_ms: median(rounds.iter().filter_map(|round| round.stages_ms)),
+        load_ms: median(rounds.iter().filter_map(|round| round.load_ms)),
+        spawn_ms: median(rounds.iter().filter_map(|round| round.spawn_ms)),
+        device: rounds[0].device.clone(),
+        stages: rounds[0].stages.clone(),
     }
-    medians
 }
 
 /// Prints a title, and then a row for each way.
-pub(crate) fn print_table(results: BTreeMap<Way, Figures>, workload: &Workload) {
+pub(crate) fn print_table(results: &BTreeMap<Way, Figures>, workload: &Workload) {
     let file_name = workload.model.file_name().unwrap_or_default();
     let any_figures = results.values().next();
     let device = any_figures.map_or("", |figures| &figures.device);
     println!("{} of {} on {device}", workload.count, file_name.display());
 
     print!("{:WAY_WIDTH$}", "");
-    for column in &COLUMNS {
+    for column in Figures::default().columns() {
         print!("{:>COLUMN_WIDTH$}", column.name);
     }
     println!();
 
-    for (way, mut figures) in results {
+    for (way, figures) in results {
         print!("{:<WAY_WIDTH$}", way.name());
-        for column in &COLUMNS {
-            match column.of(&mut figures) {
+        for column in figures.columns() {
+            match column.value {
                 Some(value) => print!("{value:>COLUMN_WIDTH$.3}"),
                 None => print!("{:>COLUMN_WIDTH$}", "-"),
             }

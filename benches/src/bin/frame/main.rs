@@ -49,12 +49,12 @@ fn compare_ways(arguments: &Arguments) -> Outcome {
 
     let results: BTreeMap<Way, Figures> = rounds_by_way
         .into_iter()
-        .map(|(way, rounds)| (way, median_of_rounds(rounds)))
+        .map(|(way, rounds)| (way, median_of_rounds(&rounds)))
         .collect();
     if arguments.workload.json {
         println!("{}", serde_json::to_string(&results)?);
     } else {
-        print_table(results, &arguments.workload);
+        print_table(&results, &arguments.workload);
     }
     Ok(())
 }

@@ -12,7 +12,7 @@ use bevy_throng::prelude::*;
 use bevy_throng::{ProfileSettings, Stage, ThrongScene, ThrongStats};
 use throng_benches::{Outcome, ResolvedWorkload, median_ms, milliseconds};
 use throng_core::Bounds;
-use throng_stage::{Grid, Offscreen, StockClip, StockPlayers, finish_gpu, run_until};
+use throng_stage::{BevyPlayersPlugin, Grid, Offscreen, PendingBevyClip, finish_gpu, run_until};
 
 use crate::arguments::{Arguments, Way};
 use crate::crowd::{self, Crowd};
@@ -84,7 +84,7 @@ fn start_app(way: Way, asset_plugin: AssetPlugin, crowd: Crowd) -> App {
     };
     let mut app = App::new();
     app.add_plugins(Offscreen::plugins(default()).set(asset_plugin).set(quiet));
-    app.add_plugins((StockPlayers, crowd::plugin));
+    app.add_plugins((BevyPlayersPlugin, crowd::plugin));
     app.insert_resource(crowd);
 
     if way != Way::Bevy {
@@ -116,7 +116,7 @@ fn count_matching<F: QueryFilter>(world: &mut World) -> usize {
 /// There is no camera yet, so this is the main world's work alone.
 fn time_spawn(app: &mut App, template: &Template, way: Way) -> Duration {
     /// A scene whose player has not started.
-    type NotPlaying = With<StockClip>;
+    type NotPlaying = With<PendingBevyClip>;
     /// A scene that the plugin is to animate, and does not yet.
     type NotTakenOver = (With<ThrongScene>, Without<Character>);
 
@@ -192,23 +192,26 @@ fn run_frame(app: &mut App) -> Frame {
 
 /// The figures that come from the frames: the medians of their times, and the last one's memory.
 fn summarise(frames: &[Frame]) -> Figures {
-    let median_of =
-        |time: &dyn Fn(&Frame) -> Option<Duration>| median_ms(frames.iter().filter_map(time));
     let mut stages = BTreeMap::new();
     for &stage in Stage::ALL.iter() {
-        if let Some(median) = median_of(&|frame| frame.stats.cpu_time(stage)) {
+        if let Some(median) = median_time(frames, |frame| frame.stats.cpu_time(stage)) {
             stages.insert(stage.name().into(), median);
         }
     }
     Figures {
-        cpu_ms: median_of(&|frame| Some(frame.cpu_time)),
-        frame_ms: median_of(&|frame| Some(frame.total_time)),
-        kernel_ms: median_of(&|frame| frame.stats.gpu_time(Stage::Evaluate)),
-        stages_ms: median_of(&|frame| cpu_time_of_all_stages(&frame.stats)),
+        cpu_ms: median_time(frames, |frame| Some(frame.cpu_time)),
+        frame_ms: median_time(frames, |frame| Some(frame.total_time)),
+        kernel_ms: median_time(frames, |frame| frame.stats.gpu_time(Stage::Evaluate)),
+        stages_ms: median_time(frames, |frame| cpu_time_of_all_stages(&frame.stats)),
         stages,
         gpu_mb: frames.last().and_then(|frame| gpu_memory_mb(&frame.stats)),
         ..default()
     }
+}
+
+/// The median of one of the frames' times, in milliseconds. `None` if no frame has that time.
+fn median_time(frames: &[Frame], time_of: impl Fn(&Frame) -> Option<Duration>) -> Option<f64> {
+    median_ms(frames.iter().filter_map(time_of))
 }
 
 /// `None` if no stage was timed.

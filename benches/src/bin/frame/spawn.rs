@@ -5,7 +5,7 @@ use bevy::gltf::Gltf;
 use bevy::prelude::*;
 use bevy_throng::ThrongScene;
 use bevy_throng::prelude::*;
-use throng_stage::{StockClip, run_until};
+use throng_stage::{PendingBevyClip, run_until};
 
 use crate::arguments::Way;
 use crate::crowd::{Crowd, Member, clip_node};
@@ -150,12 +150,12 @@ fn spawn_scenes(world: &mut World, crowd: &Crowd, gltf: &Handle<Gltf>) -> Vec<En
 
     // The graph has a clip for each layer, and at least two, for fades to go between.
     let clips =
-        (0..crowd.layers.max(2)).map(|steps| gltf.animations[workload.clip_after(steps)].clone());
+        (0..crowd.layers.max(2)).map(|offset| gltf.animations[workload.clip_after(offset)].clone());
     let (graph, nodes) = AnimationGraph::from_clips(clips);
     let graph = world.add_asset(graph);
 
     let bundles = (0..crowd.count).map(|index| {
-        let clip = StockClip {
+        let clip = PendingBevyClip {
             graph: graph.clone(),
             node: nodes[0],
             time: workload.phase(index) * duration,

@@ -3,6 +3,7 @@
 //! Each thread poses its own chunk of the crowd. Advancing the clips is not timed.
 
 use std::hint::black_box;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Barrier;
 use std::time::{Duration, Instant};
 
@@ -15,6 +16,9 @@ use crate::figures::Figures;
 
 /// How many times the whole crowd is queried, to take the median of.
 const QUERY_ROUNDS: usize = 50;
+
+/// The exit status that Rust gives a program whose main thread panics.
+const PANIC_STATUS: i32 = 101;
 
 /// When one thread started and finished posing its chunk, in one frame.
 struct Span {
@@ -53,13 +57,23 @@ fn run_threads(chunks: Vec<&mut [Member]>, frames: u32) -> Vec<Vec<Span>> {
     std::thread::scope(|scope| {
         let mut threads = Vec::new();
         for chunk in chunks {
-            threads.push(scope.spawn(move || run_frames(chunk, frames, barrier)));
+            threads.push(scope.spawn(move || run_frames_or_exit(chunk, frames, barrier)));
         }
         threads
             .into_iter()
-            .filter_map(|thread| thread.join().ok())
+            .map(|thread| thread.join().expect("a panic ends the process"))
             .collect()
     })
+}
+
+/// Ends the process if [`run_frames`] panics. The other threads would otherwise wait for this one
+/// at the barrier for ever.
+fn run_frames_or_exit(chunk: &mut [Member], frames: u32, barrier: &Barrier) -> Vec<Span> {
+    match catch_unwind(AssertUnwindSafe(|| run_frames(chunk, frames, barrier))) {
+        Ok(spans) => spans,
+        // The panic's message has been printed already.
+        Err(_) => std::process::exit(PANIC_STATUS),
+    }
 }
 
 /// The work of one thread. The barrier makes all threads start each frame's posing together.

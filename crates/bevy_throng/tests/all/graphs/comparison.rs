@@ -7,7 +7,7 @@ use bevy::animation::AnimationTargetId;
 use bevy::prelude::*;
 use bevy_throng::Model;
 use bevy_throng::prelude::*;
-use throng_stage::StockPlayers;
+use throng_stage::BevyPlayersPlugin;
 use throng_testing::mismatch;
 
 use crate::harness::*;
@@ -45,7 +45,7 @@ pub struct Comparison {
 impl Comparison {
     pub fn new(file: &Path) -> Self {
         // There is a renderer for the GPU back end, but nothing is drawn.
-        let mut test = Test::new((plugins(default()), StockPlayers), |_| {});
+        let mut test = Test::new((plugins(default()), BevyPlayersPlugin), |_| {});
         let handle = test.load(file);
         let gltf = test.load::<Gltf>(file);
         let model = test.model(&handle);

@@ -12,7 +12,7 @@ use bevy::prelude::*;
 use bevy::render::settings::WgpuSettings;
 use bevy_throng::ThrongStats;
 use bevy_throng::prelude::*;
-use throng_stage::{Offscreen, StockPlayers};
+use throng_stage::{BevyPlayersPlugin, Offscreen};
 
 pub const BACKENDS: [AnimationBackend; 2] = [AnimationBackend::Gpu, AnimationBackend::Cpu];
 
@@ -54,7 +54,7 @@ impl Test {
             backends: None,
             ..default()
         };
-        Self::new((plugins(no_adapter), StockPlayers), |_| {})
+        Self::new((plugins(no_adapter), BevyPlayersPlugin), |_| {})
     }
 
     /// A renderer, a camera that looks at the origin, a ground, and a sun with shadows.
@@ -67,7 +67,7 @@ impl Test {
 
     /// [`Self::drawing`] with other plugins. `prepare` is as in [`Self::new`].
     pub fn drawing_with(plugins: PluginGroupBuilder, prepare: impl FnOnce(&mut App)) -> Self {
-        let mut test = Self::new((plugins, StockPlayers), prepare);
+        let mut test = Self::new((plugins, BevyPlayersPlugin), prepare);
         let world = test.world_mut();
         world.insert_resource(DetailSettings::OFF);
         world.insert_resource(DirectionalLightShadowMap {

@@ -6,7 +6,7 @@ use std::path::Path;
 use bevy::gltf::GltfMesh;
 use bevy::prelude::*;
 use bevy_throng::prelude::*;
-use throng_stage::StockClip;
+use throng_stage::PendingBevyClip;
 
 use super::app::{BACKENDS, Test};
 use super::entities::frozen_at;
@@ -37,7 +37,7 @@ impl Test {
             None => Handle::default(),
         };
         let (graph, node) = AnimationGraph::from_clip(clip);
-        let frozen_clip = StockClip {
+        let frozen_clip = PendingBevyClip {
             graph: self.world_mut().add_asset(graph),
             node,
             time,
@@ -52,7 +52,9 @@ impl Test {
             KeepLoaded { _gltf: gltf },
         ));
         // The component is removed when the scene has spawned and its player has started.
-        self.run_until("a scene", |world| world.get::<StockClip>(root).is_none());
+        self.run_until("a scene", |world| {
+            world.get::<PendingBevyClip>(root).is_none()
+        });
         self.frames(2);
         root
     }

@@ -1,4 +1,4 @@
-//! Plays clips on glTF scenes with Bevy's own ("stock") `AnimationPlayer`, as any Bevy game would.
+//! Plays clips on glTF scenes with Bevy's own `AnimationPlayer`, as any Bevy game would.
 //!
 //! The tests compare their pictures with these scenes, and the benchmarks their times.
 
@@ -13,7 +13,7 @@ use crate::reflection::register_types;
 ///
 /// It is removed once the scene has spawned and its players have started.
 #[derive(Component, Clone)]
-pub struct StockClip {
+pub struct PendingBevyClip {
     /// The graph that the players are given.
     pub graph: Handle<AnimationGraph>,
     /// The clip's node in the graph.
@@ -24,10 +24,10 @@ pub struct StockClip {
     pub speed: f32,
 }
 
-/// Starts each [`StockClip`] when its scene has spawned.
-pub struct StockPlayers;
+/// Starts each [`PendingBevyClip`] when its scene has spawned.
+pub struct BevyPlayersPlugin;
 
-impl Plugin for StockPlayers {
+impl Plugin for BevyPlayersPlugin {
     fn build(&self, app: &mut App) {
         register_types(app);
         app.add_observer(start_players);
@@ -36,7 +36,7 @@ impl Plugin for StockPlayers {
 
 fn start_players(
     ready: On<WorldInstanceReady>,
-    clips: Query<&StockClip>,
+    clips: Query<&PendingBevyClip>,
     children: Query<&Children>,
     mut players: Query<&mut AnimationPlayer>,
     mut commands: Commands,
@@ -57,5 +57,5 @@ fn start_players(
         let graph = AnimationGraphHandle(clip.graph.clone());
         commands.entity(entity).insert((graph, transitions));
     }
-    commands.entity(ready.entity).remove::<StockClip>();
+    commands.entity(ready.entity).remove::<PendingBevyClip>();
 }
