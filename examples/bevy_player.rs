@@ -1,8 +1,8 @@
 //! Shows how a game that already uses Bevy's `AnimationPlayer` can move to the plugin.
 //!
 //! `spawn` and `start_player` are ordinary Bevy code. Adding `ThrongScene` to a scene's root hands
-//! its animation to the plugin, and removing it hands it back. Space goes round Bevy's player, the
-//! CPU back end and the GPU back end.
+//! its animation to the plugin, and removing it hands it back. Space cycles through Bevy's player,
+//! the CPU back end and the GPU back end.
 
 use bevy::prelude::*;
 use bevy::world_serialization::WorldInstanceReady;
@@ -113,8 +113,8 @@ fn show_frame_time(
 ) {
     let name = match *mode {
         Mode::Bevy => "Bevy's player",
-        Mode::Cpu => "our CPU",
-        Mode::Gpu => "our GPU",
+        Mode::Cpu => "the CPU back end",
+        Mode::Gpu => "the GPU back end",
     };
     let milliseconds = time.delta_secs() * 1000.0;
     caption.0 = format!("Space: switch. On {name}, a frame takes {milliseconds:.1} ms.");

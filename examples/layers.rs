@@ -1,7 +1,7 @@
 //! Shows layers, which play more clips on top of the first.
 //!
 //! All three squires walk on layer 0. The second also waves, on a layer that is masked to one arm.
-//! The third attacks on an additive layer, which adds its motion to the walk in place of replacing
+//! The third attacks on an additive layer, which adds its motion to the walk instead of replacing
 //! it.
 
 use bevy::prelude::*;

@@ -9,7 +9,7 @@ fn main() {
         .add_plugins((DefaultPlugins, ThrongPlugin::default()))
         // The examples' ground, light, camera and caption. A game does not need this.
         .add_plugins(Scenery {
-            caption: "The clip squashes each slime. Its peak is set by hand.",
+            caption: "The clip squashes each slime. The game sets the morph target \"Peak\".",
             distance: 6.0,
         })
         .add_systems(Startup, spawn)

@@ -24,7 +24,7 @@ pub struct Arguments {
     /// Draws off screen, as happens anyway with no display
     #[arg(long)]
     pub headless: bool,
-    /// Quits after this many frames of the crowd [default: 5 when headless]
+    /// Quits after this many frames of the crowd [default: 5 when headless or with --screenshot]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     pub frames: Option<u32>,
     /// Saves the last frame [default: crowd.png when headless]

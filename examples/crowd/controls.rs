@@ -1,4 +1,4 @@
-//! The keys, and the caption that lists them. The plugin itself reads T and C.
+//! The keys, and the caption that lists them. T and C are read by `ThrongPlugin`, not here.
 
 use bevy::prelude::*;
 use bevy_throng::ProfileSettings;

@@ -144,13 +144,10 @@ fn quit_when_done(
     if !is_over || progress.pending_files > 0 {
         return;
     }
-    if let Some(verify) = verify
-        && let Some(worst) = verify.worst()
-    {
-        let checked = verify.checked();
-        let failed = verify.failed();
-        println!("Checked {checked} poses, of which {failed} failed. The worst: {worst}.");
-        if failed > 0 {
+    if let Some(verify) = verify {
+        report_verification(&verify);
+        let has_passed = verify.checked() > 0 && verify.failed() == 0;
+        if !has_passed {
             progress.has_failed = true;
         }
     }
@@ -159,4 +156,17 @@ fn quit_when_done(
     } else {
         exit.write(AppExit::Success);
     }
+}
+
+fn report_verification(verify: &Verify) {
+    let Some(worst) = verify.worst() else {
+        error!(
+            "--verify checked no pose. It needs characters on the GPU back end, and enough \
+             --frames for their poses to be read back."
+        );
+        return;
+    };
+    let checked = verify.checked();
+    let failed = verify.failed();
+    println!("Checked {checked} poses, of which {failed} failed. The worst: {worst}.");
 }
