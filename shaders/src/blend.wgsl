@@ -4,7 +4,7 @@
 // Each op then pushes a pose, its operand, or combines that operand with the top of the stack.
 
 // A reference scale nearer to zero than this has no ratio, so its difference is a scale of one.
-const MIN_REFERENCE_SCALE: f32 = 1e-6;
+const MIN_SCALE: f32 = 1e-6;
 
 // Applies ACTION_BLEND, ACTION_ADD or ACTION_SUBTRACT.
 fn combine(action: u32, top: Trs, operand: Trs, weight: f32) -> Trs {
@@ -12,7 +12,7 @@ fn combine(action: u32, top: Trs, operand: Trs, weight: f32) -> Trs {
         return Trs(
             top.translation - operand.translation,
             quat_mul(conjugate(operand.rotation), top.rotation),
-            select(top.scale / operand.scale, vec3(1.0), abs(operand.scale) < vec3(MIN_REFERENCE_SCALE)),
+            select(top.scale / operand.scale, vec3(1.0), abs(operand.scale) < vec3(MIN_SCALE)),
         );
     }
     if weight == 0.0 {
@@ -108,18 +108,18 @@ fn mix_or_sum(op: Op, top: StackEntry, operand: StackEntry) -> StackEntry {
 
 // The joint's local transform after the last op.
 //
-// When fused, this samples each operand as it needs it, and ignores `sample_slot`. When staged, it
-// ignores `rest`: the operands are in scratch memory, and `sample_slot` is this joint's slot in the
+// When fused, this samples each operand as it needs it, and ignores `sample_cell`. When staged, it
+// ignores `rest`: the operands are in scratch memory, and `sample_cell` is this joint's cell in the
 // first of them.
-fn blend(group: Group, instance: u32, joint: u32, rest: Trs, sample_slot: u32) -> Trs {
+fn blend(group: Group, instance: u32, joint: u32, rest: Trs, sample_cell: u32) -> Trs {
     // The stack is four variables, which stay in registers. An array would be in slow memory.
     var top: StackEntry;
     var second: StackEntry;
     var third: StackEntry;
     var fourth: StackEntry;
-    let op_count = load_state(instance).op_count;
+    let op_count = load_instance_header(instance).op_count;
     if STAGED {
-        top.local = load_trs(sample_slot);
+        top.local = load_trs(sample_cell);
     } else {
         top.local = sample(group, load_first_sample(instance), joint, rest);
     }
@@ -141,7 +141,7 @@ fn blend(group: Group, instance: u32, joint: u32, rest: Trs, sample_slot: u32) -
             third = fourth;
         } else {
             if STAGED {
-                operand.local = load_trs(sample_slot + number * group.joint_count);
+                operand.local = load_trs(sample_cell + number * group.joint_count);
             } else if op.mask != 0.0 {
                 operand.local = sample_operand(group, op, joint, rest);
             }

@@ -9,7 +9,7 @@ fn carry(@builtin(workgroup_id) workgroup_id: vec3<u32>, @builtin(local_invocati
     for (var index = thread; index < group.character_count * group.column_count; index += WORKGROUP_SIZE) {
         let character = index / group.column_count;
         let instance = group.first_instance + character;
-        let column = first_column_of(load_state(instance).palette) + index - character * group.column_count;
+        let column = first_column_of(load_instance_header(instance).palette) + index - character * group.column_count;
         let previous = previous_palettes[column];
         palettes[column] = vec4(transform(instances[instance].world_from_model, previous), previous.w);
     }

@@ -31,9 +31,9 @@ fn evaluate(@builtin(workgroup_id) workgroup_id: vec3<u32>, @builtin(local_invoc
         // Sample and blend.
         var local: Trs;
         if has_joint {
-            local = blend(group, first_instance + character, joint, rig_joint.rest, /* sample_slot */ 0u);
+            local = blend(group, first_instance + character, joint, rig_joint.rest, /* sample_cell */ 0u);
         }
-        // Wait until the palette stage of the turn before has finished reading the slots.
+        // Wait until the palette stage of the turn before has finished reading the cells.
         workgroupBarrier();
 
         // Steer, with one thread for each character.
@@ -65,6 +65,6 @@ fn prefetch_instances(group: Group, thread: u32) {
         let instance = group.first_instance + thread;
         let start = instances[instance].world_from_model.x.x;
         let middle = instances[instance].world_from_model.z.x;
-        rows_x[thread] = vec4(start, middle, f32(instances[instance].state.x), 0.0);
+        rows_x[thread] = vec4(start, middle, f32(instances[instance].header.x), 0.0);
     }
 }

@@ -14,7 +14,7 @@ fn to_centred_space(instance: u32, model_from_joint: Affine) -> Affine {
 }
 
 // One round of `hierarchy`. The thread publishes its matrix if a descendant may read it, and then
-// multiplies by that of the ancestor which is `ancestor_step` slots back, unless that is zero.
+// multiplies by that of the ancestor which is `ancestor_step` cells back, unless that is zero.
 fn hierarchy_round(matrix: Affine, thread: u32, ancestor_step: u32, is_read: bool) -> Affine {
     if is_read {
         store_affine(thread, matrix);
@@ -27,11 +27,11 @@ fn hierarchy_round(matrix: Affine, thread: u32, ancestor_step: u32, is_read: boo
 }
 
 // A prefix product down every chain at once, after Sklansky. In round n, a joint whose depth has
-// bit n set multiplies by the ancestor that ends the block of 2^n levels before its own. `steps`
+// bit n set multiplies by the ancestor that ends the group of 2^n levels before its own. `steps`
 // says how many joints back that ancestor is in each round, and is all zeros for a root.
 //
 // Every thread of the workgroup must call this, even one with no joint, because it has barriers.
-// It leaves each joint's matrix in its thread's slot.
+// It leaves each joint's matrix in its thread's cell.
 fn hierarchy(group: Group, instance: u32, has_joint: bool, steps: vec2<u32>, thread: u32, local: Trs) {
     var matrix = to_affine(local);
     if has_joint && all(steps == vec2(0u)) {
@@ -65,7 +65,7 @@ fn hierarchy(group: Group, instance: u32, has_joint: bool, steps: vec2<u32>, thr
 }
 
 // Takes a matrix from the space of a joint's parent to model space, by following parents up to the
-// root. `locals` is the slot that holds the local transform of the character's first joint.
+// root. `locals` is the cell that holds the local transform of the character's first joint.
 fn apply_ancestors(group: Group, locals: u32, joint: u32, in_parent_space: Affine) -> Affine {
     var matrix = in_parent_space;
     for (var ancestor = load_parent(group, joint); ancestor != NONE; ancestor = load_parent(group, ancestor)) {

@@ -20,7 +20,7 @@ pub const SOURCE: &str = concat!(
     include_str!("layout/work.wgsl"),
     include_str!("layout/program.wgsl"),
     include_str!("variants.wgsl"),
-    include_str!("slots.wgsl"),
+    include_str!("cells.wgsl"),
     include_str!("sample.wgsl"),
     include_str!("blend.wgsl"),
     include_str!("steer.wgsl"),

@@ -10,31 +10,31 @@ struct Cursor {
     fraction: f32,
 }
 
-// Searches the `key_count` times that start at the word `times`. Before the first key and after the
-// last, the cursor stays on that key.
-fn find_cursor(times: u32, key_count: u32, time: f32) -> Cursor {
+// Searches the `key_count` times that start at the word `first_time`. Before the first key and
+// after the last, the cursor stays on that key.
+fn find_cursor(first_time: u32, key_count: u32, time: f32) -> Cursor {
     var key = 0u;
     var later_key = key_count;
     while later_key - key > 1u {
         let middle = (key + later_key) >> 1u;
-        if table_f32(times + middle) <= time {
+        if table_f32(first_time + middle) <= time {
             key = middle;
         } else {
             later_key = middle;
         }
     }
-    let key_time = table_f32(times + key);
+    let key_time = table_f32(first_time + key);
     if later_key == key_count || time <= key_time {
         return Cursor(key, 0.0);
     }
-    let fraction = (time - key_time) / (table_f32(times + later_key) - key_time);
+    let fraction = (time - key_time) / (table_f32(first_time + later_key) - key_time);
     return Cursor(key, min(fraction, 1.0));
 }
 
 // A cubic rotation whose squared length is below this has no direction to normalise.
 const MIN_ROTATION_LENGTH_SQUARED: f32 = 1e-20;
 
-// One channel's value: a quaternion, or a vector in `xyz`.
+// One channel's value: a quaternion, or a vector in `xyz`. `track` is the track's header.
 fn sample_track(clip: ClipHeader, track: u32, clip_time: Sample, rest: vec4<f32>, is_rotation: bool) -> vec4<f32> {
     let kind = track & TRACK_KIND_MASK;
     if kind < KIND_CONSTANT {
@@ -45,14 +45,14 @@ fn sample_track(clip: ClipHeader, track: u32, clip_time: Sample, rest: vec4<f32>
     let is_packed = (track & TRACK_PACKED) != 0u;
     var offset = track >> TRACK_OFFSET_SHIFT;
     var stride = select(clip.row_stride, 0u, kind == KIND_CONSTANT);
-    var cursor = Cursor(clip_time.key, clip_time.fraction);
+    var cursor = Cursor(clip_time.row, clip_time.fraction);
     if (track & TRACK_OWN_TIMES) != 0u {
-        let record = clip.table + offset;
-        offset = tables[record + OWN_TIMES_FIRST_TEXEL];
-        let value_texels = select(FULL_VALUE_TEXELS, PACKED_VALUE_TEXELS, is_packed);
-        stride = select(value_texels, CUBIC_KEY_TEXELS, kind == KIND_CUBIC);
-        let times = clip.table + tables[record + OWN_TIMES_TIMES];
-        cursor = find_cursor(times, tables[record + OWN_TIMES_KEY_COUNT], clip_time.time);
+        let record = clip.track_table + offset;
+        offset = tables[record + TRACK_RECORD_FIRST_TEXEL];
+        let value_texels = select(TEXELS_PER_FULL_VALUE, TEXELS_PER_PACKED_VALUE, is_packed);
+        stride = select(value_texels, TEXELS_PER_CUBIC_KEY, kind == KIND_CUBIC);
+        let first_time = clip.track_table + tables[record + TRACK_RECORD_FIRST_TIME];
+        cursor = find_cursor(first_time, tables[record + TRACK_RECORD_KEY_COUNT], clip_time.time);
     }
     let fraction = select(0.0, cursor.fraction, kind >= KIND_LINEAR);
     let this_key = clip.first_texel + offset + cursor.key * stride;

@@ -1,6 +1,6 @@
 // The five stages as separate dispatches, for rigs too large for a workgroup and for timing each.
 //
-// Poses pass from one dispatch to the next in `scratch`, where a pose is a slot for each joint.
+// Poses pass from one dispatch to the next in `scratch`, where a pose is a cell for each joint.
 // Each character has its local transforms there, its matrices, and a pose for each operand.
 
 // A workgroup's characters. Its items are all of their joints, one character after another.
@@ -24,7 +24,7 @@ fn load_work(workgroup_id: vec3<u32>) -> Work {
 struct Item {
     instance: u32,
     joint: u32,
-    // The slots at which the character's poses start.
+    // The cells at which the character's poses start.
     locals: u32,
     matrices: u32,
     samples: u32,
@@ -32,13 +32,13 @@ struct Item {
 
 fn find_item(group: Group, index: u32) -> Item {
     let character = index / group.joint_count;
-    let first_slot = group.scratch + character * group.scratch_poses * group.joint_count;
+    let first_cell = group.scratch + character * group.scratch_poses * group.joint_count;
     return Item(
         group.first_instance + character,
         index - character * group.joint_count,
-        first_slot + SCRATCH_LOCALS * group.joint_count,
-        first_slot + SCRATCH_MATRICES * group.joint_count,
-        first_slot + SCRATCH_SAMPLES * group.joint_count,
+        first_cell + SCRATCH_LOCALS * group.joint_count,
+        first_cell + SCRATCH_MATRICES * group.joint_count,
+        first_cell + SCRATCH_SAMPLES * group.joint_count,
     );
 }
 
@@ -50,7 +50,7 @@ fn sample_stage(@builtin(workgroup_id) workgroup_id: vec3<u32>, @builtin(local_i
         let rest = load_joint(work.group, item.joint).rest;
         let first_sample = sample(work.group, load_first_sample(item.instance), item.joint, rest);
         store_trs(item.samples + item.joint, first_sample);
-        for (var number = 1u; number <= load_state(item.instance).op_count; number++) {
+        for (var number = 1u; number <= load_instance_header(item.instance).op_count; number++) {
             let op = load_op(work.group, item.instance, number, item.joint);
             let operand = sample_operand(work.group, op, item.joint, rest);
             store_trs(item.samples + number * work.group.joint_count + item.joint, operand);

@@ -1,19 +1,21 @@
 // The third stage: changes local transforms after blending, by overrides, offsets, look-at and
 // two-bone IK. Each change can depend on those before it, so one thread does a whole character.
 //
-// Throughout, `locals` is the slot that holds the local transform of the character's first joint.
+// Throughout, `locals` is the cell that holds the local transform of the character's first joint.
 
 // A vector shorter than this has no direction.
 const MIN_LENGTH: f32 = 1e-12;
-// Below this sine, a limb counts as straight, and does not say which way it bends.
-const STRAIGHT_SINE: f32 = 5e-3;
+// Two directions count as parallel if the sine of their angle is below this.
+const PARALLEL_SINE: f32 = 5e-3;
 // Two unit vectors whose sum is shorter than this are opposite.
-const OPPOSITE_SUM: f32 = 1e-4;
+const OPPOSITE: f32 = 1e-4;
+// A unit vector with this much along x is far from parallel to y.
+const NEAR_X: f32 = 0.6;
 // A space with a determinant no larger than this has collapsed, and has no inverse.
 const MIN_DETERMINANT: f32 = 1e-24;
 // A limb with a bone this much shorter than the other is treated as one bone.
 const MIN_BONE_RATIO: f32 = 1e-6;
-// A goal or a tip within this fraction of the limb's length from its root gives it no direction.
+// A goal or an end within this fraction of the limb's length from its root gives it no direction.
 const MIN_REACH_RATIO: f32 = 1e-4;
 
 // The part of `vector` that is perpendicular to `unit`.
@@ -22,29 +24,29 @@ fn reject(vector: vec3<f32>, unit: vec3<f32>) -> vec3<f32> {
 }
 
 // Some unit vector that is perpendicular to `unit`.
-fn any_perpendicular(unit: vec3<f32>) -> vec3<f32> {
-    let is_far_from_x = abs(unit.x) < 0.6;
+fn perpendicular(unit: vec3<f32>) -> vec3<f32> {
+    let is_far_from_x = abs(unit.x) < NEAR_X;
     let other_axis = select(vec3(0.0, 1.0, 0.0), vec3(1.0, 0.0, 0.0), is_far_from_x);
     return normalize(cross(unit, other_axis));
 }
 
 // The shortest rotation from one direction to another, or none if either vector has no direction.
-fn rotation_arc(start: vec3<f32>, end: vec3<f32>) -> vec4<f32> {
-    if min(length(start), length(end)) < MIN_LENGTH {
+fn shortest_arc(from_vector: vec3<f32>, to_vector: vec3<f32>) -> vec4<f32> {
+    if min(length(from_vector), length(to_vector)) < MIN_LENGTH {
         return QUAT_IDENTITY;
     }
-    let unit_start = normalize(start);
-    let halfway = unit_start + normalize(end);
-    if length(halfway) < OPPOSITE_SUM {
-        return vec4(any_perpendicular(unit_start), 0.0);
+    let unit_from = normalize(from_vector);
+    let halfway = unit_from + normalize(to_vector);
+    if length(halfway) < OPPOSITE {
+        return vec4(perpendicular(unit_from), 0.0);
     }
-    return normalize(vec4(cross(unit_start, halfway), dot(unit_start, halfway)));
+    return normalize(vec4(cross(unit_from, halfway), dot(unit_from, halfway)));
 }
 
 // The rotation about a unit `axis` from one direction to another, both perpendicular to it.
-fn rotation_about(axis: vec3<f32>, start: vec3<f32>, end: vec3<f32>) -> vec4<f32> {
+fn turn_about(axis: vec3<f32>, from_vector: vec3<f32>, to_vector: vec3<f32>) -> vec4<f32> {
     // The angle's cosine and sine, both times `radius`.
-    let angle = vec2(dot(start, end), dot(cross(start, end), axis));
+    let angle = vec2(dot(from_vector, to_vector), dot(cross(from_vector, to_vector), axis));
     let radius = length(angle);
     if radius < MIN_LENGTH {
         return QUAT_IDENTITY;
@@ -57,7 +59,7 @@ fn rotation_about(axis: vec3<f32>, start: vec3<f32>, end: vec3<f32>) -> vec4<f32
 }
 
 // Clamps a rotation's angle. `half_limit` is the cosine and sine of half the largest angle.
-fn clamp_rotation(rotation: vec4<f32>, half_limit: vec2<f32>) -> vec4<f32> {
+fn limit_angle(rotation: vec4<f32>, half_limit: vec2<f32>) -> vec4<f32> {
     let sine = length(rotation.xyz);
     if sine * half_limit.x <= rotation.w * half_limit.y || sine < MIN_LENGTH {
         return rotation;
@@ -97,18 +99,19 @@ struct LimbRotations {
 }
 
 // Puts a limb's end joint on `goal`, bending towards `pole`. Both are relative to the upper joint,
-// in its parent's space. A zero `pole` means that there is none.
-fn solve_two_bone_ik(upper: Trs, middle: Trs, end: Trs, goal: vec3<f32>, pole: vec3<f32>) -> LimbRotations {
+// in its parent's space. A zero `pole` means that there is none. `goal` is the CPU's `target`,
+// which is a reserved word here.
+fn solve_two_bone_ik(upper: Trs, middle: Trs, end_local: Trs, goal: vec3<f32>, pole: vec3<f32>) -> LimbRotations {
     // The two bones, in the upper joint's space. A limb that cannot bend only points at the goal.
     let upper_bone = middle.translation;
-    let lower_bone = direction_in_parent(middle, end.translation);
+    let lower_bone = direction_in_parent(middle, end_local.translation);
     let upper_length = length(upper_bone);
     let lower_length = length(lower_bone);
     let scales = abs(upper.scale);
     let scale = max(scales.x, max(scales.y, scales.z));
     let is_one_bone = min(upper_length, lower_length) <= MIN_BONE_RATIO * max(upper_length, lower_length);
     if is_one_bone || scale < MIN_LENGTH {
-        let aim = rotation_arc(direction_in_parent(upper, upper_bone + lower_bone), goal);
+        let aim = shortest_arc(direction_in_parent(upper, upper_bone + lower_bone), goal);
         return LimbRotations(quat_mul(aim, upper.rotation), middle.rotation);
     }
 
@@ -116,11 +119,11 @@ fn solve_two_bone_ik(upper: Trs, middle: Trs, end: Trs, goal: vec3<f32>, pole: v
     // in, or else the one with the pole, or else any.
     let along = upper_bone / upper_length;
     var across = reject(lower_bone, along) / lower_length;
-    if length(across) < STRAIGHT_SINE {
+    if length(across) < PARALLEL_SINE {
         let towards_pole = upper.scale * rotate(conjugate(upper.rotation), pole);
         across = -reject(towards_pole, along);
-        if length(across) <= STRAIGHT_SINE * length(towards_pole) {
-            across = any_perpendicular(along);
+        if length(across) <= PARALLEL_SINE * length(towards_pole) {
+            across = perpendicular(along);
         }
     }
     across = normalize(across);
@@ -132,30 +135,30 @@ fn solve_two_bone_ik(upper: Trs, middle: Trs, end: Trs, goal: vec3<f32>, pole: v
     let sine = sqrt(1.0 - cosine * cosine);
     let hinge = cross(along, across);
     let lower_in_plane = reject(lower_bone, hinge);
-    let about_hinge = rotation_about(hinge, lower_in_plane, along * cosine + across * sine);
-    let bend = quat_mul(about_hinge, rotation_arc(lower_bone, lower_in_plane));
+    let about_hinge = turn_about(hinge, lower_in_plane, along * cosine + across * sine);
+    let bend = quat_mul(about_hinge, shortest_arc(lower_bone, lower_in_plane));
     let middle_rotation = quat_mul(bend, middle.rotation);
 
-    // Swing the limb's tip onto the goal.
-    let tip = vec2(upper_length + lower_length * cosine, lower_length * sine);
-    if min(goal_distance, length(tip)) <= MIN_REACH_RATIO * (upper_length + lower_length) {
+    // Swing the limb's end onto the goal. `end` is its position in the plane.
+    let end = vec2(upper_length + lower_length * cosine, lower_length * sine);
+    if min(goal_distance, length(end)) <= MIN_REACH_RATIO * (upper_length + lower_length) {
         return LimbRotations(upper.rotation, middle_rotation);
     }
-    var swing = rotation_arc(direction_in_parent(upper, along * tip.x + across * tip.y), goal);
+    var swing = shortest_arc(direction_in_parent(upper, along * end.x + across * end.y), goal);
 
     // Roll it about the line to the goal, until the middle joint is on the pole's side.
     let goal_axis = normalize(goal);
     let pole_side = reject(pole, goal_axis);
-    if length(pole_side) > STRAIGHT_SINE * length(pole) {
-        let middle_side = rotate(swing, direction_in_parent(upper, along * tip.y - across * tip.x));
-        swing = quat_mul(rotation_about(goal_axis, middle_side, pole_side), swing);
+    if length(pole_side) > PARALLEL_SINE * length(pole) {
+        let middle_side = rotate(swing, direction_in_parent(upper, along * end.y - across * end.x));
+        swing = quat_mul(turn_about(goal_axis, middle_side, pole_side), swing);
     }
     return LimbRotations(quat_mul(swing, upper.rotation), middle_rotation);
 }
 
 // Applies all of a character's steering, in order.
 fn steer(group: Group, instance: u32, locals: u32) {
-    if (load_state(instance).flags & HAS_EXTRAS) == 0u {
+    if (load_instance_header(instance).flags & HAS_EXTRAS) == 0u {
         return;
     }
     let extras = find_extras(group, instance);
@@ -198,15 +201,15 @@ fn look_at(group: Group, locals: u32, joint: u32, local: Trs, arguments: u32, we
     if abs(space.determinant) > MIN_DETERMINANT {
         let towards_target = point_in_space(space, table_vec3(arguments + LOOK_AT_TARGET)) - local.translation;
         let forward = direction_in_parent(local, table_vec3(arguments + LOOK_AT_FORWARD));
-        let full_turn = rotation_arc(forward, towards_target);
-        let turn = clamp_rotation(full_turn, table_vec2(arguments + LOOK_AT_HALF_LIMIT));
+        let full_turn = shortest_arc(forward, towards_target);
+        let turn = limit_angle(full_turn, table_vec2(arguments + LOOK_AT_HALF_LIMIT));
         rotation = slerp(rotation, quat_mul(turn, rotation), weight);
     }
     return rotation;
 }
 
 // Turns the parent and grandparent of `end_joint`, to put it on the target in the arguments.
-fn reach(group: Group, locals: u32, end_joint: u32, end: Trs, arguments: u32, weight: f32) {
+fn reach(group: Group, locals: u32, end_joint: u32, end_local: Trs, arguments: u32, weight: f32) {
     let middle_joint = load_parent(group, end_joint);
     let upper_joint = load_parent(group, middle_joint);
     let space = find_parent_space(group, locals, upper_joint);
@@ -216,7 +219,7 @@ fn reach(group: Group, locals: u32, end_joint: u32, end: Trs, arguments: u32, we
         let goal = point_in_space(space, table_vec3(arguments + REACH_TARGET)) - upper.translation;
         let pole = point_in_space(space, table_vec3(arguments + REACH_POLE)) - upper.translation;
         let pole_or_zero = pole * table_f32(arguments + REACH_HAS_POLE);
-        let solved = solve_two_bone_ik(upper, middle, end, goal, pole_or_zero);
+        let solved = solve_two_bone_ik(upper, middle, end_local, goal, pole_or_zero);
         upper.rotation = slerp(upper.rotation, solved.upper, weight);
         middle.rotation = slerp(middle.rotation, solved.middle, weight);
         store_trs(locals + upper_joint, upper);

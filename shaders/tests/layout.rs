@@ -76,12 +76,12 @@ fn struct_records() -> Vec<Layout> {
     vec![
         layout!(Affine: x, y, z),
         layout!(BindColumn: column, joint_and_last_row),
-        layout!(ClipHeader: table, first_texel, row_stride, padding),
-        layout!(Dispatch: groups, group_count, palette_base),
-        layout!(Instance: world_from_model, first, state),
-        layout!(JointPart: value, extra),
-        layout!(Sample: clip, key, fraction, time),
-        layout!(State: palette, flags, op_count, words),
+        layout!(ClipHeader: track_table, first_texel, row_stride, padding),
+        layout!(Dispatch: first_group_word, group_count, palette_base),
+        layout!(Instance: world_from_model, first, header),
+        layout!(JointChannel: value, extra),
+        layout!(Sample: clip, row, fraction, time),
+        layout!(InstanceHeader: palette, flags, op_count, first_op_word),
     ]
 }
 
@@ -103,17 +103,17 @@ fn word_records() -> BTreeMap<&'static str, Layout> {
         ("OFFSET", layout!(OffsetArguments: by)),
         ("OP", layout!(OpRecord: code, weight, mask, sample)),
         (
-            "OWN_TIMES",
-            layout!(OwnTimesRecord: first_texel, key_count, times),
+            "TRACK_RECORD",
+            layout!(TrackRecord: first_texel, key_count, first_time),
         ),
         ("REACH", layout!(ReachArguments: target, pole, has_pole)),
         ("REPLACE", layout!(ReplaceArguments: to, channels)),
         (
             "RUN",
             layout!(RunRecord: first_joint, first_column, column_count, directory, list_words,
-                rounds, scratch_poses, parents),
+                rounds, scratch_poses, first_parent_word),
         ),
-        ("SAMPLE", layout!(Sample: clip, key, fraction, time)),
+        ("SAMPLE", layout!(Sample: clip, row, fraction, time)),
         (
             "SOCKET",
             layout!(SocketRecord: joint, slot, fresh, joint_from_socket),
@@ -131,7 +131,7 @@ fn word_records() -> BTreeMap<&'static str, Layout> {
 fn shared_constants() -> BTreeMap<String, u32> {
     constants! {
         // From `bindings.rs`.
-        WORKGROUP_SIZE, GROUPS_PER_ROW, KEY_PAGE_BITS, NONE,
+        WORKGROUP_SIZE, GROUPS_PER_ROW, KEY_TEXTURE_SIDE_BITS, NONE,
         BINDING_DISPATCH, BINDING_KEYS, BINDING_JOINTS_AND_DIRECTORIES, BINDING_BIND_COLUMNS,
         BINDING_INSTANCES, BINDING_TABLES, BINDING_SCRATCH, BINDING_PALETTES,
         BINDING_PREVIOUS_PALETTES, BINDING_TRACKED_BONES,
@@ -142,8 +142,8 @@ fn shared_constants() -> BTreeMap<String, u32> {
         // From `track.rs`.
         TRACK_KIND_MASK, TRACK_PACKED, TRACK_OWN_TIMES, TRACK_OFFSET_SHIFT,
         KIND_UNKEYED, KIND_REST, KIND_CONSTANT, KIND_STEP, KIND_LINEAR, KIND_CUBIC,
-        PACKED_VALUE_TEXELS, FULL_VALUE_TEXELS,
-        CUBIC_KEY_TEXELS, CUBIC_IN_TANGENT, CUBIC_VALUE, CUBIC_OUT_TANGENT,
+        TEXELS_PER_PACKED_VALUE, TEXELS_PER_FULL_VALUE,
+        TEXELS_PER_CUBIC_KEY, CUBIC_IN_TANGENT, CUBIC_VALUE, CUBIC_OUT_TANGENT,
         PACKED_ROTATION_BITS, PACKED_VECTOR_BITS, PACKED_EXPONENT_MASK, PACKED_MIN_EXPONENT,
         // From `work.rs`.
         COUNTS_CHARACTERS_SHIFT, COUNTS_JOINTS_MASK,
@@ -275,7 +275,10 @@ fn arrays_have_the_stride_of_their_records() {
             _ => panic!("{name} is not an array"),
         }
     };
-    assert_eq!(stride_of("joints_and_directories"), size_of::<JointPart>());
+    assert_eq!(
+        stride_of("joints_and_directories"),
+        size_of::<JointChannel>()
+    );
     assert_eq!(stride_of("joints_and_directories"), size_of::<ClipHeader>());
     assert_eq!(stride_of("bind_columns"), size_of::<BindColumn>());
     assert_eq!(stride_of("instances"), size_of::<Instance>());

@@ -2,7 +2,7 @@
 //! ops of a compiled program, Bevy's animation graphs, and the sharing of clips between models.
 //!
 //! This is the contract between crates of one release. It is not part of the stable API. The layout
-//! of a clip's table and texels is described in `clip/format.rs`.
+//! of a clip's track table and texels is described in `clip/format.rs`.
 
 use std::sync::Arc;
 
@@ -22,7 +22,7 @@ pub use crate::program::{Action, FrozenPose, Op, Operand, STACK_DEPTH, Sample};
 pub use crate::program::{Steering, SteeringKind};
 pub use crate::stages::palette::append_moved;
 
-/// A clip's track headers and track records.
+/// A clip's track table: its track headers, track records and times.
 pub fn table(clip: &Clip) -> &[u32] {
     &clip.table
 }

@@ -1,7 +1,7 @@
 //! Boxes that hold an animated mesh, found without evaluating its pose on each frame.
 //!
 //! A character that plays one clip gets a *tight* box, measured once by sampling that clip. Any
-//! other gets a *loose* one: a cube that no rotation of its joints can leave (the rig's `Reach`),
+//! other gets a *loose* one: a cube that no rotation of its joints can leave (the rig's `Extent`),
 //! grown by how far its clips translate and scale them (their [`Stretch`]).
 
 use glam::{Affine3A, Vec3, Vec3A};
@@ -70,7 +70,7 @@ impl Program<'_> {
             |operand| match operand {
                 Operand::Clip(sample) => sample.clip_in(self.model).stretch,
                 Operand::Frozen(pose) => pose.stretch,
-                Operand::Rest | Operand::Top | Operand::Under => rig.reach.rest_stretch,
+                Operand::Rest | Operand::Top | Operand::Under => rig.extent.rest_stretch,
             },
             |op, top, operand| blend_stretch(op.action, top, operand),
         );
@@ -113,8 +113,8 @@ fn blend_stretch(action: Action, top: &Stretch, operand: &Stretch) -> Stretch {
 fn loose_bounds(rig: &Rig, stretch: Stretch, morph_peak: f32, socket_radius: f32) -> Bounds {
     // Rounding up keeps the box the same while the weights change a little.
     let extra_morph_weight = (morph_peak - 1.0).max(0.0).ceil();
-    let morph_radius = rig.reach.morph_radius * extra_morph_weight;
-    let unscaled_radius = rig.reach.radius + morph_radius + socket_radius + stretch.travel;
+    let morph_radius = rig.extent.morph_radius * extra_morph_weight;
+    let unscaled_radius = rig.extent.radius + morph_radius + socket_radius + stretch.travel;
     let radius = unscaled_radius * stretch.growth * LOOSE_MARGIN;
     Bounds::around(Vec3::ZERO, Vec3::splat(radius.min(MAX_RADIUS)))
 }
@@ -189,7 +189,7 @@ fn sample_times(clip: &Clip, joint_count: usize) -> Option<Vec<f32>> {
 fn step_between(rig: &Rig, before: &[Affine3A], after: &[Affine3A]) -> f32 {
     let mut max_step = 0.0f32;
     for (joint, (before, after)) in before.iter().zip(after).enumerate() {
-        let vertex_radius = Vec3A::splat(rig.reach.vertex_radii[joint]);
+        let vertex_radius = Vec3A::splat(rig.extent.vertex_radii[joint]);
         let by_rotation = (after.matrix3 - before.matrix3).abs() * vertex_radius;
         let by_translation = (after.translation - before.translation).length();
         max_step = max_step.max(by_translation + by_rotation.max_element());

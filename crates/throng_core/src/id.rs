@@ -1,7 +1,7 @@
 //! Ways to name a clip or a bone: by name, by index or by a resolved id.
 //!
 //! A request takes a [`ClipRef`] or a [`BoneRef`], which is any of the three. A model looks it up
-//! in its directory of names. An id is an index together with a [`Tag`], by which a model can tell
+//! in its index of names. An id is an index together with a [`Tag`], by which a model can tell
 //! whether that index still means the same thing.
 
 use smol_str::SmolStr;
@@ -75,11 +75,11 @@ macro_rules! id_and_reference {
         }
 
         impl $reference {
-            pub(crate) fn key(&self) -> Key<'_> {
+            pub(crate) fn item_ref(&self) -> ItemRef<'_> {
                 match self {
-                    Self::Name(name) => Key::Name(name),
-                    Self::Index(index) => Key::Index(*index),
-                    Self::Id(id) => Key::Id {
+                    Self::Name(name) => ItemRef::Name(name),
+                    Self::Index(index) => ItemRef::Index(*index),
+                    Self::Id(id) => ItemRef::Id {
                         index: id.index(),
                         tag: id.tag,
                     },
@@ -113,7 +113,7 @@ impl Tag {
 
 /// A borrowed [`ClipRef`] or [`BoneRef`], so that one lookup serves both.
 #[derive(Clone, Copy)]
-pub(crate) enum Key<'a> {
+pub(crate) enum ItemRef<'a> {
     Name(&'a str),
     Index(usize),
     Id { index: usize, tag: Tag },

@@ -27,11 +27,11 @@
 
 // Arithmetic, names and errors.
 mod curve;
-mod directory;
 mod error;
 mod id;
 mod limits;
 mod math;
+mod name_index;
 mod weak_map;
 
 // The immutable data that characters share.

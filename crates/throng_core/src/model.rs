@@ -6,10 +6,10 @@
 use std::sync::{Arc, Mutex, OnceLock, PoisonError, Weak};
 
 use crate::clip::Clip;
-use crate::directory::Directory;
 use crate::error::{AnimationError, Item};
 use crate::id::{BoneId, BoneRef, ClipId, ClipRef};
 use crate::math::Bounds;
+use crate::name_index::NameIndex;
 use crate::rig::Rig;
 
 /// The most masks that a model remembers for sharing. If each character has a mask of its own, a
@@ -22,8 +22,8 @@ pub struct Model {
     name: String,
     rig: Arc<Rig>,
     clips: Vec<Arc<Clip>>,
-    pub(crate) clip_names: Directory,
-    pub(crate) bone_names: Directory,
+    pub(crate) clip_names: NameIndex,
+    pub(crate) bone_names: NameIndex,
     /// For each clip that has been played, the box that the mesh stays in, or `None` if the clip is
     /// too long to measure. These are copies from the rig's cache, so that a frame takes no lock.
     pub(crate) clip_bounds: Vec<OnceLock<Option<Bounds>>>,
@@ -49,8 +49,8 @@ impl Model {
         let clip_names = clips.iter().map(|clip| clip.name());
         let bone_names = rig.joints().iter().map(|joint| joint.name.as_str());
         Self {
-            clip_names: Directory::new(&name, Item::Clip, clip_names),
-            bone_names: Directory::new(&name, Item::Bone, bone_names),
+            clip_names: NameIndex::new(&name, Item::Clip, clip_names),
+            bone_names: NameIndex::new(&name, Item::Bone, bone_names),
             clip_bounds: vec![OnceLock::new(); clips.len()],
             masks: Mutex::default(),
             name,
@@ -78,13 +78,13 @@ impl Model {
 
     /// Finds a clip. [`ClipId::index`] is then its position in [`Self::clips`].
     pub fn clip_id(&self, clip: impl Into<ClipRef>) -> Result<ClipId, AnimationError> {
-        let index = self.clip_names.find(clip.into().key())?;
+        let index = self.clip_names.find(clip.into().item_ref())?;
         Ok(self.clip_at(index))
     }
 
     /// Finds a bone. [`BoneId::index`] is then its position in [`Rig::joints`].
     pub fn bone_id(&self, bone: impl Into<BoneRef>) -> Result<BoneId, AnimationError> {
-        let index = self.bone_names.find(bone.into().key())?;
+        let index = self.bone_names.find(bone.into().item_ref())?;
         Ok(BoneId {
             index: index as u32,
             tag: self.bone_names.tag(index),

@@ -69,7 +69,7 @@ impl Kernel {
     /// [`Self::dispatch`], and submit `encoder` before the next upload.
     ///
     /// If it fails or returns zero, it has recorded nothing, and `encoder` need not be submitted.
-    /// Rigs and clips go straight to the queue, so moving them can make a submission of its own.
+    /// This may call `Queue::submit` when a resident buffer is replaced.
     pub fn upload(
         &mut self,
         encoder: &mut wgpu::CommandEncoder,

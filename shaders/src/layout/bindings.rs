@@ -5,8 +5,9 @@ pub const WORKGROUP_SIZE: u32 = 256;
 /// The width of a dispatch. Further workgroups go in further rows, which keeps within the limit of
 /// 65,535 to a dimension.
 pub const GROUPS_PER_ROW: u32 = 32_768;
-/// The key texture is `1 << KEY_PAGE_BITS` texels wide, and each layer is at most that high.
-pub const KEY_PAGE_BITS: u32 = 11;
+/// The key texture is `1 << KEY_TEXTURE_SIDE_BITS` texels wide, and each layer is at most that
+/// high.
+pub const KEY_TEXTURE_SIDE_BITS: u32 = 11;
 /// An offset or index that is absent.
 pub const NONE: u32 = u32::MAX;
 
@@ -14,7 +15,7 @@ pub const NONE: u32 = u32::MAX;
 pub const BINDING_DISPATCH: u32 = 0;
 /// The texture of clip keys.
 pub const BINDING_KEYS: u32 = 1;
-/// [`JointPart`](crate::JointPart)s and [`ClipHeader`](crate::ClipHeader)s.
+/// [`JointChannel`](crate::JointChannel)s and [`ClipHeader`](crate::ClipHeader)s.
 pub const BINDING_JOINTS_AND_DIRECTORIES: u32 = 2;
 /// [`BindColumn`](crate::BindColumn)s.
 pub const BINDING_BIND_COLUMNS: u32 = 3;

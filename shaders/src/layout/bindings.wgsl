@@ -3,7 +3,7 @@
 
 const WORKGROUP_SIZE: u32 = 256u;
 const GROUPS_PER_ROW: u32 = 32768u;
-const KEY_PAGE_BITS: u32 = 11u;
+const KEY_TEXTURE_SIDE_BITS: u32 = 11u;
 const NONE: u32 = 0xffffffffu;
 
 const BINDING_DISPATCH: u32 = 0u;
@@ -21,7 +21,7 @@ const BINDING_TRACKED_BONES: u32 = 9u;
 @group(0) @binding(BINDING_KEYS) var keys: texture_2d_array<u32>;
 
 // Records of 16 bytes are declared as vectors, because a driver that checks bounds loads a vector
-// at once and a struct member by member. The first buffer holds `JointPart`s and `ClipHeader`s,
+// at once and a struct member by member. The first buffer holds `JointChannel`s and `ClipHeader`s,
 // and the second holds `BindColumn`s.
 @group(0) @binding(BINDING_JOINTS_AND_DIRECTORIES) var<storage> joints_and_directories: array<vec4<u32>>;
 @group(0) @binding(BINDING_BIND_COLUMNS) var<storage> bind_columns: array<vec4<u32>>;

@@ -13,7 +13,7 @@ const OP_WORDS: u32 = 7u;
 
 // The words of the `Sample` in it.
 const SAMPLE_CLIP: u32 = 0u;
-const SAMPLE_KEY: u32 = 1u;
+const SAMPLE_ROW: u32 = 1u;
 const SAMPLE_FRACTION: u32 = 2u;
 const SAMPLE_TIME: u32 = 3u;
 
@@ -47,7 +47,7 @@ struct Op {
 
 // Ops are numbered from 1, because the instance's first sample comes before them.
 fn load_op(group: Group, instance: u32, number: u32, joint: u32) -> Op {
-    let record = group.list_words + load_state(instance).words + (number - 1u) * OP_WORDS;
+    let record = group.list_words + load_instance_header(instance).first_op_word + (number - 1u) * OP_WORDS;
     var mask = 1.0;
     if tables[record + OP_MASK] != NONE {
         mask = table_f32(group.list_words + tables[record + OP_MASK] + joint);
@@ -55,7 +55,7 @@ fn load_op(group: Group, instance: u32, number: u32, joint: u32) -> Op {
     let code = tables[record + OP_CODE];
     let clip_time = Sample(
         tables[record + (OP_SAMPLE + SAMPLE_CLIP)],
-        tables[record + (OP_SAMPLE + SAMPLE_KEY)],
+        tables[record + (OP_SAMPLE + SAMPLE_ROW)],
         table_f32(record + (OP_SAMPLE + SAMPLE_FRACTION)),
         table_f32(record + (OP_SAMPLE + SAMPLE_TIME)),
     );
@@ -87,7 +87,7 @@ const EXTRAS_WORDS: u32 = 3u;
 
 // The word of a character's `ExtrasHeader`. There is one only if its flags have HAS_EXTRAS.
 fn find_extras(group: Group, instance: u32) -> u32 {
-    return group.list_words + load_state(instance).words + load_state(instance).op_count * OP_WORDS;
+    return group.list_words + load_instance_header(instance).first_op_word + load_instance_header(instance).op_count * OP_WORDS;
 }
 
 // The words of a `SteeringRecord`.

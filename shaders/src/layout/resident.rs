@@ -2,13 +2,13 @@
 
 use bytemuck::{Pod, Zeroable};
 
-/// A third of a joint: its rest translation, rotation or scale.
+/// One channel of a joint: its rest translation, rotation or scale.
 ///
 /// A rig has all its translations, then its rotations, then its scales, so that neighbouring
 /// threads read neighbouring memory.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
-pub struct JointPart {
+pub struct JointChannel {
     /// The translation, the rotation's `xyz`, or the scale.
     pub value: [f32; 3],
     /// With the rotation, the bits of its `w`. With the translation, the joint's steps for the
@@ -19,18 +19,18 @@ pub struct JointPart {
     pub extra: u32,
 }
 
-/// The position of translations among a joint's three channels, in a rig and in a clip's table.
+/// The position of translations among a joint's three channels, in a rig and in a track table.
 pub const CHANNEL_TRANSLATION: u32 = 0;
 /// The position of rotations.
 pub const CHANNEL_ROTATION: u32 = 1;
 /// The position of scales.
 pub const CHANNEL_SCALE: u32 = 2;
 
-/// The width of a step in [`JointPart::extra`].
+/// The width of a step in [`JointChannel::extra`].
 pub const STEP_BITS: u32 = 8;
 /// The bits of the lowest step.
 pub const STEP_MASK: u32 = (1 << STEP_BITS) - 1;
-/// The steps in one [`JointPart::extra`].
+/// The steps in one [`JointChannel::extra`].
 pub const STEPS_PER_WORD: u32 = u32::BITS / STEP_BITS;
 
 /// One column of an inverse bind matrix.
@@ -53,13 +53,13 @@ pub const BIND_LAST_ROW_MASK: u32 = !BIND_JOINT_MASK;
 
 /// Where one clip's data is. A model's *directory* has a header for each of its clips, in order.
 ///
-/// Directories share the buffer of [`JointPart`]s, where a header takes one load. In the tables it
-/// would take three.
+/// Directories share the buffer of [`JointChannel`]s, where a header takes one load. In the tables
+/// it would take three.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
 #[repr(C)]
 pub struct ClipHeader {
-    /// The word of the clip's table of tracks.
-    pub table: u32,
+    /// The word of the clip's track table.
+    pub track_table: u32,
     /// The first of its keys in the key texture.
     pub first_texel: u32,
     /// The distance in texels from one of its rows of keys to the next.

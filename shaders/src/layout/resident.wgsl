@@ -2,7 +2,7 @@
 // This is the twin of `resident.rs`, which describes every field.
 
 // A joint's rest translation, rotation or scale. A rig has all of one channel, then the next.
-struct JointPart {
+struct JointChannel {
     value: vec3<f32>,
     extra: u32,
 }
@@ -15,12 +15,12 @@ const STEP_BITS: u32 = 8u;
 const STEP_MASK: u32 = 0xffu;
 const STEPS_PER_WORD: u32 = 4u;
 
-fn load_joint_part(index: u32) -> JointPart {
+fn load_joint_channel(index: u32) -> JointChannel {
     let words = joints_and_directories[index];
-    return JointPart(bitcast<vec3<f32>>(words.xyz), words.w);
+    return JointChannel(bitcast<vec3<f32>>(words.xyz), words.w);
 }
 
-// The three parts of a joint, put together.
+// The three channels of a joint, put together.
 struct Joint {
     rest: Trs,
     // For each round of the hierarchy, how many joints back the ancestor to multiply by is.
@@ -29,16 +29,16 @@ struct Joint {
 
 fn load_joint(group: Group, joint: u32) -> Joint {
     let first = group.first_joint + joint;
-    let translation = load_joint_part(first + CHANNEL_TRANSLATION * group.joint_count);
-    let rotation = load_joint_part(first + CHANNEL_ROTATION * group.joint_count);
-    let scale = load_joint_part(first + CHANNEL_SCALE * group.joint_count);
+    let translation = load_joint_channel(first + CHANNEL_TRANSLATION * group.joint_count);
+    let rotation = load_joint_channel(first + CHANNEL_ROTATION * group.joint_count);
+    let scale = load_joint_channel(first + CHANNEL_SCALE * group.joint_count);
     let rest = Trs(translation.value, vec4(rotation.value, bitcast<f32>(rotation.extra)), scale.value);
     return Joint(rest, vec2(translation.extra, scale.extra));
 }
 
 // Returns NONE for a root.
 fn load_parent(group: Group, joint: u32) -> u32 {
-    return tables[group.parents + joint];
+    return tables[group.first_parent_word + joint];
 }
 
 // One column of an inverse bind matrix.
@@ -56,9 +56,9 @@ fn load_bind_column(group: Group, index: u32) -> BindColumn {
     return BindColumn(bitcast<vec3<f32>>(words.xyz), words.w);
 }
 
-// Where one clip's table of tracks and its keys are. A model's directory has one for each clip.
+// Where one clip's track table and its keys are. A model's directory has one for each clip.
 struct ClipHeader {
-    table: u32,
+    track_table: u32,
     first_texel: u32,
     row_stride: u32,
     padding: u32,

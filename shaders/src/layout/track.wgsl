@@ -1,6 +1,6 @@
 // The format of a baked clip. This is the twin of `track.rs`, which describes every constant.
 //
-// A track is one channel of one joint, and is described by one word of the clip's table.
+// A track is one channel of one joint, and has a one-word header in the clip's track table.
 
 const TRACK_KIND_MASK: u32 = 7u;
 const TRACK_PACKED: u32 = 8u;
@@ -15,14 +15,14 @@ const KIND_STEP: u32 = 3u;
 const KIND_LINEAR: u32 = 4u;
 const KIND_CUBIC: u32 = 5u;
 
-// The words of an `OwnTimesRecord`.
-const OWN_TIMES_FIRST_TEXEL: u32 = 0u;
-const OWN_TIMES_KEY_COUNT: u32 = 1u;
-const OWN_TIMES_TIMES: u32 = 2u;
+// The words of a `TrackRecord`.
+const TRACK_RECORD_FIRST_TEXEL: u32 = 0u;
+const TRACK_RECORD_KEY_COUNT: u32 = 1u;
+const TRACK_RECORD_FIRST_TIME: u32 = 2u;
 
-const PACKED_VALUE_TEXELS: u32 = 1u;
-const FULL_VALUE_TEXELS: u32 = 2u;
-const CUBIC_KEY_TEXELS: u32 = 6u;
+const TEXELS_PER_PACKED_VALUE: u32 = 1u;
+const TEXELS_PER_FULL_VALUE: u32 = 2u;
+const TEXELS_PER_CUBIC_KEY: u32 = 6u;
 const CUBIC_IN_TANGENT: u32 = 0u;
 const CUBIC_VALUE: u32 = 2u;
 const CUBIC_OUT_TANGENT: u32 = 4u;
@@ -32,9 +32,9 @@ const PACKED_VECTOR_BITS: u32 = 19u;
 const PACKED_EXPONENT_MASK: u32 = 127u;
 const PACKED_MIN_EXPONENT: u32 = 47u;
 
-// The tracks of a joint's translation, rotation and scale.
+// The track headers of a joint's translation, rotation and scale.
 fn load_tracks(group: Group, clip: ClipHeader, joint: u32) -> vec3<u32> {
-    let first = clip.table + joint;
+    let first = clip.track_table + joint;
     return vec3(
         tables[first + CHANNEL_TRANSLATION * group.joint_count],
         tables[first + CHANNEL_ROTATION * group.joint_count],
@@ -44,9 +44,9 @@ fn load_tracks(group: Group, clip: ClipHeader, joint: u32) -> vec3<u32> {
 
 // Texels are numbered along each row of the texture, then down each layer, then through the layers.
 fn load_texel(index: u32) -> vec2<u32> {
-    let side_mask = (1u << KEY_PAGE_BITS) - 1u;
-    let position = vec2(index & side_mask, (index >> KEY_PAGE_BITS) & side_mask);
-    let layer = index >> (2u * KEY_PAGE_BITS);
+    let side_mask = (1u << KEY_TEXTURE_SIDE_BITS) - 1u;
+    let position = vec2(index & side_mask, (index >> KEY_TEXTURE_SIDE_BITS) & side_mask);
+    let layer = index >> (2u * KEY_TEXTURE_SIDE_BITS);
     return textureLoad(keys, position, layer, 0).xy;
 }
 

@@ -12,7 +12,7 @@ use super::bindings::Affine;
 #[repr(C)]
 pub struct Dispatch {
     /// The word of its first [`GroupRecord`]. The others follow.
-    pub groups: u32,
+    pub first_group_word: u32,
     /// How many there are. Workgroups past this number do nothing.
     pub group_count: u32,
     /// Added to every palette slot.
@@ -29,7 +29,8 @@ pub struct GroupRecord {
     pub first_instance: u32,
     /// The number of its characters, and the number of joints that each has.
     pub counts: u32,
-    /// Its first slot of scratch memory. Only the staged variant reads it.
+    /// Its first cell of scratch memory, where a *cell* holds one joint of one pose. Only the
+    /// staged variant reads it.
     pub scratch: u32,
 }
 
@@ -42,7 +43,7 @@ pub const COUNTS_JOINTS_MASK: u32 = (1 << COUNTS_CHARACTERS_SHIFT) - 1;
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
 pub struct RunRecord {
-    /// The index of the rig's first [`JointPart`](crate::JointPart).
+    /// The index of the rig's first [`JointChannel`](crate::JointChannel).
     pub first_joint: u32,
     /// The index of its first [`BindColumn`](crate::BindColumn).
     pub first_column: u32,
@@ -56,9 +57,9 @@ pub struct RunRecord {
     pub rounds: u32,
     /// The poses of scratch memory that each character has. Only the staged variant reads it.
     pub scratch_poses: u32,
-    /// The first of the rig's parents in the tables: a joint's index or [`NONE`](crate::NONE),
-    /// for each joint.
-    pub parents: u32,
+    /// The word at which the rig's parents start. Each joint has one: a joint's index, or
+    /// [`NONE`](crate::NONE).
+    pub first_parent_word: u32,
 }
 
 /// The pose of a character's scratch memory that holds its local transforms.
@@ -77,7 +78,7 @@ pub struct Instance {
     /// The pose that its program starts from.
     pub first: Sample,
     /// Where the rest of its program is, and where its results go.
-    pub state: State,
+    pub header: InstanceHeader,
 }
 
 /// A time in a clip.
@@ -88,7 +89,7 @@ pub struct Sample {
     /// an op with a frozen pose, the offset of that pose among the list's words.
     pub clip: u32,
     /// The row of keys at or before the time.
-    pub key: u32,
+    pub row: u32,
     /// How far the time is towards the next row, in 0..=1.
     pub fraction: f32,
     /// Seconds, for the tracks that have times of their own.
@@ -98,15 +99,15 @@ pub struct Sample {
 /// Where a character's ops are, and where its results go.
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
 #[repr(C)]
-pub struct State {
+pub struct InstanceHeader {
     /// The slot of its first skinning matrix, or [`NONE`](crate::NONE) if it is not drawn.
     pub palette: u32,
     /// [`FRESH`] and [`HAS_EXTRAS`].
     pub flags: u32,
     /// How many ops follow the first sample.
     pub op_count: u32,
-    /// The offset of those ops among its list's words.
-    pub words: u32,
+    /// The offset of the first of those ops among its list's words.
+    pub first_op_word: u32,
 }
 
 /// Flag: write the previous palette too, because it holds nothing that belongs to this character.

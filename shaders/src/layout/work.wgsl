@@ -2,7 +2,7 @@
 // of `work.rs`, which describes every field.
 
 struct Dispatch {
-    groups: u32,
+    first_group_word: u32,
     group_count: u32,
     palette_base: u32,
 }
@@ -25,7 +25,7 @@ const RUN_DIRECTORY: u32 = 3u;
 const RUN_LIST_WORDS: u32 = 4u;
 const RUN_ROUNDS: u32 = 5u;
 const RUN_SCRATCH_POSES: u32 = 6u;
-const RUN_PARENTS: u32 = 7u;
+const RUN_FIRST_PARENT_WORD: u32 = 7u;
 
 // The order of a character's poses in `scratch`.
 const SCRATCH_LOCALS: u32 = 0u;
@@ -45,7 +45,7 @@ struct Group {
     list_words: u32,
     rounds: u32,
     scratch_poses: u32,
-    parents: u32,
+    first_parent_word: u32,
 }
 
 // The index of a workgroup in its dispatch. In the last row, it can be past the last record.
@@ -54,7 +54,7 @@ fn group_index(workgroup_id: vec3<u32>) -> u32 {
 }
 
 fn load_group(index: u32) -> Group {
-    let record = dispatch.groups + index * GROUP_WORDS;
+    let record = dispatch.first_group_word + index * GROUP_WORDS;
     let run = tables[record + GROUP_RUN];
     let counts = tables[record + GROUP_COUNTS];
     return Group(
@@ -69,22 +69,22 @@ fn load_group(index: u32) -> Group {
         tables[run + RUN_LIST_WORDS],
         tables[run + RUN_ROUNDS],
         tables[run + RUN_SCRATCH_POSES],
-        tables[run + RUN_PARENTS],
+        tables[run + RUN_FIRST_PARENT_WORD],
     );
 }
 
-// One character in one frame. `first` is a `Sample` and `state` is a `State`, declared as vectors
-// so that each takes one load.
+// One character in one frame. `first` is a `Sample` and `header` is an `InstanceHeader`, declared
+// as vectors so that each takes one load.
 struct Instance {
     world_from_model: Affine,
     first: vec4<u32>,
-    state: vec4<u32>,
+    header: vec4<u32>,
 }
 
 // A time in a clip.
 struct Sample {
     clip: u32,
-    key: u32,
+    row: u32,
     fraction: f32,
     time: f32,
 }
@@ -96,17 +96,17 @@ fn load_first_sample(instance: u32) -> Sample {
 }
 
 // Where a character's ops are, and where its results go.
-struct State {
+struct InstanceHeader {
     palette: u32,
     flags: u32,
     op_count: u32,
-    words: u32,
+    first_op_word: u32,
 }
 
 const FRESH: u32 = 1u;
 const HAS_EXTRAS: u32 = 2u;
 
-fn load_state(instance: u32) -> State {
-    let words = instances[instance].state;
-    return State(words.x, words.y, words.z, words.w);
+fn load_instance_header(instance: u32) -> InstanceHeader {
+    let words = instances[instance].header;
+    return InstanceHeader(words.x, words.y, words.z, words.w);
 }

@@ -92,7 +92,7 @@ fn hash_keyed_channels(rig: &Rig, curves: &ClipCurves) -> u64 {
 
 /// How far the curves' translations and scales depart from the rest pose, at any time.
 fn stretch(rig: &Rig, curves: &ClipCurves) -> Stretch {
-    Stretch::of_chains(rig.joints(), &rig.reach.scales, |joint| {
+    Stretch::of_chains(rig.joints(), &rig.extent.scales, |joint| {
         let joint_curves = curves.of_joint(joint);
         let translations = joint_curves.translation.iter().flat_map(Curve::hull);
         let scales = joint_curves.scale.iter().flat_map(Curve::hull);

@@ -51,7 +51,7 @@ impl Budget {
             .collect();
 
         // From the leaves up, find each joint's longest chain, and its lever before its own scale.
-        let mut levers = rig.reach.vertex_radii.clone();
+        let mut levers = rig.extent.vertex_radii.clone();
         let mut chain_lengths = vec![1; joint_count];
         for (joint, range) in ranges.iter().enumerate().rev() {
             if let Some(parent) = rig.joints()[joint].parent {

@@ -1,4 +1,5 @@
-//! What runs when a file is loaded. It makes the types that a frame uses, and no frame calls it.
+//! What runs when a file is loaded. It makes the types that a frame uses, and nothing else in this
+//! crate calls it.
 //!
 //! - [`curves`] is a clip as an importer hands it over.
 //! - [`bake`] turns that into a [`Clip`](crate::Clip): [`encode`] stores each track as cheaply as

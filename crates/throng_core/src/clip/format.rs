@@ -2,9 +2,9 @@
 //! this file.
 //!
 //! A *track* is one channel (translation, rotation or scale) of one joint. A clip is two arrays: a
-//! *table* of `u32` words that describes the tracks, and their keys, as 8-byte *texels*.
+//! *track table* of `u32` words that describes the tracks, and their keys, as 8-byte *texels*.
 //!
-//! # The table
+//! # The track table
 //!
 //! The table starts with a one-word header for each track: the translations of all joints, then
 //! their rotations, then their scales.

@@ -3,8 +3,9 @@
 //! [`format`](mod@format) describes how a clip is laid out, and [`packing`] how one value is
 //! stored. `build` makes clips from curves, and the `sample` stage reads poses out of them.
 //!
-//! Models with one skeleton and different meshes can hold the same clip, so a clip stores nothing
-//! that depends on a skin.
+//! Models with one skeleton and different meshes can hold the same clip, because a clip names no
+//! vertex or bind. Its precision does depend on the skin that it was baked for, since the error
+//! bound is measured at that skin's vertices.
 
 pub(crate) mod format;
 pub(crate) mod packing;
@@ -25,9 +26,10 @@ pub struct Clip {
     pub(crate) duration: f32,
     /// The rest pose that the clip was baked for, which gives the value of tracks without keys.
     pub(crate) rest: Arc<[Trs]>,
-    /// The track headers, then the records and times of the tracks that have their own times.
+    /// The track table: a header for each track, then the records and times of the tracks that have
+    /// their own times.
     pub(crate) table: Vec<u32>,
-    /// The keys of all tracks. Clips with different tables can share them.
+    /// The keys of all tracks. Clips with different track tables can share them.
     pub(crate) texels: Arc<Vec<Texel>>,
     /// The time of each row of keys, in seconds. Empty if no track moves.
     pub(crate) row_times: Vec<f32>,

@@ -139,7 +139,7 @@ impl Program<'_> {
         vectorize(|simd| evaluator.run_ops(simd, self));
         let [locals, ..] = evaluator.stack;
 
-        let stretch = Stretch::of_chains(rig.joints(), &rig.reach.scales, |joint| {
+        let stretch = Stretch::of_chains(rig.joints(), &rig.extent.scales, |joint| {
             let reference = match kind {
                 PoseKind::Absolute => &rig.rest[joint],
                 PoseKind::Difference => &Trs::IDENTITY,

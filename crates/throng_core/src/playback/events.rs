@@ -40,7 +40,7 @@ impl ClipEvent {
 
     /// Finds the clip in `model`, and the event's place in that clip.
     pub(super) fn bind(&mut self, model: &Model) -> Result<(), AnimationError> {
-        self.clip_index = model.clip_names.find(self.clip.key())?;
+        self.clip_index = model.clip_names.find(self.clip.item_ref())?;
         let duration = model.clips()[self.clip_index].duration();
         self.phase = if duration > 0.0 {
             (f64::from(self.time) / f64::from(duration)).min(1.0)

@@ -89,7 +89,7 @@ impl Mask {
         let joints = model.rig().joints();
         let mut weights = vec![self.elsewhere.clamp(0.0, 1.0); joints.len()];
         for rule in &self.rules {
-            let named_joint = model.bone_names.find(rule.bone.key())?;
+            let named_joint = model.bone_names.find(rule.bone.item_ref())?;
 
             // Parents come before their children, so one pass finds the whole branch.
             let mut is_covered = vec![false; joints.len()];

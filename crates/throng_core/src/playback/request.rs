@@ -45,11 +45,11 @@ impl Playable {
     pub(super) fn check_names(&self, model: &Model) -> Result<(), AnimationError> {
         match self {
             Self::Clip(clip) => {
-                model.clip_names.find(clip.key())?;
+                model.clip_names.find(clip.item_ref())?;
             }
             Self::Space(space) => {
                 for point in space.points() {
-                    model.clip_names.find(point.clip.key())?;
+                    model.clip_names.find(point.clip.item_ref())?;
                 }
             }
         }

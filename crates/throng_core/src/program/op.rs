@@ -73,7 +73,7 @@ impl Operand<'_> {
         Self::Clip(Sample {
             clip: clip as u32,
             time,
-            key,
+            row: key,
             fraction,
         })
     }
@@ -90,7 +90,7 @@ pub struct Sample {
     /// The time in seconds, for the tracks that are not stored in the rows.
     pub time: f32,
     /// The last row at or before the time, or the first row.
-    pub key: u32,
+    pub row: u32,
     /// How far on to the next row, in 0..=1. It is zero where there is no next row.
     pub fraction: f32,
 }

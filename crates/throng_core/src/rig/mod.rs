@@ -6,7 +6,7 @@
 
 mod clip_bounds;
 mod elements;
-mod reach;
+mod extent;
 
 use std::sync::Arc;
 
@@ -17,8 +17,8 @@ use crate::limits::MAX_JOINTS;
 use crate::math::{Bounds, Trs, unit_or_identity};
 use clip_bounds::ClipBoundsCache;
 pub use elements::{Bind, Joint, Morph};
-use reach::Reach;
-pub(crate) use reach::Stretch;
+use extent::Extent;
+pub(crate) use extent::Stretch;
 
 /// An immutable skeleton.
 #[derive(Debug)]
@@ -36,7 +36,7 @@ pub struct Rig {
     pub(crate) links_by_depth: Vec<ParentLink>,
     /// Each joint's model-space matrix at rest.
     pub(crate) model_from_rest: Vec<Affine3A>,
-    pub(crate) reach: Reach,
+    pub(crate) extent: Extent,
     pub(crate) clip_bounds: ClipBoundsCache,
     rest_bounds: Bounds,
     size: f32,
@@ -72,7 +72,7 @@ impl Rig {
             links_by_depth: links_by_depth(&parents),
             parents,
             model_from_rest,
-            reach: Reach::new(&joints, &binds),
+            extent: Extent::new(&joints, &binds),
             clip_bounds: ClipBoundsCache::default(),
             rest_bounds,
             size: rest_bounds.size().length(),
@@ -126,7 +126,7 @@ impl Rig {
     /// [`Program::bounds`](crate::Program::bounds).
     #[doc(hidden)]
     pub fn joint_scale(&self, joint: usize) -> f32 {
-        self.reach.scales[joint]
+        self.extent.scales[joint]
     }
 
     /// [`Self::joint_scale`] of a joint's parent, or 1 for a root.

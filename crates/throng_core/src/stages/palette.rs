@@ -28,7 +28,8 @@ pub(crate) fn palette(
     );
 }
 
-/// Appends a palette that was made earlier, moved by `now_from_before`.
+/// Carries a pose: appends a palette that was made earlier, moved by `now_from_before`. It is the
+/// CPU's counterpart of the shader's `carry`.
 pub fn append_moved(now_from_before: Affine3A, before: &[Mat4], palette: &mut Vec<Mat4>) {
     vectorize(
         #[inline(always)]

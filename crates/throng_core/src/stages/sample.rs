@@ -98,7 +98,7 @@ fn sample_row_rotations(
     locals: &mut [Trs],
 ) {
     // A track's first texel indexes these slices to give its key before and after the time.
-    let start_row = &clip.texels[sample.key as usize * clip.row_stride..];
+    let start_row = &clip.texels[sample.row as usize * clip.row_stride..];
     let end_row = if sample.fraction > 0.0 {
         &start_row[clip.row_stride..]
     } else {
@@ -139,7 +139,7 @@ fn sort_tracks(clip: &Clip, rest: &[Trs]) -> SortedTracks {
     let start = Sample {
         clip: 0,
         time: 0.0,
-        key: 0,
+        row: 0,
         fraction: 0.0,
     };
     let mut sorted = SortedTracks {
@@ -190,7 +190,7 @@ fn sample_track<T: Packable>(clip: &Clip, track: Track, sample: &Sample, rest: T
         TrackKind::Unkeyed | TrackKind::Rest => rest,
         TrackKind::Constant => clip.value(track.offset(), Encoding::Full),
         TrackKind::Linear if !track.has_own_times() => {
-            let texel = track.offset() + sample.key as usize * clip.row_stride;
+            let texel = track.offset() + sample.row as usize * clip.row_stride;
             sample_linear(clip, track, texel, clip.row_stride, sample.fraction)
         }
         _ => sample_rare_track(clip, track, sample),
@@ -206,7 +206,7 @@ fn sample_rare_track<T: Packable>(clip: &Clip, track: Track, sample: &Sample) ->
         Cursor::find(keys.times, sample.time)
     } else {
         Cursor {
-            key: sample.key,
+            key: sample.row,
             fraction: sample.fraction,
         }
     };

@@ -1,6 +1,6 @@
 //! What the kernel needs of a device. wgpu's default limits are enough.
 
-use throng_shaders::{Affine, GROUPS_PER_ROW, KEY_PAGE_BITS, WORKGROUP_SIZE};
+use throng_shaders::{Affine, GROUPS_PER_ROW, KEY_TEXTURE_SIDE_BITS, WORKGROUP_SIZE};
 
 use super::bindings::STORAGE_BUFFER_COUNT;
 use crate::error::GpuError;
@@ -27,6 +27,6 @@ pub(crate) fn check_limits(limits: &wgpu::Limits) -> Result<(), GpuError> {
     require!(max_compute_workgroup_storage_size >= WORKGROUP_MEMORY_BYTES);
     require!(max_compute_workgroups_per_dimension >= GROUPS_PER_ROW);
     require!(max_storage_buffers_per_shader_stage >= STORAGE_BUFFER_COUNT);
-    require!(max_texture_dimension_2d >= 1u32 << KEY_PAGE_BITS);
+    require!(max_texture_dimension_2d >= 1u32 << KEY_TEXTURE_SIDE_BITS);
     Ok(())
 }

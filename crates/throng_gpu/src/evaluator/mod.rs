@@ -1,4 +1,5 @@
-//! Runs the shader: its pipelines, its bind group and its dispatches.
+//! Runs the shader: its pipelines, its bind group and its dispatches. This is the GPU's
+//! counterpart of [`throng_core::Evaluator`].
 //!
 //! The evaluator is given buffers, and [`Batch`]es that say which variant of the kernel to run over
 //! how many workgroups. It does not know how the buffers were filled, so a compute pass could fill

@@ -102,7 +102,7 @@ impl Pipelines {
                 entry_point: Some(key.entry_point()),
                 compilation_options: wgpu::PipelineCompilationOptions {
                     constants: &key.overrides(),
-                    // The shader writes every slot of workgroup memory before it reads it.
+                    // The shader writes every cell of workgroup memory before it reads it.
                     zero_initialize_workgroup_memory: false,
                 },
                 cache: None,

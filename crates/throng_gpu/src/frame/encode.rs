@@ -17,7 +17,7 @@ use super::outputs::{BoneSlot, Socket};
 /// The sample that stands for the rest pose.
 pub(super) const REST_SAMPLE: Sample = Sample {
     clip: NONE,
-    key: 0,
+    row: 0,
     fraction: 0.0,
     time: 0.0,
 };
@@ -26,13 +26,13 @@ pub(super) const REST_SAMPLE: Sample = Sample {
 const MAX_SHARED_MASKS: usize = 32;
 
 /// What a character has beside its ops. Most have none of it.
-pub(super) struct Extras<'a> {
+pub(super) struct ProgramExtras<'a> {
     pub(super) steering: &'a [Steering],
     pub(super) sockets: &'a [Socket],
     pub(super) tracked: &'a [(usize, BoneSlot)],
 }
 
-impl Extras<'_> {
+impl ProgramExtras<'_> {
     #[inline]
     pub(super) fn is_empty(&self) -> bool {
         self.steering.is_empty() && self.sockets.is_empty() && self.tracked.is_empty()
@@ -67,7 +67,7 @@ impl ListWords {
 
     /// Appends the ops, then the extras if there are any, then the masks and frozen poses that the
     /// ops point to. Those come last because the shader expects the extras right after the ops.
-    pub(super) fn push_program(&mut self, ops: &[Op], extras: &Extras) {
+    pub(super) fn push_program(&mut self, ops: &[Op], extras: &ProgramExtras) {
         let first_op = self.words.len();
         for op in ops {
             self.push_record(&encode_op(op));
@@ -89,7 +89,7 @@ impl ListWords {
         }
     }
 
-    fn push_extras(&mut self, extras: &Extras) {
+    fn push_extras(&mut self, extras: &ProgramExtras) {
         self.push_record(&ExtrasHeader {
             steering_count: extras.steering.len() as u32,
             socket_count: extras.sockets.len() as u32,
@@ -162,7 +162,7 @@ pub(super) fn encode_sample(operand: &Operand) -> Sample {
     match operand {
         Operand::Clip(sample) => Sample {
             clip: sample.clip,
-            key: sample.key,
+            row: sample.row,
             fraction: sample.fraction,
             time: sample.time,
         },

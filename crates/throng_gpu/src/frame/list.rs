@@ -5,15 +5,16 @@
 //! [`Run`]s as they come, because a workgroup poses only one model with one variant of the kernel.
 
 use std::collections::HashMap;
+use std::collections::hash_map::Entry;
 use std::sync::Arc;
 
 use bytemuck::Zeroable;
 use glam::Affine3A;
 use throng_core::backend::{self, Action, Op, Operand};
 use throng_core::{Model, Program};
-use throng_shaders::{FRESH, HAS_EXTRAS, Instance, NONE, Sample, State};
+use throng_shaders::{FRESH, HAS_EXTRAS, Instance, InstanceHeader, NONE, Sample};
 
-use super::encode::{Extras, ListWords, REST_SAMPLE, encode_sample};
+use super::encode::{ListWords, ProgramExtras, REST_SAMPLE, encode_sample};
 use super::outputs::{Outputs, PaletteSlot, to_rows};
 use crate::evaluator::batch::Variant;
 
@@ -103,32 +104,32 @@ impl PoseList {
             "the program is for another model"
         );
         let (first_sample, ops) = split_first_sample(backend::ops(program));
-        let extras = Extras {
+        let extras = ProgramExtras {
             steering: backend::steering(program),
             sockets: outputs.sockets,
             tracked: outputs.tracked,
         };
         let has_extras = !extras.is_empty();
 
-        let first_word = self.words.as_slice().len();
+        let first_op_word = self.words.as_slice().len();
         if !ops.is_empty() || has_extras {
             self.words.push_program(ops, &extras);
         }
 
         let fresh_flag = if outputs.fresh { FRESH } else { 0 };
         let extras_flag = if has_extras { HAS_EXTRAS } else { 0 };
-        let state = State {
+        let header = InstanceHeader {
             palette: outputs.palette.map_or(NONE, |slot| slot.0),
             flags: fresh_flag | extras_flag,
             op_count: ops.len() as u32,
-            words: first_word as u32,
+            first_op_word: first_op_word as u32,
         };
         let run = self.run_for(model, choose_variant(program, ops));
-        run.max_op_count = run.max_op_count.max(state.op_count);
+        run.max_op_count = run.max_op_count.max(header.op_count);
         run.instances.push(Instance {
             world_from_model: to_rows(program.world_from_model()),
             first: first_sample,
-            state,
+            header,
         });
     }
 
@@ -143,9 +144,9 @@ impl PoseList {
         let instance = Instance {
             world_from_model: to_rows(now_from_before),
             first: Sample::zeroed(),
-            state: State {
+            header: InstanceHeader {
                 palette: palette.0,
-                ..State::zeroed()
+                ..InstanceHeader::zeroed()
             },
         };
         self.run_for(model, Variant::Carry).instances.push(instance);
@@ -166,15 +167,18 @@ impl PoseList {
         let key = RunKey::new(model, variant);
         let last_key = self.runs.get(self.last_run).map(Run::key);
         if last_key != Some(key) {
-            let new_index = self.runs.len();
-            self.last_run = *self.run_indices.entry(key).or_insert(new_index);
-            if self.last_run == new_index {
-                self.runs.push(Run {
-                    model: model.clone(),
-                    variant,
-                    instances: Vec::new(),
-                    max_op_count: 0,
-                });
+            match self.run_indices.entry(key) {
+                Entry::Occupied(entry) => self.last_run = *entry.get(),
+                Entry::Vacant(entry) => {
+                    self.last_run = self.runs.len();
+                    entry.insert(self.last_run);
+                    self.runs.push(Run {
+                        model: model.clone(),
+                        variant,
+                        instances: Vec::new(),
+                        max_op_count: 0,
+                    });
+                }
             }
         }
         &mut self.runs[self.last_run]

@@ -3,8 +3,8 @@
 //! Callers encode characters into [`PoseList`]s, on any thread. At the upload, [`Packing`] divides
 //! the lists' characters into workgroups and batches, and [`Frame`] sends all of it to the GPU.
 //!
-//! Records of varying length go into the *tables*, a buffer of `u32` words. It belongs to the
-//! resident data, which leaves room at its end, because the kernel can bind no further buffer.
+//! Records of varying length go into the *tables*, a buffer of `u32` words. All eight storage
+//! bindings are taken, so each frame's words go after the resident blocks in the same buffer.
 
 mod encode;
 pub(crate) mod list;
@@ -26,8 +26,8 @@ use packing::{Packing, PackingOptions};
 /// Staged batches are split so that each needs at most this much scratch memory, which they then
 /// use one after another.
 const MAX_SCRATCH_BYTES: u64 = 64 << 20;
-/// A slot of scratch memory holds one joint of one pose.
-const SCRATCH_SLOT_BYTES: u64 = size_of::<Affine>() as u64;
+/// A cell of scratch memory holds one joint of one pose.
+const SCRATCH_CELL_BYTES: u64 = size_of::<Affine>() as u64;
 
 /// The work of the last upload.
 pub(crate) struct Frame {
@@ -95,7 +95,7 @@ impl Frame {
     ) -> Result<u64, GpuError> {
         let options = PackingOptions {
             breakdown: self.breakdown,
-            max_scratch_slots: MAX_SCRATCH_BYTES.min(binding_limit(device)) / SCRATCH_SLOT_BYTES,
+            max_scratch_cells: MAX_SCRATCH_BYTES.min(binding_limit(device)) / SCRATCH_CELL_BYTES,
             palette_base,
         };
         self.packing.pack(lists, resident, &options);
@@ -134,7 +134,7 @@ impl Frame {
     fn fit_buffers(&mut self, device: &wgpu::Device, lists: &[&PoseList]) -> Result<(), GpuError> {
         let character_count: usize = lists.iter().map(|list| list.len()).sum();
         let instance_bytes = character_count * size_of::<Instance>();
-        let scratch_bytes = self.packing.scratch_slots * SCRATCH_SLOT_BYTES;
+        let scratch_bytes = self.packing.scratch_cells * SCRATCH_CELL_BYTES;
         let uniform_bytes = self.packing.dispatches.len() * DISPATCH_STRIDE;
         self.instances.fit(device, instance_bytes as u64)?;
         self.scratch.fit(device, scratch_bytes)?;

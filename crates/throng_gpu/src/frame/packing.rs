@@ -2,7 +2,8 @@
 //!
 //! A workgroup takes characters from one *run*: those of one list that share a model and a variant
 //! of the kernel. It has a thread for each joint, so in one *turn* it poses as many characters as
-//! its threads have room for. A *batch* is the workgroups that one dispatch starts.
+//! its threads have room for. A *batch* is the workgroups that one dispatch starts. A *cell*
+//! of scratch memory holds one joint of one pose.
 //!
 //! In the tables, a frame is each list's words, then the run records, then the group records.
 
@@ -24,8 +25,8 @@ const MAX_TURNS_PER_GROUP: usize = 4;
 pub(super) struct PackingOptions {
     /// Whether to give each model batches of its own, with a dispatch for each stage, for timing.
     pub(super) breakdown: bool,
-    /// A batch ends before it would need more slots of scratch memory than this.
-    pub(super) max_scratch_slots: u64,
+    /// A batch ends before it would need more cells of scratch memory than this.
+    pub(super) max_scratch_cells: u64,
     /// Added to every palette slot.
     pub(super) palette_base: u32,
 }
@@ -38,8 +39,8 @@ pub(super) struct Packing {
     pub(super) batches: Vec<Batch>,
     /// The uniform of each batch.
     pub(super) dispatches: Vec<Dispatch>,
-    /// The most slots of scratch memory that any batch needs.
-    pub(super) scratch_slots: u64,
+    /// The most cells of scratch memory that any batch needs.
+    pub(super) scratch_cells: u64,
     sorted_runs: Vec<PlacedRun>,
 }
 
@@ -61,15 +62,15 @@ struct OpenBatch {
     index: usize,
     variant: Variant,
     model_address: usize,
-    /// The slots of scratch memory that its workgroups need so far.
-    scratch_slots: u64,
+    /// The cells of scratch memory that its workgroups need so far.
+    scratch_cells: u64,
 }
 
 impl OpenBatch {
-    /// Whether a workgroup of `run`, which needs `scratch_slots`, can join.
-    fn accepts(&self, run: &PlacedRun, scratch_slots: u64, options: &PackingOptions) -> bool {
+    /// Whether a workgroup of `run`, which needs `scratch_cells`, can join.
+    fn accepts(&self, run: &PlacedRun, scratch_cells: u64, options: &PackingOptions) -> bool {
         let allows_model = !options.breakdown || self.model_address == run.model_address;
-        let has_scratch = self.scratch_slots + scratch_slots <= options.max_scratch_slots;
+        let has_scratch = self.scratch_cells + scratch_cells <= options.max_scratch_cells;
         self.variant == run.variant && allows_model && has_scratch
     }
 }
@@ -89,7 +90,7 @@ impl Packing {
         self.groups.clear();
         self.batches.clear();
         self.dispatches.clear();
-        self.scratch_slots = 0;
+        self.scratch_cells = 0;
         self.sorted_runs.clear();
     }
 
@@ -144,9 +145,8 @@ impl Packing {
     fn add_runs(&mut self, lists: &[&PoseList], resident: &ResidentData) {
         for placed in &self.sorted_runs {
             let run = &lists[placed.list_index].runs()[placed.run_index];
-            // A staged character keeps a pose for its first sample, and one for each op.
             let scratch_poses = match placed.variant {
-                Variant::Staged => SCRATCH_SAMPLES + 1 + run.max_op_count,
+                Variant::Staged => scratch_pose_count(run),
                 _ => 0,
             };
             let location = resident.location(&run.model);
@@ -158,7 +158,7 @@ impl Packing {
                 list_words: placed.first_list_word as u32,
                 rounds: location.rounds,
                 scratch_poses,
-                parents: location.parents,
+                first_parent_word: location.first_parent_word,
             });
         }
     }
@@ -171,7 +171,7 @@ impl Packing {
             let run = &lists[placed.list_index].runs()[placed.run_index];
             let run_word = first_run_word + index * words_in::<RunRecord>();
             let joint_count = joint_count(run);
-            let slots_per_character =
+            let cells_per_character =
                 joint_count as u64 * u64::from(self.runs[index].scratch_poses);
             let turns = match placed.variant {
                 Variant::Flat | Variant::General | Variant::Graph => fused_turns,
@@ -180,20 +180,20 @@ impl Packing {
 
             let mut first_instance = placed.first_instance;
             for characters in run.instances.chunks(turns * characters_per_turn(run)) {
-                let scratch_slots = characters.len() as u64 * slots_per_character;
+                let scratch_cells = characters.len() as u64 * cells_per_character;
                 let mut batch = match last_batch {
-                    Some(batch) if batch.accepts(placed, scratch_slots, options) => batch,
+                    Some(batch) if batch.accepts(placed, scratch_cells, options) => batch,
                     _ => start_batch(&mut self.batches, placed, run, options),
                 };
                 self.groups.push(GroupRecord {
                     run: run_word as u32,
                     first_instance: first_instance as u32,
                     counts: ((characters.len() << COUNTS_CHARACTERS_SHIFT) | joint_count) as u32,
-                    scratch: batch.scratch_slots as u32,
+                    scratch: batch.scratch_cells as u32,
                 });
                 self.batches[batch.index].group_count += 1;
-                batch.scratch_slots += scratch_slots;
-                self.scratch_slots = self.scratch_slots.max(batch.scratch_slots);
+                batch.scratch_cells += scratch_cells;
+                self.scratch_cells = self.scratch_cells.max(batch.scratch_cells);
                 last_batch = Some(batch);
                 first_instance += characters.len();
             }
@@ -205,7 +205,7 @@ impl Packing {
         let mut group_word = first_group_word;
         for batch in &self.batches {
             self.dispatches.push(Dispatch {
-                groups: group_word as u32,
+                first_group_word: group_word as u32,
                 group_count: batch.group_count,
                 palette_base,
             });
@@ -232,7 +232,7 @@ fn start_batch(
         index,
         variant: placed.variant,
         model_address: placed.model_address,
-        scratch_slots: 0,
+        scratch_cells: 0,
     }
 }
 
@@ -244,6 +244,13 @@ fn dispatched_variant(run: &Run, options: &PackingOptions) -> Variant {
     } else {
         run.variant
     }
+}
+
+/// The poses of scratch memory that a staged character of `run` needs.
+fn scratch_pose_count(run: &Run) -> u32 {
+    // The samples come last: the first one, then one for each op.
+    let last_pose_index = SCRATCH_SAMPLES + run.max_op_count;
+    last_pose_index + 1
 }
 
 fn joint_count(run: &Run) -> usize {

@@ -5,7 +5,7 @@
 //! into [`Rectangle`]s.
 
 use throng_core::backend::Texel;
-use throng_shaders::KEY_PAGE_BITS;
+use throng_shaders::KEY_TEXTURE_SIDE_BITS;
 
 use super::storage::{RangeCopy, Storage};
 use crate::buffer::check_size;
@@ -13,7 +13,7 @@ use crate::error::GpuError;
 
 const LABEL: &str = "throng/clip_keys";
 /// The texels in a row, and the rows in a full layer.
-const SIDE: u64 = 1 << KEY_PAGE_BITS;
+const SIDE: u64 = 1 << KEY_TEXTURE_SIDE_BITS;
 const LAYER_TEXELS: u64 = SIDE * SIDE;
 const TEXEL_BYTES: u64 = size_of::<Texel>() as u64;
 /// With more layers than this, the number of texels would not fit the shader's `u32`.
@@ -107,9 +107,11 @@ impl Storage for KeyTexture {
         rows.min(self.max_layers * SIDE) * SIDE
     }
 
-    /// A new texture is worth its copy if it saves a third of the memory.
     fn is_oversized(&self, capacity: u64, length: u64) -> bool {
-        3 * self.capacity_for(length) <= 2 * capacity
+        // A new texture is worth its copy if it saves one part in this many of the memory.
+        const MIN_SAVING_DIVISOR: u64 = 3;
+        let saving = capacity.saturating_sub(self.capacity_for(length));
+        saving * MIN_SAVING_DIVISOR >= capacity
     }
 
     fn with_capacity(&self, device: &wgpu::Device, capacity: u64) -> Self {

@@ -9,7 +9,7 @@
 //! | `keys` | set of keys |
 //! | `joints_and_directories` | rig's rest pose, and model's directory |
 //! | `bind_columns` | rig's inverse bind matrices |
-//! | `tables` | rig's parents, and clip's table of tracks |
+//! | `tables` | rig's parents, and clip's track table |
 //!
 //! A model is added by the first frame that has it, and removed by the first after it is dropped.
 //! Nothing here uses the caller's encoder, which may never be submitted.
@@ -52,7 +52,7 @@ pub(crate) struct ModelLocation {
     pub(crate) first_column: u32,
     pub(crate) column_count: u32,
     pub(crate) directory: u32,
-    pub(crate) parents: u32,
+    pub(crate) first_parent_word: u32,
     pub(crate) rounds: u32,
 }
 
@@ -166,7 +166,7 @@ impl ResidentData {
         }
         let rig = model.rig();
         self.joints_and_directories
-            .acquire(rig.into(), rig::joint_part_count(rig));
+            .acquire(rig.into(), rig::joint_channel_count(rig));
         self.joints_and_directories
             .acquire(model.into(), model.clips().len());
         self.bind_columns
@@ -256,7 +256,7 @@ impl ResidentData {
             first_column: self.bind_columns.start_of(rig.into()),
             column_count: rig::bind_column_count(rig) as u32,
             directory: self.joints_and_directories.start_of(model.into()),
-            parents: self.tables.start_of(rig.into()),
+            first_parent_word: self.tables.start_of(rig.into()),
             rounds: rig::hierarchy_rounds(rig),
         };
 
@@ -275,13 +275,13 @@ impl ResidentData {
             return;
         }
         self.joints_and_directories
-            .write(rig.into(), &rig::encode_joint_parts(rig));
+            .write(rig.into(), &rig::encode_joint_channels(rig));
         self.bind_columns
             .write(rig.into(), &rig::encode_bind_columns(rig));
         self.tables.write(rig.into(), &rig::encode_parents(rig));
     }
 
-    /// Writes whichever of a clip's table and keys the GPU lacks, and says where both are.
+    /// Writes whichever of a clip's track table and keys the GPU lacks, and says where both are.
     fn write_clip(&mut self, clip: &Arc<Clip>) -> ClipHeader {
         let keys = backend::texels(clip);
         if !self.keys.is_written(keys.into()) {
@@ -291,7 +291,7 @@ impl ResidentData {
             self.tables.write(clip.into(), backend::table(clip));
         }
         ClipHeader {
-            table: self.tables.start_of(clip.into()),
+            track_table: self.tables.start_of(clip.into()),
             first_texel: self.keys.start_of(keys.into()),
             row_stride: backend::row_stride(clip) as u32,
             padding: 0,

@@ -8,13 +8,13 @@
 use throng_core::Rig;
 use throng_shaders::{
     BindColumn, CHANNEL_ROTATION, CHANNEL_SCALE, CHANNEL_TRANSLATION, COLUMNS_PER_MATRIX,
-    JointPart, NONE, STEP_BITS, STEPS_PER_WORD, WORKGROUP_SIZE,
+    JointChannel, NONE, STEP_BITS, STEPS_PER_WORD, WORKGROUP_SIZE,
 };
 
 /// Translation, rotation and scale.
 const CHANNEL_COUNT: usize = 3;
 
-pub(super) fn joint_part_count(rig: &Rig) -> usize {
+pub(super) fn joint_channel_count(rig: &Rig) -> usize {
     CHANNEL_COUNT * rig.joints().len()
 }
 
@@ -23,26 +23,26 @@ pub(super) fn bind_column_count(rig: &Rig) -> usize {
 }
 
 /// The rest pose, one channel after another, with each joint's steps in the spare words.
-pub(super) fn encode_joint_parts(rig: &Rig) -> Vec<JointPart> {
+pub(super) fn encode_joint_channels(rig: &Rig) -> Vec<JointChannel> {
     let joint_count = rig.joints().len();
-    let mut parts = bytemuck::zeroed_vec(joint_part_count(rig));
+    let mut channels = bytemuck::zeroed_vec(joint_channel_count(rig));
     for (index, joint) in rig.joints().iter().enumerate() {
-        let part_index = |channel: u32| channel as usize * joint_count + index;
+        let channel_index = |channel: u32| channel as usize * joint_count + index;
         let [first_steps, later_steps] = hierarchy_steps(rig, index);
-        parts[part_index(CHANNEL_TRANSLATION)] = JointPart {
+        channels[channel_index(CHANNEL_TRANSLATION)] = JointChannel {
             value: joint.rest.translation.into(),
             extra: first_steps,
         };
-        parts[part_index(CHANNEL_ROTATION)] = JointPart {
+        channels[channel_index(CHANNEL_ROTATION)] = JointChannel {
             value: joint.rest.rotation.xyz().into(),
             extra: joint.rest.rotation.w.to_bits(),
         };
-        parts[part_index(CHANNEL_SCALE)] = JointPart {
+        channels[channel_index(CHANNEL_SCALE)] = JointChannel {
             value: joint.rest.scale.into(),
             extra: later_steps,
         };
     }
-    parts
+    channels
 }
 
 pub(super) fn encode_bind_columns(rig: &Rig) -> Vec<BindColumn> {
@@ -88,13 +88,14 @@ fn hierarchy_steps(rig: &Rig, joint: usize) -> [u32; 2] {
     let joint_then_ancestors: Vec<usize> = rig.chain(joint).collect();
     let depth = joint_then_ancestors.len() - 1;
     for round in 0..words.len() as u32 * STEPS_PER_WORD {
-        let block_levels = 1 << round;
-        if depth & block_levels == 0 {
+        let group_levels = 1 << round;
+        if depth & group_levels == 0 {
             continue;
         }
-        // Earlier rounds have covered the levels up to the top of the joint's own block. The
-        // ancestor just above that holds the product of the block before.
-        let levels_up = depth % block_levels + 1;
+        // Round n works on groups of 2^n levels. Earlier rounds have covered the levels up to the
+        // top of the joint's own group, and the ancestor just above that holds the product of the
+        // group before.
+        let levels_up = depth % group_levels + 1;
         let step = (joint - joint_then_ancestors[levels_up]) as u32;
         words[(round / STEPS_PER_WORD) as usize] |= step << (round % STEPS_PER_WORD * STEP_BITS);
     }

@@ -36,7 +36,7 @@ fn translating(interpolation: Interpolation, values: &[Vec3A]) -> ClipCurves {
     curves
 }
 
-/// The word of one of the root's tracks.
+/// The header of one of the root's tracks.
 fn root_track(clip: &Clip, channel: u32) -> u32 {
     backend::table(clip)[channel as usize * JOINT_COUNT]
 }
@@ -46,7 +46,7 @@ fn offset_of(track: u32) -> u32 {
 }
 
 fn full_value(clip: &Clip, first_texel: u32) -> Vec3A {
-    let texels = &backend::texels(clip)[first_texel as usize..][..FULL_VALUE_TEXELS as usize];
+    let texels = &backend::texels(clip)[first_texel as usize..][..TEXELS_PER_FULL_VALUE as usize];
     Vec3A::from_slice(bytemuck::cast_slice(texels))
 }
 
@@ -79,10 +79,10 @@ fn each_kind_of_track_has_its_code() {
 fn a_cubic_key_is_its_value_between_its_tangents() {
     let keys = [Vec3A::ZERO, START, Vec3A::X, Vec3A::Y, END, Vec3A::ZERO];
     let clip = bake(&translating(Interpolation::Cubic, &keys), EXACT);
-    assert_eq!(backend::row_stride(&clip), CUBIC_KEY_TEXELS as usize);
+    assert_eq!(backend::row_stride(&clip), TEXELS_PER_CUBIC_KEY as usize);
 
     let first_key = offset_of(root_track(&clip, CHANNEL_TRANSLATION));
-    let second_key = first_key + CUBIC_KEY_TEXELS;
+    let second_key = first_key + TEXELS_PER_CUBIC_KEY;
     assert_eq!(full_value(&clip, first_key + CUBIC_VALUE), START);
     assert_eq!(full_value(&clip, first_key + CUBIC_OUT_TANGENT), Vec3A::X);
     assert_eq!(full_value(&clip, second_key + CUBIC_IN_TANGENT), Vec3A::Y);
@@ -104,12 +104,12 @@ fn a_track_with_its_own_times_has_a_record() {
     assert_eq!(track & flags, TRACK_OWN_TIMES);
 
     let table = backend::table(&clip);
-    let words = &table[offset_of(track) as usize..][..words_in::<OwnTimesRecord>()];
-    let record: OwnTimesRecord = bytemuck::cast_slice(words)[0];
-    let stored_times = &table[record.times as usize..][..record.key_count as usize];
+    let words = &table[offset_of(track) as usize..][..words_in::<TrackRecord>()];
+    let record: TrackRecord = bytemuck::cast_slice(words)[0];
+    let stored_times = &table[record.first_time as usize..][..record.key_count as usize];
     assert_eq!(stored_times, times.map(f32::to_bits));
     assert_eq!(
-        full_value(&clip, record.first_texel + 2 * FULL_VALUE_TEXELS),
+        full_value(&clip, record.first_texel + 2 * TEXELS_PER_FULL_VALUE),
         END
     );
 }
@@ -119,7 +119,7 @@ fn a_packed_vector_is_three_integers_and_an_exponent() {
     let clip = bake(&translating(Interpolation::Linear, &[START, END]), LOOSE);
     let track = root_track(&clip, CHANNEL_TRANSLATION);
     assert_ne!(track & TRACK_PACKED, 0);
-    assert_eq!(backend::row_stride(&clip), PACKED_VALUE_TEXELS as usize);
+    assert_eq!(backend::row_stride(&clip), TEXELS_PER_PACKED_VALUE as usize);
 
     let texel = backend::texels(&clip)[offset_of(track) as usize];
     let exponent = (texel[1] & PACKED_EXPONENT_MASK) + PACKED_MIN_EXPONENT;

@@ -10,7 +10,7 @@ use throng_core::{
     Bind, Clip, ClipCurves, Curve, Interpolation, Joint, Model, Program, Rig, Trs, backend,
 };
 use throng_gpu::{BoneSlot, Headless, Outputs, PoseList, Targets};
-use throng_shaders::{BindColumn, ClipHeader, JointPart};
+use throng_shaders::{BindColumn, ClipHeader, JointChannel};
 
 use crate::support::{Cases, check_property, evaluate_on_both, memory_of, new_encoder, playing};
 
@@ -35,7 +35,7 @@ fn chain(bind_offset: f32) -> Arc<Rig> {
 fn clip(rig: &Rig, key_count: usize) -> Arc<Clip> {
     let mut curves = ClipCurves::new("");
     for joint in 0..JOINT_COUNT {
-        // The root has a key more, and so times of its own, which go into the clip's table.
+        // The root has a key more, and so times of its own, which go into the track table.
         let joint_keys = key_count + usize::from(joint == 0);
         let times = (0..joint_keys).map(|key| key as f32 / (joint_keys - 1) as f32);
         let angles = (0..joint_keys).map(|key| ((key + joint + key_count) as f32).sin());
@@ -59,7 +59,8 @@ fn unshared_model(key_counts: &[usize]) -> Arc<Model> {
 
 /// A rig's rest pose, parents and inverse binds.
 fn rig_bytes() -> u64 {
-    let joint_bytes = 3 * size_of::<JointPart>() + size_of::<u32>() + 4 * size_of::<BindColumn>();
+    let joint_bytes =
+        3 * size_of::<JointChannel>() + size_of::<u32>() + 4 * size_of::<BindColumn>();
     (JOINT_COUNT * joint_bytes) as u64
 }
 

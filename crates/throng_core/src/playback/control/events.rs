@@ -57,8 +57,11 @@ impl Playback {
         self.notices.drain(..)
     }
 
-    /// Like [`Self::drain_notices`], but leaves refusals, for when another model is on its way.
-    /// A clip that was refused for its name is tried again when that model is bound.
+    /// Takes the *crossings*: the notices that a clip has passed an event, a loop or its end. They
+    /// are [`Notice::Event`], [`Notice::Looped`] and [`Notice::Finished`].
+    ///
+    /// Unlike [`Self::drain_notices`], it leaves each [`Notice::Refused`], for when another model
+    /// is on its way. A clip that was refused for its name is tried again when that model is bound.
     #[doc(hidden)]
     pub fn drain_crossings(&mut self) -> impl Iterator<Item = Notice> {
         self.notices

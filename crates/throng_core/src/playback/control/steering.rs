@@ -23,7 +23,7 @@ impl Playback {
         let bone = bone.into();
         self.attempt(|playback| {
             let joint = match &playback.model {
-                Some(model) => Some(model.bone_names.find(bone.key())?),
+                Some(model) => Some(model.bone_names.find(bone.item_ref())?),
                 None => None,
             };
             if let Some(extras) = &mut playback.extras {

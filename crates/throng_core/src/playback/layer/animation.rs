@@ -80,7 +80,7 @@ impl ActiveAnimation {
     pub(super) fn update_clips(&mut self, model: &Model, blend_position: Vec2) {
         self.clips.clear();
         let mut add_clip = |clip: &ClipRef, weight| {
-            if let Ok(index) = model.clip_names.find(clip.key()) {
+            if let Ok(index) = model.clip_names.find(clip.item_ref()) {
                 let index = index as u32;
                 self.clips.push(WeightedClip { index, weight });
             }
@@ -138,7 +138,7 @@ impl ActiveAnimation {
         }
         match (playable, &self.playable, model) {
             (Playable::Clip(clip), Playable::Clip(_), Some(model)) => {
-                model.clip_names.find(clip.key()).ok() == self.heaviest_clip()
+                model.clip_names.find(clip.item_ref()).ok() == self.heaviest_clip()
             }
             _ => false,
         }

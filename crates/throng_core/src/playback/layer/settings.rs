@@ -46,7 +46,7 @@ impl AdditiveReference {
     /// Finds the clip in `model`, if the reference pose names one.
     pub(crate) fn bind(&mut self, model: &Model) -> Result<(), AnimationError> {
         if let Additive::Clip(clip, _) = &self.pose {
-            self.clip_index = model.clip_names.find(clip.key())?;
+            self.clip_index = model.clip_names.find(clip.item_ref())?;
         }
         Ok(())
     }

@@ -41,7 +41,7 @@ impl RootMotionTracker {
 
     /// Finds the root bone in `model`.
     pub(crate) fn bind(&mut self, model: &Model) -> Result<(), AnimationError> {
-        self.joint = model.bone_names.find(self.settings.bone.key())?;
+        self.joint = model.bone_names.find(self.settings.bone.item_ref())?;
         Ok(())
     }
 

@@ -21,7 +21,7 @@ pub(crate) struct SteeredBone {
 impl SteeredBone {
     /// Finds the bone in `model`, and checks that IK has a limb to bend.
     fn bind(&mut self, model: &Model) -> Result<(), AnimationError> {
-        self.joint = model.bone_names.find(self.bone.key())?;
+        self.joint = model.bone_names.find(self.bone.item_ref())?;
         if !matches!(self.steer.goal, Goal::Reach { .. }) {
             return Ok(());
         }

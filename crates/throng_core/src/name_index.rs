@@ -5,11 +5,11 @@ use std::collections::HashMap;
 use smol_str::SmolStr;
 
 use crate::error::{AnimationError, Item};
-use crate::id::{Key, Tag};
+use crate::id::{ItemRef, Tag};
 
 /// The names of all clips, or of all bones, of one model.
 #[derive(Debug)]
-pub(crate) struct Directory {
+pub(crate) struct NameIndex {
     /// The model's file, which errors name.
     file: SmolStr,
     /// What kind of thing is listed.
@@ -26,7 +26,7 @@ struct Entry {
     tag: Tag,
 }
 
-impl Directory {
+impl NameIndex {
     pub(crate) fn new<'a>(
         file: &str,
         item: Item,
@@ -55,12 +55,12 @@ impl Directory {
         self.entries[index].tag
     }
 
-    /// The index of the item that `key` names.
-    pub(crate) fn find(&self, key: Key) -> Result<usize, AnimationError> {
-        match key {
-            Key::Name(name) => self.find_name(name),
-            Key::Index(index) => self.check_index(index),
-            Key::Id { index, tag } => self.find_id(index, tag),
+    /// The index of the item that `item_ref` names.
+    pub(crate) fn find(&self, item_ref: ItemRef) -> Result<usize, AnimationError> {
+        match item_ref {
+            ItemRef::Name(name) => self.find_name(name),
+            ItemRef::Index(index) => self.check_index(index),
+            ItemRef::Id { index, tag } => self.find_id(index, tag),
         }
     }
 

@@ -1,6 +1,6 @@
 //! How far a rig's vertices can get from the origin, for boxes that need no evaluated pose.
 //!
-//! [`Reach`] covers every rotation of the joints, with their translations and scales at rest.
+//! [`Extent`] covers every rotation of the joints, with their translations and scales at rest.
 //! [`Stretch`] covers what a clip or a pose adds to that by translating and scaling them.
 
 use glam::Vec3A;
@@ -10,7 +10,7 @@ use crate::math::{MIN_SCALE, Trs};
 
 /// How far a rig's vertices can get from the origin by rotation alone.
 #[derive(Debug)]
-pub(crate) struct Reach {
+pub(crate) struct Extent {
     /// For each joint, the distance to the furthest of its vertices, in its own space.
     pub(crate) vertex_radii: Vec<f32>,
     /// For each joint, the product of [`base_scale`] over it and its ancestors.
@@ -23,7 +23,7 @@ pub(crate) struct Reach {
     pub(crate) rest_stretch: Stretch,
 }
 
-impl Reach {
+impl Extent {
     pub(super) fn new(joints: &[Joint], binds: &[Bind]) -> Self {
         let mut vertex_radii = vec![0.0f32; joints.len()];
         for bind in binds {
@@ -122,7 +122,7 @@ impl Stretch {
     }
 
     /// Adds up the stretch of each joint along every chain, and keeps the worst of each field.
-    /// `scales` is [`Reach::scales`]. The travel is in model units.
+    /// `scales` is [`Extent::scales`]. The travel is in model units.
     pub(crate) fn of_chains(
         joints: &[Joint],
         scales: &[f32],
