@@ -15,8 +15,9 @@ use crate::timer::GpuTimer;
 
 /// The GPU back end: evaluates [`PoseList`]s in a compute pass.
 ///
-/// Models are uploaded when a list first has them, and freed once they have been dropped. A rig or
-/// a clip that several models share is on the GPU only once.
+/// A rig or a clip is uploaded when a list first has a model with it, and is on the GPU only once,
+/// however many models share it. It stays until it is dropped, or until a frame that does not use
+/// it needs its room to stay within the device's limits.
 pub struct Kernel {
     device: wgpu::Device,
     queue: wgpu::Queue,

@@ -1,14 +1,19 @@
 //! Shares one GPU buffer or texture out as blocks, each of which holds the data of one `Arc`.
 //!
-//! A block counts its users, and is freed with the last of them. Blocks are placed in a range with
-//! no end, and the [`Storage`] is then fitted to the part that they use. When it has to be
-//! replaced, the blocks are copied on the GPU. They keep their places unless the gaps between them
-//! waste too much, in which case they are *compacted*: moved up end to end.
+//! A block counts its users. One with none is *idle*: it is kept for the next user, until its `Arc`
+//! is dropped or the room is needed.
+//!
+//! Blocks are placed in a range with no end, and the [`Storage`] is then fitted to the part that
+//! they use. When it has to be replaced, the blocks are copied on the GPU. They keep their places
+//! unless the gaps between them waste too much, in which case they are *compacted*: moved up end to
+//! end.
 //!
 //! In each frame the steps come in this order: [`Arena::acquire`] and [`Arena::release`],
-//! [`Arena::place_new_blocks`], [`Arena::check_limit`], [`Arena::fit_storage`], [`Arena::write`],
-//! and [`Arena::upload`]. Lengths and positions are in the storage's elements.
+//! [`Arena::free_idle_blocks`] if either was called, [`Arena::place_new_blocks`],
+//! [`Arena::fit_storage`], [`Arena::write`], and [`Arena::upload`]. Lengths and positions are in
+//! the storage's elements.
 
+use std::any::Any;
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 use std::sync::{Arc, Weak};
@@ -16,8 +21,13 @@ use std::sync::{Arc, Weak};
 use bytemuck::Pod;
 use range_alloc::RangeAllocator;
 
+use super::probe::Probe;
 use super::storage::{RangeCopy, Storage};
 use crate::error::GpuError;
+
+/// The recent peak of the spare room loses one part in this many on each frame. A buffer that grew
+/// for one large frame then shrinks after about fifty small ones.
+const PEAK_DECAY_DIVISOR: u64 = 32;
 
 /// The address that an `Arc` points to. It identifies the `Arc` for as long as any `Arc` or `Weak`
 /// to it is left.
@@ -30,10 +40,19 @@ impl<T> From<&Arc<T>> for ArcAddress {
     }
 }
 
-impl<T> From<&Weak<T>> for ArcAddress {
-    fn from(weak: &Weak<T>) -> Self {
-        Self(weak.as_ptr().addr())
-    }
+/// Which of the idle blocks to free.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum IdleBlocks {
+    /// Those whose `Arc` has been dropped, which nothing can use again.
+    Dropped,
+    All,
+}
+
+/// What [`Arena::fit_storage`] did to the places of the blocks.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Places {
+    Kept,
+    Moved,
 }
 
 pub(super) struct Arena<S: Storage> {
@@ -42,20 +61,35 @@ pub(super) struct Arena<S: Storage> {
     blocks: HashMap<ArcAddress, Block>,
     /// The blocks that have no place yet, in the order in which they were acquired.
     new_blocks: Vec<ArcAddress>,
-    /// The total length of all blocks.
+    /// The blocks that have no users, in the order in which they were released. A block that is
+    /// acquired again stays listed until the next [`Self::free_idle_blocks`].
+    idle_blocks: Vec<ArcAddress>,
+    idle_probe: Probe,
+    /// The total length of all blocks, idle ones included.
     used: u64,
     /// The position after the last block. It exceeds `used` by the length of the gaps.
     end: u64,
+    /// The most spare room that recent frames have asked for. It rises at once, and falls slowly.
+    peak_spare: u64,
     pending_writes: Vec<PendingWrite<S::Element>>,
 }
 
 struct Block {
+    /// The `Arc` whose data it holds. This keeps the address from being given to anything else,
+    /// and does not keep the data alive.
+    source: Weak<dyn Any + Send + Sync>,
     /// Zero until the block is placed, and always for an empty block, which takes no range.
     start: u64,
     length: u64,
     users: usize,
     /// Whether it has been given its contents, which a new storage then needs a copy of.
     is_written: bool,
+}
+
+impl Block {
+    fn is_dropped(&self) -> bool {
+        self.source.strong_count() == 0
+    }
 }
 
 /// The contents of consecutive blocks, which are uploaded together.
@@ -71,8 +105,11 @@ impl<S: Storage> Arena<S> {
             allocator: RangeAllocator::new(0..u64::MAX),
             blocks: HashMap::new(),
             new_blocks: Vec::new(),
+            idle_blocks: Vec::new(),
+            idle_probe: Probe::default(),
             used: 0,
             end: 0,
+            peak_spare: 0,
             pending_writes: Vec::new(),
         }
     }
@@ -100,12 +137,14 @@ impl<S: Storage> Arena<S> {
         self.blocks[&address].is_written
     }
 
-    /// Adds a user to a block. For its first user, the block is made with this length.
-    pub(super) fn acquire(&mut self, address: ArcAddress, length: usize) {
+    /// Adds a user to the block of `source`. If there is none, it is made with this length.
+    pub(super) fn acquire<T: Any + Send + Sync>(&mut self, source: &Arc<T>, length: usize) {
+        let address = ArcAddress::from(source);
         match self.blocks.entry(address) {
             Entry::Occupied(mut block) => block.get_mut().users += 1,
             Entry::Vacant(vacancy) => {
                 vacancy.insert(Block {
+                    source: Arc::<T>::downgrade(source),
                     start: 0,
                     length: length as u64,
                     users: 1,
@@ -117,16 +156,40 @@ impl<S: Storage> Arena<S> {
         }
     }
 
-    /// Takes a user from a block that has been placed, and frees the block if that was its last.
+    /// Takes a user from a block, which becomes idle if that was its last.
     pub(super) fn release(&mut self, address: ArcAddress) {
         let block = self.blocks.get_mut(&address).expect("it was acquired");
         block.users -= 1;
-        if block.users > 0 {
-            return;
+        if block.users == 0 {
+            self.idle_blocks.push(address);
         }
-        let range = block.start..block.start + block.length;
+    }
+
+    /// Looks at a few idle blocks, other ones each time, and says whether any has been dropped.
+    pub(super) fn probe_finds_dropped_block(&mut self) -> bool {
+        let mut indices = self.idle_probe.next_indices(self.idle_blocks.len());
+        indices.any(|index| self.blocks[&self.idle_blocks[index]].is_dropped())
+    }
+
+    /// Frees idle blocks, which must have been placed. This takes a step for each idle block.
+    pub(super) fn free_idle_blocks(&mut self, selection: IdleBlocks) {
+        for address in std::mem::take(&mut self.idle_blocks) {
+            let block = &self.blocks[&address];
+            if block.users > 0 {
+                continue;
+            }
+            if selection == IdleBlocks::All || block.is_dropped() {
+                self.free(address);
+            } else {
+                self.idle_blocks.push(address);
+            }
+        }
+    }
+
+    fn free(&mut self, address: ArcAddress) {
+        let block = self.blocks.remove(&address).expect("it was acquired");
         self.used -= block.length;
-        self.blocks.remove(&address);
+        let range = block.start..block.start + block.length;
         if range.is_empty() {
             return;
         }
@@ -155,30 +218,42 @@ impl<S: Storage> Arena<S> {
     }
 
     /// Makes the storage hold every block and `spare` elements after them, without being much too
-    /// large. [`Self::check_limit`] must have passed. Returns whether blocks have moved.
+    /// large. [`Self::check_limit`] must have passed.
+    ///
+    /// The size follows the recent peak of `spare`, so that large and small frames can alternate
+    /// without a new storage for each.
     pub(super) fn fit_storage(
         &mut self,
         device: &wgpu::Device,
         queue: &wgpu::Queue,
         spare: u64,
-    ) -> bool {
-        let length_in_place = self.end + spare;
-        let length_compacted = self.used + spare;
+    ) -> Places {
+        let decayed_peak = self.peak_spare - self.peak_spare.div_ceil(PEAK_DECAY_DIVISOR);
+        self.peak_spare = decayed_peak.max(spare);
+
+        let needed_length = self.end + spare;
+        let useful_length = self.used + self.peak_spare;
         let is_suitable = |capacity| {
-            capacity >= length_in_place && !self.storage.is_oversized(capacity, length_compacted)
+            capacity >= needed_length && !self.storage.is_oversized(capacity, useful_length)
         };
         if is_suitable(self.storage.capacity()) {
-            return false;
+            return Places::Kept;
         }
-        let must_compact = !is_suitable(self.storage.capacity_for(length_in_place));
 
         let mut copies = self.written_ranges();
-        if must_compact {
+        let places = if is_suitable(self.new_capacity()) {
+            Places::Kept
+        } else {
             self.compact(&mut copies);
-        }
-        let capacity = self.storage.capacity_for(self.end + spare);
-        self.replace_storage(device, queue, capacity, &copies);
-        must_compact
+            Places::Moved
+        };
+        self.replace_storage(device, queue, &copies);
+        places
+    }
+
+    /// The capacity that a new storage would get, with the blocks where they are.
+    fn new_capacity(&self) -> u64 {
+        self.storage.capacity_for(self.end + self.peak_spare)
     }
 
     /// The copies that take the written blocks to the same places in a new storage, in order.
@@ -228,10 +303,9 @@ impl<S: Storage> Arena<S> {
         &mut self,
         device: &wgpu::Device,
         queue: &wgpu::Queue,
-        capacity: u64,
         copies: &[RangeCopy],
     ) {
-        let new_storage = self.storage.with_capacity(device, capacity);
+        let new_storage = self.storage.with_capacity(device, self.new_capacity());
         if !copies.is_empty() {
             let mut encoder = device.create_command_encoder(&wgpu::CommandEncoderDescriptor {
                 label: Some(self.storage.label()),

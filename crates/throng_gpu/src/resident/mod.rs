@@ -12,29 +12,34 @@
 //! | `tables` | rig's parents, and clip's track table |
 //!
 //! A model is added by the first frame that has it, and removed by the first after it is dropped.
+//! Its rig and clips stay, as *idle* blocks, for as long as they are loaded, because the next model
+//! is often the same rig with other clips. When a limit of the device is reached, all that the
+//! frame does not use is evicted.
+//!
 //! Nothing here uses the caller's encoder, which may never be submitted.
 
 mod arena;
 mod key_texture;
+mod probe;
 mod rig;
 mod storage;
 
 use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Weak};
 
-use throng_core::backend::{self, Texel};
+use throng_core::backend;
 use throng_core::{Clip, Model, Rig};
 use throng_shaders::ClipHeader;
 
 use crate::error::GpuError;
-use arena::{ArcAddress, Arena};
+use arena::{ArcAddress, Arena, IdleBlocks, Places};
 use key_texture::KeyTexture;
 use storage::StorageBuffer;
 
 /// An element of the buffers that the shader reads 16 bytes at a time.
 type Vec4Words = [u32; 4];
 
-/// The rigs and clips of every model that a frame has had, and that has not been dropped since.
+/// The models, rigs and clips that a frame has had, and that have not been dropped since.
 pub(crate) struct ResidentData {
     models: HashMap<ArcAddress, ResidentModel>,
     keys: Arena<KeyTexture>,
@@ -56,11 +61,10 @@ pub(crate) struct ModelLocation {
     pub(crate) rounds: u32,
 }
 
-/// The blocks that one model uses. The `Weak`s keep their addresses from being given to anything
-/// else, and do not keep the data alive.
+/// The blocks that one model uses.
 struct ResidentModel {
     model: Weak<Model>,
-    rig: Weak<Rig>,
+    rig: ArcAddress,
     clips: Vec<ResidentClip>,
     /// The directory as the GPU has it, or `None` before the model's first upload.
     directory: Option<Vec<ClipHeader>>,
@@ -68,9 +72,16 @@ struct ResidentModel {
     location: Option<ModelLocation>,
 }
 
+impl ResidentModel {
+    /// Whether it has never been uploaded.
+    fn is_new(&self) -> bool {
+        self.directory.is_none()
+    }
+}
+
 struct ResidentClip {
-    clip: Weak<Clip>,
-    keys: Weak<Vec<Texel>>,
+    track_table: ArcAddress,
+    keys: ArcAddress,
 }
 
 impl ResidentData {
@@ -121,10 +132,11 @@ impl ResidentData {
         resident.location.expect("the model has been prepared")
     }
 
-    /// Makes a frame's `models` resident, frees those that have been dropped, and leaves room for
-    /// `frame_words` in the tables. Returns the bytes that it has uploaded.
+    /// Makes a frame's `models` resident, frees what has been dropped, and leaves room for
+    /// `frame_words` in the tables. Returns the bytes that it has uploaded. It fails only if the
+    /// device cannot hold this frame's models and words alone.
     ///
-    /// When no model has come or gone, this takes one step for each model, and none for each clip.
+    /// When nothing has come or gone, this takes one step for each model, and none for each clip.
     pub(crate) fn prepare<'a>(
         &mut self,
         device: &wgpu::Device,
@@ -132,20 +144,15 @@ impl ResidentData {
         models: impl Iterator<Item = &'a Arc<Model>> + Clone,
         frame_words: u64,
     ) -> Result<u64, GpuError> {
-        // In this order, a model that replaces another keeps the blocks that the two share, and
-        // its other blocks can take the ranges that were freed.
-        for model in models.clone() {
-            self.add_model(model);
+        // New blocks are placed last, so that they can take the ranges that were freed.
+        self.update_models(models.clone());
+        if self.check_limits(frame_words).is_err() {
+            let in_frame: HashSet<ArcAddress> = models.clone().map(ArcAddress::from).collect();
+            self.evict(|address, _| !in_frame.contains(&address));
         }
-        self.remove_models(|_, resident| resident.model.strong_count() == 0);
         self.place_new_blocks();
-
         if let Err(error) = self.check_limits(frame_words) {
-            // Take back the new models. The idle ones go too, in case the next frame fits without.
-            let in_frame: HashSet<ArcAddress> = models.map(ArcAddress::from).collect();
-            self.remove_models(|address, resident| {
-                resident.directory.is_none() || !in_frame.contains(&address)
-            });
+            self.evict(|_, resident| resident.is_new());
             return Err(error);
         }
 
@@ -153,10 +160,24 @@ impl ResidentData {
         for model in models {
             self.write_model(model);
         }
-        Ok(self.keys.upload(queue)
-            + self.joints_and_directories.upload(queue)
-            + self.bind_columns.upload(queue)
-            + self.tables.upload(queue))
+        Ok(self.upload(queue))
+    }
+
+    /// Adds those of a frame's `models` that are not resident, and frees what has been dropped.
+    fn update_models<'a>(&mut self, models: impl Iterator<Item = &'a Arc<Model>>) {
+        let count_before = self.models.len();
+        for model in models {
+            self.add_model(model);
+        }
+        let count_with_added = self.models.len();
+        self.remove_models(|_, resident| resident.model.strong_count() == 0);
+
+        // Looking at every idle block takes a step for each clip, so it waits for a sign of change.
+        let has_added = count_with_added > count_before;
+        let has_removed = self.models.len() < count_with_added;
+        if has_added || has_removed || self.probe_finds_dropped_block() {
+            self.free_idle_blocks(IdleBlocks::Dropped);
+        }
     }
 
     /// Counts a model as a user of each of its blocks, unless it is resident already.
@@ -166,26 +187,25 @@ impl ResidentData {
         }
         let rig = model.rig();
         self.joints_and_directories
-            .acquire(rig.into(), rig::joint_channel_count(rig));
+            .acquire(rig, rig::joint_channel_count(rig));
         self.joints_and_directories
-            .acquire(model.into(), model.clips().len());
-        self.bind_columns
-            .acquire(rig.into(), rig::bind_column_count(rig));
-        self.tables.acquire(rig.into(), rig.joints().len());
+            .acquire(model, model.clips().len());
+        self.bind_columns.acquire(rig, rig::bind_column_count(rig));
+        self.tables.acquire(rig, rig.joints().len());
 
         let mut clips = Vec::with_capacity(model.clips().len());
         for clip in model.clips() {
             let keys = backend::texels(clip);
-            self.keys.acquire(keys.into(), keys.len());
-            self.tables.acquire(clip.into(), backend::table(clip).len());
+            self.keys.acquire(keys, keys.len());
+            self.tables.acquire(clip, backend::table(clip).len());
             clips.push(ResidentClip {
-                clip: Arc::downgrade(clip),
-                keys: Arc::downgrade(keys),
+                track_table: clip.into(),
+                keys: keys.into(),
             });
         }
         let resident = ResidentModel {
             model: Arc::downgrade(model),
-            rig: Arc::downgrade(rig),
+            rig: rig.into(),
             clips,
             directory: None,
             location: None,
@@ -193,22 +213,46 @@ impl ResidentData {
         self.models.insert(model.into(), resident);
     }
 
-    /// Removes some models, and frees the blocks that no other model uses.
+    /// Removes some models, which leaves idle the blocks that no other model uses.
     fn remove_models(&mut self, should_remove: impl Fn(ArcAddress, &ResidentModel) -> bool) {
         let removed = self
             .models
             .extract_if(|&address, resident| should_remove(address, resident));
         for (model_address, resident) in removed {
-            let rig_address = ArcAddress::from(&resident.rig);
-            self.joints_and_directories.release(rig_address);
+            self.joints_and_directories.release(resident.rig);
             self.joints_and_directories.release(model_address);
-            self.bind_columns.release(rig_address);
-            self.tables.release(rig_address);
-            for ResidentClip { clip, keys } in &resident.clips {
-                self.keys.release(keys.into());
-                self.tables.release(clip.into());
+            self.bind_columns.release(resident.rig);
+            self.tables.release(resident.rig);
+            for clip in &resident.clips {
+                self.keys.release(clip.keys);
+                self.tables.release(clip.track_table);
             }
         }
+    }
+
+    /// Removes some models, and frees every block that the others do not use.
+    fn evict(&mut self, should_evict: impl Fn(ArcAddress, &ResidentModel) -> bool) {
+        self.remove_models(should_evict);
+        self.free_idle_blocks(IdleBlocks::All);
+    }
+
+    /// Whether a look at a few idle blocks of each arena finds one that has been dropped. The bind
+    /// columns have only rigs, so a dropped rig is found at once among any number of clips.
+    fn probe_finds_dropped_block(&mut self) -> bool {
+        let findings = [
+            self.keys.probe_finds_dropped_block(),
+            self.joints_and_directories.probe_finds_dropped_block(),
+            self.bind_columns.probe_finds_dropped_block(),
+            self.tables.probe_finds_dropped_block(),
+        ];
+        findings.contains(&true)
+    }
+
+    fn free_idle_blocks(&mut self, selection: IdleBlocks) {
+        self.keys.free_idle_blocks(selection);
+        self.joints_and_directories.free_idle_blocks(selection);
+        self.bind_columns.free_idle_blocks(selection);
+        self.tables.free_idle_blocks(selection);
     }
 
     fn place_new_blocks(&mut self) {
@@ -227,13 +271,13 @@ impl ResidentData {
 
     /// Grows, shrinks or compacts each arena's storage as it needs.
     fn fit_storage(&mut self, device: &wgpu::Device, queue: &wgpu::Queue, frame_words: u64) {
-        let have_moved = [
+        let places = [
             self.keys.fit_storage(device, queue, 0),
             self.joints_and_directories.fit_storage(device, queue, 0),
             self.bind_columns.fit_storage(device, queue, 0),
             self.tables.fit_storage(device, queue, frame_words),
         ];
-        if have_moved.contains(&true) {
+        if places.contains(&Places::Moved) {
             for resident in self.models.values_mut() {
                 resident.location = None;
             }
@@ -296,5 +340,14 @@ impl ResidentData {
             row_stride: backend::row_stride(clip) as u32,
             padding: 0,
         }
+    }
+
+    /// Hands each arena's writes to the queue, and returns their size in bytes.
+    fn upload(&mut self, queue: &wgpu::Queue) -> u64 {
+        let key_bytes = self.keys.upload(queue);
+        let joint_bytes = self.joints_and_directories.upload(queue);
+        let bind_bytes = self.bind_columns.upload(queue);
+        let table_bytes = self.tables.upload(queue);
+        key_bytes + joint_bytes + bind_bytes + table_bytes
     }
 }

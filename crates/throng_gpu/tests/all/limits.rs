@@ -3,7 +3,9 @@
 use std::sync::Arc;
 
 use glam::{Affine3A, Vec3, Vec3A};
-use throng_core::{Bind, Clip, ClipCurves, Curve, Interpolation, Joint, Model, Program, Rig, Trs};
+use throng_core::{
+    Bind, Clip, ClipCurves, Curve, Interpolation, Joint, Model, Program, Rig, Trs, backend,
+};
 use throng_gpu::{GpuTimer, Headless, Kernel, Outputs, PaletteSlot, PoseList, Targets};
 use throng_testing::{Limb, Scratch};
 
@@ -69,8 +71,11 @@ fn wide_model(joint_count: usize) -> Arc<Model> {
 
 /// Checks a [`long_model`] at its start, at its end, and on both sides of the edge of a layer.
 fn check_long_model(gpu: &mut Headless, model: &Arc<Model>) {
-    let times = [5.5, 2_096_127.5, 2_097_151.5, 2_299_990.5];
-    let characters = times.map(|time| playing(model, 0, time));
+    let mut times = vec![5.5, 2_096_127.5, 2_299_990.5];
+    // A layer holds 2_097_152 of its keys, less the room that other clips take before them. So
+    // sample every half key from 2_097_135.5 to 2_097_152.5.
+    times.extend((0..=34).map(|half_keys| 2_097_135.5 + half_keys as f32 / 2.0));
+    let characters: Vec<_> = times.iter().map(|&time| playing(model, 0, time)).collect();
     for (time, poses) in times.into_iter().zip(evaluate_on_both(gpu, &characters)) {
         assert_eq!(poses.gpu[0].w_axis.y, time % HEIGHT_PERIOD as f32);
     }
@@ -101,6 +106,8 @@ fn keys_run_on_over_texture_pages_and_are_freed_with_their_model() {
     let long = long_model();
     let short = limb(3);
 
+    // The short clip's keys come first, and must leave the edge among the keys that are sampled.
+    assert!(backend::texels(&short.clips()[0]).len() <= 32);
     evaluate_one(&mut gpu, playing(&short, 0, 0.5));
     check_long_model(&mut gpu, &long);
     assert!(memory_of(&gpu, "throng/clip_keys") > 32 << 20);
@@ -189,28 +196,32 @@ fn keys_past_the_devices_limit_are_an_error_that_other_models_survive() {
 }
 
 #[test]
-fn rigs_past_the_devices_limit_are_an_error_until_a_frame_fits() {
+fn rigs_past_the_devices_limit_are_an_error_only_if_one_frame_has_them_all() {
     let limits = wgpu::Limits {
         max_storage_buffer_binding_size: 1 << 20,
         ..small_limits()
     };
     let mut gpu = Headless::with_limits(|_| limits).unwrap();
     let palettes = gpu.matrix_buffer("palettes", 1).unwrap();
-    let mut upload = |model: &Arc<Model>| {
+    let mut upload = |models: &[&Arc<Model>]| {
         let mut list = PoseList::default();
-        list.push_carried(model, PaletteSlot(0), Affine3A::IDENTITY);
+        for model in models {
+            list.push_carried(model, PaletteSlot(0), Affine3A::IDENTITY);
+        }
         let mut encoder = new_encoder(&gpu);
         let targets = Targets::new(&palettes);
         gpu.kernel.upload(&mut encoder, &[&list], &targets)
     };
 
-    // Either rig fits alone. The error frees the idle one, so a second try succeeds.
+    // Either rig fits alone, so each evicts the other.
     let first = wide_model(15_000);
     let second = wide_model(15_000);
-    upload(&first).unwrap();
+    upload(&[&first]).unwrap();
+    upload(&[&second]).unwrap();
     assert_eq!(
-        upload(&second).unwrap_err().to_string(),
+        upload(&[&first, &second]).unwrap_err().to_string(),
         "throng/joints would take 1440000 bytes, and the device allows 1048576"
     );
-    upload(&second).unwrap();
+    upload(&[&second]).unwrap();
+    upload(&[&first]).unwrap();
 }

@@ -16,6 +16,7 @@ use crate::support::{Cases, check_property, evaluate_on_both, memory_of, new_enc
 
 const JOINT_COUNT: usize = 5;
 const KEYS: &str = "throng/clip_keys";
+const TABLES: &str = "throng/tables";
 const KEY_ROW_BYTES: u64 = 16 << 10;
 
 /// A chain of joints. A clip is baked for one rest pose, so chains differ only in their skins.
@@ -90,6 +91,30 @@ fn upload(gpu: &mut Headless, list: &PoseList) -> u64 {
     gpu.kernel.upload(&mut encoder, &[list], &targets).unwrap()
 }
 
+fn upload_empty_frames(gpu: &mut Headless, frame_count: usize) {
+    for _ in 0..frame_count {
+        assert_eq!(upload(gpu, &PoseList::default()), 0);
+    }
+}
+
+/// A list of one character, in its rest pose.
+fn at_rest(model: &Arc<Model>) -> PoseList {
+    let mut list = PoseList::default();
+    list.push(model, &Program::rest(model), &Outputs::default());
+    list
+}
+
+/// A list that takes more than a megabyte of the tables.
+fn large_list(model: &Arc<Model>) -> PoseList {
+    // A request for a tracked bone takes words of the tables, as a clip's tracks do.
+    let tracked = vec![(0, BoneSlot(0)); 200_000];
+    let mut outputs = Outputs::default();
+    outputs.tracked = &tracked;
+    let mut list = PoseList::default();
+    list.push(model, &Program::rest(model), &outputs);
+    list
+}
+
 /// The bytes of rigs, clips and directories that a list uploads: what it takes beyond its repeat.
 fn resident_bytes_of(gpu: &mut Headless, list: &PoseList) -> u64 {
     let first_time = upload(gpu, list);
@@ -114,13 +139,7 @@ fn show(gpu: &mut Headless, models: &[&Arc<Model>]) -> u64 {
 }
 
 fn resident_memory(gpu: &Headless) -> [u64; 4] {
-    [
-        KEYS,
-        "throng/joints",
-        "throng/inverse_binds",
-        "throng/tables",
-    ]
-    .map(|label| memory_of(gpu, label))
+    [KEYS, "throng/joints", "throng/inverse_binds", TABLES].map(|label| memory_of(gpu, label))
 }
 
 #[test]
@@ -168,6 +187,63 @@ fn a_model_that_replaces_another_uploads_only_the_clip_that_it_adds() {
 }
 
 #[test]
+fn a_rig_and_clips_that_are_still_loaded_outlast_their_last_model() {
+    let mut gpu = Headless::new().unwrap();
+    let rig = chain(1.0);
+    let clips = [30, 700].map(|key_count| clip(&rig, key_count));
+    show(&mut gpu, &[&model_of(&rig, &clips)]);
+
+    for mix in [&clips[..1], &clips[1..], &clips[..]] {
+        upload_empty_frames(&mut gpu, 3);
+        let model = model_of(&rig, mix);
+        assert_eq!(show(&mut gpu, &[&model]), directory_bytes(&model));
+    }
+}
+
+#[test]
+fn clips_that_outlast_their_last_model_are_freed_soon_after_they_are_dropped() {
+    let mut gpu = Headless::new().unwrap();
+    let rig = chain(1.0);
+    let mut clips: Vec<_> = (0..600).map(|_| clip(&rig, 2)).collect();
+    let large_clips: Vec<_> = (0..8).map(|_| clip(&rig, 3_000)).collect();
+    clips.splice(300..300, large_clips);
+    let model = model_of(&rig, &clips);
+    upload(&mut gpu, &at_rest(&model));
+    drop(model);
+    upload_empty_frames(&mut gpu, 3);
+    assert!(memory_of(&gpu, KEYS) > 1 << 20);
+
+    // No model comes or goes, and the rig stays, so only the clips themselves tell.
+    clips.drain(300..308);
+    upload_empty_frames(&mut gpu, 4);
+    assert!(memory_of(&gpu, KEYS) < 1 << 20);
+
+    let model = model_of(&rig, &clips[298..302]);
+    assert_eq!(show(&mut gpu, &[&model]), directory_bytes(&model));
+}
+
+#[test]
+fn what_a_frame_does_not_use_makes_room_at_the_devices_limit() {
+    let limits = wgpu::Limits {
+        max_storage_buffer_binding_size: 64 << 10,
+        ..wgpu::Limits::default()
+    };
+    let mut gpu = Headless::with_limits(|_| limits).unwrap();
+    // The tables can hold the times of either clip, but not of both.
+    let first = unshared_model(&[10_000]);
+    let second = unshared_model(&[10_001]);
+    for model in [&first, &second, &first] {
+        assert_eq!(show(&mut gpu, &[model]), model_bytes(model));
+    }
+
+    // A clip with no model left makes room too.
+    let _still_loaded = first.clips()[0].clone();
+    drop(first);
+    upload_empty_frames(&mut gpu, 1);
+    assert_eq!(show(&mut gpu, &[&second]), model_bytes(&second));
+}
+
+#[test]
 fn growing_uploads_only_the_new_model() {
     let mut gpu = Headless::new().unwrap();
     let initial_memory = resident_memory(&gpu);
@@ -188,17 +264,32 @@ fn a_large_frame_uploads_no_model_again() {
     let model = unshared_model(&[30, 700]);
     show(&mut gpu, &[&model]);
 
-    // A request for a tracked bone takes words of the tables, as a clip's tracks do.
-    let tracked = vec![(0, BoneSlot(0)); 200_000];
-    let mut outputs = Outputs::default();
-    outputs.tracked = &tracked;
-    let mut list = PoseList::default();
-    list.push(&model, &Program::rest(&model), &outputs);
-    assert_eq!(resident_bytes_of(&mut gpu, &list), 0);
-    assert!(memory_of(&gpu, "throng/tables") > 1 << 20);
+    assert_eq!(resident_bytes_of(&mut gpu, &large_list(&model)), 0);
+    assert!(memory_of(&gpu, TABLES) > 1 << 20);
 
+    // Some dozens of small frames give the memory back.
+    upload_empty_frames(&mut gpu, 60);
     assert_eq!(show(&mut gpu, &[&model]), 0);
-    assert!(memory_of(&gpu, "throng/tables") < 1 << 20);
+    assert!(memory_of(&gpu, TABLES) < 1 << 20);
+}
+
+#[test]
+fn the_tables_keep_their_size_while_large_and_small_frames_alternate() {
+    let mut gpu = Headless::new().unwrap();
+    let model = unshared_model(&[30]);
+    let large = large_list(&model);
+    let small = at_rest(&model);
+    upload(&mut gpu, &large);
+    let size = memory_of(&gpu, TABLES);
+
+    for small_frame_count in [1, 1, 24, 24, 24] {
+        for _ in 0..small_frame_count {
+            upload(&mut gpu, &small);
+            assert_eq!(memory_of(&gpu, TABLES), size);
+        }
+        upload(&mut gpu, &large);
+        assert_eq!(memory_of(&gpu, TABLES), size);
+    }
 }
 
 #[test]
