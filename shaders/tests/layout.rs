@@ -35,6 +35,12 @@ const SHADER_ONLY_CONSTANTS: [&str; 6] = [
     "WORD_BITS",
 ];
 
+/// The prefixes of the records that the shader steps over, whose size it has as a `_WORDS`
+/// constant.
+const SIZED_RECORDS: [&str; 7] = [
+    "EXTRAS", "GROUP", "OP", "SOCKET", "STEERING", "TRACKED", "TRS",
+];
+
 /// A record's size and the offsets of its fields, in bytes.
 #[derive(Debug, PartialEq)]
 struct Layout {
@@ -222,7 +228,8 @@ fn constants_have_the_same_values() {
     for (name, value) in shared_constants() {
         assert_eq!(unmatched.remove(&name), Some(value), "{name}");
     }
-    for (prefix, record) in word_records() {
+    let records = word_records();
+    for (prefix, record) in &records {
         for field in &record.fields {
             let name = format!("{prefix}_{}", field.name.to_uppercase());
             assert_eq!(
@@ -231,11 +238,11 @@ fn constants_have_the_same_values() {
                 "{name}"
             );
         }
-        // The shader names a record's size only if it has to step over such records.
+    }
+    for prefix in SIZED_RECORDS {
         let name = format!("{prefix}_WORDS");
-        if let Some(words) = unmatched.remove(&name) {
-            assert_eq!(words, in_words(record.size), "{name}");
-        }
+        let words = in_words(records[prefix].size);
+        assert_eq!(unmatched.remove(&name), Some(words), "{name}");
     }
     let unmatched: Vec<_> = unmatched.keys().collect();
     assert_eq!(
