@@ -34,6 +34,10 @@ pub struct Model {
 impl Model {
     /// Puts a rig and its clips together. `name` is the file that errors will name.
     ///
+    /// Each clip must have been baked for a rig with the same rest pose as `rig`. That is not
+    /// checked. If they differ, a channel that the clip leaves at rest can take the rest value of
+    /// any model that shares the clip.
+    ///
     /// # Panics
     ///
     /// If a clip was baked for a rig with another number of joints.

@@ -24,7 +24,9 @@ use packing::Packable;
 pub struct Clip {
     pub(crate) name: String,
     pub(crate) duration: f32,
-    /// The rest pose that the clip was baked for, which gives the value of tracks without keys.
+    /// The rest pose that the clip was baked for. It gives the number of joints, and keeps clips
+    /// for different rest poses from being shared. Sampling does not read it: a track without keys
+    /// takes its value from the model's rig, whose rest pose has to equal this one.
     pub(crate) rest: Arc<[Trs]>,
     /// The track table: a header for each track, then the records and times of the tracks that have
     /// their own times.
@@ -41,7 +43,8 @@ pub struct Clip {
     pub(crate) keyed_channels: u64,
     /// How far the clip's translations and scales depart from the rest pose.
     pub(crate) stretch: Stretch,
-    /// Made from the fields above when the CPU first samples the whole clip.
+    /// Made from the fields above when the CPU first samples the whole clip, and from the rest pose
+    /// of whichever model does so.
     pub(crate) sorted_tracks: OnceLock<SortedTracks>,
 }
 

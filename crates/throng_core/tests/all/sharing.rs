@@ -178,6 +178,15 @@ fn clips_with_equal_keys_stay_apart_if_anything_else_differs() {
 }
 
 #[test]
+fn a_model_accepts_a_clip_for_another_rest_pose_and_rests_as_its_own_rig_does() {
+    let clip = bake(&rig(LEFT_FIRST), &wave());
+    let mut longer = joints(LEFT_FIRST);
+    longer[1].rest.translation *= 2.0;
+    let model = Model::new("longer", skinned(longer, 0.25), vec![clip]);
+    assert_eq!(bone_halfway(&model, "left").translation, Vec3A::Y * 2.0);
+}
+
+#[test]
 fn the_pool_keeps_nothing_alive() {
     let pool = ClipPool::default();
     let body = rig(LEFT_FIRST);
