@@ -25,8 +25,33 @@ pub(crate) fn lanes(count: usize) -> Range<usize> {
     0..vectors.min(LANES / LANES_PER_VECTOR) * LANES_PER_VECTOR
 }
 
-/// A batch of rotations, with an array for each component.
-#[repr(C)]
+/// A batch of texels, with an array for each of their two words, so that one load fills a vector.
+/// It is aligned so that no such load is split between two cache lines.
+#[repr(C, align(32))]
+pub(crate) struct Texels {
+    low: [u32; LANES],
+    high: [u32; LANES],
+}
+
+impl Texels {
+    pub(crate) const ZERO: Self = Self {
+        low: [0; LANES],
+        high: [0; LANES],
+    };
+
+    #[inline(always)]
+    pub(crate) fn get(&self, lane: usize) -> [u32; 2] {
+        [self.low[lane], self.high[lane]]
+    }
+
+    #[inline(always)]
+    pub(crate) fn set(&mut self, lane: usize, texel: [u32; 2]) {
+        [self.low[lane], self.high[lane]] = texel;
+    }
+}
+
+/// A batch of rotations, with an array for each component. It is aligned as [`Texels`] is.
+#[repr(C, align(32))]
 pub(crate) struct Quats {
     x: [f32; LANES],
     y: [f32; LANES],

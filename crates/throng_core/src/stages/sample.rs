@@ -10,7 +10,7 @@ use crate::clip::packing::{Packable, unpack_rotation_lane};
 use crate::clip::{Clip, MovingTrack, RowRotation, SortedTracks};
 use crate::curve::{CubicSpan, Cursor};
 use crate::math::Trs;
-use crate::math::lanes::{LANES, Quats, lanes, slerp_lane};
+use crate::math::lanes::{LANES, Quats, Texels, lanes, slerp_lane};
 use crate::math::simd::Simd;
 use crate::model::Model;
 use crate::program::{Operand, Sample};
@@ -105,21 +105,21 @@ fn sample_row_rotations(
         start_row
     };
 
-    // Each word of a texel has an array of its own, so that one load fills a vector.
-    let [mut start_low, mut start_high, mut end_low, mut end_high] = [[0; LANES]; 4];
+    let mut start_texels = Texels::ZERO;
+    let mut end_texels = Texels::ZERO;
     let mut rotations = Quats::ZERO;
     let mut ends = Quats::ZERO;
     for batch in tracks.chunks(LANES) {
         for (lane, track) in batch.iter().enumerate() {
             let start = start_row[track.first_texel as usize];
             let end = end_row[track.first_texel as usize];
-            [start_low[lane], start_high[lane]] = start;
-            [end_low[lane], end_high[lane]] = end;
+            start_texels.set(lane, start);
+            end_texels.set(lane, end);
         }
         // Two short loops let the processor overlap the long dependency chains of several vectors.
         for lane in lanes(batch.len()) {
-            let start = unpack_rotation_lane([start_low[lane], start_high[lane]]);
-            let end = unpack_rotation_lane([end_low[lane], end_high[lane]]);
+            let start = unpack_rotation_lane(start_texels.get(lane));
+            let end = unpack_rotation_lane(end_texels.get(lane));
             rotations.set(lane, start);
             ends.set(lane, end);
         }
