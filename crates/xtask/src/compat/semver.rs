@@ -114,6 +114,9 @@ fn compare(workspace: &Workspace, release: &Workspace, library: &Library) -> Out
     // the version numbers, which could excuse a break.
     command.args(["--release-type", "minor"]);
 
+    // The tool ignores Cargo.lock, and would pick dependencies that need a newer Rust.
+    command.env("CARGO_RESOLVER_INCOMPATIBLE_RUST_VERSIONS", "fallback");
+
     // With this variable set, the tool builds both sides of every library in one target folder,
     // so Bevy is checked once. It must not be the folder that `cargo doc` uses. Both sides write
     // the same JSON file, and where cargo finds a crate's HTML it may skip rustdoc, which would
