@@ -2,6 +2,7 @@
 
 use glam::{Affine3A, Mat4, Vec3A};
 
+use crate::math::lanes::Batch;
 use crate::math::simd::{AlignedAffine, Simd, vectorize};
 use crate::math::{Trs, translated};
 use crate::program::{Action, FrozenPose, Operand, PoseKind, Program, STACK_DEPTH};
@@ -20,6 +21,7 @@ pub struct Evaluator {
     /// result is left in the first slot.
     stack: [Vec<Trs>; STACK_DEPTH + 1],
     centred_from_joint: Vec<AlignedAffine>,
+    batch: Batch,
 }
 
 impl Evaluator {
@@ -69,14 +71,15 @@ impl Evaluator {
             // Put the operand on top of the stack, unless it is there already.
             if !matches!(op.operand, Operand::Top) {
                 let slot = grow_to(&mut self.stack[depth], joint_count);
-                sample(simd, program.model, &op.operand, slot);
+                sample(simd, program.model, &op.operand, slot, &mut self.batch);
                 depth += 1;
             }
             // Take it off again, and blend it into the pose below.
             if op.action != Action::Push {
                 depth -= 1;
                 let (below, popped) = self.stack.split_at_mut(depth);
-                blend(simd, op, &mut below[depth - 1][..joint_count], &popped[0]);
+                let top = &mut below[depth - 1][..joint_count];
+                blend(simd, op, top, &popped[0], &mut self.batch);
             }
         }
     }

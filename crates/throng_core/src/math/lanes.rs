@@ -25,8 +25,25 @@ pub(crate) fn lanes(count: usize) -> Range<usize> {
     0..vectors.min(LANES / LANES_PER_VECTOR) * LANES_PER_VECTOR
 }
 
+/// Working memory for one batch. It is kept from call to call, because clearing it each time would
+/// cost several percent of a pose. Lanes past the end of a batch hold leftovers, which are worked
+/// on and never read.
+#[derive(Debug, Default)]
+pub(crate) struct Batch {
+    /// The packed keys before and after the time that is sampled.
+    pub(crate) start_texels: Texels,
+    pub(crate) end_texels: Texels,
+    /// Where each slerp starts, and afterwards its result.
+    pub(crate) rotations: Quats,
+    /// Where each slerp ends.
+    pub(crate) ends: Quats,
+    /// How far each slerp goes.
+    pub(crate) weights: [f32; LANES],
+}
+
 /// A batch of texels, with an array for each of their two words, so that one load fills a vector.
 /// It is aligned so that no such load is split between two cache lines.
+#[derive(Debug, Default)]
 #[repr(C, align(32))]
 pub(crate) struct Texels {
     low: [u32; LANES],
@@ -34,11 +51,6 @@ pub(crate) struct Texels {
 }
 
 impl Texels {
-    pub(crate) const ZERO: Self = Self {
-        low: [0; LANES],
-        high: [0; LANES],
-    };
-
     #[inline(always)]
     pub(crate) fn get(&self, lane: usize) -> [u32; 2] {
         [self.low[lane], self.high[lane]]
@@ -51,6 +63,7 @@ impl Texels {
 }
 
 /// A batch of rotations, with an array for each component. It is aligned as [`Texels`] is.
+#[derive(Debug, Default)]
 #[repr(C, align(32))]
 pub(crate) struct Quats {
     x: [f32; LANES],
@@ -60,13 +73,6 @@ pub(crate) struct Quats {
 }
 
 impl Quats {
-    pub(crate) const ZERO: Self = Self {
-        x: [0.0; LANES],
-        y: [0.0; LANES],
-        z: [0.0; LANES],
-        w: [0.0; LANES],
-    };
-
     #[inline(always)]
     pub(crate) fn get(&self, lane: usize) -> [f32; 4] {
         [self.x[lane], self.y[lane], self.z[lane], self.w[lane]]

@@ -10,7 +10,7 @@ use crate::clip::packing::{Packable, unpack_rotation_lane};
 use crate::clip::{Clip, MovingTrack, RowRotation, SortedTracks};
 use crate::curve::{CubicSpan, Cursor};
 use crate::math::Trs;
-use crate::math::lanes::{LANES, Quats, Texels, lanes, slerp_lane};
+use crate::math::lanes::{Batch, LANES, lanes, slerp_lane};
 use crate::math::simd::Simd;
 use crate::model::Model;
 use crate::program::{Operand, Sample};
@@ -18,10 +18,18 @@ use crate::program::{Operand, Sample};
 /// Writes every joint of an operand to `locals`. Operands that are on the stack are the caller's
 /// to find, and give the rest pose here.
 #[inline(always)]
-pub(crate) fn sample(simd: Simd, model: &Model, operand: &Operand, locals: &mut [Trs]) {
+pub(crate) fn sample(
+    simd: Simd,
+    model: &Model,
+    operand: &Operand,
+    locals: &mut [Trs],
+    batch: &mut Batch,
+) {
     let rest = &model.rig().rest;
     match operand {
-        Operand::Clip(sample) => sample_pose(simd, sample.clip_in(model), sample, rest, locals),
+        Operand::Clip(sample) => {
+            sample_pose(simd, sample.clip_in(model), sample, rest, locals, batch)
+        }
         Operand::Frozen(pose) => locals.copy_from_slice(&pose.locals),
         Operand::Rest | Operand::Top | Operand::Under => locals.copy_from_slice(rest),
     }
@@ -71,10 +79,17 @@ pub(crate) fn keyed_channels(model: &Model, operand: &Operand, joint: usize) -> 
 
 /// Writes every joint of a clip: the start pose first, and then the tracks that move over it.
 #[inline(always)]
-fn sample_pose(simd: Simd, clip: &Clip, sample: &Sample, rest: &[Trs], locals: &mut [Trs]) {
+fn sample_pose(
+    simd: Simd,
+    clip: &Clip,
+    sample: &Sample,
+    rest: &[Trs],
+    locals: &mut [Trs],
+    batch: &mut Batch,
+) {
     let sorted = clip.sorted_tracks.get_or_init(|| sort_tracks(clip, rest));
     locals.copy_from_slice(&sorted.start_pose);
-    sample_row_rotations(simd, clip, sample, &sorted.row_rotations, locals);
+    sample_row_rotations(simd, clip, sample, &sorted.row_rotations, locals, batch);
     for moving in &sorted.other_tracks {
         let local = &mut locals[moving.joint];
         let track = moving.track;
@@ -96,39 +111,38 @@ fn sample_row_rotations(
     sample: &Sample,
     tracks: &[RowRotation],
     locals: &mut [Trs],
+    batch: &mut Batch,
 ) {
     // A track's first texel indexes these slices to give its key before and after the time.
     let start_row = &clip.texels[sample.row as usize * clip.row_stride..];
-    let end_row = if sample.fraction > 0.0 {
+    let fraction = sample.fraction;
+    let end_row = if fraction > 0.0 {
         &start_row[clip.row_stride..]
     } else {
         start_row
     };
 
-    let mut start_texels = Texels::ZERO;
-    let mut end_texels = Texels::ZERO;
-    let mut rotations = Quats::ZERO;
-    let mut ends = Quats::ZERO;
-    for batch in tracks.chunks(LANES) {
-        for (lane, track) in batch.iter().enumerate() {
-            let start = start_row[track.first_texel as usize];
-            let end = end_row[track.first_texel as usize];
-            start_texels.set(lane, start);
-            end_texels.set(lane, end);
+    for tracks in tracks.chunks(LANES) {
+        for (lane, track) in tracks.iter().enumerate() {
+            let texel = track.first_texel as usize;
+            batch.start_texels.set(lane, start_row[texel]);
+            batch.end_texels.set(lane, end_row[texel]);
         }
         // Two short loops let the processor overlap the long dependency chains of several vectors.
-        for lane in lanes(batch.len()) {
-            let start = unpack_rotation_lane(start_texels.get(lane));
-            let end = unpack_rotation_lane(end_texels.get(lane));
-            rotations.set(lane, start);
-            ends.set(lane, end);
+        for lane in lanes(tracks.len()) {
+            let start = unpack_rotation_lane(batch.start_texels.get(lane));
+            let end = unpack_rotation_lane(batch.end_texels.get(lane));
+            batch.rotations.set(lane, start);
+            batch.ends.set(lane, end);
         }
-        for lane in lanes(batch.len()) {
-            let rotation = slerp_lane(simd, rotations.get(lane), ends.get(lane), sample.fraction);
-            rotations.set(lane, rotation);
+        for lane in lanes(tracks.len()) {
+            let start = batch.rotations.get(lane);
+            let end = batch.ends.get(lane);
+            let rotation = slerp_lane(simd, start, end, fraction);
+            batch.rotations.set(lane, rotation);
         }
-        for (lane, track) in batch.iter().enumerate() {
-            locals[track.joint as usize].rotation = rotations.quat(lane);
+        for (lane, track) in tracks.iter().enumerate() {
+            locals[track.joint as usize].rotation = batch.rotations.quat(lane);
         }
     }
 }

@@ -8,35 +8,37 @@ pub(crate) mod graph;
 
 use glam::{Quat, Vec3A};
 
-use crate::math::lanes::{LANES, Quats, lanes, slerp_lane};
+use crate::math::lanes::{Batch, LANES, lanes, slerp_lane};
 use crate::math::simd::Simd;
 use crate::math::{MIN_SCALE, Trs, slerp};
 use crate::program::{Action, Op};
 
 /// Applies `op` to every joint of `top`.
 #[inline(always)]
-pub(crate) fn blend(simd: Simd, op: &Op, top: &mut [Trs], operand: &[Trs]) {
-    let batches = top.chunks_mut(LANES).zip(operand.chunks(LANES));
-    for (batch, (top, operand)) in batches.enumerate() {
-        // The slerps are most of the work, so they are done first, for the whole batch.
-        let mut rotations = Quats::ZERO;
-        let mut ends = Quats::ZERO;
-        let mut weights = [0.0; LANES];
+pub(crate) fn blend(simd: Simd, op: &Op, top: &mut [Trs], operand: &[Trs], batch: &mut Batch) {
+    let chunks = top.chunks_mut(LANES).zip(operand.chunks(LANES));
+    for (chunk, (top, operand)) in chunks.enumerate() {
+        // The slerps are most of the work, so they are done first, for the whole batch. A
+        // subtraction uses neither a slerp nor a weight.
         if op.action != Action::Subtract {
             for (lane, (top, operand)) in top.iter().zip(operand).enumerate() {
-                rotations.set(lane, slerp_start(op.action, top).into());
-                ends.set(lane, operand.rotation.into());
-                weights[lane] = op.weight_at(batch * LANES + lane);
+                batch
+                    .rotations
+                    .set(lane, slerp_start(op.action, top).into());
+                batch.ends.set(lane, operand.rotation.into());
+                batch.weights[lane] = op.weight_at(chunk * LANES + lane);
             }
             for lane in lanes(top.len()) {
-                let rotation = slerp_lane(simd, rotations.get(lane), ends.get(lane), weights[lane]);
-                rotations.set(lane, rotation);
+                let start = batch.rotations.get(lane);
+                let end = batch.ends.get(lane);
+                let rotation = slerp_lane(simd, start, end, batch.weights[lane]);
+                batch.rotations.set(lane, rotation);
             }
         }
 
         for (lane, (top, operand)) in top.iter_mut().zip(operand).enumerate() {
-            let slerped = || rotations.quat(lane);
-            *top = combine(op.action, top, operand, weights[lane], slerped);
+            let slerped = || batch.rotations.quat(lane);
+            *top = combine(op.action, top, operand, batch.weights[lane], slerped);
         }
     }
 }
