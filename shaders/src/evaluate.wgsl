@@ -15,12 +15,13 @@ fn evaluate(@builtin(workgroup_id) workgroup_id: vec3<u32>, @builtin(local_invoc
     let group = load_group(index);
     prefetch_instances(group, thread);
 
-    // The thread has the same joint in every turn. This is `thread / joint_count`, in floats
-    // because integer division is slow. The half keeps rounding from falling short.
-    let character = u32((f32(thread) + 0.5) / f32(group.joint_count));
+    // The thread has the same joint in every turn. The two divisions by the joint count are done
+    // in floats, because integer division is slow. The half keeps rounding from falling short.
+    let per_joint = 1.0 / f32(group.joint_count);
+    let character = u32((f32(thread) + 0.5) * per_joint);
     let joint = thread - character * group.joint_count;
     let rig_joint = load_joint(group, joint);
-    let characters_per_turn = WORKGROUP_SIZE / group.joint_count;
+    let characters_per_turn = u32((f32(WORKGROUP_SIZE) + 0.5) * per_joint);
 
     for (var posed = 0u; posed < group.character_count; posed += characters_per_turn) {
         let first_instance = group.first_instance + posed;
@@ -34,7 +35,9 @@ fn evaluate(@builtin(workgroup_id) workgroup_id: vec3<u32>, @builtin(local_invoc
             local = blend(group, first_instance + character, joint, rig_joint.rest, /* sample_cell */ 0u);
         }
         // Wait until the palette stage of the turn before has finished reading the cells.
-        workgroupBarrier();
+        if posed > 0u {
+            workgroupBarrier();
+        }
 
         // Steer, with one thread for each character.
         if GENERAL {
