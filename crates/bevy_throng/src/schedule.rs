@@ -61,8 +61,6 @@ pub(crate) enum AdvanceSystems {
 /// The steps of [`ThrongSystems::Prepare`], in order.
 #[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum PrepareSystems {
-    /// Takes in what the render world has reported since the frame began.
-    ReceiveFeedback,
     /// Turns the glTF scenes that have a `ThrongScene` into characters.
     TakeOverScenes,
     /// Hands characters that have lost their `AnimationPlayer` back to their `Animator`.
@@ -79,6 +77,12 @@ pub(crate) enum PrepareSystems {
     Meshes,
     /// Triggers `CharacterReady`, whose observers can then find the mesh entities.
     Ready,
+
+    // These two need nothing from loading, so they run beside it, between the two steps for scenes.
+    /// Takes in what the render world has reported since the frame began.
+    ReceiveFeedback,
+    /// Frees what is no longer used, and notices the room and the assets that have changed.
+    Tidy,
 }
 
 /// The steps of [`ThrongSystems::Attach`], in order.
@@ -139,7 +143,6 @@ fn order_private_sets(app: &mut App) {
         AdvanceSystems::Clocks,
     );
     let prepare = (
-        PrepareSystems::ReceiveFeedback,
         PrepareSystems::TakeOverScenes,
         PrepareSystems::ReleasePlayers,
         PrepareSystems::Load,
@@ -149,6 +152,10 @@ fn order_private_sets(app: &mut App) {
         PrepareSystems::Meshes,
         PrepareSystems::Ready,
     );
+    let beside_loading = (PrepareSystems::ReceiveFeedback, PrepareSystems::Tidy)
+        .chain()
+        .after(PrepareSystems::TakeOverScenes)
+        .before(PrepareSystems::RestoreScenes);
     let attach = (AttachSystems::SceneJoints, AttachSystems::Attachments);
     let evaluate = (
         EvaluateSystems::MarkVisible,
@@ -161,6 +168,7 @@ fn order_private_sets(app: &mut App) {
         PostUpdate,
         (
             prepare.chain().in_set(ThrongSystems::Prepare),
+            beside_loading.in_set(ThrongSystems::Prepare),
             attach.chain().in_set(ThrongSystems::Attach),
             evaluate.chain().in_set(ThrongSystems::Evaluate),
         ),

@@ -1,6 +1,5 @@
 //! A character's record of the mesh entities that it is drawn with.
 
-use std::ops::Range;
 use std::sync::Arc;
 
 use bevy::ecs::entity::Entities;
@@ -13,6 +12,7 @@ use throng_core::Rig;
 
 use super::cache::MergedMesh;
 use super::material::AnyMaterial;
+use super::part::MeshSlots;
 use super::skin_allocator::{SkinAllocation, SkinAllocator};
 use crate::character::Character;
 use crate::weak_key::WeakKey;
@@ -32,8 +32,8 @@ pub(super) struct MeshEntities {
 
 pub(super) struct MeshEntity {
     pub(super) entity: Entity,
-    /// The slots of the palette buffer that its joint indices refer to.
-    pub(super) slots: Range<u32>,
+    /// A copy of the entity's component.
+    pub(super) slots: MeshSlots,
     pub(super) mesh: Arc<MergedMesh>,
     pub(super) material: AnyMaterial,
     /// The `Prop` entity that it draws, or `None` for a part of the character itself.

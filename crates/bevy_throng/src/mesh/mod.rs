@@ -36,7 +36,7 @@ pub use part::CharacterPart;
 pub(crate) use part::IsStockSkin;
 pub use prop::Prop;
 pub(crate) use skin_allocator::SkinAllocator;
-pub(crate) use visible::{VisibleMesh, VisibleMeshList, VisibleMeshes};
+pub(crate) use visible::{VisibleMesh, VisibleMeshes};
 
 use crate::character::add_to_every_character;
 use crate::schedule::{EvaluateSystems, PrepareSystems, ThrongSystems, has_renderer};
@@ -63,12 +63,19 @@ pub(crate) fn plugin(app: &mut App) {
 
 /// Without these, as on a server, a character has no mesh entities.
 fn add_drawing(app: &mut App) {
+    let tidy = (
+        part::despawn_duplicates,
+        entities::forget_unsaved_children,
+        (
+            skin_allocator::count_stock_skins,
+            outdated::mark_characters_without_room,
+            outdated::mark_characters_with_changed_props,
+            cache::prune_mesh_cache,
+        )
+            .chain(),
+    );
     let update_meshes = (
-        (part::despawn_duplicates, entities::forget_unsaved_children),
-        (skin_allocator::count_stock_skins, cache::prune_mesh_cache),
-        outdated::mark_characters_without_room,
         outdated::mark_changed_characters,
-        outdated::mark_characters_with_changed_props,
         update::update_mesh_entities,
     );
     app.init_resource::<PaletteBinding>()
@@ -80,11 +87,13 @@ fn add_drawing(app: &mut App) {
         .add_systems(
             PostUpdate,
             (
+                tidy.in_set(PrepareSystems::Tidy),
                 update_meshes.chain().in_set(PrepareSystems::Meshes),
                 forward::systems()
                     .in_set(ThrongSystems::Prepare)
                     .after(PrepareSystems::Meshes),
-                visible::list_visible_meshes.in_set(EvaluateSystems::MarkVisible),
+                visible::mark_visible_characters.in_set(EvaluateSystems::MarkVisible),
+                visible::list_visible_meshes.in_set(EvaluateSystems::Pose),
             ),
         );
 }

@@ -1,5 +1,6 @@
 //! The components on each mesh entity of a character.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use bevy::ecs::entity_disabling::Disabled;
@@ -38,6 +39,15 @@ impl CharacterPart {
     pub fn prop(&self) -> Option<Entity> {
         self.prop
     }
+}
+
+/// What the renderer needs to know of a mesh entity on every frame, kept small for that pass.
+#[derive(Component, Clone, PartialEq)]
+#[component(clone_behavior = Ignore)]
+pub(super) struct MeshSlots {
+    /// The slots of the palette buffer that its joint indices refer to.
+    pub(super) slots: Range<u32>,
+    pub(super) has_morphs: bool,
 }
 
 /// A query filter for stock skins: the skinned meshes that Bevy animates itself, through joint

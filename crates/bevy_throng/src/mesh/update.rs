@@ -2,7 +2,6 @@
 //! its [`MeshPlan`], and tells posing where the character's matrices must go.
 
 use std::collections::VecDeque;
-use std::ops::Range;
 use std::sync::Arc;
 
 use bevy::camera::primitives::Aabb;
@@ -19,7 +18,7 @@ use throng_gpu::{PaletteSlot, Socket};
 use super::entities::{MeshEntities, MeshEntity};
 use super::outdated::OutdatedCharacters;
 use super::palette_binding::PaletteBinding;
-use super::part::CharacterPart;
+use super::part::{CharacterPart, MeshSlots};
 use super::plan::{MeshPlan, MeshPlanner, Overrides, PlannedMesh};
 use super::skin_allocator::{MeshUsage, Resized, SkinAllocation, SkinAllocator, SkinRequest};
 use crate::character::{CharacterError, LoadedModel};
@@ -170,8 +169,8 @@ impl DrawnCharacterItem<'_, '_> {
         let mut spares = unmatched.into_iter();
         for (planned, matched) in std::iter::zip(plan.meshes, matches) {
             let old = matched.or_else(|| spares.next());
-            let entity = spawn_or_reuse(self.entity, &planned, old, binding, commands);
             let slots = slots_of(&planned, &self.meshes.allocation);
+            let entity = spawn_or_reuse(self.entity, &planned, &slots, old, binding, commands);
             self.meshes.list.push(MeshEntity {
                 entity,
                 slots,
@@ -213,12 +212,15 @@ fn place_sockets(plan: &MeshPlan, first_slot: u32, old_sockets: &[Socket]) -> Ve
 }
 
 /// The slots of the palette buffer that a mesh's joint indices refer to.
-fn slots_of(planned: &PlannedMesh, allocation: &SkinAllocation) -> Range<u32> {
+fn slots_of(planned: &PlannedMesh, allocation: &SkinAllocation) -> MeshSlots {
     let start = match planned.prop {
         Some(prop) => allocation.sockets.start + prop.socket as u32,
         None => allocation.palette.start + planned.mesh.palette.start as u32,
     };
-    start..start + planned.mesh.palette.len() as u32
+    MeshSlots {
+        slots: start..start + planned.mesh.palette.len() as u32,
+        has_morphs: !planned.mesh.morphs.is_empty(),
+    }
 }
 
 fn shares_a_part(old: &MeshEntity, planned: &PlannedMesh) -> bool {
@@ -234,6 +236,7 @@ fn shares_a_part(old: &MeshEntity, planned: &PlannedMesh) -> bool {
 fn spawn_or_reuse(
     character: Entity,
     planned: &PlannedMesh,
+    slots: &MeshSlots,
     old: Option<MeshEntity>,
     binding: PaletteBinding,
     commands: &mut Commands,
@@ -243,13 +246,16 @@ fn spawn_or_reuse(
         // `cull` sets the bounds, from the pose.
         let bounds = (Aabb::default(), NoAutoAabb);
         let components = mesh_components(character, planned, binding);
-        let mut entity = commands.spawn((components, ChildOf(character), bounds));
+        let mut entity = commands.spawn((components, slots.clone(), ChildOf(character), bounds));
         insert_morph_weights(&mut entity, planned);
         planned.material.insert_into(&mut entity, None);
         return entity.id();
     };
 
     let mut entity = commands.entity(old.entity);
+    if old.slots != *slots {
+        entity.try_insert(slots.clone());
+    }
     let has_same_mesh = Arc::ptr_eq(&old.mesh, &planned.mesh) && old.prop == planned.prop_entity();
     if !has_same_mesh {
         entity.try_insert(mesh_components(character, planned, binding));

@@ -15,24 +15,35 @@ use super::history::Job;
 use super::output::{Destination, PoseOutput, ThreadOutput};
 use super::posed_character::{PosedCharacter, PosedCharacterItem, is_invertible};
 use super::target::PoseRate;
-use crate::timing::Timeline;
+use crate::timing::{PoseCounts, Timeline};
 
 /// One thread's working memory. It is aligned so that no two share a cache line.
 #[derive(Default)]
 #[repr(align(128))]
 pub(super) struct ThreadEvaluator(Evaluator);
 
+/// This is the last step of posing, so it also totals the frame's counts.
 pub(super) fn evaluate(
-    mut characters: Query<PosedCharacter>,
+    characters: Query<PosedCharacter>,
     mut output: ResMut<PoseOutput>,
+    mut counts: ResMut<PoseCounts>,
     evaluators: Local<Parallel<ThreadEvaluator>>,
     frame: Res<FrameCount>,
     timeline: Res<Timeline>,
 ) {
     let _span = timeline.span(Stage::Evaluate);
-    if !output.threads.iter_mut().any(|thread| thread.has_cpu_jobs) {
-        return;
+    if output.threads.iter_mut().any(|thread| thread.has_cpu_jobs) {
+        run_cpu_jobs(characters, &evaluators, &output, frame.0);
     }
+    *counts = output.total_counts();
+}
+
+fn run_cpu_jobs(
+    mut characters: Query<PosedCharacter>,
+    evaluators: &Parallel<ThreadEvaluator>,
+    output: &PoseOutput,
+    frame: u32,
+) {
     let borrow_thread_state = || {
         (
             evaluators.borrow_local_mut(),
@@ -46,7 +57,7 @@ pub(super) fn evaluate(
             match job {
                 None => {}
                 Some(Job::Carry) => character.carry(thread_output),
-                Some(job) => character.pose(job, frame.0, &mut evaluator.0, thread_output),
+                Some(job) => character.pose(job, frame, &mut evaluator.0, thread_output),
             }
         },
     );

@@ -49,7 +49,7 @@ pub(crate) fn plugin(app: &mut App) {
         .add_observer(reset_when_disabled)
         .add_systems(
             PostUpdate,
-            (extract::extract, evaluate::evaluate, output::total_counts)
+            (extract::extract, evaluate::evaluate)
                 .chain()
                 .in_set(EvaluateSystems::Pose),
         )

@@ -21,6 +21,17 @@ pub(crate) struct PoseOutput {
     pub(crate) probe: Option<Probe>,
 }
 
+impl PoseOutput {
+    /// What all threads have posed, on both back ends.
+    pub(super) fn total_counts(&mut self) -> PoseCounts {
+        let mut total = PoseCounts::default();
+        for thread_output in self.threads.iter_mut() {
+            total += thread_output.counts;
+        }
+        total
+    }
+}
+
 /// What one thread made of its characters. It is aligned so that no two share a cache line.
 #[derive(Default)]
 #[repr(align(128))]
@@ -91,13 +102,5 @@ impl ThreadOutput {
             Some(last) if last.end == slots.start => last.end = slots.end,
             _ => self.bone_copies.push(slots),
         }
-    }
-}
-
-/// Adds up what the threads have posed on both back ends.
-pub(super) fn total_counts(mut output: ResMut<PoseOutput>, mut total: ResMut<PoseCounts>) {
-    *total = PoseCounts::default();
-    for thread_output in output.threads.iter_mut() {
-        *total += thread_output.counts;
     }
 }

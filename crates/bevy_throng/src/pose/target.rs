@@ -19,8 +19,7 @@ pub(crate) struct PoseTarget {
     pub(crate) generation: u32,
 }
 
-/// Whether a character's palette is needed in this frame. It is written on every frame, so change
-/// detection means nothing here.
+/// Whether a character's palette is needed in this frame. Nothing looks at whether it has changed.
 #[derive(Component, Default)]
 #[component(clone_behavior = Ignore)]
 pub(crate) struct PoseDemand {

@@ -3,7 +3,7 @@
 use bevy::prelude::*;
 
 use super::stock_skins::StockSkin;
-use crate::mesh::VisibleMeshList;
+use crate::mesh::VisibleMeshes;
 use crate::pose::{Probe, ThreadOutput};
 use crate::timing::ProfileSettings;
 
@@ -15,8 +15,7 @@ pub(super) struct Frame {
     pub(super) poses: Vec<ThreadOutput>,
     /// Extra poses that check the GPU.
     pub(super) probe: Option<Probe>,
-    /// What each thread has found to be visible.
-    pub(super) visible_meshes: Vec<VisibleMeshList>,
+    pub(super) visible: VisibleMeshes,
     /// One past the last slot of the palette buffer that a character holds.
     pub(super) palette_slot_end: u32,
     /// One past the last slot of the tracked-bone buffer that a character holds.

@@ -11,7 +11,7 @@ use super::frame::Frame;
 use super::mailbox::MainWorldEnd;
 use super::stock_skins::StockSkins;
 use crate::mesh::{SkinAllocator, VisibleMeshes};
-use crate::pose::{ArrivedBones, BoneSlots, GpuStatus, PoseOutput, ProbeResults};
+use crate::pose::{ArrivedBones, BoneSlots, GpuStatus, PoseOutput, ProbeResults, ThreadOutput};
 use crate::schedule::{AdvanceSystems, EvaluateSystems, PrepareSystems};
 use crate::timing::{ProfileSettings, RenderReports};
 
@@ -84,7 +84,7 @@ impl FrameSources<'_, '_> {
         frame.number = self.frame_count.0;
         swap_with_threads(&mut frame.poses, &mut self.poses.threads);
         frame.probe = self.poses.probe.take();
-        swap_with_threads(&mut frame.visible_meshes, &mut self.visible_meshes.threads);
+        std::mem::swap(&mut frame.visible, &mut self.visible_meshes);
         frame.palette_slot_end = self.allocator.slot_end();
         frame.bone_slot_end = self.bone_slots.end();
         frame.remaining_stock_skins = self.stock_skins.list_if_many_have_gone();
@@ -93,8 +93,8 @@ impl FrameSources<'_, '_> {
 }
 
 /// Moves each thread's output into `outputs`, and gives the thread an old one to clear and reuse.
-fn swap_with_threads<T: Default + Send>(outputs: &mut Vec<T>, threads: &mut Parallel<T>) {
-    outputs.resize_with(threads.iter_mut().count(), T::default);
+fn swap_with_threads(outputs: &mut Vec<ThreadOutput>, threads: &mut Parallel<ThreadOutput>) {
+    outputs.resize_with(threads.iter_mut().count(), ThreadOutput::default);
     for (output, thread_output) in std::iter::zip(outputs, threads.iter_mut()) {
         std::mem::swap(output, thread_output);
     }

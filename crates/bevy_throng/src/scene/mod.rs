@@ -27,6 +27,7 @@ use bevy::prelude::*;
 
 pub use components::{KeepJoint, ThrongScene};
 
+use crate::asset::CharacterAsset;
 use crate::schedule::{AttachSystems, PrepareSystems};
 
 /// Runs once all plugins are built, since Bevy's animation plugin may be absent or added later.
@@ -37,7 +38,7 @@ pub(crate) fn finish(app: &mut App) {
     let take_over = (
         queue::queue_new_and_changed_scenes,
         queue::queue_scenes_with_new_event_targets,
-        queue::queue_scenes_with_reloaded_files,
+        queue::queue_scenes_with_reloaded_files.run_if(on_message::<AssetEvent<CharacterAsset>>),
         take_over::take_over_queued_scenes,
     );
     app.register_type::<(ThrongScene, KeepJoint)>()

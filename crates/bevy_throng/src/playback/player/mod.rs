@@ -34,8 +34,8 @@ pub(crate) fn finish(app: &mut App) {
     }
     let follow_players = (
         cache::forget_unused_models,
-        cache::forget_changed_graphs,
-        cache::forget_changed_clips,
+        cache::forget_changed_graphs.run_if(on_message::<AssetEvent<AnimationGraph>>),
+        cache::forget_changed_clips.run_if(on_message::<AssetEvent<AnimationClip>>),
         follow::follow_players,
     );
     app.init_resource::<cache::GraphCache>()

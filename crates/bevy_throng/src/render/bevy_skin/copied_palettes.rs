@@ -89,7 +89,7 @@ pub(super) fn copy_palettes(
         return;
     };
     palettes.update(frame);
-    for mesh in frame.visible_meshes.iter().flat_map(|list| &list.meshes) {
+    for mesh in &frame.visible.meshes {
         copies.copy_mesh(mesh, &palettes, &mut skins);
     }
 }

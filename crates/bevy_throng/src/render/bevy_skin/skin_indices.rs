@@ -14,10 +14,13 @@ use bevy::render::sync_world::MainEntity;
 use bevy::tasks::ComputeTaskPool;
 use throng_gpu::Stage;
 
-use crate::mesh::{VisibleMesh, VisibleMeshList};
+use crate::mesh::VisibleMesh;
 use crate::render::frame::CurrentFrame;
 use crate::render::pose_pass::PaletteBuffers;
 use crate::timing::Timeline;
+
+/// For fewer meshes than this, waking another thread costs more than it saves.
+const MIN_MESHES_PER_TASK: usize = 256;
 
 /// Bevy describes a mesh's morph targets before it has collected the mesh, so in a mesh's first
 /// visible frame there is no descriptor yet. This runs that system of Bevy's again, afterwards.
@@ -32,7 +35,7 @@ pub(super) fn describe_new_morphs(
     let Some(frame) = &current.0 else {
         return;
     };
-    if frame.visible_meshes.iter().any(|list| list.has_morphs) {
+    if frame.visible.has_morphs {
         prepare_morph_descriptors(morph_indices, morph_uniforms, instances, meshes, allocator);
     }
 }
@@ -54,8 +57,8 @@ pub(super) fn point_meshes_at_palettes(
     };
     let inputs = &instance_buffers.current_input_buffer;
 
-    let point_all = |list: &VisibleMeshList| {
-        for mesh in &list.meshes {
+    let point_all = |meshes: &[VisibleMesh]| {
+        for mesh in meshes {
             let entity = MainEntity::from(mesh.entity);
             let Some(instance) = instances.get(&entity) else {
                 continue;
@@ -65,7 +68,7 @@ pub(super) fn point_meshes_at_palettes(
             let mut new = old;
             new.current_skin_index = skin_index(mesh, &palettes);
             // The descriptor may be newer than the uniform: see `describe_new_morphs`.
-            if list.has_morphs
+            if frame.visible.has_morphs
                 && let Some(descriptor) = morph_indices.morph_descriptor_index(entity)
             {
                 new.morph_descriptor_index = descriptor.0;
@@ -78,11 +81,12 @@ pub(super) fn point_meshes_at_palettes(
             }
         }
     };
-    ComputeTaskPool::get().scope(|scope| {
-        for list in &frame.visible_meshes {
-            if !list.meshes.is_empty() {
-                scope.spawn(async { point_all(list) });
-            }
+    let pool = ComputeTaskPool::get();
+    let meshes = &frame.visible.meshes;
+    let meshes_per_task = meshes.len().div_ceil(pool.thread_num().max(1));
+    pool.scope(|scope| {
+        for chunk in meshes.chunks(meshes_per_task.max(MIN_MESHES_PER_TASK)) {
+            scope.spawn(async { point_all(chunk) });
         }
     });
 }
