@@ -14,7 +14,7 @@ use throng_gltf::{Document, ImportError};
 
 use super::character_asset::CharacterAsset;
 use super::import::{Importer, material_label};
-use super::reader::{buffer_path, read_file, unreadable_buffer, unreadable_file};
+use super::reader::{read_file, unreadable_buffer, unreadable_file};
 use super::settings::CharacterLoaderSettings;
 
 /// Makes a [`CharacterAsset`] from a `Handle<Gltf>`. This is the way in for projects whose `.meta`
@@ -143,7 +143,8 @@ async fn convert(
 
     let mut buffers = Vec::new();
     for name in document.external_buffers() {
-        let result = read_file(&server, &buffer_path(&path, &name)?).await;
+        let buffer_path = importer.buffer_rules.locate(&path, &name)?;
+        let result = read_file(&server, &buffer_path).await;
         let buffer = result.map_err(|error| unreadable_buffer(&path, &name, error))?;
         buffers.push(buffer);
     }

@@ -11,6 +11,7 @@ use throng_core::backend::ClipPool;
 use throng_gltf::{Document, ImportError, ImportOptions};
 use throng_mesh::LodMeshes;
 
+use super::buffers::BufferRules;
 use super::character_asset::CharacterData;
 use super::settings::CharacterLoaderSettings;
 
@@ -21,6 +22,7 @@ pub(super) struct Importer {
     pub(super) is_drawn: bool,
     /// Bevy's setting, for the files whose own settings leave it open.
     pub(super) face_negative_z: bool,
+    pub(super) buffer_rules: BufferRules,
     /// Files that hold the same clips share them through this.
     pub(super) clip_pool: Arc<ClipPool>,
 }

@@ -14,7 +14,7 @@ use throng_gltf::{Document, ImportError};
 
 use super::character_asset::CharacterAsset;
 use super::import::{Importer, material_label};
-use super::reader::{buffer_path, unreadable_buffer, unreadable_file};
+use super::reader::{unreadable_buffer, unreadable_file};
 use super::settings::CharacterLoaderSettings;
 
 #[derive(Debug, thiserror::Error)]
@@ -52,7 +52,8 @@ impl AssetLoader for CharacterLoader {
 
         let mut buffers = Vec::new();
         for name in document.external_buffers() {
-            let result = context.read_asset_bytes(buffer_path(&path, &name)?).await;
+            let buffer_path = self.importer.buffer_rules.locate(&path, &name)?;
+            let result = context.read_asset_bytes(buffer_path).await;
             let buffer = result.map_err(|error| unreadable_buffer(&path, &name, error))?;
             buffers.push(buffer);
         }

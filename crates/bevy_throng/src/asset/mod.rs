@@ -4,6 +4,7 @@
 //! that Bevy has loaded, through `from_gltf`. Both read the file with `import`. Nothing here knows
 //! of entities.
 
+mod buffers;
 mod character_asset;
 mod clip_sets;
 mod from_gltf;
@@ -29,15 +30,19 @@ pub(crate) use meta::MetaChecks;
 pub use settings::CharacterLoaderSettings;
 
 use crate::schedule::{ThrongSystems, has_renderer};
+use buffers::BufferRules;
 use import::Importer;
 
 pub(crate) fn plugin(app: &mut App) {
+    // `ThrongPlugin` has checked that it is there.
+    let asset_plugin = app.get_added_plugins::<AssetPlugin>()[0];
     let gltf_plugin = app.get_added_plugins::<GltfPlugin>().first().copied();
     let has_gltf_plugin = gltf_plugin.is_some();
     let is_drawn = has_gltf_plugin && has_renderer(app);
     let clip_pool = Arc::new(ClipPool::default());
     let importer = Importer {
         is_drawn,
+        buffer_rules: BufferRules::new(asset_plugin),
         face_negative_z: gltf_plugin
             .is_some_and(|plugin| plugin.convert_coordinates.rotate_scene_entity),
         clip_pool: clip_pool.clone(),

@@ -1,4 +1,4 @@
-//! Finds and reads the files that a character is made from.
+//! Reads the files that a character is made from, and words the errors when that fails.
 
 use std::io;
 
@@ -27,12 +27,6 @@ pub(super) async fn read_file(server: &AssetServer, path: &AssetPath<'_>) -> io:
     let mut bytes = Vec::new();
     file.read_to_end(&mut bytes).await?;
     Ok(bytes)
-}
-
-/// The path of the external buffer that the glTF file at `file` calls `name`.
-pub(super) fn buffer_path(file: &AssetPath, name: &str) -> Result<AssetPath<'static>, ImportError> {
-    file.resolve_embed_str(name)
-        .map_err(|error| unreadable_buffer(file, name, error))
 }
 
 pub(super) fn unreadable_file(file: impl ToString, error: io::Error) -> ImportError {

@@ -5,6 +5,7 @@
 //! glTF files, says that it was skipped where there is none. docs/testing.md has more on both.
 
 mod bones;
+mod buffers;
 mod clip_sets;
 mod culling;
 mod detail;
