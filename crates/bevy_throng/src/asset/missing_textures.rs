@@ -5,6 +5,7 @@
 
 use bevy::asset::AssetLoadFailedEvent;
 use bevy::prelude::*;
+use bevy::reflect::structs::Struct;
 
 use super::character_asset::CharacterAsset;
 
@@ -40,15 +41,15 @@ fn without_failed_textures(
     server: &AssetServer,
 ) -> Option<StandardMaterial> {
     let mut material = material.clone();
-    let textures = [
-        &mut material.base_color_texture,
-        &mut material.emissive_texture,
-        &mut material.metallic_roughness_texture,
-        &mut material.normal_map_texture,
-        &mut material.occlusion_texture,
-    ];
     let mut is_changed = false;
-    for texture in textures {
+    // Which textures a material has depends on Bevy's features, so they are found by reflection.
+    for index in 0..material.field_len() {
+        let field = material.field_at_mut(index);
+        let Some(texture) =
+            field.and_then(|field| field.try_downcast_mut::<Option<Handle<Image>>>())
+        else {
+            continue;
+        };
         if let Some(image) = texture
             && server.load_state(&*image).is_failed()
         {

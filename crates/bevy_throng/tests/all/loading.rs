@@ -223,3 +223,25 @@ fn changing_models_frees_the_old_one() {
     assert_eq!(big_model.strong_count(), 0);
     assert_eq!(mesh_count(&test), meshes_before + 1);
 }
+
+#[test]
+fn a_missing_texture_in_any_slot_leaves_the_character_drawn() {
+    let mut test = Test::drawing();
+    let folder = Scratch::default();
+    let model = test.load(folder.write("limb.glb", Limb::still(2).to_glb()));
+    let empty = test.settled_picture();
+    let character = test.spawn(Character(model));
+    let expected = test.settled_picture();
+    assert_differs(&expected, &empty, "the limb");
+
+    // The rarer slots of glTF need features of Bevy that the tests lack. This one stands in for them.
+    let mesh = test.get::<Children>(character)[0];
+    let material = test.get::<MeshMaterial3d<StandardMaterial>>(mesh).0.clone();
+    let missing: Handle<Image> = test.start_loading(folder.path("missing.png"));
+    test.edit_asset(&material, |material| material.depth_map = Some(missing));
+    test.run_until("the texture to be dropped", |world| {
+        let materials = world.resource::<Assets<StandardMaterial>>();
+        materials.get(&material).unwrap().depth_map.is_none()
+    });
+    assert_same(&test.settled_picture(), &expected, "without the texture");
+}
