@@ -13,7 +13,7 @@ use throng_gpu::{BoneRows, Stage};
 use super::bones::BoneReadback;
 use super::history::Job;
 use super::output::{Destination, PoseOutput, ThreadOutput};
-use super::posed_character::{PosedCharacter, PosedCharacterItem, is_invertible};
+use super::posed_character::{PosedCharacter, PosedCharacterItem};
 use super::target::PoseRate;
 use crate::timing::{PoseCounts, Timeline};
 
@@ -92,8 +92,7 @@ impl PosedCharacterItem<'_, '_> {
             let palette_start = output.matrices.len();
             pose.append_palette(&mut output.matrices);
             let palette = &output.matrices[palette_start..];
-            let may_be_carried =
-                self.demand.rate != PoseRate::Full && is_invertible(&world_from_character);
+            let may_be_carried = self.demand.rate != PoseRate::Full;
             let history = self.history.bypass_change_detection();
             if may_be_carried {
                 let kept = history.last_cpu_palette.get_or_insert_default();

@@ -11,9 +11,10 @@ use smallvec::SmallVec;
 use throng_gpu::{Outputs, PaletteSlot, Socket, Stage};
 
 use super::backend::{AnimationBackend, DefaultBackend, GpuStatus};
+use super::carry::can_carry;
 use super::history::{FrameState, Generation, Job};
 use super::output::{PoseOutput, ThreadOutput};
-use super::posed_character::{PosedCharacter, PosedCharacterItem, is_invertible};
+use super::posed_character::{PosedCharacter, PosedCharacterItem};
 use crate::schedule::large_batches;
 use crate::timing::Timeline;
 
@@ -119,12 +120,14 @@ impl PosedCharacterItem<'_, '_> {
         if needs_pose {
             return false;
         }
-        let saves_time = match backend {
+        let last_place = match (backend, &self.history.last_cpu_palette) {
             // On the GPU, sampling one clip costs hardly more than moving the last palette.
-            AnimationBackend::Gpu => self.animator.is_blending(),
-            AnimationBackend::Cpu => self.history.last_cpu_palette.is_some(),
+            (AnimationBackend::Gpu, _) if !self.animator.is_blending() => return false,
+            (AnimationBackend::Gpu, _) => &self.history.world_from_character,
+            (AnimationBackend::Cpu, Some(kept)) => &kept.world_from_character,
+            (AnimationBackend::Cpu, None) => return false,
         };
-        saves_time && is_invertible(&self.history.world_from_character)
+        can_carry(last_place, &self.transform.affine())
     }
 
     /// Has the compute pass move the last palette from `previous_place` to where the character is.

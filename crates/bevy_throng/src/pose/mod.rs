@@ -11,6 +11,7 @@
 
 mod backend;
 mod bones;
+mod carry;
 mod evaluate;
 mod extract;
 mod history;

@@ -43,9 +43,3 @@ impl PosedCharacterItem<'_, '_> {
         })
     }
 }
-
-/// Whether a character that stood at this transform can be moved on from it, which takes its inverse.
-#[inline]
-pub(super) fn is_invertible(world_from_character: &bevy::math::Affine3A) -> bool {
-    world_from_character.matrix3.determinant().is_normal()
-}

@@ -2,7 +2,7 @@
 //! on only some frames. On the others it is "carried": it keeps its pose, and follows its
 //! transform.
 
-use bevy::camera::visibility::RenderLayers;
+use bevy::camera::visibility::{NoFrustumCulling, RenderLayers};
 use bevy::prelude::*;
 use bevy_throng::FullDetail;
 use bevy_throng::prelude::*;
@@ -94,5 +94,49 @@ fn distant_characters_get_less_detail_and_still_follow_their_transforms() {
         test.insert_resource(settings.clone());
         let carried = move_and_compare(&mut test, near, backend);
         assert!(carried > 0, "{backend:?}");
+    }
+}
+
+#[test]
+fn one_frame_with_a_degenerate_transform_leaves_no_trace() {
+    let mut test = Test::drawing();
+    let model = test.load(squire());
+    let place = Transform::from_xyz(0.3, 0.1, 0.2);
+    let mut animator = frozen_at("Run", 0.2);
+    // A second layer makes the pose costly enough to be carried on the GPU too.
+    animator.layer(1).set_weight(0.5).play("Wave").speed(0.0);
+    // Without culling, it counts as drawn wherever it is.
+    let character = test.spawn((Character(model), animator, place, NoFrustumCulling));
+    let expected = test.settled_picture();
+    assert_shows_squire(&expected);
+
+    let mut settings = DetailSettings::OFF;
+    settings.full_rate_pixels = f32::MAX;
+    test.insert_resource(settings);
+    let degenerate_transforms = [
+        place.with_scale(Vec3::splat(1e-9)),
+        place.with_scale(Vec3::new(1.0, 1e-9, 1.0)),
+        place.with_scale(Vec3::NAN),
+        place.with_translation(Vec3::NAN),
+        place.with_translation(Vec3::splat(1e9)),
+    ];
+    for backend in BACKENDS {
+        test.use_backend(backend);
+        for degenerate in degenerate_transforms {
+            // The character is posed on one frame in four. Both frames here must fall between.
+            while !(test.next_frame_number() + character.index_u32() + 3).is_multiple_of(4) {
+                test.entity(character).insert(place);
+                test.animator(character).set_changed();
+                test.frames(1);
+            }
+            test.entity(character).insert(degenerate);
+            test.frames(1);
+            test.entity(character).insert(place);
+            assert_same(
+                &test.picture(),
+                &expected,
+                &format!("{degenerate:?} on {backend:?}"),
+            );
+        }
     }
 }
