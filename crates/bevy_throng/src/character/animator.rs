@@ -26,6 +26,10 @@ pub struct Animator {
     playback: reflected::Playback,
     libraries: Vec<Library>,
     manual: bool,
+    /// Root motion that has yet to show in the `Transform`, because it is less than the gap between
+    /// two `f32` there. It is part of a snapshot, and too small to be worth saving.
+    #[reflect(ignore)]
+    pub(crate) unapplied_travel: Vec3,
 }
 
 /// A clip library: a file that clips are borrowed from.
@@ -47,6 +51,7 @@ impl Default for Animator {
             playback: reflected::Playback(Playback::default()),
             libraries: Vec::new(),
             manual: false,
+            unapplied_travel: Vec3::ZERO,
         }
     }
 }

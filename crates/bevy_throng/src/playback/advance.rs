@@ -123,7 +123,7 @@ impl PlayingItem<'_, '_> {
         }
         let motion = animator.take_root_motion();
         if motion != Motion::default() {
-            move_by(&mut self.transform, motion);
+            move_by(&mut self.transform, &mut animator.unapplied_travel, motion);
         }
     }
 
@@ -145,8 +145,22 @@ impl PlayingItem<'_, '_> {
 }
 
 /// Applies `motion`, which is in the character's own space.
-fn move_by(transform: &mut Transform, motion: Motion) {
-    transform.translation = transform.transform_point(motion.translation);
+///
+/// Far from the origin, an `f32` is too coarse for one frame's step: at 100 km it moves 8 mm at a
+/// time. So what rounding leaves out is kept in `unapplied_travel`, and added to the next step.
+fn move_by(transform: &mut Transform, unapplied_travel: &mut Vec3, motion: Motion) {
+    let step = transform.rotation * (transform.scale * motion.translation);
+    let travel = step + *unapplied_travel;
+    let start = transform.translation;
+    transform.translation = start + travel;
+    let left_out = travel - (transform.translation - start);
+    // One frame with a NaN transform must not spoil all later ones.
+    *unapplied_travel = if left_out.is_finite() {
+        left_out
+    } else {
+        Vec3::ZERO
+    };
+
     let is_mirrored = transform.scale.x * transform.scale.z < 0.0;
     let turn = if is_mirrored {
         motion.rotation.inverse()

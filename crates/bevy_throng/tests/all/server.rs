@@ -155,3 +155,30 @@ fn a_wrong_request_is_heard_from_any_schedule_and_in_any_crowd() {
         }
     }
 }
+
+#[test]
+fn root_motion_covers_the_same_ground_far_from_the_origin() {
+    let far_out = Vec3::new(100_000.0, 0.0, -100_000.0);
+    // The gap between two `f32` there.
+    let resolution = 1.0 / 128.0;
+
+    let mut test = Test::server();
+    let model = test.load(squire());
+    for speed in [1.0, 0.1] {
+        let animator = Animator::playing("WalkArc")
+            .with_speed(speed)
+            .with_root_motion(RootMotion::of("root").with_turn());
+        let walker = (Character(model.clone()), animator);
+        let near = test.spawn((walker.clone(), Transform::IDENTITY));
+        let far = test.spawn((walker, Transform::from_translation(far_out)));
+        test.frames(240);
+
+        let expected = test.get::<Transform>(near).translation;
+        let travelled = test.get::<Transform>(far).translation - far_out;
+        assert!(expected.length() > 10.0 * resolution, "{expected}");
+        assert!(
+            travelled.abs_diff_eq(expected, resolution),
+            "{travelled} for {expected}"
+        );
+    }
+}
