@@ -30,6 +30,14 @@ impl LogOnce {
         }
     }
 
+    /// For a message that names an entity, and so differs each time. Only the first of its `kind`
+    /// is logged.
+    pub(crate) fn warn_of_first(&self, kind: &'static str, message: impl Display) {
+        if self.remember(kind) {
+            warn!("{message}");
+        }
+    }
+
     /// Returns whether the message is new.
     fn remember(&self, message: &str) -> bool {
         let mut logged = self.logged.lock().unwrap_or_else(PoisonError::into_inner);

@@ -4,11 +4,13 @@
 //!   keeps the latest of them, `trace` writes a run of frames to a file, and `overlay` shows them.
 //! - `capture` has a GPU debugger record whole frames.
 //! - `verify` checks the GPU's poses against the CPU's, and `gizmos` draws skeletons and bounds.
+//! - `mistakes` warns of components that have been put where they do nothing.
 
 mod capture;
 mod gather;
 #[cfg(feature = "gizmos")]
 mod gizmos;
+mod mistakes;
 #[cfg(feature = "overlay")]
 mod overlay;
 mod stats;
@@ -40,6 +42,7 @@ pub(crate) fn plugin(app: &mut App) {
         trace::plugin,
         capture::plugin,
         verify::plugin,
+        mistakes::plugin,
     ))
     .add_systems(
         Last,

@@ -16,6 +16,7 @@ mod exports;
 mod graphs;
 mod harness;
 mod loading;
+mod mistakes;
 mod motion;
 mod parts;
 mod profiling;

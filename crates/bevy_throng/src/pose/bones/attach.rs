@@ -1,9 +1,17 @@
 //! The components that fix an entity to a bone.
 
+use bevy::ecs::entity::EntityGeneration;
 use bevy::prelude::*;
 use throng_core::BoneRef;
 
 use crate::reflected;
+
+/// Stands for `Entity::PLACEHOLDER`. Bevy takes that for an entity that is about to be spawned, and
+/// panics when it is not. With another generation, Bevy sees at once that there is no such entity.
+const NO_CHARACTER: Entity = Entity::from_index_and_generation(
+    Entity::PLACEHOLDER.index(),
+    EntityGeneration::FIRST.after_versions(1),
+);
 
 /// Fixes this entity to a bone of a character. It is despawned with the character, and hidden
 /// while that is hidden or disabled, unless it is `Visibility::Visible`.
@@ -24,7 +32,15 @@ pub struct AttachedTo {
 
 impl AttachedTo {
     /// Fixes the entity to `bone` of `character`.
+    ///
+    /// If `character` does not exist, as `Entity::PLACEHOLDER` does not, Bevy logs a warning and
+    /// removes this component.
     pub fn new(character: Entity, bone: impl Into<BoneRef>) -> Self {
+        let character = if character == Entity::PLACEHOLDER {
+            NO_CHARACTER
+        } else {
+            character
+        };
         Self {
             character,
             bone: reflected::BoneRef(bone.into()),
@@ -33,7 +49,11 @@ impl AttachedTo {
 
     /// The character.
     pub fn character(&self) -> Entity {
-        self.character
+        if self.character == NO_CHARACTER {
+            Entity::PLACEHOLDER
+        } else {
+            self.character
+        }
     }
 
     /// The bone.

@@ -13,9 +13,10 @@ use super::attach::{AttachedTo, BoneOffset, UsesSocket};
 use super::query::{BoneError, Bones};
 use crate::character::CharacterEvents;
 
-/// The last round. Followers in a longer chain, or in a cycle, move in it too, and lag by a frame.
+/// The last round. Followers in a longer chain move in it too, and lag by a frame.
 const MAX_CHAIN_DEPTH: usize = 8;
-/// How far up a hierarchy to look for attachments. It ends the search in a cycle.
+/// How far up a hierarchy to look for attachments. It ends the search in a cycle that the follower
+/// hangs from and is no part of.
 const MAX_ANCESTORS: usize = 256;
 
 #[derive(QueryData)]
@@ -33,7 +34,13 @@ type Ancestry<'w, 's> = Query<'w, 's, (Option<&'static AttachedTo>, Option<&'sta
 pub(super) struct Placement {
     follower: Entity,
     character: Entity,
-    transform: Result<Transform, BoneError>,
+    transform: Result<Transform, PlacementError>,
+}
+
+enum PlacementError {
+    Bone(BoneError),
+    /// The character's place depends on the follower's own, so moving one would chase the other.
+    Cycle,
 }
 
 pub(super) fn follow_bones(
@@ -56,13 +63,18 @@ pub(super) fn follow_bones(
         let bones = bones_or_transforms.p0();
         followers.par_iter().for_each(|follower| {
             let character = follower.attached_to.character();
-            if chain_depth(character, &ancestry) == depth {
-                placements.borrow_local_mut().push(Placement {
-                    follower: follower.entity,
-                    character,
-                    transform: follower.transform_on_bone(&bones),
-                });
-            }
+            let transform = match chain_depth(&follower, &ancestry) {
+                None if depth == 0 => Err(PlacementError::Cycle),
+                Some(own_depth) if own_depth == depth => follower
+                    .transform_on_bone(&bones)
+                    .map_err(PlacementError::Bone),
+                _ => return,
+            };
+            placements.borrow_local_mut().push(Placement {
+                follower: follower.entity,
+                character,
+                transform,
+            });
         });
 
         let mut transforms = bones_or_transforms.p1();
@@ -87,23 +99,34 @@ impl Placement {
                     transform.set_if_neq(new_transform);
                 }
             }
-            Err(BoneError::Unknown(error)) if !reported.contains(&self.follower) => {
+            Err(PlacementError::Bone(BoneError::Unknown(error))) if !reported.contains(&self.follower) => {
                 reported.insert(self.follower);
                 events.refuse(self.character, error);
             }
+            Err(PlacementError::Cycle) => events.log.warn_of_first(
+                "attachment cycle",
+                format_args!(
+                    "{} is attached to {}, whose own place depends on it. Attachments that form a cycle stay where they are.",
+                    self.follower, self.character
+                ),
+            ),
             // It stays where it is, for instance while its character is loading.
             _ => {}
         }
     }
 }
 
-/// How many attachments lie between `character` and the world, up to [`MAX_CHAIN_DEPTH`].
-fn chain_depth(character: Entity, ancestry: &Ancestry) -> usize {
+/// How many attachments lie between the follower's character and the world, up to
+/// [`MAX_CHAIN_DEPTH`]. `None` if the way there leads back to the follower.
+fn chain_depth(follower: &FollowerItem, ancestry: &Ancestry) -> Option<usize> {
     let mut depth = 0;
-    let mut entity = character;
+    let mut entity = follower.attached_to.character();
     for _ in 0..MAX_ANCESTORS {
+        if entity == follower.entity {
+            return None;
+        }
         match ancestry.get(entity) {
-            Ok((Some(attached_to), _)) if depth < MAX_CHAIN_DEPTH => {
+            Ok((Some(attached_to), _)) => {
                 depth += 1;
                 entity = attached_to.character();
             }
@@ -111,7 +134,7 @@ fn chain_depth(character: Entity, ancestry: &Ancestry) -> usize {
             _ => break,
         }
     }
-    depth
+    Some(depth.min(MAX_CHAIN_DEPTH))
 }
 
 impl FollowerItem<'_, '_> {

@@ -7,7 +7,7 @@ use bevy::asset::UnapprovedPathMode;
 use bevy::core_pipeline::tonemapping::{DebandDither, Tonemapping};
 use bevy::diagnostic::FrameCount;
 use bevy::light::DirectionalLightShadowMap;
-use bevy::log::{Level, LogPlugin, tracing_subscriber};
+use bevy::log::LogPlugin;
 use bevy::prelude::*;
 use bevy::render::settings::WgpuSettings;
 use bevy_throng::ThrongStats;
@@ -84,7 +84,7 @@ impl Test {
     ///
     /// `prepare` can change the app after the plugins are added and before they are finished.
     pub fn new<M>(plugins: impl Plugins<M>, prepare: impl FnOnce(&mut App)) -> Self {
-        log_errors_to_test_output();
+        super::log::install();
         let mut app = App::new();
         app.add_plugins(plugins);
         app.add_plugins(ThrongPlugin::default());
@@ -147,15 +147,6 @@ fn asset_plugin() -> AssetPlugin {
         unapproved_path_mode: UnapprovedPathMode::Allow,
         ..default()
     }
-}
-
-/// Stands in for `LogPlugin`, which only one app in a process can have.
-fn log_errors_to_test_output() {
-    // This fails, harmlessly, for every test but the first.
-    _ = tracing_subscriber::fmt()
-        .with_test_writer()
-        .with_max_level(Level::ERROR)
-        .try_init();
 }
 
 /// Spawns a camera that frames a person at the origin, and sees only ground behind them.

@@ -21,6 +21,7 @@ mod assets;
 mod bevy_scene;
 mod entities;
 mod events;
+mod log;
 mod pictures;
 
 pub use app::{BACKENDS, Test, plugins};
@@ -28,6 +29,7 @@ pub use assets::{RUN_CLIP, WAVE_CLIP, squire};
 pub use bevy_scene::compare_with_bevy;
 pub use entities::{OUT_OF_VIEW, assert_near, frozen_at};
 pub use events::assert_mentions;
+pub use log::count_warnings;
 pub use pictures::{
     assert_differs, assert_same, assert_shows_squire, clearly_differ, look_the_same, save_pictures,
 };
