@@ -57,9 +57,11 @@ fn our_render_systems_have_one_order_among_themselves_and_with_bevys() {
     }
 }
 
-fn is_known_exclusive(system_name: &str) -> bool {
+/// Whether a system is one of [`BEVYS_EXCLUSIVE_SYSTEMS`], or was added by these tests.
+fn is_exempt(system_name: &str) -> bool {
     let mut known = BEVYS_EXCLUSIVE_SYSTEMS.iter();
-    known.any(|suffix| system_name.ends_with(suffix))
+    let is_of_tests = system_name.starts_with(concat!(env!("CARGO_CRATE_NAME"), "::"));
+    is_of_tests || known.any(|suffix| system_name.ends_with(suffix))
 }
 
 #[track_caller]
@@ -102,7 +104,7 @@ impl Ambiguities {
 
         for (first, second, contested) in schedule.graph().conflicting_systems().iter() {
             let (first, second) = (&names[first], &names[second]);
-            if is_known_exclusive(first) || is_known_exclusive(second) {
+            if is_exempt(first) || is_exempt(second) {
                 continue;
             }
             let contested: Vec<_> = contested
