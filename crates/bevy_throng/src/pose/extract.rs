@@ -120,14 +120,13 @@ impl PosedCharacterItem<'_, '_> {
         if needs_pose {
             return false;
         }
-        let last_place = match (backend, &self.history.last_cpu_palette) {
+        let saves_time = match backend {
             // On the GPU, sampling one clip costs hardly more than moving the last palette.
-            (AnimationBackend::Gpu, _) if !self.animator.is_blending() => return false,
-            (AnimationBackend::Gpu, _) => &self.history.world_from_character,
-            (AnimationBackend::Cpu, Some(kept)) => &kept.world_from_character,
-            (AnimationBackend::Cpu, None) => return false,
+            AnimationBackend::Gpu => self.animator.is_blending(),
+            AnimationBackend::Cpu => self.history.last_cpu_palette.is_some(),
         };
-        can_carry(last_place, &self.transform.affine())
+        // The palette may be older than the last frame, but each step since has passed this test.
+        saves_time && can_carry(&self.history.world_from_character, &self.transform.affine())
     }
 
     /// Has the compute pass move the last palette from `previous_place` to where the character is.
