@@ -6,6 +6,7 @@ use std::fmt;
 use smol_str::SmolStr;
 
 use crate::limits::{MAX_JOINTS, MAX_LAYERS};
+use crate::suggestion::{NamesHash, nearest_name};
 
 /// A request that was refused. The character is left as it was.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -92,6 +93,7 @@ impl AnimationError {
     }
 
     /// The error for a `name` that is not among `names`, with the nearest of them as a suggestion.
+    /// Only the first call for a name searches for that, so it can be called on every frame.
     #[doc(hidden)]
     pub fn unknown_name<'a>(
         file: &str,
@@ -100,29 +102,16 @@ impl AnimationError {
         names: impl Iterator<Item = &'a str>,
     ) -> Self {
         let names: Vec<&str> = names.collect();
+        let names_hash = NamesHash::new(names.iter().copied());
+        let nearest = nearest_name(name, names_hash, names.iter().copied());
         Self::UnknownName {
             file: file.into(),
             item,
             name: name.into(),
-            nearest: nearest_name(name, &names).map(SmolStr::from),
+            nearest: nearest.and_then(|index| names.get(index)).map(SmolStr::new),
             count: names.len(),
         }
     }
-}
-
-/// The first of the `names` that are most like `wanted`, ignoring case and empty names.
-fn nearest_name<'a>(wanted: &str, names: &[&'a str]) -> Option<&'a str> {
-    let wanted = wanted.to_lowercase();
-    let mut nearest = None;
-    let mut best_similarity = f64::NEG_INFINITY;
-    for &name in names.iter().filter(|name| !name.is_empty()) {
-        let similarity = strsim::normalized_damerau_levenshtein(&wanted, &name.to_lowercase());
-        if similarity > best_similarity {
-            nearest = Some(name);
-            best_similarity = similarity;
-        }
-    }
-    nearest
 }
 
 /// The end of the message for an unknown name, which says what to try instead.

@@ -32,6 +32,7 @@ mod id;
 mod limits;
 mod math;
 mod name_index;
+mod suggestion;
 mod weak_map;
 
 // The immutable data that characters share.

@@ -6,6 +6,7 @@ use smol_str::SmolStr;
 
 use crate::error::{AnimationError, Item};
 use crate::id::{ItemRef, Tag};
+use crate::suggestion::{NamesHash, nearest_name};
 
 /// The names of all clips, or of all bones, of one model.
 #[derive(Debug)]
@@ -18,6 +19,7 @@ pub(crate) struct NameIndex {
     entries: Vec<Entry>,
     /// The index of the first item with each name. The empty name is not listed.
     first_by_name: HashMap<SmolStr, usize>,
+    names_hash: NamesHash,
 }
 
 #[derive(Debug)]
@@ -45,6 +47,7 @@ impl NameIndex {
         Self {
             file: file.into(),
             item,
+            names_hash: NamesHash::new(entries.iter().map(|entry| entry.name.as_str())),
             entries,
             first_by_name,
         }
@@ -65,10 +68,23 @@ impl NameIndex {
     }
 
     fn find_name(&self, name: &str) -> Result<usize, AnimationError> {
-        self.first_by_name.get(name).copied().ok_or_else(|| {
-            let names = self.entries.iter().map(|entry| entry.name.as_str());
-            AnimationError::unknown_name(&self.file, self.item, name, names)
-        })
+        let index = self.first_by_name.get(name).copied();
+        index.ok_or_else(|| self.unknown_name(name))
+    }
+
+    /// Like [`AnimationError::unknown_name`], but a repeated mistake does not read the names again.
+    #[cold]
+    fn unknown_name(&self, name: &str) -> AnimationError {
+        let names = self.entries.iter().map(|entry| entry.name.as_str());
+        let nearest_index = nearest_name(name, self.names_hash, names);
+        let nearest = nearest_index.and_then(|index| self.entries.get(index));
+        AnimationError::UnknownName {
+            file: self.file.clone(),
+            item: self.item,
+            name: name.into(),
+            nearest: nearest.map(|entry| entry.name.clone()),
+            count: self.entries.len(),
+        }
     }
 
     fn check_index(&self, index: usize) -> Result<usize, AnimationError> {
