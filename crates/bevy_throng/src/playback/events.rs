@@ -24,6 +24,8 @@ pub struct ClipEvent {
     pub name: String,
     /// The event's time in the clip, in seconds.
     pub time: f32,
+    /// How many passes this stands for. It is 1, unless the frame had too many to report each.
+    pub count: u64,
 }
 
 /// A clip looped, or came back to its start in ping-pong mode.
@@ -38,6 +40,8 @@ pub struct ClipLooped {
     pub clip: ClipId,
     /// The clip's name.
     pub clip_name: String,
+    /// How many loops this stands for. It is 1, unless the frame had too many to report each.
+    pub count: u64,
 }
 
 /// A clip that plays once reached its end.
@@ -67,6 +71,7 @@ pub(super) fn trigger_notice(
             clip,
             name,
             time,
+            count,
             ..
         } => events.commands.trigger(ClipEvent {
             entity,
@@ -75,12 +80,16 @@ pub(super) fn trigger_notice(
             clip_name: clip_name(model, clip),
             name: name.into(),
             time,
+            count,
         }),
-        Notice::Looped { layer, clip, .. } => events.commands.trigger(ClipLooped {
+        Notice::Looped {
+            layer, clip, count, ..
+        } => events.commands.trigger(ClipLooped {
             entity,
             layer,
             clip,
             clip_name: clip_name(model, clip),
+            count,
         }),
         Notice::Finished { layer, clip, .. } => events.commands.trigger(ClipFinished {
             entity,

@@ -6,7 +6,7 @@
 use std::iter;
 use std::time::Duration;
 
-use super::events::{self, ClipEvent};
+use super::events::{self, ClipEvent, CycleBudget};
 use super::layer::LayerState;
 use super::state::Playback;
 
@@ -38,6 +38,8 @@ impl Playback {
     /// Moves time on, unless it is paused or no model is bound.
     ///
     /// The pose and the events are the same for any way of cutting a span of time into calls.
+    /// If one call passes a great many loops, they come as one [`Notice`](crate::Notice) with a
+    /// count, and so do the passes of each event.
     #[inline]
     pub fn advance(&mut self, time: Duration) {
         let Some(model) = &self.model else {
@@ -51,7 +53,8 @@ impl Playback {
         let is_plain = self.extras.is_none() && !self.base_layer.has_queued();
         if is_plain {
             self.base_layer.advance(time, model, |progress| {
-                events::report(&progress, 0, &[], model, &mut self.notices);
+                let mut budget = CycleBudget::new(time);
+                events::report(&progress, 0, &[], model, &mut budget, &mut self.notices);
             });
         } else if self.graph().is_none() {
             self.advance_in_steps(time);
@@ -59,12 +62,13 @@ impl Playback {
     }
 
     fn advance_in_steps(&mut self, frame_time: Duration) {
+        let mut budget = CycleBudget::new(frame_time);
         let mut remaining = frame_time;
         while !remaining.is_zero() {
             let step = self.next_step(remaining, frame_time);
             // Root motion looks ahead from where the clocks are, so it is measured first.
             self.accumulate_root_motion(step);
-            self.advance_layers(step);
+            self.advance_layers(step, &mut budget);
             remaining -= step;
         }
     }
@@ -97,7 +101,7 @@ impl Playback {
         }
     }
 
-    fn advance_layers(&mut self, step: Duration) {
+    fn advance_layers(&mut self, step: Duration, budget: &mut CycleBudget) {
         let Some(model) = &self.model else {
             return;
         };
@@ -111,7 +115,14 @@ impl Playback {
         let layers = iter::once(&mut self.base_layer).chain(upper_layers);
         for (index, layer) in layers.enumerate() {
             layer.advance(step, model, |progress| {
-                events::report(&progress, index, clip_events, model, &mut self.notices);
+                events::report(
+                    &progress,
+                    index,
+                    clip_events,
+                    model,
+                    budget,
+                    &mut self.notices,
+                );
             });
         }
     }

@@ -4,9 +4,11 @@
 //! The clock finds what a step has passed: events, the end of a loop, the end of the clip. This
 //! module tells it where the events are, and turns what it finds into [`Notice`]s.
 
+use std::time::Duration;
+
 use smol_str::SmolStr;
 
-use super::clock::{Crossing, EventPhase};
+use super::clock::{Crossing, EventPhase, Repeats, Span};
 use super::layer::ClipProgress;
 use super::notice::Notice;
 use super::refusals::retain_bound;
@@ -83,6 +85,41 @@ impl ClipEvents {
     }
 }
 
+/// Limits the cycles that one character reports pass by pass in one frame, over all its layers and
+/// steps. Further passes are only counted, so that no speed and no clip can flood the game.
+pub(super) struct CycleBudget {
+    frame_time: Duration,
+    listed_cycles: f64,
+}
+
+impl CycleBudget {
+    /// What a frame of any length may list.
+    const MIN_CYCLES: f64 = 8.0;
+    /// A longer frame may list more, so that skipping ahead at an ordinary speed lists every pass.
+    const CYCLES_PER_SECOND: f64 = 60.0;
+    const MAX_CYCLES: f64 = 4096.0;
+
+    #[inline]
+    pub(super) fn new(frame_time: Duration) -> Self {
+        Self {
+            frame_time,
+            listed_cycles: 0.0,
+        }
+    }
+
+    /// Chooses how `span` is reported, and charges for it if it is listed.
+    fn spend(&mut self, span: &Span) -> Repeats {
+        let for_time = Self::CYCLES_PER_SECOND * self.frame_time.as_secs_f64();
+        let limit = (Self::MIN_CYCLES + for_time).min(Self::MAX_CYCLES);
+        if self.listed_cycles + span.cycles() <= limit {
+            self.listed_cycles += span.cycles();
+            Repeats::Listed
+        } else {
+            Repeats::Counted
+        }
+    }
+}
+
 /// Adds a notice for each event and each end that the clip on `layer` has just passed, in order.
 #[inline]
 pub(super) fn report(
@@ -90,6 +127,7 @@ pub(super) fn report(
     layer: usize,
     events: &[ClipEvent],
     model: &Model,
+    budget: &mut CycleBudget,
     notices: &mut Vec<Notice>,
 ) {
     // Most steps pass nothing, and this finds that out without a search.
@@ -97,7 +135,8 @@ pub(super) fn report(
         .iter()
         .any(|event| event.clip_index == progress.clip_index);
     if has_events || progress.span.touches_an_end() {
-        report_crossings(progress, layer, events, model, notices);
+        let repeats = budget.spend(&progress.span);
+        report_crossings(progress, layer, events, model, repeats, notices);
     }
 }
 
@@ -106,6 +145,7 @@ fn report_crossings(
     layer: usize,
     events: &[ClipEvent],
     model: &Model,
+    repeats: Repeats,
     notices: &mut Vec<Notice>,
 ) {
     let events_on_clip = events
@@ -117,16 +157,18 @@ fn report_crossings(
             phase: event.phase,
         });
 
-    progress.span.for_each_crossing(events_on_clip, |crossing| {
+    let span = &progress.span;
+    span.for_each_crossing(events_on_clip, repeats, |crossing, count| {
         let clip = model.clip_at(progress.clip_index);
         let notice = match crossing {
-            Crossing::Looped => Notice::Looped { layer, clip },
+            Crossing::Looped => Notice::Looped { layer, clip, count },
             Crossing::Finished => Notice::Finished { layer, clip },
             Crossing::Event(index) | Crossing::EventAfterLoop(index) => Notice::Event {
                 layer,
                 clip,
                 name: events[index].name.clone(),
                 time: events[index].time,
+                count,
             },
         };
         notices.push(notice);

@@ -23,6 +23,8 @@ pub enum Notice {
         name: SmolStr,
         /// The event's time in the clip, in seconds.
         time: f32,
+        /// How many passes this stands for. It is 1, unless the frame had too many to report each.
+        count: u64,
     },
     /// A clip looped, or came back to its start in ping-pong mode.
     #[non_exhaustive]
@@ -31,6 +33,8 @@ pub enum Notice {
         layer: usize,
         /// The clip.
         clip: ClipId,
+        /// How many loops this stands for. It is 1, unless the frame had too many to report each.
+        count: u64,
     },
     /// A clip that plays once reached its end.
     #[non_exhaustive]

@@ -15,4 +15,4 @@ mod span;
 
 pub use mode::PlayMode;
 pub(super) use playhead::Playhead;
-pub(super) use span::{Crossing, EventPhase, Span};
+pub(super) use span::{Crossing, EventPhase, Repeats, Span};

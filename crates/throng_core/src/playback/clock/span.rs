@@ -9,8 +9,15 @@ use smallvec::SmallVec;
 
 use super::mode::{PlayMode, fast_floor};
 
-/// One step reports at most this many passes of each event, so that no speed can hang a frame.
-const MAX_REPEATS: usize = 65_536;
+/// How a span reports something that it has crossed several times.
+#[derive(Clone, Copy)]
+pub(crate) enum Repeats {
+    /// Once for each pass, with a count of 1.
+    Listed,
+    /// Once, in the place of its last pass, with the number of passes. The cost is then the same
+    /// at any speed.
+    Counted,
+}
 
 /// Something that a step passed. Crossings at the same position are ordered as these variants are.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -55,6 +62,8 @@ struct Hit {
     /// Its position times the direction of play, so that later crossings have higher values.
     distance: f64,
     crossing: Crossing,
+    /// How many passes, a cycle apart, end with this one. At least 1.
+    count: u64,
 }
 
 type Hits = SmallVec<[Hit; 4]>;
@@ -76,11 +85,18 @@ impl Span {
         whole_start != whole_end || self.end == whole_end || self.start == whole_start
     }
 
-    /// Calls `report` for each end and each of `events` that was crossed, in the order of play.
+    /// How many cycles it covers, with any fraction.
+    pub(crate) fn cycles(&self) -> f64 {
+        (self.end - self.start).abs() / self.mode.period()
+    }
+
+    /// Calls `report` for each end and each of `events` that was crossed, in the order of play,
+    /// with the number of passes that the call stands for.
     pub(crate) fn for_each_crossing(
         &self,
         events: impl Iterator<Item = EventPhase>,
-        mut report: impl FnMut(Crossing),
+        repeats: Repeats,
+        mut report: impl FnMut(Crossing, u64),
     ) {
         let mut hits = Hits::new();
         self.find_ends(&mut hits);
@@ -92,12 +108,31 @@ impl Span {
             }
         }
 
+        if let Repeats::Listed = repeats {
+            self.list_earlier_passes(&mut hits);
+        }
+
         hits.sort_by(|left, right| {
             let by_distance = left.distance.total_cmp(&right.distance);
             by_distance.then(left.crossing.cmp(&right.crossing))
         });
         for hit in &hits {
-            report(hit.crossing);
+            report(hit.crossing, hit.count);
+        }
+    }
+
+    /// Splits each hit that stands for several passes into one for each.
+    fn list_earlier_passes(&self, hits: &mut Hits) {
+        for index in 0..hits.len() {
+            let last_pass = hits[index];
+            hits[index].count = 1;
+            for cycles_before in 1..last_pass.count {
+                hits.push(Hit {
+                    distance: last_pass.distance - cycles_before as f64 * self.mode.period(),
+                    crossing: last_pass.crossing,
+                    count: 1,
+                });
+            }
         }
     }
 
@@ -125,6 +160,7 @@ impl Span {
             hits.push(Hit {
                 distance: f64::INFINITY,
                 crossing: Crossing::Finished,
+                count: 1,
             });
         }
     }
@@ -141,6 +177,7 @@ impl Span {
             hits.push(Hit {
                 distance,
                 crossing: Crossing::Event(event.index),
+                count: 1,
             });
         }
     }
@@ -174,7 +211,7 @@ impl Span {
         }
     }
 
-    /// Adds `crossing` for each crossed position that is `offset` plus a whole number of cycles.
+    /// Adds one hit for all the crossed positions that are `offset` plus a whole number of cycles.
     fn find_repeats(
         &self,
         offset: f64,
@@ -189,16 +226,17 @@ impl Span {
         let start_cycles = (self.start - offset) * direction / period;
         let end_cycles = (self.end - offset) * direction / period;
 
-        let first_cycle = match start_bound {
-            StartBound::Included => start_cycles.ceil(),
-            StartBound::Excluded => start_cycles.floor() + 1.0,
-        };
-        let count = (end_cycles.floor() - first_cycle + 1.0) as usize;
-        for repeat in 0..count.min(MAX_REPEATS) {
-            let cycle = first_cycle + repeat as f64;
+        let last_cycle = end_cycles.floor();
+        let mut count = (last_cycle - start_cycles.floor()) as u64;
+        let is_start_on_position = start_cycles == start_cycles.floor();
+        if is_start_on_position && matches!(start_bound, StartBound::Included) {
+            count = count.saturating_add(1);
+        }
+        if count > 0 {
             hits.push(Hit {
-                distance: cycle * period + offset * direction,
+                distance: last_cycle * period + offset * direction,
                 crossing,
+                count,
             });
         }
     }
