@@ -9,7 +9,7 @@ use std::sync::Arc;
 use glam::{Quat, Vec3A, Vec4};
 
 use crate::error::BuildError;
-use crate::math::{slerp, unit_or_identity};
+use crate::math::{normalize_rotation, slerp, unit_or_identity};
 
 /// A cubic key is an in-tangent, a value and an out-tangent, in that order.
 pub(crate) const VALUES_PER_CUBIC_KEY: usize = 3;
@@ -76,6 +76,15 @@ pub(crate) mod sealed {
         fn normalized(self) -> Self {
             self
         }
+
+        /// [`Self::normalized`] for a key as it was given, which may have any length.
+        fn normalized_key(self) -> Self {
+            self
+        }
+
+        /// Makes the values and tangents of a cubic curve that lasts `seconds` safe to interpolate
+        /// and then normalise, without changing the result.
+        fn rescale_cubic(_values: &mut [Self], _seconds: f64) {}
     }
 }
 
@@ -124,6 +133,35 @@ impl sealed::Sealed for Quat {
     fn normalized(self) -> Self {
         unit_or_identity(self.into())
     }
+
+    fn normalized_key(self) -> Self {
+        normalize_rotation(self)
+    }
+
+    /// Both back ends square the components of each sample in `f32`. A factor common to the whole
+    /// curve does not change its rotations, so one is chosen that keeps those squares in range.
+    fn rescale_cubic(values: &mut [Self], seconds: f64) {
+        const MIN_COMPONENT: f64 = 1e-3;
+        const MAX_COMPONENT: f64 = 1e18;
+
+        let largest = values
+            .iter()
+            .map(|value| value.to_vec4().abs().max_element())
+            .fold(0.0, f32::max);
+        let largest = f64::from(largest);
+        // A tangent is multiplied by the length of its span.
+        let largest_in_span = largest * seconds.max(1.0);
+        let gain = if largest_in_span > MAX_COMPONENT {
+            MAX_COMPONENT / largest_in_span
+        } else if largest_in_span > 0.0 && largest_in_span < MIN_COMPONENT {
+            1.0 / largest_in_span
+        } else {
+            return;
+        };
+        for value in values {
+            *value = (value.as_dquat() * gain).as_quat();
+        }
+    }
 }
 
 /// The keys of one channel. Before the first and after the last, the nearest key holds.
@@ -145,9 +183,12 @@ impl<T: Keyable> Curve<T> {
     ) -> Result<Self, BuildError> {
         check_keys(interpolation, &times, &values)?;
         // A cubic curve is normalised after interpolation instead, as glTF defines it.
-        if interpolation != Interpolation::Cubic {
+        if interpolation == Interpolation::Cubic {
+            let seconds = f64::from(times[times.len() - 1]) - f64::from(times[0]);
+            T::rescale_cubic(&mut values, seconds);
+        } else {
             for value in &mut values {
-                *value = value.normalized();
+                *value = value.normalized_key();
             }
         }
         Ok(Self {
@@ -162,7 +203,7 @@ impl<T: Keyable> Curve<T> {
         Self {
             interpolation: Interpolation::Step,
             times: [0.0].into(),
-            values: vec![value.normalized()],
+            values: vec![value.normalized_key()],
         }
     }
 

@@ -9,4 +9,4 @@ mod trs;
 pub use bounds::Bounds;
 pub(crate) use slerp::slerp;
 pub use trs::Trs;
-pub(crate) use trs::{MIN_SCALE, translated, unit_or_identity};
+pub(crate) use trs::{MIN_SCALE, normalize_rotation, translated, unit_or_identity};

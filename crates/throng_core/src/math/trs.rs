@@ -1,5 +1,7 @@
 //! A joint's transform relative to its parent, as translation, rotation and scale.
 
+use std::ops::Range;
+
 use glam::{Affine3A, Mat3A, Quat, Vec3, Vec3A, Vec4, Vec4Swizzles};
 
 /// A scale nearer to zero than this counts as zero, and nothing is divided by it.
@@ -101,7 +103,22 @@ fn rotation_of_axes(axes: [Vec3A; 3]) -> Quat {
     unit_or_identity(Quat::from_mat3a(&matrix).into())
 }
 
-/// The unit quaternion along `raw`, or no rotation where `raw` has no direction.
+/// The unit quaternion along one of any length, as a game or a file may give it. There is no
+/// rotation if it is zero or not finite.
+#[inline]
+pub(crate) fn normalize_rotation(rotation: Quat) -> Quat {
+    /// Within this range, the square of the length neither overflows nor loses precision.
+    const SAFE_LENGTH_SQUARED: Range<f32> = 1e-12..1e30;
+    let raw = Vec4::from(rotation);
+    if SAFE_LENGTH_SQUARED.contains(&raw.length_squared()) {
+        return unit_or_identity(raw);
+    }
+    let unit = raw.as_dvec4().try_normalize();
+    unit.map_or(Quat::IDENTITY, |unit| Quat::from_vec4(unit.as_vec4()))
+}
+
+/// The unit quaternion along `raw`, or no rotation where `raw` has no direction. It matches the
+/// shader, and the square of the length must fit an `f32`.
 #[inline(always)]
 pub(crate) fn unit_or_identity(raw: Vec4) -> Quat {
     const MIN_LENGTH_SQUARED: f32 = 1e-20;

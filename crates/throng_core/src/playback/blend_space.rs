@@ -156,19 +156,21 @@ impl Layout {
     }
 
     /// The barycentric weights of `position` in the first triangle that holds it, if one does.
+    /// It works in `f64`, where no area overflows or vanishes.
     fn weights_in_triangle(&self, position: Vec2) -> Option<PointWeights> {
+        let position = position.as_dvec2();
         for corners in &self.triangles {
             // A corner's weight is its share of the area: that of the triangle which `position`
             // makes with the other two corners.
             let [first, second, third] =
-                corners.map(|corner| self.points[corner].position - position);
+                corners.map(|corner| self.points[corner].position.as_dvec2() - position);
             let areas = [
                 second.perp_dot(third),
                 third.perp_dot(first),
                 first.perp_dot(second),
             ];
-            let total_area: f32 = areas.iter().sum();
-            let weights = areas.map(|area| area / total_area);
+            let total_area: f64 = areas.iter().sum();
+            let weights = areas.map(|area| (area / total_area) as f32);
 
             if weights.iter().all(|&weight| weight >= -INSIDE_TOLERANCE) {
                 let shares = std::array::from_fn(|corner| PointWeight {
@@ -207,9 +209,8 @@ impl Layout {
     /// Finds the place on an edge that is nearest to `position`. It works in `f64`, where no
     /// finite position overflows.
     fn project_onto_edge(&self, edge: [usize; 2], position: Vec2) -> EdgeProjection {
-        let [start, end] = edge.map(|point| self.points[point].position);
-        let start_to_end = (end - start).as_dvec2();
-        let start = start.as_dvec2();
+        let [start, end] = edge.map(|point| self.points[point].position.as_dvec2());
+        let start_to_end = end - start;
         let position = position.as_dvec2();
 
         let length_squared = start_to_end.length_squared().max(f64::MIN_POSITIVE);
@@ -260,6 +261,22 @@ mod tests {
 
         let one_point = BlendSpace::line([("only", 2.0)]);
         assert_eq!(weights_on_line(&one_point, 0.0), [share(0, 1.0)]);
+    }
+
+    #[test]
+    fn a_space_of_any_size_gives_the_same_weights() {
+        let widest = BlendSpace::line([("back", f32::MIN), ("forward", f32::MAX)]);
+        assert_eq!(
+            weights_on_line(&widest, 0.0),
+            [share(0, 0.5), share(1, 0.5)]
+        );
+
+        for size in [1e-30, 1e30] {
+            let corners = [Vec2::ZERO, Vec2::X * size, Vec2::Y * size];
+            let space = BlendSpace::plane(corners.into_iter().enumerate());
+            let weights = space.weights_at(Vec2::splat(0.25 * size));
+            assert!(weights.contains(&share(0, 0.5)), "{weights:?}");
+        }
     }
 
     proptest! {

@@ -14,7 +14,7 @@ use glam::{Affine3A, Vec3, Vec3A};
 
 use crate::error::BuildError;
 use crate::limits::MAX_JOINTS;
-use crate::math::{Bounds, Trs, unit_or_identity};
+use crate::math::{Bounds, Trs, normalize_rotation};
 use clip_bounds::ClipBoundsCache;
 pub use elements::{Bind, Joint, Morph};
 use extent::Extent;
@@ -150,7 +150,7 @@ fn solve_rest_pose(joints: &mut [Joint]) -> Result<Vec<Affine3A>, BuildError> {
         }
         // This is checked first, because normalising hides a NaN in the rotation.
         let is_local_finite = joint.rest.is_finite();
-        joint.rest.rotation = unit_or_identity(joint.rest.rotation.into());
+        joint.rest.rotation = normalize_rotation(joint.rest.rotation);
 
         let parent_from_joint = joint.rest.to_affine();
         let model_from_joint = match joint.parent {

@@ -6,6 +6,7 @@ mod clocks;
 mod events;
 mod fixtures;
 mod frame_rate;
+mod magnitudes;
 mod names;
 mod refusals;
 mod root_motion;

@@ -6,11 +6,11 @@
 
 use std::f32::consts::PI;
 
-use glam::{Affine3A, Mat3A, Quat, Vec2, Vec3, Vec3A};
+use glam::{Affine3A, DMat3, DVec3, Vec2, Vec3, Vec3A};
 
 use super::bones::{SteeredBone, SteeredBones};
 use super::steer::Goal;
-use crate::math::{Trs, unit_or_identity};
+use crate::math::{Trs, normalize_rotation};
 use crate::program::{Program, Steering, SteeringKind};
 use crate::rig::Rig;
 
@@ -45,7 +45,7 @@ fn compile_goal(steered: &SteeredBone, rig: &Rig, model_space: &ModelSpace) -> S
             let rest = rig.rest[steered.joint];
             let local = Trs {
                 translation: translation.map_or(rest.translation, Vec3A::from),
-                rotation: rotation.map_or(rest.rotation, normalize),
+                rotation: rotation.map_or(rest.rotation, normalize_rotation),
                 scale: scale.map_or(rest.scale, Vec3A::from),
             };
             let is_given = [translation.is_some(), rotation.is_some(), scale.is_some()];
@@ -58,19 +58,23 @@ fn compile_goal(steered: &SteeredBone, rig: &Rig, model_space: &ModelSpace) -> S
             translation,
             rotation,
             scale,
-        } => SteeringKind::Offset(Trs::new(translation, normalize(rotation), scale)),
+        } => SteeringKind::Offset(Trs::new(translation, normalize_rotation(rotation), scale)),
         Goal::LookAt {
             target,
             forward,
             limit,
         } => {
+            // In `f64` an axis of any length keeps its direction.
             let forward = match forward {
-                Some(axis) => Vec3A::from(axis),
-                None => rig.model_from_rest[steered.joint].matrix3.inverse() * Vec3A::Z,
+                Some(axis) => axis.as_dvec3(),
+                None => {
+                    let model_from_rest = rig.model_from_rest[steered.joint].matrix3;
+                    model_from_rest.as_dmat3().inverse() * DVec3::Z
+                }
             };
             SteeringKind::LookAt {
                 target: model_space.point_from_world(target),
-                forward: forward.normalize_or_zero(),
+                forward: forward.normalize_or_zero().as_vec3a(),
                 half_limit: Vec2::from_angle(limit.clamp(0.0, PI) * 0.5),
             }
         }
@@ -81,31 +85,28 @@ fn compile_goal(steered: &SteeredBone, rig: &Rig, model_space: &ModelSpace) -> S
     }
 }
 
-fn normalize(rotation: Quat) -> Quat {
-    unit_or_identity(rotation.into())
-}
-
 /// Brings points from the world into a model's space.
 ///
 /// It subtracts the model's position before it turns and scales, which keeps the precision of a
-/// target that is near a character who is far from the world's origin.
+/// target that is near a character who is far from the world's origin. It works in `f64`,
+/// where no finite target or scale overflows.
 struct ModelSpace {
-    origin_in_world: Vec3A,
-    model_from_world_axes: Mat3A,
+    origin_in_world: DVec3,
+    model_from_world_axes: DMat3,
 }
 
 impl ModelSpace {
     fn new(world_from_model: Affine3A) -> Self {
         Self {
-            origin_in_world: world_from_model.translation,
-            model_from_world_axes: world_from_model.matrix3.inverse(),
+            origin_in_world: world_from_model.translation.as_dvec3(),
+            model_from_world_axes: world_from_model.matrix3.as_dmat3().inverse(),
         }
     }
 
     /// The result is always finite. It is the origin if there is no answer, as at a scale of zero.
     fn point_from_world(&self, point: Vec3) -> Vec3A {
-        let offset = Vec3A::from(point) - self.origin_in_world;
-        let in_model = (self.model_from_world_axes * offset).as_dvec3();
+        let offset = point.as_dvec3() - self.origin_in_world;
+        let in_model = self.model_from_world_axes * offset;
         if in_model.is_finite() {
             in_model.clamp_length_max(MAX_TARGET_DISTANCE).as_vec3a()
         } else {
