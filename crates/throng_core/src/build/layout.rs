@@ -2,6 +2,9 @@
 //!
 //! The texels start with the constants and the tracks that have their own times. The rows follow.
 
+use std::collections::HashMap;
+use std::hash::{Hash, Hasher};
+
 use super::encode::{EncodedJoint, EncodedTrack};
 use crate::clip::format::{Channel, Texel, Track, TrackRecord};
 
@@ -120,11 +123,33 @@ struct Timeline<'a> {
 }
 
 /// The distinct timelines of a clip.
-struct Timelines<'a>(Vec<Timeline<'a>>);
+#[derive(Default)]
+struct Timelines<'a> {
+    /// In the order of their first use.
+    list: Vec<Timeline<'a>>,
+    index_by_times: HashMap<TimesKey<'a>, usize>,
+    /// Tracks often share one allocation, which spares hashing the times again.
+    index_by_address: HashMap<*const [f32], usize>,
+}
+
+/// Key times as the key of a map. They are finite, so each list equals itself.
+#[derive(PartialEq)]
+struct TimesKey<'a>(&'a [f32]);
+
+impl Eq for TimesKey<'_> {}
+
+impl Hash for TimesKey<'_> {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        for time in self.0 {
+            // Adding zero turns -0 into 0, which it equals.
+            hasher.write_u32((time + 0.0).to_bits());
+        }
+    }
+}
 
 impl<'a> Timelines<'a> {
     fn of(joints: &[EncodedJoint<'a>], key_order: &[usize]) -> Self {
-        let mut timelines = Self(Vec::new());
+        let mut timelines = Self::default();
         for &joint in key_order {
             for times in joints[joint].iter().filter_map(|track| track.times) {
                 timelines.entry(times).track_count += 1;
@@ -135,22 +160,45 @@ impl<'a> Timelines<'a> {
 
     /// Finds the timeline with these times, or adds it.
     fn entry(&mut self, times: &'a [f32]) -> &mut Timeline<'a> {
-        // Tracks often share one allocation, which spares comparing the times.
-        let matches =
-            |timeline: &Timeline| std::ptr::eq(timeline.times, times) || timeline.times == times;
-        match self.0.iter().position(matches) {
-            Some(index) => &mut self.0[index],
-            None => self.0.push_mut(Timeline {
+        if let Some(&index) = self.index_by_address.get(&std::ptr::from_ref(times)) {
+            return &mut self.list[index];
+        }
+        let new_index = self.list.len();
+        let index = *self
+            .index_by_times
+            .entry(TimesKey(times))
+            .or_insert(new_index);
+        if index == new_index {
+            self.list.push(Timeline {
                 times,
                 track_count: 0,
                 first_word: None,
-            }),
+            });
         }
+        self.index_by_address.insert(times, index);
+        &mut self.list[index]
     }
 
     /// The times that most tracks use. They are empty if no track moves.
     fn commonest(&self) -> &'a [f32] {
-        let commonest = self.0.iter().max_by_key(|timeline| timeline.track_count);
+        let commonest = self.list.iter().max_by_key(|timeline| timeline.track_count);
         commonest.map_or(&[], |timeline| timeline.times)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn equal_times_are_one_timeline_wherever_they_are_stored() {
+        let lists = [vec![0.0, 1.0], vec![0.0, 2.0], vec![-0.0, 1.0]];
+        let mut timelines = Timelines::default();
+        for times in lists.iter().chain(&lists) {
+            timelines.entry(times).track_count += 1;
+        }
+        let track_counts = timelines.list.iter().map(|timeline| timeline.track_count);
+        assert_eq!(track_counts.collect::<Vec<_>>(), [4, 2]);
+        assert_eq!(timelines.commonest(), [0.0, 1.0]);
     }
 }
