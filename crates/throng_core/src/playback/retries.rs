@@ -56,6 +56,19 @@ impl Retries {
             .retain(|retry| !matches!(retry, Retry::Play { layer, .. } if *layer == layer_index));
     }
 
+    /// Forgets the reference pose that a layer was to get, because a later request has replaced it.
+    pub(super) fn forget_additive(&mut self, layer_index: usize) {
+        self.0.retain(
+            |retry| !matches!(retry, Retry::SetAdditive { layer, .. } if *layer == layer_index),
+        );
+    }
+
+    /// Forgets the events with this name, because the game has removed them.
+    pub(super) fn forget_events(&mut self, name: &str) {
+        self.0
+            .retain(|retry| !matches!(retry, Retry::AddEvent(event) if event.name == name));
+    }
+
     /// Keeps a copy of a good `queue` request, if a `play` or `restart` is waiting on its layer.
     /// That will empty the queue when it is tried again, so the request must then follow it again.
     pub(super) fn queue_behind_plays(&mut self, layer_index: usize, request: &Request) {

@@ -96,13 +96,16 @@ impl Playback {
     }
 
     /// Runs `change` on a layer, and refuses the request if it fails. If the layer is new, it and
-    /// those below it are created first. `change` is also given the model, if one is bound.
+    /// those below it are created first, and removed again if it fails. `change` is also given the
+    /// model, if one is bound.
     pub(super) fn change_layer(
         &mut self,
         index: usize,
         change: impl FnOnce(&mut LayerState, Option<&Model>) -> Result<(), AnimationError>,
     ) {
         self.attempt(|playback| {
+            let extras = playback.extras.as_ref();
+            let upper_layer_count = extras.map_or(0, |extras| extras.upper_layers.len());
             let layer = match index {
                 0 => &mut playback.base_layer,
                 1..MAX_LAYERS => {
@@ -114,7 +117,14 @@ impl Playback {
                 }
                 _ => return Err(AnimationError::NoSuchLayer(index)),
             };
-            change(layer, playback.model.as_deref())
+            let result = change(layer, playback.model.as_deref());
+            if result.is_err() {
+                playback
+                    .extras_mut()
+                    .upper_layers
+                    .truncate(upper_layer_count);
+            }
+            result
         });
     }
 

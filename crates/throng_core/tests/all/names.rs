@@ -64,3 +64,28 @@ fn an_id_follows_its_name_through_a_reload_and_no_further() {
         assert!(matches!(lookup, Err(AnimationError::ForeignId { .. })));
     }
 }
+
+#[test]
+fn a_request_that_waits_for_its_clip_can_be_taken_back() {
+    let mut playback = Playback::default();
+    playback.bind(&model_with_clips("test.glb", &["Walk"]));
+    let missing = Additive::Clip("Pose".into(), 0.0);
+    playback
+        .layer(1)
+        .set_additive(missing.clone())
+        .set_override()
+        .play("Walk");
+    playback
+        .layer(2)
+        .set_additive(missing)
+        .set_additive(Additive::FirstFrame)
+        .play("Walk");
+    playback.add_event("Run", 0.1, "step").remove_event("step");
+
+    playback.bind(&full_model());
+    playback.play("Run");
+    playback.advance(seconds(0.25));
+    assert!(!take_notices(&mut playback).contains(&"step".into()));
+    // Layer 1 walks a quarter, and layer 2 adds another. Neither is measured against `Pose`.
+    assert_eq!(hand_position(&playback), Vec3::new(1.0, 0.0, 0.5));
+}

@@ -68,3 +68,11 @@ fn bad_requests_are_reported_once_and_change_nothing() {
         playback.steer("hnad", Steer::look_at(Vec3::X));
     });
 }
+
+#[test]
+fn a_refused_request_creates_no_layer() {
+    let mut playback = bound_playback();
+    playback.layer(3).set_weight(f32::NAN);
+    playback.layer(2).set_mask(&Mask::below("hnad"));
+    assert!(playback.layer_state(1).is_none());
+}

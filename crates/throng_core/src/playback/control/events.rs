@@ -36,6 +36,7 @@ impl Playback {
     pub fn remove_event(&mut self, name: &str) -> &mut Self {
         if let Some(extras) = &mut self.extras {
             extras.events.remove(name);
+            extras.retries.forget_events(name);
         }
         self
     }

@@ -138,12 +138,27 @@ impl Layer<'_> {
             self.playback.refuse_and_retry_later(error, retry);
             return self;
         }
-        self.change_upper_layer(|layer, _| layer.set_additive(Some(reference)))
+        self.set_reference(Some(reference))
     }
 
     /// Makes the layer replace the layers below, as a new layer does.
     pub fn set_override(self) -> Self {
-        self.change_upper_layer(|layer, _| layer.set_additive(None))
+        self.set_reference(None)
+    }
+
+    /// Sets a reference pose whose clip has been found. An earlier one that waits for its clip
+    /// must not come back when it is retried, unless this one is refused.
+    fn set_reference(self, reference: Option<AdditiveReference>) -> Self {
+        let mut is_accepted = false;
+        let handle = self.change_upper_layer(|layer, _| {
+            layer.set_additive(reference)?;
+            is_accepted = true;
+            Ok(())
+        });
+        if is_accepted && let Some(extras) = &mut handle.playback.extras {
+            extras.retries.forget_additive(handle.index);
+        }
+        handle
     }
 
     /// Runs `change` on the layer's state, and refuses the request if it fails.

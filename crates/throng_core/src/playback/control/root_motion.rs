@@ -10,7 +10,9 @@ impl Playback {
     /// Turns root motion on: the bone's movement leaves the pose and moves the character.
     pub fn set_root_motion(&mut self, settings: RootMotion) -> &mut Self {
         self.attempt(|playback| {
-            let mut tracker = RootMotionTracker::new(settings, playback.active_root_motion());
+            let extras = playback.extras.as_ref();
+            let previous = extras.and_then(|extras| extras.root_motion.as_ref());
+            let mut tracker = RootMotionTracker::new(settings, previous);
             if let Some(model) = &playback.model {
                 tracker.bind(model)?;
             }
