@@ -39,6 +39,7 @@ mod weak_map;
 mod clip;
 mod model;
 mod rig;
+mod root_path;
 
 // What runs on each frame.
 mod bounds;

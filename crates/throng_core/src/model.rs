@@ -11,6 +11,7 @@ use crate::id::{BoneId, BoneRef, ClipId, ClipRef};
 use crate::math::Bounds;
 use crate::name_index::NameIndex;
 use crate::rig::Rig;
+use crate::root_path::RootPathCache;
 
 /// The most masks that a model remembers for sharing. If each character has a mask of its own, a
 /// longer search would find nothing.
@@ -29,6 +30,8 @@ pub struct Model {
     pub(crate) clip_bounds: Vec<OnceLock<Option<Bounds>>>,
     /// The layer masks that this model's characters use, each with a weight for every joint.
     masks: Mutex<Vec<Weak<[f32]>>>,
+    /// The tables from which this model's characters read the root motion of a blend.
+    pub(crate) root_paths: RootPathCache,
 }
 
 impl Model {
@@ -57,6 +60,7 @@ impl Model {
             bone_names: NameIndex::new(&name, Item::Bone, bone_names),
             clip_bounds: vec![OnceLock::new(); clips.len()],
             masks: Mutex::default(),
+            root_paths: RootPathCache::default(),
             name,
             rig,
             clips,

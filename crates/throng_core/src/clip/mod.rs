@@ -113,8 +113,13 @@ impl Clip {
 
     /// Every time at which a joint has a key, in order and without repeats.
     pub(crate) fn key_times(&self) -> Vec<f32> {
+        self.key_times_of(0..self.joint_count())
+    }
+
+    /// The times of the clip's rows and of the keys of `joints`, in order and without repeats.
+    pub(crate) fn key_times_of(&self, joints: impl Iterator<Item = usize>) -> Vec<f32> {
         let mut lists: Vec<&[f32]> = vec![&self.row_times];
-        for joint in 0..self.joint_count() {
+        for joint in joints {
             for track in self.tracks(joint) {
                 if track.has_own_times() {
                     lists.push(self.keys(track).times);

@@ -1,7 +1,7 @@
 //! Moves a [`Playback`] on in time, and collects the notices and the root motion that this makes.
 //!
 //! The result must not depend on the frame rate. So a frame is cut into *steps*: one ends wherever
-//! a queued clip is due to start, and they are short while root motion comes from a blend.
+//! a queued clip is due to start, and wherever a blend that makes root motion changes its course.
 
 use std::iter;
 use std::time::Duration;
@@ -9,13 +9,6 @@ use std::time::Duration;
 use super::events::{self, ClipEvent, CycleBudget};
 use super::layer::LayerState;
 use super::state::Playback;
-
-/// The length of a step while root motion comes from a blend. The weights are all but constant
-/// over so short a time, so the total motion hardly depends on the frame rate.
-const BLENDED_MOTION_STEP: Duration = Duration::from_millis(1);
-
-/// A frame that would need more such steps than this takes longer ones, which bounds its work.
-const MAX_BLENDED_MOTION_STEPS: u32 = 1 << 14;
 
 impl Playback {
     /// Stops time for every layer and fade.
@@ -65,40 +58,35 @@ impl Playback {
         let mut budget = CycleBudget::new(frame_time);
         let mut remaining = frame_time;
         while !remaining.is_zero() {
-            let step = self.next_step(remaining, frame_time);
+            let max_step = self.time_until_queued(remaining);
             // Root motion looks ahead from where the clocks are, so it is measured first.
-            self.accumulate_root_motion(step);
+            let step = self.accumulate_root_motion(max_step);
             self.advance_layers(step, &mut budget);
             remaining -= step;
         }
     }
 
-    /// The length of the next step, when `remaining` is what is left of `frame_time`. It is zero
-    /// if a queued clip is due at once.
-    fn next_step(&self, remaining: Duration, frame_time: Duration) -> Duration {
+    /// The time until a queued clip is due, which may be zero, or `remaining` if that is sooner.
+    fn time_until_queued(&self, remaining: Duration) -> Duration {
         let mut step = remaining;
         for layer in self.layers() {
             if let Some(wait) = layer.time_until_queued() {
                 step = step.min(wait);
             }
         }
-        if let Some(tracker) = self.active_root_motion()
-            && tracker.is_blended(self.layers())
-        {
-            let max_step = BLENDED_MOTION_STEP.max(frame_time / MAX_BLENDED_MOTION_STEPS);
-            step = step.min(max_step);
-        }
         step
     }
 
-    fn accumulate_root_motion(&mut self, step: Duration) {
+    /// Adds the root motion of the next step, and returns its length, which is at most `max_step`.
+    fn accumulate_root_motion(&mut self, max_step: Duration) -> Duration {
         let (Some(tracker), Some(model)) = (self.active_root_motion(), &self.model) else {
-            return;
+            return max_step;
         };
-        let motion = tracker.measure_step(self.layers(), model, step);
+        let step = tracker.measure_step(self.layers(), model, max_step);
         if let Some(tracker) = &mut self.extras_mut().root_motion {
-            tracker.accumulate(motion);
+            tracker.accumulate(step.motion);
         }
+        step.length
     }
 
     fn advance_layers(&mut self, step: Duration, budget: &mut CycleBudget) {

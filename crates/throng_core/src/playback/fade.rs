@@ -92,6 +92,19 @@ impl Fade {
         self.remaining_nanos > 0
     }
 
+    /// The length of the whole fade.
+    pub(super) fn seconds(&self) -> f32 {
+        self.total_nanos as f32 / NANOS_PER_SECOND as f32
+    }
+
+    pub(super) fn is_linear(&self) -> bool {
+        self.easing == Easing::Linear
+    }
+
+    pub(super) fn remaining(&self) -> Duration {
+        Duration::from_nanos(self.remaining_nanos)
+    }
+
     #[inline]
     pub(super) fn value(&self) -> f32 {
         if !self.is_running() {

@@ -1,8 +1,8 @@
 //! Root motion takes the root bone's movement out of the pose, and hands exactly that to the game.
 
-use throng_core::RootMotion;
 use throng_core::backend::play_graph;
-use throng_core::glam::Vec3;
+use throng_core::glam::{Quat, Vec3};
+use throng_core::{BlendSpace, Easing, Motion, Playback, RootMotion};
 
 use crate::fixtures::{bound_playback, hand_position, seconds};
 
@@ -43,4 +43,80 @@ fn new_settings_keep_the_motion_that_waits_while_a_graph_plays() {
     play_graph(&mut playback, &model, None).unwrap();
     playback.set_root_motion(RootMotion::of("root").with_turn());
     assert_eq!(playback.take_root_motion().translation, Vec3::Z * 0.5);
+}
+
+/// The motion of one frame of `time` seconds.
+fn motion_after(playback: &mut Playback, time: f64) -> Motion {
+    playback.advance(seconds(time));
+    playback.take_root_motion()
+}
+
+#[test]
+fn a_fade_in_one_frame_goes_as_far_as_its_weights_say() {
+    // An easing, and the mean weight that it gives the new clip.
+    let cases = [
+        (Easing::Linear, 0.5),
+        (Easing::In, 1.0 / 3.0),
+        (Easing::Out, 2.0 / 3.0),
+        (Easing::InOut, 0.5),
+    ];
+    for (easing, mean_weight) in cases {
+        let mut playback = bound_playback();
+        playback
+            .set_root_motion(RootMotion::of("root"))
+            .play("Walk");
+        playback.play("Run").fade_in(2.0).easing(easing);
+
+        // The speed goes from 1 to 4 over two seconds, and stays there for a third.
+        let expected = 2.0 * (1.0 + 3.0 * mean_weight) + 4.0;
+        let travel = motion_after(&mut playback, 3.0).translation;
+        assert!(travel.abs_diff_eq(Vec3::Z * expected, 1e-5), "{travel}");
+    }
+}
+
+#[test]
+fn a_clip_that_stops_during_a_fade_counts_only_until_then() {
+    let mut playback = bound_playback();
+    playback.set_root_motion(RootMotion::of("root"));
+    playback.play("Run").once();
+    playback.play("Pose").fade_in(1.0);
+
+    // It runs 2 in half a second, in which its weight falls from 1 to 0.5.
+    let travel = motion_after(&mut playback, 1.0).translation;
+    assert!(travel.abs_diff_eq(Vec3::Z * 1.5, 1e-5), "{travel}");
+}
+
+/// A playback that is halfway between `Walk` and `Run`, so that one loop takes 0.75 seconds.
+fn walking_and_running(root_motion: RootMotion) -> Playback {
+    let mut playback = bound_playback();
+    playback.set_root_motion(root_motion).set_blend(0.5);
+    playback.play(BlendSpace::line([("Walk", 0.0), ("Run", 1.0)]));
+    playback
+}
+
+#[test]
+fn a_blend_space_is_exact_over_a_frame_of_any_length() {
+    let mut playback = walking_and_running(RootMotion::of("root"));
+    let travel = motion_after(&mut playback, 750_000.375).translation;
+    assert_eq!(travel, Vec3::Z * 1.5 * 1_000_000.5);
+
+    playback.set_speed(f32::MAX);
+    assert!(motion_after(&mut playback, 0.25).translation.is_finite());
+}
+
+#[test]
+fn a_blend_of_a_turning_clip_follows_the_right_curve() {
+    let mut playback = walking_and_running(RootMotion::of("root").with_turn());
+    let motion = motion_after(&mut playback, 0.75);
+    assert!(
+        motion
+            .rotation
+            .abs_diff_eq(Quat::from_rotation_y(0.2), 1e-6)
+    );
+
+    // The character turns half as fast as `Run`. So the half of `Walk` bends 0.2 radians one way,
+    // and the half of `Run`, which is twice as long, bends 0.2 radians the other way.
+    let (sine, cosine) = 0.2f32.sin_cos();
+    let expected = Vec3::new(-0.5 * (1.0 - cosine), 0.0, 1.5 * sine) / 0.2;
+    assert!(motion.translation.abs_diff_eq(expected, 1e-5), "{motion:?}");
 }

@@ -28,7 +28,7 @@ impl PlayMode {
     }
 
     /// The position in the first cycle that shows the same pose, moving the same way.
-    pub(super) fn wrap(self, position: f64) -> f64 {
+    pub(crate) fn wrap(self, position: f64) -> f64 {
         match self {
             Self::Once => position.clamp(0.0, 1.0),
             Self::Loop | Self::PingPong => position.rem_euclid(self.period()),

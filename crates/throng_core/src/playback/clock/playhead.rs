@@ -159,6 +159,14 @@ impl Playhead {
         self.elapsed = Duration::ZERO;
     }
 
+    /// The time until a clip that plays once stops. `None` for any other, and once it has stopped.
+    pub(crate) fn time_until_finished(&self) -> Option<Duration> {
+        if self.mode != PlayMode::Once {
+            return None;
+        }
+        self.time_until_end().filter(|time| !time.is_zero())
+    }
+
     /// The time until it next finishes or ends a cycle. `None` if it never will.
     pub(crate) fn time_until_end(&self) -> Option<Duration> {
         if self.is_finished() || self.duration <= 0.0 {

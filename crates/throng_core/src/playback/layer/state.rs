@@ -225,6 +225,14 @@ impl LayerState {
         self.weight() * self.layer_fade.value()
     }
 
+    /// The cross-fades, the layer fade and the fade of the weight that are under way.
+    pub(crate) fn running_fades(&self) -> impl Iterator<Item = &Fade> {
+        let cross_fades = self.animations().map(|animation| &animation.cross_fade);
+        let weight = self.settings().map(|settings| &settings.weight);
+        let fades = cross_fades.chain([&self.layer_fade]).chain(weight);
+        fades.filter(|fade| fade.is_running())
+    }
+
     /// What [`Self::shown_weight`] will be when `step` has passed.
     pub(crate) fn shown_weight_after(&self, step: Duration) -> f32 {
         let weight = self

@@ -65,22 +65,6 @@ impl PreciseMotion {
         total
     }
 
-    /// A blend that is `self` at a weight of 0, and `other` at 1.
-    pub(super) fn lerp(self, other: Self, weight: f32) -> Self {
-        let weight = f64::from(weight);
-        Self {
-            translation: self.translation.lerp(other.translation, weight),
-            yaw: self.yaw + (other.yaw - self.yaw) * weight,
-        }
-    }
-
-    /// Adds one term to a weighted mean.
-    pub(super) fn add_weighted(&mut self, other: Self, weight: f32) {
-        let weight = f64::from(weight);
-        self.translation += other.translation * weight;
-        self.yaw += other.yaw * weight;
-    }
-
     /// The same movement, turning the shorter way round: its yaw is in -π..π.
     pub(super) fn with_shortest_turn(self) -> Self {
         Self {
