@@ -179,3 +179,17 @@ fn inspect_escapes_control_characters_in_names() {
     assert!(run.stdout.contains(r#""\u{1b}[2Jbone""#), "{run:?}");
     assert!(!run.stdout.contains('\u{1b}'), "{run:?}");
 }
+
+#[test]
+fn inspect_escapes_control_characters_that_json_allows() {
+    let name = "\u{9b}2Jbone";
+    let mut limb = Limb::still(1);
+    limb.json["nodes"][1]["name"] = name.into();
+    let folder = Scratch::default();
+    let file = folder.write("odd.glb", limb.to_glb());
+
+    let run = throng("inspect", &file, &["--json"]);
+    assert!(!run.stdout.contains('\u{9b}'), "{run:?}");
+    let report: Value = serde_json::from_str(&run.stdout).unwrap();
+    assert_eq!(report["bones"][1]["name"], name);
+}

@@ -5,9 +5,11 @@
 
 use throng_core::BuildError;
 
+use crate::escape::Escaped;
+
 /// A file that cannot be imported.
 #[derive(Debug, thiserror::Error)]
-#[error("{file}: {cause}")]
+#[error("{}: {cause}", Escaped(.file))]
 pub struct ImportError {
     file: String,
     cause: Cause,
@@ -38,22 +40,23 @@ impl ImportError {
 #[non_exhaustive]
 pub enum Cause {
     /// The file could not be read.
-    #[error("it cannot be read: {0}")]
+    #[error("it cannot be read: {}", Escaped(&.0.to_string()))]
     Unreadable(std::io::Error),
     /// A buffer that the file refers to could not be read. Holds its name and the reason.
-    #[error("its buffer {0:?} cannot be read: {1}")]
+    #[error("its buffer {0:?} cannot be read: {reason}", reason = Escaped(.1))]
     UnreadableBuffer(String, String),
     /// The file is not glTF 2.0, or is cut short.
-    #[error("it is not a whole glTF 2.0 file: {0}")]
+    #[error("it is not a whole glTF 2.0 file: {}", Escaped(.0))]
     NotGltf(String),
     /// The file needs an extension that is not supported.
     #[error(
-        "it requires the extension {0}, which is not supported. {advice}",
+        "it requires the extension {name}, which is not supported. {advice}",
+        name = Escaped(.0),
         advice = export_advice(.0)
     )]
     Extension(String),
     /// The file contradicts itself or the glTF specification.
-    #[error("{0}")]
+    #[error("{}", Escaped(.0))]
     Inconsistent(String),
     /// No rig or clip can be built from the file. Holds the place in the file and the reason.
     #[error("{0}: {1}")]

@@ -21,6 +21,7 @@ mod animation;
 mod budget;
 mod document;
 mod error;
+mod escape;
 mod geometry;
 mod glb;
 mod hierarchy;

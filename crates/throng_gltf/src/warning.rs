@@ -1,5 +1,7 @@
 //! The faults in a file that an import works around, and reports without failing.
 
+use crate::escape::Escaped;
+
 /// How many warnings an import keeps. Some hold a name from the file, so without a limit a file
 /// could cause any number.
 const MAX_WARNINGS: usize = 100;
@@ -23,7 +25,7 @@ pub enum Warning {
     #[error("several clips are named {0:?}; the name gives the first, and an index gives any")]
     DuplicateClipName(String),
     /// The file has this vertex attribute, which is not drawn.
-    #[error("the vertex attribute {0} was left out")]
+    #[error("the vertex attribute {} was left out", Escaped(.0))]
     AttributeIgnored(String),
 }
 

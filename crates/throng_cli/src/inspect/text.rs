@@ -1,7 +1,7 @@
 //! Prints the report of `throng inspect` as text, one section after another.
 //!
 //! A file's names can hold control characters. So that none can send commands to the terminal,
-//! names are printed quoted and escaped, with `{:?}`.
+//! names are printed quoted and escaped, with `{:?}`. Warnings come escaped from the importer.
 
 use std::io::{self, Write};
 
@@ -74,9 +74,7 @@ fn print_memory(report: &Report, out: &mut impl Write) -> io::Result<()> {
 fn print_warnings(warnings: &[String], out: &mut impl Write) -> io::Result<()> {
     writeln!(out, "\nWarnings: {}", warnings.len())?;
     for warning in warnings {
-        // A warning is a sentence that may contain a name, so it is cleaned instead of quoted.
-        let printable = warning.replace(char::is_control, "\u{fffd}");
-        writeln!(out, "  {printable}")?;
+        writeln!(out, "  {warning}")?;
     }
     Ok(())
 }

@@ -2,7 +2,7 @@
 
 use gltf::json::accessor::FLOAT;
 use serde_json::{Value, json};
-use throng_gltf::Document;
+use throng_gltf::{Cause, Document};
 use throng_testing::{Limb, Scratch};
 use throng_writer::Gltf;
 
@@ -121,4 +121,24 @@ fn a_buffer_that_is_missing_or_cut_short_is_refused() {
 
     folder.write("limb.bin", &file.bin[..40]);
     assert!(load_error().contains("buffer 0 is cut short: it has 40 of"));
+}
+
+#[test]
+fn text_from_the_file_is_escaped_in_errors_and_warnings() {
+    let text = "a\u{1b}[2J\n\u{9b}\u{202e}b";
+    let escaped = r"a\u{1b}[2J\n\u{9b}\u{202e}b";
+    assert_edit_refused(escaped, |json| {
+        json["extensionsRequired"] = json!([text]);
+    });
+    assert_edit_refused(escaped, |json| {
+        json["animations"][0]["samplers"][0]["interpolation"] = json!(text);
+    });
+
+    let unreadable = Cause::UnreadableBuffer("limb.bin".into(), text.into());
+    assert!(unreadable.to_string().ends_with(escaped));
+
+    let mut file = limb();
+    file.json["meshes"][0]["primitives"][0]["attributes"][text] = json!(1);
+    let warning = import(&file).unwrap().warnings[0].to_string();
+    assert!(warning.contains(escaped), "{warning}");
 }
