@@ -4,15 +4,13 @@
 //! stay as text until a step of the import asks for one. So a section that a character does not
 //! use need only be valid JSON, and the materials can be passed on exactly as they were written.
 
-use std::borrow::Cow;
 use std::collections::BTreeMap;
 
-use base64::Engine;
 use gltf::json;
-use percent_encoding::percent_decode_str;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
+use crate::buffers::Buffers;
 use crate::error::{Cause, ImportError, inconsistent};
 use crate::glb;
 
@@ -31,8 +29,8 @@ pub struct Document<'a> {
     pub(crate) file_bytes: usize,
     /// The unparsed text of each section, by name.
     sections: BTreeMap<String, &'a RawValue>,
-    binary_chunk: Option<Cow<'a, [u8]>>,
-    buffers: Vec<json::Buffer>,
+    pub(crate) binary_chunk: Option<&'a [u8]>,
+    pub(crate) buffers: Buffers,
 }
 
 impl<'a> Document<'a> {
@@ -51,11 +49,11 @@ impl<'a> Document<'a> {
             file_bytes: bytes.len(),
             sections,
             binary_chunk: chunks.binary,
-            buffers: Vec::new(),
+            buffers: Buffers::default(),
         };
         document.check_version()?;
         document.check_required_extensions()?;
-        document.buffers = document.section("buffers")?;
+        document.buffers = Buffers::new(document.section("buffers")?);
         Ok(document)
     }
 
@@ -97,98 +95,16 @@ impl<'a> Document<'a> {
         })
     }
 
-    /// The paths, relative to the file, whose bytes [`Self::import`] needs, in order.
+    /// The JSON of a section, if the file has it.
+    pub(crate) fn section_text(&self, name: &str) -> Option<&'a str> {
+        self.sections.get(name).map(|text| text.get())
+    }
+
+    /// The paths, relative to the file and percent-decoded, whose bytes [`Self::import`] needs, in
+    /// order. A file that several buffers name is listed once.
     pub fn external_buffers(&self) -> Vec<String> {
-        let mut paths = Vec::new();
-        for buffer in &self.buffers {
-            if let BufferSource::External(uri) = BufferSource::of(buffer) {
-                paths.push(percent_decode_str(uri).decode_utf8_lossy().into_owned());
-            }
-        }
-        paths
+        self.buffers.paths.clone()
     }
-
-    /// Returns the bytes of every buffer, each at least as long as the file says it is.
-    ///
-    /// `external` holds the bytes of each of [`Self::external_buffers`].
-    pub(crate) fn buffer_contents<'b>(
-        &'b self,
-        external: &'b [Vec<u8>],
-    ) -> Result<Vec<Cow<'b, [u8]>>, Cause> {
-        let mut external = external.iter().map(Vec::as_slice);
-        let mut contents = Vec::with_capacity(self.buffers.len());
-        for (index, buffer) in self.buffers.iter().enumerate() {
-            // A buffer whose bytes are absent counts as empty, and so as cut short.
-            let bytes = match BufferSource::of(buffer) {
-                BufferSource::BinaryChunk => {
-                    Cow::Borrowed(self.binary_chunk.as_deref().unwrap_or_default())
-                }
-                BufferSource::DataUri(uri) => Cow::Owned(decode_data_uri(uri, index)?),
-                BufferSource::External(_) => Cow::Borrowed(external.next().unwrap_or_default()),
-            };
-            let declared_length = buffer.byte_length.0;
-            if (bytes.len() as u64) < declared_length {
-                return Err(inconsistent!(
-                    "buffer {index} is cut short: it has {} of its {declared_length} bytes",
-                    bytes.len()
-                ));
-            }
-            contents.push(bytes);
-        }
-        Ok(contents)
-    }
-
-    /// A .glb with only the file's materials, textures and images, at their own indices, for an
-    /// engine's glTF loader to read.
-    pub fn materials_only(&self) -> Vec<u8> {
-        // The buffers are most of a file, so they are kept only if an image is stored in one.
-        let images: Vec<json::Image> = self.section("images").unwrap_or_default();
-        let needs_buffers = images.iter().any(|image| image.buffer_view.is_some());
-
-        let mut members = Vec::new();
-        for (name, text) in &self.sections {
-            let is_kept = match name.as_str() {
-                "asset" | "extensionsUsed" => true,
-                "materials" | "textures" | "images" | "samplers" => true,
-                "buffers" | "bufferViews" => needs_buffers,
-                _ => false,
-            };
-            if is_kept {
-                members.push(format!("\"{name}\":{}", text.get()));
-            }
-        }
-        let json = format!("{{{}}}", members.join(","));
-        let binary = self.binary_chunk.as_deref().filter(|_| needs_buffers);
-        glb::assemble(json.as_bytes(), binary)
-    }
-}
-
-/// Where the bytes of a buffer are stored.
-enum BufferSource<'a> {
-    /// In the binary chunk of a .glb.
-    BinaryChunk,
-    /// In this URI itself, as base64.
-    DataUri(&'a str),
-    /// In another file, at this percent-encoded path.
-    External(&'a str),
-}
-
-impl<'a> BufferSource<'a> {
-    fn of(buffer: &'a json::Buffer) -> Self {
-        match buffer.uri.as_deref() {
-            None => Self::BinaryChunk,
-            Some(uri) if uri.starts_with("data:") => Self::DataUri(uri),
-            Some(uri) => Self::External(uri),
-        }
-    }
-}
-
-/// Decodes the URI of the buffer at `index`. A URI that is not marked as base64 holds no bytes.
-fn decode_data_uri(uri: &str, index: usize) -> Result<Vec<u8>, Cause> {
-    let (_media_type, encoded) = uri.split_once(";base64,").unwrap_or_default();
-    base64::engine::general_purpose::STANDARD
-        .decode(encoded)
-        .map_err(|error| inconsistent!("buffer {index} is not valid base64: {error}"))
 }
 
 /// Whether an extension can be left to the loader that reads [`Document::materials_only`].

@@ -21,6 +21,7 @@ use crate::document::Document;
 use crate::error::{Cause, ImportError};
 use crate::geometry::Geometry;
 use crate::hierarchy::Hierarchy;
+use crate::materials::check_images;
 use crate::mesh::Mesh;
 use crate::options::ImportOptions;
 use crate::parts::{Part, PartSource, read_parts};
@@ -151,11 +152,10 @@ fn open_accessors<'a>(
     let accessors = Accessors {
         accessors: document.section("accessors")?,
         views: document.section("bufferViews")?,
-        buffers: document.buffer_contents(external)?,
+        buffers: document.buffers.contents(document.binary_chunk, external)?,
         budget: Budget::for_input(document.file_bytes + external_bytes),
     };
-    let images: Vec<json::Image> = document.section("images")?;
-    accessors.check_images(&images)?;
+    check_images(document, &accessors)?;
     Ok(accessors)
 }
 

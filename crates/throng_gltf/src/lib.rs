@@ -19,6 +19,7 @@
 mod accessor;
 mod animation;
 mod budget;
+mod buffers;
 mod document;
 mod error;
 mod escape;
@@ -26,6 +27,7 @@ mod geometry;
 mod glb;
 mod hierarchy;
 mod import;
+mod materials;
 mod mesh;
 mod options;
 mod parts;

@@ -74,15 +74,6 @@ impl Accessors<'_> {
         self.read(index, component::to_integer)
     }
 
-    /// Checks that each embedded image lies inside its buffer, because an engine's glTF loader
-    /// slices the buffer without checking.
-    pub(crate) fn check_images(&self, images: &[json::Image]) -> Result<(), Cause> {
-        for view in images.iter().filter_map(|image| image.buffer_view) {
-            self.view_bytes(view.value())?;
-        }
-        Ok(())
-    }
-
     fn read<T: Copy + Default, const N: usize>(
         &self,
         index: usize,
@@ -200,7 +191,8 @@ impl Accessors<'_> {
         Ok(bytes.chunks(stride))
     }
 
-    fn view_bytes(&self, view_index: usize) -> Result<&[u8], Cause> {
+    /// The bytes of a buffer view, if it lies inside its buffer.
+    pub(crate) fn view_bytes(&self, view_index: usize) -> Result<&[u8], Cause> {
         let view = look_up(&self.views, view_index, "buffer view")?;
         let buffer = look_up(&self.buffers, view.buffer.value(), "buffer")?;
         let offset = view.byte_offset.map_or(0, |offset| offset.0);

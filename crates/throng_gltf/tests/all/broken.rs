@@ -142,3 +142,29 @@ fn text_from_the_file_is_escaped_in_errors_and_warnings() {
     let warning = import(&file).unwrap().warnings[0].to_string();
     assert!(warning.contains(escaped), "{warning}");
 }
+
+#[cfg(unix)]
+#[test]
+fn a_buffer_that_is_a_pipe_is_refused() {
+    let folder = Scratch::default();
+    let path = folder.write("limb.gltf", limb().to_gltf("pipe"));
+    let mut mkfifo = std::process::Command::new("mkfifo");
+    assert!(mkfifo.arg(folder.path("pipe")).status().unwrap().success());
+
+    let error = throng_gltf::load(path, &Default::default()).unwrap_err();
+    assert!(error.to_string().ends_with("it is not an ordinary file"));
+}
+
+#[test]
+fn an_image_that_a_loader_would_panic_on_is_refused() {
+    let images_and_causes = [
+        (json!({}), "image 0 has neither"),
+        (json!({"mimeType": "image/png"}), "image 0 has neither"),
+        (json!({"bufferView": 0}), r#"has no "mimeType""#),
+        (json!({"bufferView": 99}), "buffer view 99"),
+        (json!({"uri": "%ff.png"}), "not UTF-8"),
+    ];
+    for (image, cause) in images_and_causes {
+        assert_edit_refused(cause, |json| json["images"] = json!([image]));
+    }
+}

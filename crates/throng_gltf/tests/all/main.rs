@@ -6,6 +6,7 @@
 
 mod bounds;
 mod broken;
+mod containers;
 mod harness;
 mod keys;
 mod mutated;
