@@ -2,17 +2,18 @@
 //!
 //! A *section* is a top-level member of the file's JSON, such as `nodes` or `animations`. Sections
 //! stay as text until a step of the import asks for one. So a section that a character does not
-//! use need only be valid JSON, and the materials can be passed on exactly as they were written.
+//! use need only be valid JSON, and the materials can be passed on without being understood.
 
 use std::collections::BTreeMap;
 
 use gltf::json;
-use serde::Deserialize;
+use serde::de::DeserializeOwned;
 use serde_json::value::RawValue;
 
 use crate::buffers::Buffers;
 use crate::error::{Cause, ImportError, inconsistent};
-use crate::glb;
+use crate::formats::describe_other_format;
+use crate::{glb, whole_numbers};
 
 /// Extensions that a file may require, because the importer reads them or can ignore them.
 const ACCEPTED_EXTENSIONS: [&str; 3] = [
@@ -42,8 +43,8 @@ impl<'a> Document<'a> {
     fn open(file_name: &str, bytes: &'a [u8]) -> Result<Self, Cause> {
         let chunks = glb::split(bytes)?;
         let text = trim_json(chunks.json);
-        let sections =
-            serde_json::from_slice(text).map_err(|error| explain_bad_json(text, &error))?;
+        let sections = serde_json::from_slice(text)
+            .map_err(|error| explain_bad_json(file_name, text, &error))?;
         let mut document = Self {
             file_name: file_name.into(),
             file_bytes: bytes.len(),
@@ -85,12 +86,15 @@ impl<'a> Document<'a> {
     }
 
     /// Parses a section, or returns the default if the file does not have it.
-    pub(crate) fn section<T: Deserialize<'a> + Default>(&self, name: &str) -> Result<T, Cause> {
-        let Some(text) = self.sections.get(name) else {
+    pub(crate) fn section<T: DeserializeOwned + Default>(&self, name: &str) -> Result<T, Cause> {
+        let Some(text) = self.section_text(name) else {
             return Ok(T::default());
         };
+        // Few files write an integer as `81.0`, so the text is rewritten only if it is refused.
+        let parsed = serde_json::from_str(text)
+            .or_else(|_| serde_json::from_str(&whole_numbers::as_integers(text)));
         // serde's message ends in a line and a column, which count from the section's start.
-        serde_json::from_str(text.get()).map_err(|error| {
+        parsed.map_err(|error| {
             inconsistent!("its {name:?} section is wrong: {error} of that section")
         })
     }
@@ -130,14 +134,14 @@ fn trim_json(text: &[u8]) -> &[u8] {
 }
 
 /// Says why `text` is not JSON, naming the common mistakes that the parser's message would hide.
-fn explain_bad_json(text: &[u8], error: &serde_json::Error) -> Cause {
+fn explain_bad_json(file_name: &str, text: &[u8], error: &serde_json::Error) -> Cause {
     let has_utf16_byte_order_mark = matches!(text, [0xff, 0xfe, ..] | [0xfe, 0xff, ..]);
     let reason = if has_utf16_byte_order_mark {
         "it is saved as UTF-16, and glTF must be UTF-8".into()
     } else if text.starts_with(b"version https://git-lfs") {
         "it is a Git LFS pointer; run `git lfs pull`".into()
     } else {
-        error.to_string()
+        describe_other_format(file_name, text).unwrap_or_else(|| error.to_string())
     };
     Cause::NotGltf(reason)
 }

@@ -23,6 +23,7 @@ mod buffers;
 mod document;
 mod error;
 mod escape;
+mod formats;
 mod geometry;
 mod glb;
 mod hierarchy;
@@ -33,6 +34,7 @@ mod options;
 mod parts;
 mod scene;
 mod warning;
+mod whole_numbers;
 
 pub use document::Document;
 pub use error::{Cause, ImportError};

@@ -13,9 +13,9 @@ use crate::accessor::Accessors;
 use crate::buffers::BufferSource;
 use crate::document::Document;
 use crate::error::{Cause, inconsistent};
-use crate::glb;
+use crate::{glb, whole_numbers};
 
-/// The sections that are passed on as the file has them.
+/// The sections that are passed on as the file has them, but for how whole numbers are written.
 const COPIED_SECTIONS: [&str; 6] = [
     "asset",
     "extensionsUsed",
@@ -33,6 +33,7 @@ impl Document<'_> {
         let mut members = Vec::new();
         for name in COPIED_SECTIONS {
             if let Some(text) = self.section_text(name) {
+                let text = whole_numbers::as_integers(text);
                 members.push(format!("\"{name}\":{text}"));
             }
         }

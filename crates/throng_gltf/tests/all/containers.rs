@@ -70,3 +70,64 @@ fn a_file_that_many_buffers_name_is_read_once() {
     assert_eq!(materials.buffers().len(), 1);
     assert_eq!(&file.bin[image_range(&materials)], b"PNG!");
 }
+
+/// Turns every integer into a float, which is written with a point.
+fn add_points(value: &mut Value) {
+    match value {
+        Value::Number(number) => *value = json!(number.as_f64()),
+        Value::Array(items) => items.iter_mut().for_each(add_points),
+        Value::Object(members) => members.values_mut().for_each(add_points),
+        _ => {}
+    }
+}
+
+#[test]
+fn whole_numbers_may_have_a_point_or_an_exponent() {
+    let name = r#"1.0 \" 2.0 \"#;
+    let (mut file, _) = textured_limb();
+    file.json["materials"][0]["name"] = json!(name);
+    file.json["buffers"] = json!([{"uri": "limb.bin", "byteLength": file.bin.len()}]);
+    add_points(&mut file.json);
+    let text = file.json.to_string();
+    assert!(text.contains(r#""count":6.0"#));
+
+    for count in ["6.0", "0.6e1", "60E-1"] {
+        let text = text.replace(r#""count":6.0"#, &format!(r#""count":{count}"#));
+        let document = Document::parse("test.gltf", text.as_bytes()).unwrap();
+        let imported = document.import(&[file.bin.clone()], &Default::default());
+        assert_eq!(imported.unwrap().geometries[0].positions.len(), 6);
+
+        let materials = gltf::Gltf::from_slice(&document.materials_only()).unwrap();
+        assert_eq!(&file.bin[image_range(&materials)], b"PNG!");
+        assert_eq!(materials.materials().next().unwrap().name(), Some(name));
+    }
+
+    let fraction = text.replace(r#""count":6.0"#, r#""count":6.5"#);
+    let document = Document::parse("test.gltf", fraction.as_bytes()).unwrap();
+    assert!(document.import(&[file.bin], &Default::default()).is_err());
+}
+
+#[test]
+fn another_format_is_named_with_the_way_to_convert_it() {
+    let files = [
+        ("a.glb", "HIERARCHY\nROOT Hips\n{", "BVH"),
+        ("a.glb", "# cube\no Cube\nv 0 0 0\n", "OBJ"),
+        ("a.glb", "Kaydara FBX Binary  \0", "FBX"),
+        ("a.glb", "ply\nformat ascii 1.0\nelement vertex 3\n", "PLY"),
+        ("a.glb", "solid a\n  facet normal 0 0 1\n", "STL"),
+        ("a.glb", "<?xml?>\n<COLLADA>", "Collada"),
+        ("a.glb", "#usda 1.0", "USD"),
+        ("a.glb", "BLENDER-v405", "Blender"),
+        ("a.STL", "\0\0\0\0", "STL"),
+        ("a.usdz", "PK\x03\x04", "USD"),
+    ];
+    for (name, contents, format) in files {
+        let error = Document::parse(name, contents.as_bytes()).err().unwrap();
+        let error = error.to_string();
+        assert!(error.contains(&format!("{format} file. ")), "{error}");
+        assert!(
+            error.contains("Export") || error.contains("assimp"),
+            "{error}"
+        );
+    }
+}
