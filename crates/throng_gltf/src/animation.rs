@@ -3,6 +3,9 @@
 //! A glTF animation is a list of *channels*. Each channel animates one property of one node, and
 //! takes its key times and values from a *sampler*. The file refers to nodes, and the curves that
 //! come out refer to the rig's joints and morph targets.
+//!
+//! With `KHR_animation_pointer`, a channel names its node and property by a JSON *pointer*, such as
+//! `/nodes/1/rotation`.
 
 use std::collections::HashMap;
 use std::ops::Range;
@@ -37,21 +40,79 @@ struct Channel {
 #[derive(Deserialize)]
 struct Target {
     node: Option<usize>,
-    path: Property,
+    /// The name of a [`Property`], or `pointer`.
+    path: String,
+    extensions: Option<TargetExtensions>,
 }
 
-/// What a channel animates. glTF calls this the target's path.
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
-#[serde(rename_all = "lowercase")]
+#[derive(Deserialize)]
+struct TargetExtensions {
+    #[serde(rename = "KHR_animation_pointer")]
+    animation_pointer: Option<AnimationPointer>,
+}
+
+#[derive(Deserialize)]
+struct AnimationPointer {
+    pointer: String,
+}
+
+/// What a channel animates.
+#[derive(Clone, Copy)]
+struct NodeProperty {
+    node: usize,
+    property: Property,
+}
+
+#[derive(Clone, Copy, Debug)]
 enum Property {
     Translation,
     Rotation,
     Scale,
     /// The weights of all the morph targets of the node's mesh.
     Weights,
-    /// A property that an extension defines.
-    #[serde(other)]
-    Other,
+    /// The weight of the morph target at this index, which only a pointer can name.
+    Weight(usize),
+}
+
+impl Target {
+    /// Returns what is animated, or the warning for a channel that has to be left out.
+    fn resolve(&self) -> Result<NodeProperty, Warning> {
+        if let Some(pointer) = self.pointer() {
+            return parse_pointer(pointer).ok_or_else(|| Warning::PathIgnored(pointer.into()));
+        }
+        let property =
+            Property::named(&self.path).ok_or_else(|| Warning::PathIgnored(self.path.clone()))?;
+        let node = self.node.ok_or(Warning::ChannelsIgnored)?;
+        Ok(NodeProperty { node, property })
+    }
+
+    fn pointer(&self) -> Option<&str> {
+        let extension = self.extensions.as_ref()?.animation_pointer.as_ref()?;
+        (self.path == "pointer").then_some(&extension.pointer)
+    }
+}
+
+impl Property {
+    fn named(name: &str) -> Option<Self> {
+        match name {
+            "translation" => Some(Self::Translation),
+            "rotation" => Some(Self::Rotation),
+            "scale" => Some(Self::Scale),
+            "weights" => Some(Self::Weights),
+            _ => None,
+        }
+    }
+}
+
+/// Returns `None` unless the pointer is to a node's transform or morph weights.
+fn parse_pointer(pointer: &str) -> Option<NodeProperty> {
+    let (node, path) = pointer.strip_prefix("/nodes/")?.split_once('/')?;
+    let property = match path.strip_prefix("weights/") {
+        Some(target) => Property::Weight(target.parse().ok()?),
+        None => Property::named(path)?,
+    };
+    let node = node.parse().ok()?;
+    Some(NodeProperty { node, property })
 }
 
 #[derive(Deserialize)]
@@ -128,11 +189,10 @@ impl<'a> AnimationReader<'a> {
     ) -> Result<ClipCurves, Cause> {
         let mut clip = ClipCurves::new(animation.name.clone().unwrap_or_default());
         for channel in &animation.channels {
-            let property = channel.target.path;
-            let node = match channel.target.node {
-                Some(node) if property != Property::Other => node,
-                _ => {
-                    warnings.add(Warning::ChannelsIgnored);
+            let NodeProperty { node, property } = match channel.target.resolve() {
+                Ok(target) => target,
+                Err(warning) => {
+                    warnings.add(warning);
                     continue;
                 }
             };
@@ -182,7 +242,7 @@ impl<'a> AnimationReader<'a> {
                 clip.joints.entry(joint).or_default().scale = Some(curve);
             }
             Property::Weights => self.add_morph_curves(clip, node, sampler, &times)?,
-            Property::Other => {}
+            Property::Weight(target) => self.add_morph_curve(clip, node, target, sampler, times)?,
         }
         Ok(())
     }
@@ -215,6 +275,32 @@ impl<'a> AnimationReader<'a> {
         let values = self.accessors.normalised_floats(sampler.output)?;
         let rotations = values.into_iter().map(Quat::from_array).collect();
         Ok(Curve::new(sampler.interpolation(), times, rotations)?)
+    }
+
+    /// Adds the curve of the morph target at index `target` in the mesh of `node`.
+    fn add_morph_curve(
+        &self,
+        clip: &mut ClipCurves,
+        node: usize,
+        target: usize,
+        sampler: &Sampler,
+        times: Arc<[f32]>,
+    ) -> Result<(), ChannelError> {
+        // A node that is not drawn has no morph targets in the rig.
+        let Some(morphs) = self.morphs_of_node.get(&node) else {
+            return Ok(());
+        };
+        let Some(morph) = morphs.clone().nth(target) else {
+            let count = morphs.len();
+            let cause = inconsistent!(
+                "it animates morph target {target} of node {node}, which has only {count}"
+            );
+            return Err(cause.into());
+        };
+        let weights = self.accessors.floats::<1>(sampler.output)?;
+        let curve = Curve::new(sampler.interpolation(), times, weights.into_flattened())?;
+        clip.morphs.insert(morph, curve);
+        Ok(())
     }
 
     /// Adds a curve for each morph target of `node`. The file interleaves them: it has the first

@@ -13,14 +13,7 @@ use serde_json::value::RawValue;
 use crate::buffers::Buffers;
 use crate::error::{Cause, ImportError, inconsistent};
 use crate::formats::describe_other_format;
-use crate::{glb, whole_numbers};
-
-/// Extensions that a file may require, because the importer reads them or can ignore them.
-const ACCEPTED_EXTENSIONS: [&str; 3] = [
-    "KHR_mesh_quantization",
-    "KHR_animation_pointer",
-    "KHR_lights_punctual",
-];
+use crate::{extensions, glb, whole_numbers};
 
 /// A file that has been opened but not yet imported, for callers that read buffers themselves.
 pub struct Document<'a> {
@@ -53,7 +46,7 @@ impl<'a> Document<'a> {
             buffers: Buffers::default(),
         };
         document.check_version()?;
-        document.check_required_extensions()?;
+        extensions::check_required(document.section("extensionsRequired")?)?;
         document.buffers = Buffers::new(document.section("buffers")?);
         Ok(document)
     }
@@ -71,16 +64,6 @@ impl<'a> Document<'a> {
         if !asset.version.starts_with("2.") {
             let reason = format!("its version is {:?}", asset.version);
             return Err(Cause::NotGltf(reason));
-        }
-        Ok(())
-    }
-
-    fn check_required_extensions(&self) -> Result<(), Cause> {
-        let required: Vec<String> = self.section("extensionsRequired")?;
-        for name in required {
-            if !ACCEPTED_EXTENSIONS.contains(&name.as_str()) && !is_material_extension(&name) {
-                return Err(Cause::Extension(name));
-            }
         }
         Ok(())
     }
@@ -108,17 +91,6 @@ impl<'a> Document<'a> {
     /// order. A file that several buffers name is listed once.
     pub fn external_buffers(&self) -> Vec<String> {
         self.buffers.paths.clone()
-    }
-}
-
-/// Whether an extension can be left to the loader that reads [`Document::materials_only`].
-fn is_material_extension(name: &str) -> bool {
-    match name {
-        "KHR_texture_transform" => true,
-        // Bevy's loader does not read this one. It replaces the standard material instead of adding
-        // to it, so a file that requires it would be drawn without its colours and textures.
-        "KHR_materials_pbrSpecularGlossiness" => false,
-        _ => name.starts_with("KHR_materials_"),
     }
 }
 

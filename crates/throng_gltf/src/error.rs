@@ -80,7 +80,6 @@ fn export_advice(extension: &str) -> &'static str {
         "KHR_texture_basisu" | "EXT_texture_webp" | "EXT_texture_avif" => {
             "Export its textures as PNG or JPEG."
         }
-        "EXT_mesh_gpu_instancing" => "Export it without GPU instancing.",
         _ => "Export it without that extension, or with it optional.",
     }
 }

@@ -30,6 +30,8 @@ pub(crate) struct Hierarchy {
     pub(crate) joint_of_node: Vec<Option<usize>>,
     /// The nodes of the chosen scene, parents first.
     pub(crate) scene_nodes: Vec<usize>,
+    /// For each node, its parent node.
+    pub(crate) parent_of_node: Vec<Option<usize>>,
 }
 
 impl Hierarchy {
@@ -53,6 +55,7 @@ impl Hierarchy {
             node_of_joint: Vec::new(),
             joint_of_node: vec![None; nodes.len()],
             scene_nodes,
+            parent_of_node: tree.parents,
         };
         let mut extra_root = None;
         if options.face_negative_z {
@@ -63,7 +66,7 @@ impl Hierarchy {
             if !is_joint[node] {
                 continue;
             }
-            let parent = match tree.parents[node] {
+            let parent = match hierarchy.parent_of_node[node] {
                 Some(parent_node) => hierarchy.joint_of_node[parent_node],
                 None => extra_root,
             };

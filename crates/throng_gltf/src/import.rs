@@ -19,12 +19,13 @@ use crate::animation::{Animation, AnimationReader};
 use crate::budget::Budget;
 use crate::document::Document;
 use crate::error::{Cause, ImportError};
+use crate::extensions;
 use crate::geometry::Geometry;
 use crate::hierarchy::Hierarchy;
 use crate::materials::check_images;
 use crate::mesh::Mesh;
 use crate::options::ImportOptions;
-use crate::parts::{Part, PartSource, read_parts};
+use crate::parts::{NodeExtensions, Part, PartSource, read_parts};
 use crate::scene::{Scene, choose_scene};
 use crate::warning::{Warning, Warnings};
 
@@ -40,7 +41,7 @@ pub struct Imported {
     /// For each joint, the index of its node in the file. Only the root that
     /// [`ImportOptions::face_negative_z`] adds has none.
     pub nodes: Vec<Option<usize>>,
-    /// What is drawn: a part for each node of the scene that has a mesh.
+    /// What is drawn: a part for each visible node of the scene that has a mesh.
     pub parts: Vec<Part>,
     /// The vertices that the parts' pieces refer to.
     pub geometries: Vec<Geometry>,
@@ -97,6 +98,9 @@ fn import(
 ) -> Result<Imported, Cause> {
     let accessors = open_accessors(document, external)?;
     let mut warnings = Warnings::default();
+    for list in ["extensionsUsed", "extensionsRequired"] {
+        extensions::warn_of_ignored(document.section(list)?, &mut warnings);
+    }
 
     // Make joints of the scene's nodes.
     let nodes: Vec<json::Node> = document.section("nodes")?;
@@ -109,8 +113,10 @@ fn import(
 
     // Make parts of its meshes. They give the rig its palette and its morph targets.
     let materials: Vec<IgnoredAny> = document.section("materials")?;
+    let node_extensions: Vec<NodeExtensions> = document.section("nodes")?;
     let source = PartSource {
         nodes: &nodes,
+        node_extensions: &node_extensions,
         meshes: &meshes,
         skins: &skins,
         material_count: materials.len(),

@@ -23,6 +23,7 @@ mod buffers;
 mod document;
 mod error;
 mod escape;
+mod extensions;
 mod formats;
 mod geometry;
 mod glb;

@@ -16,10 +16,8 @@ pub enum Warning {
     /// The skin weights of some vertices do not sum to 1.
     #[error("some skin weights do not sum to 1, and were normalised")]
     UnnormalisedWeights,
-    /// Some channels animate neither a node's transform nor its morph weights.
-    #[error(
-        "channels that animate something other than a node, such as KHR_animation_pointer targets, were left out"
-    )]
+    /// Some channels do not say which node they animate.
+    #[error("channels that name no node to animate were left out")]
     ChannelsIgnored,
     /// Two clips have this name.
     #[error("several clips are named {0:?}; the name gives the first, and an index gives any")]
@@ -27,6 +25,18 @@ pub enum Warning {
     /// The file has this vertex attribute, which is not drawn.
     #[error("the vertex attribute {} was left out", Escaped(.0))]
     AttributeIgnored(String),
+    /// A channel has this path, or this `KHR_animation_pointer` pointer, which is neither a node's
+    /// transform nor its morph weights.
+    #[error(
+        "channels that animate {0:?} were left out; only a node's \"translation\", \"rotation\", \"scale\" and \"weights\" are played"
+    )]
+    PathIgnored(String),
+    /// The file uses this extension, which would change the character and is not supported.
+    #[error(
+        "the extension {} is not supported, so the character is drawn and played without it",
+        Escaped(.0)
+    )]
+    ExtensionIgnored(String),
 }
 
 /// Collects each distinct warning once, in the order in which they first arise.

@@ -37,12 +37,16 @@ impl Mesh {
         counts.max().unwrap_or(0)
     }
 
-    /// The name of a morph target, or its index as text if it has none. glTF has no field for
-    /// these names, and by convention exporters put them in `extras.targetNames`.
-    pub(crate) fn morph_target_name(&self, target: usize) -> String {
-        match self.extras["targetNames"][target].as_str() {
-            Some(name) => name.to_owned(),
-            None => target.to_string(),
-        }
+    /// The names of the morph targets, which may be fewer than the targets. glTF has no field for
+    /// them. By convention exporters put them in `extras.targetNames`, of the mesh or of each of
+    /// its primitives.
+    pub(crate) fn morph_target_names(&self) -> &[serde_json::Value] {
+        let of_primitives = self.primitives.iter().map(|primitive| &primitive.extras);
+        let mut lists = std::iter::once(&self.extras)
+            .chain(of_primitives)
+            .filter_map(|extras| extras["targetNames"].as_array());
+        lists
+            .find(|names| !names.is_empty())
+            .map_or(&[], Vec::as_slice)
     }
 }

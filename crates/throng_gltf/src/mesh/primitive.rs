@@ -52,6 +52,8 @@ pub(crate) struct Primitive {
     /// The morph targets.
     #[serde(default)]
     targets: Vec<AttributeMap>,
+    #[serde(default)]
+    pub(super) extras: serde_json::Value,
 }
 
 impl Primitive {

@@ -5,20 +5,24 @@
 //! geometries, the palette of skinning matrices, and the morph targets.
 
 mod morphs;
+mod node_extensions;
 mod palette;
 mod source;
 
 use std::collections::HashMap;
 use std::ops::Range;
 
+use glam::Affine3A;
 use throng_core::Bind;
 
 use crate::error::{Cause, inconsistent, look_up};
+use crate::extensions::GPU_INSTANCING;
 use crate::geometry::Geometry;
-use crate::mesh::{Primitive, Skinning};
-use crate::warning::Warnings;
+use crate::mesh::{Mesh, Primitive, Skinning};
+use crate::warning::{Warning, Warnings};
 use morphs::MorphList;
-use palette::{PaletteBuilder, PaletteOwner};
+pub(crate) use node_extensions::NodeExtensions;
+use palette::PaletteBuilder;
 pub(crate) use source::PartSource;
 
 /// What each piece is charged to the import's budget, besides its vertices.
@@ -28,11 +32,13 @@ const PIECE_BYTES: u64 = 256;
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Part {
-    /// The node's name, or failing that the mesh's. It is empty if neither has one.
+    /// The node's name, or failing that the mesh's, or failing that the parent node's. It is empty
+    /// if none of them has one.
     pub name: String,
     /// The index of the node in the file.
     pub node: usize,
-    /// A piece for each of the mesh's primitives that has something to draw.
+    /// A piece for each of the mesh's primitives that has something to draw. With
+    /// `EXT_mesh_gpu_instancing`, a piece for each instance of each of them.
     pub pieces: Vec<Piece>,
 }
 
@@ -62,7 +68,7 @@ pub(crate) struct SceneParts {
     pub(crate) morph_list: MorphList,
 }
 
-/// Makes a part of each node in the scene that has a mesh, parents first.
+/// Makes a part of each visible node in the scene that has a mesh, parents first.
 pub(crate) fn read_parts(
     source: &PartSource,
     warnings: &mut Warnings,
@@ -77,8 +83,14 @@ pub(crate) fn read_parts(
         reversed_copies: HashMap::new(),
     };
     let mut parts = Vec::new();
+    let mut is_hidden = vec![false; source.nodes.len()];
     for &node in &source.hierarchy.scene_nodes {
-        if let Some(mesh) = source.nodes[node].mesh {
+        let parent = source.hierarchy.parent_of_node[node];
+        let parent_is_hidden = parent.is_some_and(|parent| is_hidden[parent]);
+        is_hidden[node] = parent_is_hidden || source.node_extensions[node].is_hidden();
+        if !is_hidden[node]
+            && let Some(mesh) = source.nodes[node].mesh
+        {
             parts.push(builder.build_part(node, mesh.value())?);
         }
     }
@@ -118,47 +130,98 @@ impl PartBuilder<'_> {
         let first_morph = self.morph_list.add_node(self.source, node_index, mesh)?;
 
         let mut pieces = Vec::new();
+        let mut rigid_entries = None;
         for (primitive_index, primitive) in mesh.primitives.iter().enumerate() {
             self.check_material(primitive)?;
 
             // Skinning takes both a skin on the node, and joints and weights on the vertices.
-            let (skinning, owner) = match node.skin {
-                Some(skin) if primitive.has_skin_attributes() => {
-                    (Skinning::Skinned, PaletteOwner::Skin(skin.value()))
-                }
-                _ => (Skinning::Rigid, PaletteOwner::RigidNode(node_index)),
+            let skin = node.skin.filter(|_| primitive.has_skin_attributes());
+            let skinning = match skin {
+                Some(_) => Skinning::Skinned,
+                None => Skinning::Rigid,
             };
             let key = PrimitiveKey {
                 mesh: mesh_index,
                 primitive: primitive_index,
                 skinning,
             };
-            let Some(mut geometry) = self.geometry_for(key, primitive)? else {
+            let Some(geometry) = self.geometry_for(key, primitive)? else {
                 continue;
             };
-            self.charge_for_piece(geometry, mesh_index)?;
 
-            let palette = self.palette.range_for(owner)?;
-            let vertices = &self.geometries[geometry];
-            self.palette.grow_bounds(palette.clone(), vertices)?;
-            if self.palette.mirrors(&palette, vertices) {
-                geometry = self.reversed_copy_of(geometry);
+            let palettes = match skin {
+                Some(skin) => vec![self.skin_entries(node_index, skin.value())?],
+                None => {
+                    let entries = match rigid_entries.take() {
+                        Some(entries) => entries,
+                        None => self.add_rigid_entries(node_index)?,
+                    };
+                    rigid_entries = Some(entries.clone());
+                    entries.map(|entry| entry..entry + 1).collect()
+                }
+            };
+            self.charge_for_pieces(geometry, palettes.len(), mesh_index)?;
+            for palette in palettes {
+                pieces.push(Piece {
+                    geometry: self.bind_geometry(geometry, &palette)?,
+                    material: primitive.material,
+                    palette,
+                    morphs: first_morph..first_morph + primitive.morph_target_count(),
+                    skinned: skinning == Skinning::Skinned,
+                });
             }
-            pieces.push(Piece {
-                geometry,
-                material: primitive.material,
-                palette,
-                morphs: first_morph..first_morph + primitive.morph_target_count(),
-                skinned: skinning == Skinning::Skinned,
-            });
         }
 
-        let name = node.name.as_ref().or(mesh.name.as_ref());
         Ok(Part {
-            name: name.cloned().unwrap_or_default(),
+            name: self.part_name(node_index, mesh)?,
             node: node_index,
             pieces,
         })
+    }
+
+    /// The parent's name is the last resort. gltfpack moves each mesh to a nameless child of the
+    /// node that had it.
+    fn part_name(&self, node: usize, mesh: &Mesh) -> Result<String, Cause> {
+        let nodes = self.source.nodes;
+        let parent = self.source.hierarchy.parent_of_node[node];
+        let names = [
+            nodes[node].name.as_deref(),
+            mesh.name.as_deref(),
+            parent.and_then(|parent| nodes[parent].name.as_deref()),
+        ];
+        let name = names.into_iter().flatten().find(|name| !name.is_empty());
+        Ok(name.unwrap_or_default().to_owned())
+    }
+
+    /// Returns the entries of the palette that move a node's skinned primitives.
+    fn skin_entries(&mut self, node: usize, skin: usize) -> Result<Range<usize>, Cause> {
+        // A skinned mesh ignores its node's transform, so instances would have nothing to follow.
+        if self.source.node_extensions[node].instancing().is_some() {
+            let description = format!("{GPU_INSTANCING} on a skinned mesh");
+            self.warnings.add(Warning::ExtensionIgnored(description));
+        }
+        self.palette.skin_range(skin)
+    }
+
+    /// Adds the entries of the palette that move a node's rigid primitives, one for each instance.
+    fn add_rigid_entries(&mut self, node: usize) -> Result<Range<usize>, Cause> {
+        let instances = match self.source.node_extensions[node].instancing() {
+            Some(instancing) => instancing.read(node, self.source.accessors, self.warnings)?,
+            None => vec![Affine3A::IDENTITY],
+        };
+        Ok(self.palette.add_instances(node, &instances))
+    }
+
+    /// Grows the bounds of these entries around a geometry. Returns the geometry to draw with them,
+    /// which is a reversed copy if they mirror it.
+    fn bind_geometry(&mut self, geometry: usize, palette: &Range<usize>) -> Result<usize, Cause> {
+        let vertices = &self.geometries[geometry];
+        self.palette.grow_bounds(palette.clone(), vertices)?;
+        if self.palette.mirrors(palette, vertices) {
+            Ok(self.reversed_copy_of(geometry))
+        } else {
+            Ok(geometry)
+        }
     }
 
     fn check_material(&self, primitive: &Primitive) -> Result<(), Cause> {
@@ -192,13 +255,18 @@ impl PartBuilder<'_> {
         Ok(index)
     }
 
-    /// Charges the budget for one more use of a geometry. Its memory is shared, but each use visits
+    /// Charges the budget for `count` more uses of a geometry. Its memory is shared, but each use visits
     /// every vertex and morph delta to find the bounds.
-    fn charge_for_piece(&self, geometry: usize, mesh_index: usize) -> Result<(), Cause> {
+    fn charge_for_pieces(
+        &self,
+        geometry: usize,
+        count: usize,
+        mesh_index: usize,
+    ) -> Result<(), Cause> {
         let geometry = &self.geometries[geometry];
         let visits = geometry.positions.len() * (1 + geometry.morphs.len());
         let budget = &self.source.accessors.budget;
-        budget.charge(visits as u64 + PIECE_BYTES, || {
+        budget.charge((visits as u64 + PIECE_BYTES) * count as u64, || {
             format!("another use of mesh {mesh_index}")
         })
     }

@@ -50,12 +50,16 @@ impl MorphList {
 
         let node_weights = source.nodes[node].weights.as_deref();
         let rest_weights = node_weights.or(mesh.weights.as_deref()).unwrap_or_default();
+        let names = mesh.morph_target_names();
         for target in 0..count {
             let rest_weight = match rest_weights.get(target) {
                 Some(&weight) if weight.is_finite() => weight,
                 _ => 0.0,
             };
-            let name = mesh.morph_target_name(target);
+            let name = match names.get(target).and_then(|name| name.as_str()) {
+                Some(name) => name.to_owned(),
+                None => target.to_string(),
+            };
             self.morphs.push(Morph::new(name, joint, rest_weight));
         }
         self.range_of_node.insert(node, start..self.morphs.len());

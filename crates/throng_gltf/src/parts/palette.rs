@@ -1,9 +1,9 @@
 //! Lays out the palette: the one list of skinning matrices that a whole character is drawn with.
 //!
 //! Each entry is a [`Bind`], which holds a joint and its inverse bind matrix. A skin takes
-//! a range of entries, one for each of its joints, and a node with a rigid mesh takes a single
-//! entry. Each bind also keeps a box around the vertices that it moves, from which the character's
-//! bounds are found without skinning any vertex.
+//! a range of entries, one for each of its joints, and a node with a rigid mesh takes an entry
+//! for each instance of it, which is usually one. Each bind also keeps a box around the vertices
+//! that it moves, from which the character's bounds are found without skinning any vertex.
 
 use std::collections::HashMap;
 use std::ops::Range;
@@ -16,17 +16,11 @@ use super::source::PartSource;
 use crate::error::{Cause, inconsistent};
 use crate::geometry::{Geometry, position_delta};
 
-/// What a range of the palette belongs to, by its index in the file.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) enum PaletteOwner {
-    Skin(usize),
-    RigidNode(usize),
-}
-
 pub(super) struct PaletteBuilder<'a> {
     source: &'a PartSource<'a>,
     binds: Vec<Bind>,
-    ranges: HashMap<PaletteOwner, Range<usize>>,
+    /// The entries of each skin that has been added, by its index in the file.
+    range_of_skin: HashMap<usize, Range<usize>>,
     /// For each joint, whether its rest transform in model space is a reflection.
     joint_is_mirrored: Vec<bool>,
 }
@@ -43,24 +37,30 @@ impl<'a> PaletteBuilder<'a> {
         Self {
             source,
             binds: Vec::new(),
-            ranges: HashMap::new(),
+            range_of_skin: HashMap::new(),
             joint_is_mirrored,
         }
     }
 
-    /// Returns the entries of `owner`, which are added the first time that they are asked for.
-    pub(super) fn range_for(&mut self, owner: PaletteOwner) -> Result<Range<usize>, Cause> {
-        if let Some(range) = self.ranges.get(&owner) {
+    /// Returns the entries of a skin, which are added the first time that they are asked for.
+    pub(super) fn skin_range(&mut self, skin: usize) -> Result<Range<usize>, Cause> {
+        if let Some(range) = self.range_of_skin.get(&skin) {
             return Ok(range.clone());
         }
         let start = self.binds.len();
-        match owner {
-            PaletteOwner::Skin(skin) => self.add_skin(&self.source.skins[skin])?,
-            PaletteOwner::RigidNode(node) => self.add_bind(node, Affine3A::IDENTITY),
-        }
+        self.add_skin(&self.source.skins[skin])?;
         let range = start..self.binds.len();
-        self.ranges.insert(owner, range.clone());
+        self.range_of_skin.insert(skin, range.clone());
         Ok(range)
+    }
+
+    /// Adds an entry for each instance of a node's rigid mesh, and returns them.
+    pub(super) fn add_instances(&mut self, node: usize, instances: &[Affine3A]) -> Range<usize> {
+        let start = self.binds.len();
+        for &node_from_instance in instances {
+            self.add_bind(node, node_from_instance);
+        }
+        start..self.binds.len()
     }
 
     fn add_skin(&mut self, skin: &json::Skin) -> Result<(), Cause> {

@@ -2,6 +2,7 @@
 
 use gltf::json;
 
+use super::node_extensions::NodeExtensions;
 use crate::accessor::Accessors;
 use crate::hierarchy::Hierarchy;
 use crate::mesh::Mesh;
@@ -9,6 +10,8 @@ use crate::mesh::Mesh;
 /// The sections of the file that parts are made from, and the joints that were made of its nodes.
 pub(crate) struct PartSource<'a> {
     pub(crate) nodes: &'a [json::Node],
+    /// One for each node.
+    pub(crate) node_extensions: &'a [NodeExtensions],
     pub(crate) meshes: &'a [Mesh],
     pub(crate) skins: &'a [json::Skin],
     pub(crate) material_count: usize,

@@ -7,6 +7,7 @@
 mod bounds;
 mod broken;
 mod containers;
+mod extensions;
 mod harness;
 mod keys;
 mod mutated;
