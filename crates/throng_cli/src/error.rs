@@ -28,6 +28,16 @@ pub(crate) enum Error {
         character_file: String,
         clip_file: String,
     },
+    /// JSON cannot hold a matrix that is NaN or infinite.
+    #[error(
+        "{file}: at time {time}, the matrix of node {node} is too large for 32-bit floats. Check \
+         the scales and translations of that node and of those above it."
+    )]
+    PoseNotFinite {
+        file: String,
+        time: f64,
+        node: usize,
+    },
     #[error("the output cannot be written: {0}")]
     Output(#[from] std::io::Error),
 }

@@ -113,6 +113,10 @@ pub(crate) fn run(arguments: &Arguments, out: &mut impl Write) -> Outcome {
     let mut samples = Vec::new();
     for (&time, joints) in arguments.time.iter().zip(&poses) {
         let nodes = matrices_by_node(&imported.nodes, joints);
+        if let Some(node) = first_overflowing_node(&nodes) {
+            let file = imported.model.name().into();
+            return Err(Error::PoseNotFinite { file, time, node });
+        }
         samples.push(Sample { time, nodes });
     }
     serde_json::to_writer(&mut *out, &Output { samples }).map_err(io::Error::from)?;
@@ -213,4 +217,10 @@ fn matrices_by_node(
         }
     }
     matrices
+}
+
+fn first_overflowing_node(matrices: &BTreeMap<usize, [f32; 16]>) -> Option<usize> {
+    let overflows = |matrix: &[f32; 16]| !Mat4::from_cols_array(matrix).is_finite();
+    let (&node, _) = matrices.iter().find(|(_, matrix)| overflows(matrix))?;
+    Some(node)
 }

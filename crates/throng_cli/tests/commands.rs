@@ -193,3 +193,21 @@ fn inspect_escapes_control_characters_that_json_allows() {
     let report: Value = serde_json::from_str(&run.stdout).unwrap();
     assert_eq!(report["bones"][1]["name"], name);
 }
+
+#[test]
+fn a_pose_that_overflows_is_an_error() {
+    let mut limb = Limb::bending(2, 1.0);
+    let times = limb.floats(&[[0.0]]);
+    let scales = limb.floats(&[[1e30; 3]]);
+    for node in [1, 2] {
+        limb.channel(0, node, "scale", "STEP", times, scales);
+    }
+    let folder = Scratch::default();
+    let file = folder.write("huge.glb", limb.to_glb());
+
+    let run = throng("pose", &file, &["--clip", "Bend"]);
+    assert_eq!(run.status, ERROR, "{run:?}");
+    assert_eq!(run.stdout, "");
+    let message = "huge.glb: at time 0, the matrix of node 2 is too large";
+    assert!(run.stderr.contains(message), "{run:?}");
+}
