@@ -19,6 +19,12 @@ use crate::accessor::Accessors;
 use crate::error::{Cause, inconsistent, look_up};
 use crate::warning::{Warning, Warnings};
 
+/// How many copies of a key are made once it is decoded: in a curve, while baking, and in the clip.
+const KEY_COPIES: usize = 3;
+
+/// About how much memory a morph target's curve takes in the clip and in its source, without keys.
+const MORPH_CURVE_BYTES: u64 = 256;
+
 /// An animation as the file has it. The `gltf` crate's own type refuses a channel with no node,
 /// which is valid and is to be ignored.
 #[derive(Deserialize)]
@@ -247,11 +253,18 @@ impl<'a> AnimationReader<'a> {
         Ok(())
     }
 
+    /// Charges the budget for the copies of `count` keys that are each a `T`.
+    fn charge_for_keys<T>(&self, count: usize) -> Result<(), Cause> {
+        let budget = &self.accessors.budget;
+        budget.charge_for::<[T; KEY_COPIES]>(count, || format!("a curve of {count} keys"))
+    }
+
     fn key_times(&mut self, sampler: &Sampler) -> Result<Arc<[f32]>, Cause> {
         if let Some(times) = self.times_of_accessor.get(&sampler.input) {
             return Ok(times.clone());
         }
         let times = self.accessors.floats::<1>(sampler.input)?;
+        self.charge_for_keys::<f32>(times.len())?;
         let times: Arc<[f32]> = times.into_flattened().into();
         self.times_of_accessor.insert(sampler.input, times.clone());
         Ok(times)
@@ -263,6 +276,7 @@ impl<'a> AnimationReader<'a> {
         times: Arc<[f32]>,
     ) -> Result<Curve<Vec3A>, ChannelError> {
         let values = self.accessors.floats(sampler.output)?;
+        self.charge_for_keys::<Vec3A>(values.len())?;
         let vectors = values.into_iter().map(Vec3A::from_array).collect();
         Ok(Curve::new(sampler.interpolation(), times, vectors)?)
     }
@@ -273,6 +287,7 @@ impl<'a> AnimationReader<'a> {
         times: Arc<[f32]>,
     ) -> Result<Curve<Quat>, ChannelError> {
         let values = self.accessors.normalised_floats(sampler.output)?;
+        self.charge_for_keys::<Quat>(values.len())?;
         let rotations = values.into_iter().map(Quat::from_array).collect();
         Ok(Curve::new(sampler.interpolation(), times, rotations)?)
     }
@@ -298,6 +313,7 @@ impl<'a> AnimationReader<'a> {
             return Err(cause.into());
         };
         let weights = self.accessors.floats::<1>(sampler.output)?;
+        self.charge_for_keys::<f32>(weights.len())?;
         let curve = Curve::new(sampler.interpolation(), times, weights.into_flattened())?;
         clip.morphs.insert(morph, curve);
         Ok(())
@@ -314,6 +330,7 @@ impl<'a> AnimationReader<'a> {
     ) -> Result<(), ChannelError> {
         let interleaved = self.accessors.normalised_floats::<1>(sampler.output)?;
         let interleaved = interleaved.into_flattened();
+        self.charge_for_keys::<f32>(interleaved.len())?;
         let morphs = self.morphs_of_node.get(&node).cloned().unwrap_or_default();
         let target_count = morphs.len();
         if target_count > 0 && interleaved.len() % target_count != 0 {
@@ -324,6 +341,10 @@ impl<'a> AnimationReader<'a> {
             return Err(cause.into());
         }
 
+        let budget = &self.accessors.budget;
+        budget.charge(target_count as u64 * MORPH_CURVE_BYTES, || {
+            format!("animating the morph targets of node {node}")
+        })?;
         for (target, morph) in morphs.enumerate() {
             let keys = interleaved.chunks_exact(target_count);
             let weights = keys.map(|key| key[target]).collect();

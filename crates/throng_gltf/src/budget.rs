@@ -3,6 +3,9 @@
 //! A few bytes of glTF can declare a billion zeros, or use one mesh from a million nodes. So any
 //! step whose cost is not bounded by the file's size first charges that cost, in bytes, to a
 //! [`Budget`], and the import fails once the budget runs out.
+//!
+//! The budget also covers what is made from the import's result before it is drawn, such as merged
+//! meshes, because those steps cannot refuse a file.
 
 use std::cell::Cell;
 
@@ -15,6 +18,9 @@ const BASE_BYTES: usize = 128 * MIB;
 
 /// What each byte of the file and its buffers adds to [`BASE_BYTES`].
 const BYTES_PER_INPUT_BYTE: usize = 64;
+
+/// How many copies of a part's or a morph target's name are held: the import's and the engine's.
+const NAME_COPIES: u64 = 2;
 
 /// The bytes that one import may use. Nothing is given back when memory is freed.
 pub(crate) struct Budget {
@@ -33,6 +39,27 @@ impl Budget {
             limit,
             spent: Cell::new(0),
         }
+    }
+
+    /// Spends the memory of `count` values of `T`.
+    pub(crate) fn charge_for<T>(
+        &self,
+        count: usize,
+        describe: impl FnOnce() -> String,
+    ) -> Result<(), Cause> {
+        self.charge(
+            (count as u64).saturating_mul(size_of::<T>() as u64),
+            describe,
+        )
+    }
+
+    /// Copies a name for `node`. Any number of nodes can take one long name from a mesh.
+    pub(crate) fn copy_name(&self, name: &str, node: usize) -> Result<String, Cause> {
+        let length = name.len();
+        self.charge(length as u64 * NAME_COPIES, || {
+            format!("a name of {length} bytes, repeated for node {node},")
+        })?;
+        Ok(name.to_owned())
     }
 
     /// Spends `bytes`. If too few are left, the error names what `describe` returns.

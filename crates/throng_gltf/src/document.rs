@@ -87,6 +87,12 @@ impl<'a> Document<'a> {
         self.sections.get(name).map(|text| text.get())
     }
 
+    /// At most how many objects the JSON has. It counts braces, so those in strings count too.
+    pub(crate) fn max_object_count(&self) -> usize {
+        let sections = self.sections.values();
+        sections.map(|text| text.get().matches('{').count()).sum()
+    }
+
     /// The paths, relative to the file and percent-decoded, whose bytes [`Self::import`] needs, in
     /// order. A file that several buffers name is listed once.
     pub fn external_buffers(&self) -> Vec<String> {

@@ -73,6 +73,26 @@ impl Geometry {
         }
     }
 
+    /// The memory of the indices and the vertex attributes, without the morph targets.
+    pub(crate) fn base_bytes(&self) -> u64 {
+        let bytes = size_of_val(self.indices.as_slice())
+            + size_of_val(self.positions.as_slice())
+            + size_of_val(self.normals.as_slice())
+            + size_of_val(self.tangents.as_slice())
+            + size_of_val(self.uvs[0].as_slice())
+            + size_of_val(self.uvs[1].as_slice())
+            + size_of_val(self.colors.as_slice())
+            + size_of_val(self.joints.as_slice())
+            + size_of_val(self.weights.as_slice());
+        bytes as u64
+    }
+
+    /// The memory of the morph targets.
+    pub(crate) fn morph_bytes(&self) -> u64 {
+        let deltas = self.morphs.len() as u64 * self.positions.len() as u64;
+        deltas * size_of::<MorphDelta>() as u64
+    }
+
     /// Returns a copy in which each triangle has three vertices of its own, with its face's normal.
     pub(crate) fn flat_shaded(&self) -> Self {
         let mut flat = self.gather(&self.indices);

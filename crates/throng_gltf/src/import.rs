@@ -7,6 +7,8 @@
 //! is to pack its keys into a [`Clip`], the compact form that playback reads.
 
 use std::collections::HashSet;
+use std::fs::File;
+use std::io::Read;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -31,6 +33,9 @@ use crate::warning::{Warning, Warnings};
 
 /// What a clip is charged to the import's budget for each joint of the rig, animated or not.
 const CLIP_BYTES_PER_JOINT: u64 = 32;
+
+/// What each JSON object is charged. Parsed, even `{}` can take this much, as a node or a material.
+const OBJECT_BYTES: u64 = 768;
 
 /// All that a character needs from a file, except its materials.
 #[derive(Debug)]
@@ -73,11 +78,17 @@ pub fn load(path: impl AsRef<Path>, options: &ImportOptions) -> Result<Imported,
 /// Reads a file, but refuses devices and pipes. A glTF file could name one as a buffer, and reading
 /// it might never end.
 fn read_ordinary_file(path: &Path) -> std::io::Result<Vec<u8>> {
-    if path.metadata()?.is_file() {
-        std::fs::read(path)
-    } else {
-        Err(std::io::Error::other("it is not an ordinary file"))
+    let metadata = path.metadata()?;
+    if !metadata.is_file() {
+        return Err(std::io::Error::other("it is not an ordinary file"));
     }
+    // The kernel's files pass for ordinary ones of length zero, and some of them never end either.
+    let mut bytes = Vec::new();
+    bytes.try_reserve_exact(usize::try_from(metadata.len()).unwrap_or(usize::MAX))?;
+    File::open(path)?
+        .take(metadata.len())
+        .read_to_end(&mut bytes)?;
+    Ok(bytes)
 }
 
 impl Document<'_> {
@@ -155,11 +166,17 @@ fn open_accessors<'a>(
     external: &'a [Vec<u8>],
 ) -> Result<Accessors<'a>, Cause> {
     let external_bytes: usize = external.iter().map(Vec::len).sum();
+    let budget = Budget::for_input(document.file_bytes + external_bytes);
+    let object_count = document.max_object_count();
+    budget.charge(object_count as u64 * OBJECT_BYTES, || {
+        format!("its JSON, with {object_count} objects,")
+    })?;
+
     let accessors = Accessors {
         accessors: document.section("accessors")?,
         views: document.section("bufferViews")?,
         buffers: document.buffers.contents(document.binary_chunk, external)?,
-        budget: Budget::for_input(document.file_bytes + external_bytes),
+        budget,
     };
     check_images(document, &accessors)?;
     Ok(accessors)

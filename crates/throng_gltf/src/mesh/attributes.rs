@@ -44,6 +44,8 @@ impl AttributeReader<'_> {
                 return self.accessors.normalised_floats(accessor);
             }
             let colors = self.accessors.normalised_floats(accessor)?;
+            let budget = &self.accessors.budget;
+            budget.charge_for::<[f32; 4]>(colors.len(), || format!("accessor {accessor}"))?;
             let opaque = |[red, green, blue]: [f32; 3]| [red, green, blue, 1.0];
             Ok(colors.into_iter().map(opaque).collect())
         })

@@ -25,6 +25,14 @@ pub(super) fn to_list(mode: Option<u32>, indices: Vec<u32>) -> Result<(Topology,
     }
 }
 
+/// At most how many indices [`to_list`] allocates for `count` of them. A list is reused as it is.
+pub(super) fn max_added_by_listing(mode: Option<u32>, count: usize) -> usize {
+    match mode.unwrap_or(TRIANGLES) {
+        POINTS | LINES | TRIANGLES => 0,
+        _ => count.saturating_mul(3),
+    }
+}
+
 fn whole_groups(mut indices: Vec<u32>, group_size: usize) -> Vec<u32> {
     let left_over = indices.len() % group_size;
     indices.truncate(indices.len() - left_over);

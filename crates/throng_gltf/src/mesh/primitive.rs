@@ -29,6 +29,10 @@ const MORPH_ATTRIBUTES: [&str; 3] = ["POSITION", "NORMAL", "TANGENT"];
 
 /// The size of a vertex that has every attribute, without its morph targets.
 const VERTEX_BYTES: u64 = 96;
+
+/// What every vertex has even if the file stores nothing for it: joints, weights and an index.
+const IMPLIED_VERTEX_BYTES: u64 = 28;
+
 const MORPH_DELTA_BYTES: u64 = size_of::<MorphDelta>() as u64;
 
 /// How a primitive is moved. One primitive can be used in both ways, by different nodes.
@@ -77,6 +81,10 @@ impl Primitive {
         };
         let positions = accessors.floats::<3>(position_accessor)?;
         let vertex_count = positions.len();
+        let budget = &accessors.budget;
+        budget.charge(vertex_count as u64 * IMPLIED_VERTEX_BYTES, || {
+            format!("a mesh of {vertex_count} vertices")
+        })?;
 
         // Read the vertices.
         let reader = AttributeReader {
@@ -106,6 +114,8 @@ impl Primitive {
 
         // Read what is drawn with them.
         let file_indices = self.read_indices(accessors, vertex_count)?;
+        let added_indices = indices::max_added_by_listing(self.mode, file_indices.len());
+        budget.charge_for::<u32>(added_indices, || "a strip, fan or loop".into())?;
         (geometry.topology, geometry.indices) = indices::to_list(self.mode, file_indices)?;
         if geometry.indices.is_empty() {
             return Ok(None);
@@ -115,9 +125,7 @@ impl Primitive {
         if geometry.topology == Topology::Triangles && geometry.normals.is_empty() {
             let bytes_per_vertex = VERTEX_BYTES + MORPH_DELTA_BYTES * self.targets.len() as u64;
             let bytes = geometry.indices.len() as u64 * bytes_per_vertex;
-            accessors
-                .budget
-                .charge(bytes, || "a flat-shaded mesh".into())?;
+            budget.charge(bytes, || "a flat-shaded mesh".into())?;
             geometry = geometry.flat_shaded();
         }
         Ok(Some(geometry))

@@ -28,6 +28,10 @@ pub(crate) use source::PartSource;
 /// What each piece is charged to the import's budget, besides its vertices.
 const PIECE_BYTES: u64 = 256;
 
+/// How many copies of a piece's vertices and indices are made to draw it: one in a merged mesh,
+/// about one in all its LODs together, and one in the engine's own format.
+const DRAWN_COPIES: u64 = 3;
+
 /// The mesh of one node: what is shown or hidden by name.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -129,6 +133,11 @@ impl PartBuilder<'_> {
         let mesh = look_up(self.source.meshes, mesh_index, "mesh")?;
         let first_morph = self.morph_list.add_node(self.source, node_index, mesh)?;
 
+        // A primitive that draws nothing makes no piece, but takes time for each node that has it.
+        let bytes = mesh.primitives.len() as u64 * PIECE_BYTES;
+        let budget = &self.source.accessors.budget;
+        budget.charge(bytes, || format!("another use of mesh {mesh_index}"))?;
+
         let mut pieces = Vec::new();
         let mut rigid_entries = None;
         for (primitive_index, primitive) in mesh.primitives.iter().enumerate() {
@@ -190,7 +199,8 @@ impl PartBuilder<'_> {
             parent.and_then(|parent| nodes[parent].name.as_deref()),
         ];
         let name = names.into_iter().flatten().find(|name| !name.is_empty());
-        Ok(name.unwrap_or_default().to_owned())
+        let budget = &self.source.accessors.budget;
+        budget.copy_name(name.unwrap_or_default(), node)
     }
 
     /// Returns the entries of the palette that move a node's skinned primitives.
@@ -209,7 +219,7 @@ impl PartBuilder<'_> {
             Some(instancing) => instancing.read(node, self.source.accessors, self.warnings)?,
             None => vec![Affine3A::IDENTITY],
         };
-        Ok(self.palette.add_instances(node, &instances))
+        self.palette.add_instances(node, &instances)
     }
 
     /// Grows the bounds of these entries around a geometry. Returns the geometry to draw with them,
@@ -218,7 +228,7 @@ impl PartBuilder<'_> {
         let vertices = &self.geometries[geometry];
         self.palette.grow_bounds(palette.clone(), vertices)?;
         if self.palette.mirrors(palette, vertices) {
-            Ok(self.reversed_copy_of(geometry))
+            self.reversed_copy_of(geometry)
         } else {
             Ok(geometry)
         }
@@ -255,8 +265,8 @@ impl PartBuilder<'_> {
         Ok(index)
     }
 
-    /// Charges the budget for `count` more uses of a geometry. Its memory is shared, but each use visits
-    /// every vertex and morph delta to find the bounds.
+    /// Charges the budget for `count` more uses of a geometry. The pieces share it here, but each
+    /// gets its own vertices when they are merged for drawing.
     fn charge_for_pieces(
         &self,
         geometry: usize,
@@ -264,22 +274,27 @@ impl PartBuilder<'_> {
         mesh_index: usize,
     ) -> Result<(), Cause> {
         let geometry = &self.geometries[geometry];
-        let visits = geometry.positions.len() * (1 + geometry.morphs.len());
+        let bytes_each =
+            PIECE_BYTES + DRAWN_COPIES * geometry.base_bytes() + geometry.morph_bytes();
         let budget = &self.source.accessors.budget;
-        budget.charge((visits as u64 + PIECE_BYTES) * count as u64, || {
-            format!("another use of mesh {mesh_index}")
+        budget.charge(bytes_each.saturating_mul(count as u64), || {
+            format!("drawing mesh {mesh_index} on each node that has it")
         })
     }
 
     /// Returns the index of a copy of a geometry that faces the right way once it is mirrored.
-    fn reversed_copy_of(&mut self, geometry: usize) -> usize {
+    fn reversed_copy_of(&mut self, geometry: usize) -> Result<usize, Cause> {
         if let Some(&copy) = self.reversed_copies.get(&geometry) {
-            return copy;
+            return Ok(copy);
         }
+        let original = &self.geometries[geometry];
+        let bytes = original.base_bytes() + original.morph_bytes();
+        let budget = &self.source.accessors.budget;
+        budget.charge(bytes, || "a mirrored mesh".into())?;
+
         let copy = self.geometries.len();
-        let reversed = self.geometries[geometry].with_reversed_winding();
-        self.geometries.push(reversed);
+        self.geometries.push(original.with_reversed_winding());
         self.reversed_copies.insert(geometry, copy);
-        copy
+        Ok(copy)
     }
 }

@@ -15,8 +15,8 @@ use crate::mesh::Mesh;
 /// The most morph targets on one mesh, which is Bevy's limit too.
 const MAX_MORPH_TARGETS: usize = 256;
 
-/// About how much memory one [`Morph`] takes, with its name.
-const MORPH_BYTES: u64 = 64;
+/// About how much memory one [`Morph`] takes, unless its name is long.
+const MORPH_BYTES: u64 = 128;
 
 #[derive(Default)]
 pub(crate) struct MorphList {
@@ -57,7 +57,7 @@ impl MorphList {
                 _ => 0.0,
             };
             let name = match names.get(target).and_then(|name| name.as_str()) {
-                Some(name) => name.to_owned(),
+                Some(name) => budget.copy_name(name, node)?,
                 None => target.to_string(),
             };
             self.morphs.push(Morph::new(name, joint, rest_weight));

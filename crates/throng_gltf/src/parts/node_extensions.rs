@@ -77,9 +77,8 @@ impl Instancing {
                 "the instances of node {node} have attributes of different lengths"
             ));
         }
-        let bytes = count as u64 * size_of::<Affine3A>() as u64;
         let budget = &accessors.budget;
-        budget.charge(bytes, || format!("node {node}, with {count} instances,"))?;
+        budget.charge_for::<Affine3A>(count, || format!("node {node}, with {count} instances,"))?;
 
         let mut instances = Vec::with_capacity(count);
         for index in 0..count {

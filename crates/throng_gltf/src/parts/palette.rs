@@ -16,6 +16,9 @@ use super::source::PartSource;
 use crate::error::{Cause, inconsistent};
 use crate::geometry::{Geometry, position_delta};
 
+/// What an entry is charged to the import's budget. The list doubles its memory as it grows.
+const BIND_BYTES: u64 = 2 * size_of::<Bind>() as u64;
+
 pub(super) struct PaletteBuilder<'a> {
     source: &'a PartSource<'a>,
     binds: Vec<Bind>,
@@ -48,6 +51,9 @@ impl<'a> PaletteBuilder<'a> {
             return Ok(range.clone());
         }
         let start = self.binds.len();
+        let joint_count = self.source.skins[skin].joints.len();
+        let budget = &self.source.accessors.budget;
+        budget.charge(joint_count as u64 * BIND_BYTES, || format!("skin {skin}"))?;
         self.add_skin(&self.source.skins[skin])?;
         let range = start..self.binds.len();
         self.range_of_skin.insert(skin, range.clone());
@@ -55,12 +61,20 @@ impl<'a> PaletteBuilder<'a> {
     }
 
     /// Adds an entry for each instance of a node's rigid mesh, and returns them.
-    pub(super) fn add_instances(&mut self, node: usize, instances: &[Affine3A]) -> Range<usize> {
+    pub(super) fn add_instances(
+        &mut self,
+        node: usize,
+        instances: &[Affine3A],
+    ) -> Result<Range<usize>, Cause> {
+        let budget = &self.source.accessors.budget;
+        budget.charge(instances.len() as u64 * BIND_BYTES, || {
+            format!("the mesh of node {node}")
+        })?;
         let start = self.binds.len();
         for &node_from_instance in instances {
             self.add_bind(node, node_from_instance);
         }
-        start..self.binds.len()
+        Ok(start..self.binds.len())
     }
 
     fn add_skin(&mut self, skin: &json::Skin) -> Result<(), Cause> {

@@ -10,6 +10,7 @@ mod containers;
 mod extensions;
 mod harness;
 mod keys;
+mod memory;
 mod mutated;
 mod retargeting;
 mod root_motion;
