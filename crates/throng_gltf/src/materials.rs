@@ -3,19 +3,21 @@
 //! The importer does not read materials. [`Document::materials_only`] copies them into a small file
 //! of their own, and [`check_images`] refuses what would make Bevy's loader panic on that file.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use gltf::json;
 use percent_encoding::percent_decode_str;
+use serde_json::value::{RawValue, to_raw_value};
 use serde_json::{Value, json};
 
 use crate::accessor::Accessors;
 use crate::buffers::BufferSource;
 use crate::document::Document;
 use crate::error::{Cause, inconsistent};
+use crate::escape::Escaped;
 use crate::{glb, whole_numbers};
 
-/// The sections that are passed on as the file has them, but for how whole numbers are written.
+/// The sections that are passed on as the file has them, but for whole numbers and odd names.
 const COPIED_SECTIONS: [&str; 6] = [
     "asset",
     "extensionsUsed",
@@ -34,6 +36,7 @@ impl Document<'_> {
         for name in COPIED_SECTIONS {
             if let Some(text) = self.section_text(name) {
                 let text = whole_numbers::as_integers(text);
+                let text = with_escaped_names(&text).unwrap_or(text);
                 members.push(format!("\"{name}\":{text}"));
             }
         }
@@ -47,6 +50,27 @@ impl Document<'_> {
         let binary = self.binary_chunk.filter(|_| storage.uses_binary_chunk);
         glb::assemble(json.as_bytes(), binary)
     }
+}
+
+/// Escapes the `name` of each item of a section, because Bevy's loader logs names as they are.
+/// Returns `None` if the section is not a list of objects, or if no name needs it.
+fn with_escaped_names(section: &str) -> Option<String> {
+    let mut items: Vec<BTreeMap<String, Box<RawValue>>> = serde_json::from_str(section).ok()?;
+    let mut is_changed = false;
+    for json_name in items.iter_mut().filter_map(|item| item.get_mut("name")) {
+        let Ok(name) = serde_json::from_str::<String>(json_name.get()) else {
+            continue;
+        };
+        let escaped = Escaped(&name).to_string();
+        if escaped != name {
+            *json_name = to_raw_value(&escaped).ok()?;
+            is_changed = true;
+        }
+    }
+    if !is_changed {
+        return None;
+    }
+    serde_json::to_string(&items).ok()
 }
 
 /// The JSON of the buffers and buffer views that a file's images are stored in.
@@ -127,8 +151,15 @@ pub(crate) fn check_images(document: &Document, accessors: &Accessors) -> Result
             }
             None => image.uri.as_ref(),
         };
-        if uri.is_some_and(|uri| percent_decode_str(uri).decode_utf8().is_err()) {
+        let Some(uri) = uri else {
+            continue;
+        };
+        let Ok(path) = percent_decode_str(uri).decode_utf8() else {
             return Err(fault("is at a URI whose % escapes are not UTF-8"));
+        };
+        // Bevy logs the path of a missing image as it is.
+        if !path.starts_with("data:") && path.contains(char::is_control) {
+            return Err(fault("is at a path with control characters"));
         }
     }
     Ok(())

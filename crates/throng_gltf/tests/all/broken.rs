@@ -163,6 +163,7 @@ fn an_image_that_a_loader_would_panic_on_is_refused() {
         (json!({"bufferView": 0}), r#"has no "mimeType""#),
         (json!({"bufferView": 99}), "buffer view 99"),
         (json!({"uri": "%ff.png"}), "not UTF-8"),
+        (json!({"uri": "%1b[2J.png"}), "control characters"),
     ];
     for (image, cause) in images_and_causes {
         assert_edit_refused(cause, |json| json["images"] = json!([image]));

@@ -131,3 +131,16 @@ fn another_format_is_named_with_the_way_to_convert_it() {
         );
     }
 }
+
+#[test]
+fn the_loader_of_the_materials_gets_escaped_names() {
+    let (mut file, _) = textured_limb();
+    file.json["materials"][0]["name"] = json!("red\n\u{1b}[2J");
+    let bytes = file.to_glb();
+    let document = Document::parse("test.glb", &bytes).unwrap();
+
+    let materials = gltf::Gltf::from_slice(&document.materials_only()).unwrap();
+    let material = materials.materials().next().unwrap();
+    assert_eq!(material.name(), Some(r"red\n\u{1b}[2J"));
+    assert!(material.emissive_texture().is_some());
+}
