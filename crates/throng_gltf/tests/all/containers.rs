@@ -75,8 +75,16 @@ fn a_file_that_many_buffers_name_is_read_once() {
 fn add_points(value: &mut Value) {
     match value {
         Value::Number(number) => *value = json!(number.as_f64()),
-        Value::Array(items) => items.iter_mut().for_each(add_points),
-        Value::Object(members) => members.values_mut().for_each(add_points),
+        Value::Array(items) => {
+            for item in items {
+                add_points(item);
+            }
+        }
+        Value::Object(members) => {
+            for member in members.values_mut() {
+                add_points(member);
+            }
+        }
         _ => {}
     }
 }

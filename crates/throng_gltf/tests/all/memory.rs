@@ -11,7 +11,10 @@ use crate::harness::import;
 
 #[track_caller]
 fn assert_too_large(file: &Gltf, culprit: &str) {
-    let error = import(file).err().expect("the file was accepted");
+    // `unwrap_err` would print all that was imported, which is huge.
+    let Err(error) = import(file) else {
+        panic!("the file was accepted");
+    };
     assert!(matches!(error.cause(), Cause::TooLarge(..)), "{error}");
     assert!(error.to_string().contains(culprit), "{error}");
 }
