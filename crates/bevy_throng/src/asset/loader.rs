@@ -21,7 +21,8 @@ use super::settings::CharacterLoaderSettings;
 pub(super) enum LoadError {
     #[error(transparent)]
     Import(#[from] ImportError),
-    #[error("its materials cannot be loaded: {0}")]
+    // Bevy's message may quote the file, whose control characters must not reach a terminal.
+    #[error("its materials cannot be loaded: {}", .0.to_string().replace(char::is_control, "\u{fffd}"))]
     Materials(#[from] Box<LoadDirectError>),
 }
 
