@@ -22,7 +22,7 @@ use super::part::{CharacterPart, MeshSlots};
 use super::plan::{MeshPlan, MeshPlanner, Overrides, PlannedMesh};
 use super::skin_allocator::{MeshUsage, Resized, SkinAllocation, SkinAllocator, SkinRequest};
 use crate::character::{CharacterError, LoadedModel};
-use crate::pose::{Attachments, PoseTarget};
+use crate::pose::{Attachments, PoseDemand, PoseTarget};
 use crate::weak_key::WeakKey;
 
 /// The characters that are hidden because there was no room for them.
@@ -71,6 +71,7 @@ pub(super) struct DrawnCharacter {
     attachments: Option<&'static Attachments>,
     meshes: &'static mut MeshEntities,
     target: &'static mut PoseTarget,
+    demand: &'static mut PoseDemand,
 }
 
 #[derive(SystemParam)]
@@ -116,6 +117,7 @@ impl DrawnCharacterItem<'_, '_> {
         self.meshes.despawn_all(commands);
         self.target.palette = 0..0;
         self.target.sockets.clear();
+        self.demand.is_visible = false;
     }
 
     /// Finds room for the plan, and points the character's [`PoseTarget`] at it.
@@ -181,6 +183,10 @@ impl DrawnCharacterItem<'_, '_> {
         }
         for spare in spares {
             commands.entity(spare.entity).try_despawn();
+        }
+        // `visible` hears of a character only through its meshes.
+        if self.meshes.list.is_empty() {
+            self.demand.is_visible = false;
         }
     }
 }

@@ -11,22 +11,21 @@ use super::part::{CharacterPart, MeshSlots};
 use crate::pose::PoseDemand;
 use crate::timing::Timeline;
 
-/// Posing waits for this, so it looks only at the characters whose visibility may have changed.
+/// Posing waits for this, so it looks only at the characters with a mesh that is new, or has come
+/// into view or left it. Here and below, `for_each` is used because Bevy makes it faster than `for`.
 pub(super) fn mark_visible_characters(
     changed_meshes: Query<&CharacterPart, Changed<ViewVisibility>>,
-    changed_characters: Query<Entity, Changed<MeshEntities>>,
     mut characters: Query<(&MeshEntities, &mut PoseDemand)>,
     visibilities: Query<&ViewVisibility, With<CharacterPart>>,
     timeline: Res<Timeline>,
 ) {
     let _span = timeline.span(Stage::Extract);
-    let owners = changed_meshes.iter().map(CharacterPart::character);
-    for character in owners.chain(&changed_characters) {
-        if let Ok((meshes, mut demand)) = characters.get_mut(character) {
+    changed_meshes.iter().for_each(|part| {
+        if let Ok((meshes, mut demand)) = characters.get_mut(part.character) {
             let mut own_visibilities = visibilities.iter_many(meshes.entities());
             demand.is_visible = own_visibilities.any(|visibility| visibility.get());
         }
-    }
+    });
 }
 
 /// The mesh entities that some camera or shadow map draws in this frame.
@@ -53,7 +52,7 @@ pub(super) fn list_visible_meshes(
     let visible = visible.into_inner();
     visible.meshes.clear();
     visible.has_morphs = false;
-    for (entity, visibility, mesh) in &meshes {
+    meshes.iter().for_each(|(entity, visibility, mesh)| {
         if visibility.get() {
             visible.has_morphs |= mesh.has_morphs;
             visible.meshes.push(VisibleMesh {
@@ -61,5 +60,5 @@ pub(super) fn list_visible_meshes(
                 slots: mesh.slots.clone(),
             });
         }
-    }
+    });
 }

@@ -64,8 +64,10 @@ fn reset_when_disabled(
     mut commands: Commands,
 ) {
     if characters.contains(disabled.entity) {
-        commands
-            .entity(disabled.entity)
-            .try_insert((PoseTarget::default(), PoseHistory::default()));
+        commands.entity(disabled.entity).try_insert((
+            PoseTarget::default(),
+            PoseDemand::default(),
+            PoseHistory::default(),
+        ));
     }
 }

@@ -19,8 +19,8 @@ use crate::render::frame::CurrentFrame;
 use crate::render::pose_pass::PaletteBuffers;
 use crate::timing::Timeline;
 
-/// For fewer meshes than this, waking another thread costs more than it saves.
-const MIN_MESHES_PER_TASK: usize = 256;
+/// Enough to be worth waking a thread for, and few enough that no thread is left with a long tail.
+const MESHES_PER_TASK: usize = 1024;
 
 /// Bevy describes a mesh's morph targets before it has collected the mesh, so in a mesh's first
 /// visible frame there is no descriptor yet. This runs that system of Bevy's again, afterwards.
@@ -81,11 +81,8 @@ pub(super) fn point_meshes_at_palettes(
             }
         }
     };
-    let pool = ComputeTaskPool::get();
-    let meshes = &frame.visible.meshes;
-    let meshes_per_task = meshes.len().div_ceil(pool.thread_num().max(1));
-    pool.scope(|scope| {
-        for chunk in meshes.chunks(meshes_per_task.max(MIN_MESHES_PER_TASK)) {
+    ComputeTaskPool::get().scope(|scope| {
+        for chunk in frame.visible.meshes.chunks(MESHES_PER_TASK) {
             scope.spawn(async { point_all(chunk) });
         }
     });
