@@ -78,8 +78,7 @@ impl Animator {
         bone: impl Into<BoneRef>,
         character: &GlobalTransform,
     ) -> Result<GlobalTransform, BoneError> {
-        let program = self.program(character.affine());
-        let program = program.ok_or(BoneError::NotLoaded)?;
+        let program = self.loaded_program(character)?;
         world_from_bone(&program, bone.into())
     }
 
@@ -90,9 +89,13 @@ impl Animator {
         bone: impl Into<BoneRef>,
         character: &GlobalTransform,
     ) -> Result<GlobalTransform, BoneError> {
-        let program = self.program(character.affine());
-        let program = program.ok_or(BoneError::NotLoaded)?;
+        let program = self.loaded_program(character)?;
         world_from_bone(&program.unsteered(), bone.into())
+    }
+
+    /// The program of a character that stands at `character`, or an error until its model loads.
+    fn loaded_program(&self, character: &GlobalTransform) -> Result<Program<'_>, BoneError> {
+        self.program(character.affine()).ok_or(BoneError::NotLoaded)
     }
 }
 
