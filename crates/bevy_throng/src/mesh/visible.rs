@@ -20,12 +20,13 @@ pub(super) fn mark_visible_characters(
     timeline: Res<Timeline>,
 ) {
     let _span = timeline.span(Stage::Extract);
-    changed_meshes.iter().for_each(|part| {
+    let mark_character = |part: &CharacterPart| {
         if let Ok((meshes, mut demand)) = characters.get_mut(part.character) {
             let mut own_visibilities = visibilities.iter_many(meshes.entities());
             demand.is_visible = own_visibilities.any(|visibility| visibility.get());
         }
-    });
+    };
+    changed_meshes.iter().for_each(mark_character);
 }
 
 /// The mesh entities that some camera or shadow map draws in this frame.
@@ -52,7 +53,7 @@ pub(super) fn list_visible_meshes(
     let visible = visible.into_inner();
     visible.meshes.clear();
     visible.has_morphs = false;
-    meshes.iter().for_each(|(entity, visibility, mesh)| {
+    let list_if_visible = |(entity, visibility, mesh): (Entity, &ViewVisibility, &MeshSlots)| {
         if visibility.get() {
             visible.has_morphs |= mesh.has_morphs;
             visible.meshes.push(VisibleMesh {
@@ -60,5 +61,6 @@ pub(super) fn list_visible_meshes(
                 slots: mesh.slots.clone(),
             });
         }
-    });
+    };
+    meshes.iter().for_each(list_if_visible);
 }
