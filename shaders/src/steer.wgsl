@@ -5,6 +5,8 @@
 
 // A vector shorter than this has no direction.
 const MIN_LENGTH: f32 = 1e-12;
+// The square of a length above this is close to overflowing.
+const MAX_LENGTH: f32 = 1e18;
 // Two directions count as parallel if the sine of their angle is below this.
 const PARALLEL_SINE: f32 = 5e-3;
 // Two unit vectors whose sum is shorter than this are opposite.
@@ -13,10 +15,20 @@ const OPPOSITE: f32 = 1e-4;
 const NEAR_X: f32 = 0.6;
 // A space with a determinant no larger than this has collapsed, and has no inverse.
 const MIN_DETERMINANT: f32 = 1e-24;
+// A space with a determinant this large is close to overflowing, and is not inverted either.
+const MAX_DETERMINANT: f32 = 1e37;
 // A limb with a bone this much shorter than the other is treated as one bone.
 const MIN_BONE_RATIO: f32 = 1e-6;
 // A goal or an end within this fraction of the limb's length from its root gives it no direction.
 const MIN_REACH_RATIO: f32 = 1e-4;
+
+// Whether a solved rotation can be used. One that has overflowed on the way is NaN or zero. The
+// bits are compared, because a driver may assume that no float is NaN. They sort as the floats do,
+// with NaN last.
+fn is_rotation(rotation: vec4<f32>) -> bool {
+    let error = abs(dot(rotation, rotation) - 1.0);
+    return bitcast<u32>(error) < bitcast<u32>(0.5f);
+}
 
 // The part of `vector` that is perpendicular to `unit`.
 fn reject(vector: vec3<f32>, unit: vec3<f32>) -> vec3<f32> {
@@ -88,6 +100,11 @@ fn find_parent_space(group: Group, locals: u32, joint: u32) -> ParentSpace {
     return ParentSpace(adjugate, dot(row_x, adjugate[0]), translation_of(model_from_parent));
 }
 
+fn is_invertible(space: ParentSpace) -> bool {
+    let volume = abs(space.determinant);
+    return volume > MIN_DETERMINANT && volume < MAX_DETERMINANT;
+}
+
 fn point_in_space(space: ParentSpace, model_point: vec3<f32>) -> vec3<f32> {
     return space.adjugate * (model_point - space.origin) / space.determinant;
 }
@@ -102,14 +119,22 @@ struct LimbRotations {
 // in its parent's space. A zero `pole` means that there is none. `goal` is the CPU's `target`,
 // which is a reserved word here.
 fn solve_two_bone_ik(upper: Trs, middle: Trs, end_local: Trs, goal: vec3<f32>, pole: vec3<f32>) -> LimbRotations {
-    // The two bones, in the upper joint's space. A limb that cannot bend only points at the goal.
+    // The two bones, in the upper joint's space.
     let upper_bone = middle.translation;
     let lower_bone = direction_in_parent(middle, end_local.translation);
     let upper_length = length(upper_bone);
     let lower_length = length(lower_bone);
+
+    // Lengths are squared below, so a limb stays as it is if that would vanish or overflow.
+    let longer = max(upper_length, lower_length);
+    if longer < MIN_LENGTH || max(longer, length(goal)) > MAX_LENGTH {
+        return LimbRotations(upper.rotation, middle.rotation);
+    }
+
+    // A limb that cannot bend only points at the goal.
     let scales = abs(upper.scale);
     let scale = max(scales.x, max(scales.y, scales.z));
-    let is_one_bone = min(upper_length, lower_length) <= MIN_BONE_RATIO * max(upper_length, lower_length);
+    let is_one_bone = min(upper_length, lower_length) <= MIN_BONE_RATIO * longer;
     if is_one_bone || scale < MIN_LENGTH {
         let aim = shortest_arc(direction_in_parent(upper, upper_bone + lower_bone), goal);
         return LimbRotations(quat_mul(aim, upper.rotation), middle.rotation);
@@ -198,12 +223,14 @@ fn replace(local: Trs, arguments: u32, weight: f32) -> Trs {
 fn look_at(group: Group, locals: u32, joint: u32, local: Trs, arguments: u32, weight: f32) -> vec4<f32> {
     var rotation = local.rotation;
     let space = find_parent_space(group, locals, joint);
-    if abs(space.determinant) > MIN_DETERMINANT {
+    if is_invertible(space) {
         let towards_target = point_in_space(space, table_vec3(arguments + LOOK_AT_TARGET)) - local.translation;
         let forward = direction_in_parent(local, table_vec3(arguments + LOOK_AT_FORWARD));
         let full_turn = shortest_arc(forward, towards_target);
-        let turn = limit_angle(full_turn, table_vec2(arguments + LOOK_AT_HALF_LIMIT));
-        rotation = slerp(rotation, quat_mul(turn, rotation), weight);
+        if is_rotation(full_turn) {
+            let turn = limit_angle(full_turn, table_vec2(arguments + LOOK_AT_HALF_LIMIT));
+            rotation = slerp(rotation, quat_mul(turn, rotation), weight);
+        }
     }
     return rotation;
 }
@@ -213,16 +240,18 @@ fn reach(group: Group, locals: u32, end_joint: u32, end_local: Trs, arguments: u
     let middle_joint = load_parent(group, end_joint);
     let upper_joint = load_parent(group, middle_joint);
     let space = find_parent_space(group, locals, upper_joint);
-    if abs(space.determinant) > MIN_DETERMINANT {
+    if is_invertible(space) {
         var upper = load_trs(locals + upper_joint);
         var middle = load_trs(locals + middle_joint);
         let goal = point_in_space(space, table_vec3(arguments + REACH_TARGET)) - upper.translation;
         let pole = point_in_space(space, table_vec3(arguments + REACH_POLE)) - upper.translation;
         let pole_or_zero = pole * table_f32(arguments + REACH_HAS_POLE);
         let solved = solve_two_bone_ik(upper, middle, end_local, goal, pole_or_zero);
-        upper.rotation = slerp(upper.rotation, solved.upper, weight);
-        middle.rotation = slerp(middle.rotation, solved.middle, weight);
-        store_trs(locals + upper_joint, upper);
-        store_trs(locals + middle_joint, middle);
+        if is_rotation(solved.upper) && is_rotation(solved.middle) {
+            upper.rotation = slerp(upper.rotation, solved.upper, weight);
+            middle.rotation = slerp(middle.rotation, solved.middle, weight);
+            store_trs(locals + upper_joint, upper);
+            store_trs(locals + middle_joint, middle);
+        }
     }
 }

@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use glam::{Affine3A, Mat4, Quat, Vec3, Vec3A};
+use glam::{Affine3A, DMat4, DVec3, Mat4, Quat, Vec3, Vec3A};
 use proptest::prelude::*;
-use throng_core::{Bind, Bounds, Joint, Model, Playback, Rig, Steer, Trs};
+use throng_core::{Bind, Bounds, Evaluator, Joint, Model, Playback, Rig, Steer, Trs};
 use throng_gpu::Headless;
 
 use crate::support::{
@@ -239,6 +239,158 @@ fn hopeless_limbs_give_finite_and_stable_poses() {
         for target in targets {
             for pole in [Vec3::ZERO, Vec3::Z, target] {
                 check_unreachable(&mut gpu, bone_lengths, target, pole);
+            }
+        }
+    }
+}
+
+/// Sizes from zero to far beyond those whose square fits an `f32`.
+const SIZES: [f32; 15] = [
+    0.0, 1e-38, 1e-23, 1e-20, 1e-13, 1e-10, 1e-7, 1.0, 1e7, 1e10, 1e13, 1e17, 1.5e19, 1e20, 1e30,
+];
+const TARGET: Vec3 = Vec3::new(0.7, 0.9, -0.6);
+/// The joints of a [`bent_limb`], below its root.
+const UPPER: usize = 1;
+const MIDDLE: usize = 2;
+const END: usize = 3;
+
+/// A chain of four joints, with a factor on each one's translation and on its scale.
+fn bent_limb(lengths: [f32; 4], scales: [Vec3; 4]) -> Arc<Model> {
+    let mut joints = Vec::new();
+    for index in 0..4 {
+        let translation = Vec3::new(0.0, 0.8, 0.1) * lengths[index];
+        let rotation = Quat::from_scaled_axis(Vec3::new(0.5, 0.1, 0.2));
+        let rest = Trs::new(translation, rotation, scales[index]);
+        let parent = index.checked_sub(1).map(|parent| parent as _);
+        joints.push(Joint::new("", parent, rest));
+    }
+    let bind = Bind::new(0, Affine3A::IDENTITY);
+    let rig = Rig::new(joints, vec![bind], vec![]).unwrap();
+    let name = format!("lengths {lengths:?} and scales {scales:?}");
+    Arc::new(Model::new(name, Arc::new(rig), vec![]))
+}
+
+/// Limbs in which one translation, one even scale, or both bones together have an odd size.
+fn limbs_of_any_size() -> Vec<Arc<Model>> {
+    let mut limbs = Vec::new();
+    for size in SIZES {
+        limbs.push(bent_limb([1.0, 1.0, size, size], [Vec3::ONE; 4]));
+        for joint in 0..4 {
+            let mut lengths = [1.0; 4];
+            lengths[joint] = size;
+            limbs.push(bent_limb(lengths, [Vec3::ONE; 4]));
+
+            let mut scales = [Vec3::ONE; 4];
+            scales[joint] = Vec3::splat(size);
+            limbs.push(bent_limb([1.0; 4], scales));
+        }
+    }
+    limbs
+}
+
+/// A limb's joints in the world, in `f64` so that the checks do not overflow.
+type Joints = Vec<DMat4>;
+
+/// The pose with this steer on the end joint: from the CPU, from queries and from the GPU.
+fn steered_poses(gpu: &mut Headless, model: &Arc<Model>, steer: Steer) -> [Joints; 3] {
+    let mut playback = Playback::default();
+    playback.bind(model);
+    playback.steer(END, steer);
+    let program = playback.program(Affine3A::IDENTITY).unwrap();
+    let gpu_poses = gpu.evaluate([(model, program.clone())]).unwrap();
+    let mut evaluator = Evaluator::default();
+    let cpu_pose = evaluator.evaluate(&program);
+
+    let mut poses = [Vec::new(), Vec::new(), Vec::new()];
+    for joint in 0..=END {
+        poses[0].push(Mat4::from(cpu_pose.world_from_joint(joint)).as_dmat4());
+        poses[1].push(Mat4::from(program.world_from_joint(joint)).as_dmat4());
+        poses[2].push(gpu_poses[0].joints[joint].as_dmat4());
+    }
+    poses
+}
+
+/// Whether each axis and position is that of the rest pose, to a small part of its own size.
+fn is_at_rest(model: &Model, joints: &Joints) -> bool {
+    let rest_pose = model.rig().rest_pose();
+    rest_pose.iter().zip(joints).all(|(&rest, joint)| {
+        let rest = Mat4::from(rest).as_dmat4();
+        (0..4).all(|column| {
+            let allowed = 1e-4 * rest.col(column).length() + 1e-30;
+            joint.col(column).distance(rest.col(column)) <= allowed
+        })
+    })
+}
+
+fn precise_position(joint: DMat4) -> DVec3 {
+    joint.w_axis.truncate()
+}
+
+#[test]
+fn look_at_faces_its_target_or_changes_nothing_at_any_size() {
+    let mut gpu = Headless::new().unwrap();
+    let steer = Steer::look_at(TARGET).with_forward(Vec3::Z);
+    for model in limbs_of_any_size() {
+        for joints in steered_poses(&mut gpu, &model, steer) {
+            let to_target = TARGET.as_dvec3() - precise_position(joints[END]);
+            let forward = joints[END].z_axis.truncate();
+            let is_facing = forward.normalize().dot(to_target.normalize()) > 0.9999;
+            assert!(
+                is_facing || is_at_rest(&model, &joints),
+                "{}: {joints:?}",
+                model.name()
+            );
+        }
+    }
+}
+
+#[test]
+fn ik_gets_as_near_as_it_can_or_changes_nothing_at_any_size() {
+    let mut gpu = Headless::new().unwrap();
+    let reach = Steer::reach(TARGET);
+    let target = TARGET.as_dvec3();
+    for model in limbs_of_any_size() {
+        for steer in [reach, reach.with_pole(Vec3::Z)] {
+            for joints in steered_poses(&mut gpu, &model, steer) {
+                let [upper, middle, end] =
+                    [UPPER, MIDDLE, END].map(|joint| precise_position(joints[joint]));
+                let longest = upper.distance(middle) + middle.distance(end);
+                let shortest = (upper.distance(middle) - middle.distance(end)).abs();
+                let distance = upper.distance(target);
+                let best_miss = (distance - longest).max(shortest - distance).max(0.0);
+                let allowed = best_miss + 1e-3 * longest + 1e-6 * upper.length();
+
+                let is_finite = joints.iter().all(DMat4::is_finite);
+                let is_nearest = is_finite && end.distance(target) <= allowed;
+                assert!(
+                    is_nearest || is_at_rest(&model, &joints),
+                    "{}: {joints:?}",
+                    model.name()
+                );
+            }
+        }
+    }
+}
+
+#[test]
+fn uneven_scales_of_any_size_give_finite_poses() {
+    let mut gpu = Headless::new().unwrap();
+    let steers = [
+        Steer::look_at(TARGET).with_limit(1.0),
+        Steer::reach(TARGET),
+        Steer::reach(TARGET).with_pole(Vec3::Z * f32::MAX),
+    ];
+    for size in SIZES {
+        for scale in [Vec3::new(1.0, size, 1.0), Vec3::new(-size, 1.0, size)] {
+            for joint in 0..4 {
+                let mut scales = [Vec3::ONE; 4];
+                scales[joint] = scale;
+                let model = bent_limb([1.0; 4], scales);
+                for steer in steers {
+                    let poses = steered_poses(&mut gpu, &model, steer);
+                    let is_finite = poses.iter().flatten().all(DMat4::is_finite);
+                    assert!(is_finite, "{} with {steer:?}", model.name());
+                }
             }
         }
     }

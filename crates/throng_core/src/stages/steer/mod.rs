@@ -2,6 +2,7 @@
 //! two-bone IK.
 //!
 //! Each [`Steering`] reads and writes local transforms, and sees the results of those before it.
+//! Look-at and IK change nothing where bones are too large or too small to work with in `f32`.
 
 mod rotations;
 mod two_bone;
@@ -11,7 +12,7 @@ use glam::{Affine3A, Vec2, Vec3, Vec3A};
 use super::blend::blend_joint;
 use crate::math::{Trs, slerp};
 use crate::program::{Action, Steering, SteeringKind};
-use rotations::{limit_angle, shortest_arc};
+use rotations::{is_rotation, limit_angle, shortest_arc};
 use two_bone::Limb;
 
 /// Local transforms that steering reads and writes: a whole pose, or one evaluated on demand.
@@ -79,6 +80,9 @@ fn replace(local: &Trs, to: &Trs, weights: Vec3) -> Trs {
 fn look_at(local: &Trs, target: Vec3A, forward: Vec3A, half_limit: Vec2, weight: f32) -> Trs {
     let facing = local.rotation * (local.scale * forward);
     let full_turn = shortest_arc(facing, target - local.translation);
+    if !is_rotation(full_turn) {
+        return *local;
+    }
     let turn = limit_angle(full_turn, half_limit);
     Trs {
         rotation: slerp(local.rotation, turn * local.rotation, weight),
@@ -114,6 +118,9 @@ fn reach(
     };
     let from_upper = |point| parent_from_model.transform_point3a(point) - limb.upper.translation;
     let solved = limb.solve(from_upper(target), pole.map(from_upper));
+    if !is_rotation(solved.upper) || !is_rotation(solved.middle) {
+        return;
+    }
 
     limb.upper.rotation = slerp(limb.upper.rotation, solved.upper, steering.weight);
     limb.middle.rotation = slerp(limb.middle.rotation, solved.middle, steering.weight);
@@ -122,19 +129,21 @@ fn reach(
 }
 
 /// The matrix from model space to the space of a joint's parent. It is `None` if an ancestor's
-/// scale has collapsed that space.
+/// scale has collapsed that space, or has made it too large to invert.
 fn parent_from_model(
     parents: &[Option<u16>],
     locals: &mut (impl Locals + ?Sized),
     joint: usize,
 ) -> Option<Affine3A> {
     const MIN_DETERMINANT: f32 = 1e-24;
+    const MAX_DETERMINANT: f32 = 1e37;
     let mut model_from_parent = Affine3A::IDENTITY;
     let mut next_ancestor = parents[joint];
     while let Some(ancestor) = next_ancestor.map(usize::from) {
         model_from_parent = locals.get(ancestor).to_affine() * model_from_parent;
         next_ancestor = parents[ancestor];
     }
-    let is_invertible = model_from_parent.matrix3.determinant().abs() > MIN_DETERMINANT;
+    let volume = model_from_parent.matrix3.determinant().abs();
+    let is_invertible = volume > MIN_DETERMINANT && volume < MAX_DETERMINANT;
     is_invertible.then(|| model_from_parent.inverse())
 }

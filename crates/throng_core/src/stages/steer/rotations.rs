@@ -7,6 +7,13 @@ use glam::{Quat, Vec2, Vec3A};
 
 /// A vector shorter than this has no direction.
 pub(super) const MIN_LENGTH: f32 = 1e-12;
+/// The square of a length above this is close to overflowing.
+pub(super) const MAX_LENGTH: f32 = 1e18;
+
+/// Whether a solved rotation can be used. One that has overflowed on the way is NaN or zero.
+pub(super) fn is_rotation(rotation: Quat) -> bool {
+    (rotation.length_squared() - 1.0).abs() < 0.5
+}
 
 /// The shortest turn from one direction to another, or none if either vector has no direction.
 pub(super) fn shortest_arc(from: Vec3A, to: Vec3A) -> Quat {

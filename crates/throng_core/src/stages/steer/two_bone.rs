@@ -7,7 +7,7 @@
 
 use glam::{Quat, Vec2, Vec3A};
 
-use super::rotations::{MIN_LENGTH, perpendicular, shortest_arc, turn_about};
+use super::rotations::{MAX_LENGTH, MIN_LENGTH, perpendicular, shortest_arc, turn_about};
 use crate::math::Trs;
 
 /// Two directions count as parallel if the sine of their angle is below this.
@@ -41,9 +41,17 @@ impl Limb {
         let lower_length = lower_bone.length();
         let scale = self.upper.scale.abs().max_element();
 
+        // Lengths are squared below, so a limb stays as it is if that would vanish or overflow.
+        let longer = upper_length.max(lower_length);
+        if longer < MIN_LENGTH || longer.max(target.length()) > MAX_LENGTH {
+            return LimbRotations {
+                upper: self.upper.rotation,
+                middle: self.middle.rotation,
+            };
+        }
+
         // A limb that cannot bend just points at the target.
         let shorter = upper_length.min(lower_length);
-        let longer = upper_length.max(lower_length);
         if shorter <= MIN_BONE_RATIO * longer || scale < MIN_LENGTH {
             let swing = shortest_arc(self.to_parent_space(upper_bone + lower_bone), target);
             return LimbRotations {
