@@ -97,8 +97,13 @@ impl Fade {
         self.total_nanos as f32 / NANOS_PER_SECOND as f32
     }
 
-    pub(super) fn is_linear(&self) -> bool {
-        self.easing == Easing::Linear
+    /// The degree of the polynomial in time that the weight follows while the fade runs.
+    pub(super) fn degree(&self) -> u32 {
+        match self.easing {
+            Easing::Linear => 1,
+            Easing::In | Easing::Out => 2,
+            Easing::InOut => 3,
+        }
     }
 
     pub(super) fn remaining(&self) -> Duration {
@@ -116,6 +121,7 @@ impl Fade {
     }
 
     /// The value that it will have when `step` has passed.
+    #[inline]
     pub(super) fn value_after(&self, step: Duration) -> f32 {
         let mut later = *self;
         later.advance(step);

@@ -1,8 +1,13 @@
 //! Root motion takes the root bone's movement out of the pose, and hands exactly that to the game.
 
+use std::sync::Arc;
+
 use throng_core::backend::play_graph;
-use throng_core::glam::{Quat, Vec3};
-use throng_core::{BlendSpace, Easing, Motion, Playback, RootMotion};
+use throng_core::glam::{DVec3, Quat, Vec3, Vec3A};
+use throng_core::{
+    BlendSpace, Clip, ClipCurves, Curve, Easing, Interpolation, Joint, Model, Motion, PlayMode,
+    Playback, Rig, RootMotion, Trs,
+};
 
 use crate::fixtures::{bound_playback, hand_position, seconds};
 
@@ -119,4 +124,98 @@ fn a_blend_of_a_turning_clip_follows_the_right_curve() {
     let (sine, cosine) = 0.2f32.sin_cos();
     let expected = Vec3::new(-0.5 * (1.0 - cosine), 0.0, 1.5 * sine) / 0.2;
     assert!(motion.translation.abs_diff_eq(expected, 1e-5), "{motion:?}");
+}
+
+/// A playback of a lone bone with two clips. `Stagger` lurches and sways between unevenly spaced
+/// keys, and `Stand` does not move.
+fn staggering(root_motion: RootMotion) -> Playback {
+    let times = [0.0, 1e-30, 0.03, 0.1, 0.1001, 0.1002, 0.17, 0.2, 0.33, 0.4];
+    let distances = [0.0, 0.0, 0.2, 0.25, 0.26, 0.25, 0.1, 0.3, 0.9, 1.0];
+    let headings = [0.0, 0.0, 0.05, 0.2, 0.2, 0.2, 0.1, 0.15, 0.4, 0.5];
+    let places = distances.map(|distance| Vec3A::Z * distance).to_vec();
+    let rotations = headings.map(Quat::from_rotation_y).to_vec();
+
+    let mut stagger = ClipCurves::new("Stagger");
+    let root = stagger.joints.entry(0).or_default();
+    root.translation = Some(Curve::new(Interpolation::Linear, times.into(), places).unwrap());
+    root.rotation = Some(Curve::new(Interpolation::Linear, times.into(), rotations).unwrap());
+
+    let joints = vec![Joint::new("root", None, Trs::IDENTITY)];
+    let rig = Rig::new(joints, vec![], vec![]).unwrap();
+    let clips = [stagger, ClipCurves::new("Stand")]
+        .map(|curves| Arc::new(Clip::bake(&rig, &curves, 0.0).unwrap()));
+    let mut playback = Playback::default();
+    playback.bind(&Arc::new(Model::new(
+        "test.glb",
+        Arc::new(rig),
+        clips.to_vec(),
+    )));
+    playback.set_root_motion(root_motion).play("Stand");
+    playback
+}
+
+const MODES: [PlayMode; 3] = [PlayMode::Loop, PlayMode::Once, PlayMode::PingPong];
+
+#[test]
+fn an_eased_fade_in_one_frame_weights_each_moment_of_an_uneven_clip() {
+    const STEP_COUNT: u32 = 2000;
+    for mode in MODES {
+        for speed in [1e-6, 1e-4, 1e-2, 1.0, -1.0, 5.0] {
+            let mut alone = staggering(RootMotion::of("root"));
+            let mut fading = alone.clone();
+            alone
+                .play("Stagger")
+                .mode(mode)
+                .speed(speed)
+                .start_phase(0.6);
+            let play = fading
+                .play("Stagger")
+                .mode(mode)
+                .speed(speed)
+                .start_phase(0.6);
+            play.fade_in(0.5).easing(Easing::InOut);
+
+            // The clip alone does not use the tables, so its short steps are an independent check.
+            let mut expected = DVec3::ZERO;
+            for step in 0..STEP_COUNT {
+                let progress = (f64::from(step) + 0.5) / f64::from(STEP_COUNT);
+                let weight = progress * progress * (3.0 - 2.0 * progress);
+                let motion = motion_after(&mut alone, 0.5 / f64::from(STEP_COUNT));
+                expected += motion.translation.as_dvec3() * weight;
+            }
+            let travel = motion_after(&mut fading, 0.5).translation.as_dvec3();
+            let error = travel.distance(expected);
+            assert!(error < 1e-5, "{error} for {mode:?} at {speed}");
+        }
+    }
+}
+
+#[test]
+fn two_eased_fades_of_an_uneven_turn_end_at_the_same_place_in_slow_frames() {
+    for mode in MODES {
+        let mut fast = staggering(RootMotion::of("root").with_turn());
+        let play = fast.play("Stagger").mode(mode);
+        play.fade_in(0.3).easing(Easing::InOut);
+        fast.advance(seconds(0.1));
+        fast.play("Stand").fade_in(0.6).easing(Easing::InOut);
+        let mut slow = fast.clone();
+
+        for _ in 0..750 {
+            fast.advance(seconds(0.001));
+        }
+        for _ in 0..3 {
+            slow.advance(seconds(0.25));
+        }
+        let expected = fast.take_root_motion().translation;
+        let error = slow.take_root_motion().translation.distance(expected);
+        assert!(error < 1e-4, "{error} for {mode:?}");
+    }
+}
+
+#[test]
+fn a_blend_that_runs_in_circles_stays_near_over_a_very_long_frame() {
+    // It goes at most 1.5 in a loop that turns 0.2 radians, so its circle is at most 15 across.
+    let mut playback = walking_and_running(RootMotion::of("root").with_turn());
+    let travel = motion_after(&mut playback, 100_000.0).translation;
+    assert!(travel.length() <= 15.0, "{travel}");
 }

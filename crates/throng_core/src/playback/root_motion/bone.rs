@@ -52,19 +52,37 @@ impl<'a> RootInClip<'a> {
         motion.with_shortest_turn()
     }
 
-    /// Measures the whole clip, for blends to read.
+    /// Measures a whole cycle of the clip, for blends to read.
     #[cold]
-    pub(super) fn path(&self) -> RootPath {
+    pub(super) fn path(&self, mode: PlayMode) -> RootPath {
         let times = self.path_times();
-        let mut steps: Vec<DVec4> = Vec::with_capacity(times.len());
+        let duration = f64::from(times[times.len() - 1]);
+        if duration == 0.0 {
+            return RootPath::new(vec![0.0, 1.0], &[DVec4::ZERO]);
+        }
+
+        let mut phases = vec![0.0];
+        let mut steps = Vec::new();
         let mut previous = self.motion_up_to(0.0);
         for &time in &times[1..] {
             let motion = self.motion_up_to(time);
             let step = previous.inverse().then(motion);
+            phases.push(f64::from(time) / duration);
             steps.push(twist_of(step.with_shortest_turn()));
             previous = motion;
         }
-        RootPath::new(times, &steps)
+
+        // The way there is half of a ping-pong cycle, and the way back undoes it step by step.
+        if mode == PlayMode::PingPong {
+            for phase in &mut phases {
+                *phase *= 0.5;
+            }
+            for index in (0..steps.len()).rev() {
+                phases.push(1.0 - phases[index]);
+                steps.push(-steps[index]);
+            }
+        }
+        RootPath::new(phases, &steps)
     }
 
     /// The times of a path's points, which rise from 0 to the clip's duration.
