@@ -1,4 +1,4 @@
-//! What `throng_gpu` and `bevy_throng` need beyond the public API: the arrays of a baked clip, the
+//! What the other crates need beyond the public API: the arrays of a baked clip, the
 //! ops of a compiled program, Bevy's animation graphs, and the sharing of clips between models.
 //!
 //! This is the contract between crates of one release. It is not part of the stable API. The layout
@@ -9,9 +9,12 @@ use std::sync::Arc;
 use glam::Affine3A;
 
 use crate::clip::Clip;
+use crate::model::Model;
 use crate::playback::Playback;
 use crate::program::Program;
+use crate::rig::base_scale;
 
+pub use crate::bounds::Enclosure;
 pub use crate::build::{ClipPool, ClipSet};
 pub use crate::clip::format::Texel;
 pub use crate::deviation::{BACKEND_TOLERANCE, Deviation};
@@ -85,4 +88,52 @@ pub fn with_program<R>(
 #[inline]
 pub fn sole_clip(playback: &Playback) -> Option<usize> {
     playback.sole_clip()
+}
+
+/// [`Program::bounds`], with a sphere that also holds the pose.
+#[inline]
+pub fn enclosure(program: &Program, morph_peak: f32, socket_radius: f32) -> Enclosure {
+    program.enclosure(morph_peak, socket_radius)
+}
+
+/// For each joint, the largest scale that it has relative to its parent: on any axis, at rest or in
+/// any of the model's clips. A joint that is collapsed at rest counts as having a scale of 1.
+pub fn peak_scales(model: &Model) -> Vec<f32> {
+    let mut scales: Vec<f32> = model.rig().rest.iter().map(base_scale).collect();
+    for clip in model.clips() {
+        for (scale, peak) in scales.iter_mut().zip(&clip.peaks) {
+            *scale = scale.max(peak.scale);
+        }
+    }
+    scales
+}
+
+/// An upper bound on how many times larger the pose makes any joint than the [`peak_scales`] of the
+/// model's first `clip_count` clips. It is 1 or more.
+#[inline]
+pub fn growth_beyond_clips(program: &Program, clip_count: usize) -> f32 {
+    program.growth_beyond_clips(clip_count)
+}
+
+/// Every time at which a joint or a morph target has a key, in order and without repeats.
+pub fn key_times(clip: &Clip) -> Vec<f32> {
+    let mut times = clip.key_times();
+    for curve in clip.morphs.values() {
+        times.extend(curve.times());
+    }
+    times.sort_by(f32::total_cmp);
+    times.dedup();
+    times
+}
+
+/// For each joint, whether this moment's pose has turned its space into a mirror image of the rest
+/// pose's. `None` if it has done that to no joint.
+#[inline]
+pub fn mirrored_joints(playback: &Playback) -> Option<Vec<bool>> {
+    if !playback.may_mirror() {
+        return None;
+    }
+    with_program(playback, Affine3A::IDENTITY, |program| {
+        program.mirrored_joints()
+    })?
 }

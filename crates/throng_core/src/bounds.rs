@@ -8,9 +8,9 @@ use glam::{Affine3A, Vec3, Vec3A};
 
 use crate::clip::Clip;
 use crate::evaluate::Evaluator;
-use crate::math::{Bounds, Trs};
+use crate::math::Bounds;
 use crate::model::Model;
-use crate::program::{Action, Operand, Program, SteeringKind};
+use crate::program::{Operand, Program};
 use crate::rig::{Rig, Stretch, pose_bounds};
 
 /// The lowest rate at which a clip is sampled for its box.
@@ -28,6 +28,15 @@ const LOOSE_MARGIN: f32 = 1.001;
 /// The radius that stands for "anywhere". Its square still fits in an `f32`.
 const MAX_RADIUS: f32 = 1e15;
 
+/// A box and a sphere with the same centre, each of which holds a pose.
+#[derive(Clone, Copy, Debug)]
+pub struct Enclosure {
+    /// The box, in the program's world.
+    pub bounds: Bounds,
+    /// The radius of the sphere, in model units.
+    pub radius: f32,
+}
+
 impl Program<'_> {
     /// A box in the program's world that holds every joint and vertex of the pose.
     ///
@@ -35,16 +44,29 @@ impl Program<'_> {
     /// anything else that must fit reaches from a joint, in model units. The box stays the same
     /// for as long as the same clips play.
     pub fn bounds(&self, morph_peak: f32, socket_radius: f32) -> Bounds {
-        let tight = self.tight_bounds(morph_peak);
+        self.enclosure(morph_peak, socket_radius).bounds
+    }
+
+    /// [`Self::bounds`], with a sphere.
+    #[inline]
+    pub(crate) fn enclosure(&self, morph_peak: f32, socket_radius: f32) -> Enclosure {
         let stretch = self.stretch();
-        let in_model = match tight {
+        let (in_model, radius) = match self.tight_bounds(morph_peak) {
             Some(tight) => {
-                let half_size = tight.size() * 0.5 + socket_radius * stretch.growth;
-                Bounds::around(tight.centre(), half_size)
+                let socket_reach = socket_radius * stretch.growth;
+                let half_size = tight.size() * 0.5;
+                let bounds = Bounds::around(tight.centre(), half_size + socket_reach);
+                (bounds, half_size.length() + socket_reach)
             }
-            None => loose_bounds(self.model.rig(), stretch, morph_peak, socket_radius),
+            None => {
+                let radius = loose_radius(self.model.rig(), stretch, morph_peak, socket_radius);
+                (Bounds::around(Vec3::ZERO, Vec3::splat(radius)), radius)
+            }
         };
-        in_model.transformed(self.world_from_model)
+        Enclosure {
+            bounds: in_model.transformed(self.world_from_model),
+            radius,
+        }
     }
 
     /// The measured box in model space, if the pose is the rest pose or one clip's.
@@ -62,61 +84,17 @@ impl Program<'_> {
             _ => None,
         }
     }
-
-    /// An upper bound on the stretch of the pose, whatever the times and weights of its ops.
-    fn stretch(&self) -> Stretch {
-        let rig = self.model.rig();
-        let mut stretch = self.run(
-            |operand| match operand {
-                Operand::Clip(sample) => sample.clip_in(self.model).stretch,
-                Operand::Frozen(pose) => pose.stretch,
-                Operand::Rest | Operand::Top | Operand::Under => rig.extent.rest_stretch,
-            },
-            |op, top, operand| blend_stretch(op.action, top, operand),
-        );
-
-        for steering in &self.steering {
-            let joint = steering.joint;
-            let (reference, local) = match &steering.kind {
-                SteeringKind::Replace { to, .. } => (&rig.rest[joint], to),
-                SteeringKind::Offset(offset) => (&Trs::IDENTITY, offset),
-                // These only rotate.
-                SteeringKind::LookAt { .. } | SteeringKind::Reach { .. } => continue,
-            };
-            let joint_stretch = Stretch::of_local(reference, local);
-            stretch = stretch.plus(joint_stretch.in_model_units(rig.parent_scale(joint)));
-        }
-        stretch
-    }
 }
 
-/// An upper bound on the stretch of two poses after `action` has combined them.
+/// The radius of a sphere about the model's origin that holds any pose with this stretch.
 #[inline]
-fn blend_stretch(action: Action, top: &Stretch, operand: &Stretch) -> Stretch {
-    match action {
-        Action::Push | Action::Blend | Action::Add | Action::Mix => top.plus(*operand),
-        // Subtracting divides by the operand's scale, so the result grows where that shrinks.
-        Action::Subtract => top.plus(Stretch {
-            growth: operand.shrink,
-            ..*operand
-        }),
-        // A graph's add node sums the scales at every joint of a chain, so no useful bound holds.
-        Action::Sum => Stretch {
-            growth: f32::INFINITY,
-            ..*top
-        },
-    }
-}
-
-/// A cube in model space that holds any pose with this stretch.
-#[inline]
-fn loose_bounds(rig: &Rig, stretch: Stretch, morph_peak: f32, socket_radius: f32) -> Bounds {
+fn loose_radius(rig: &Rig, stretch: Stretch, morph_peak: f32, socket_radius: f32) -> f32 {
     // Rounding up keeps the box the same while the weights change a little.
     let extra_morph_weight = (morph_peak - 1.0).max(0.0).ceil();
     let morph_radius = rig.extent.morph_radius * extra_morph_weight;
     let unscaled_radius = rig.extent.radius + morph_radius + socket_radius + stretch.travel;
     let radius = unscaled_radius * stretch.growth * LOOSE_MARGIN;
-    Bounds::around(Vec3::ZERO, Vec3::splat(radius.min(MAX_RADIUS)))
+    radius.min(MAX_RADIUS)
 }
 
 /// The tight box of a model's clip, which is measured the first time that its rig plays it.

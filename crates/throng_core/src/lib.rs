@@ -47,6 +47,7 @@ mod evaluate;
 mod playback;
 mod program;
 mod stages;
+mod stretch;
 
 // What runs when a file is loaded.
 mod build;

@@ -28,6 +28,8 @@ pub struct Model {
     /// For each clip that has been played, the box that the mesh stays in, or `None` if the clip is
     /// too long to measure. These are copies from the rig's cache, so that a frame takes no lock.
     pub(crate) clip_bounds: Vec<OnceLock<Option<Bounds>>>,
+    /// Whether any clip has a scale of another sign than the rest pose has.
+    pub(crate) has_mirroring_clip: bool,
     /// The layer masks that this model's characters use, each with a weight for every joint.
     masks: Mutex<Vec<Weak<[f32]>>>,
     /// The tables from which this model's characters read the root motion of a blend.
@@ -59,6 +61,7 @@ impl Model {
             clip_names: NameIndex::new(&name, Item::Clip, clip_names),
             bone_names: NameIndex::new(&name, Item::Bone, bone_names),
             clip_bounds: vec![OnceLock::new(); clips.len()],
+            has_mirroring_clip: clips.iter().any(|clip| clip.stretch.may_mirror),
             masks: Mutex::default(),
             root_paths: RootPathCache::default(),
             name,

@@ -3,6 +3,7 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::{Arc, OnceLock};
 
+use super::budget::JointRange;
 use super::curves::{ClipCurves, JointCurves};
 use super::encode::encode_joints;
 use super::layout::lay_out;
@@ -10,7 +11,7 @@ use crate::clip::Clip;
 use crate::clip::format::Track;
 use crate::curve::Curve;
 use crate::error::BuildError;
-use crate::rig::{Rig, Stretch};
+use crate::rig::{JointPeak, Rig, Stretch};
 
 /// The default error bound for baking: this fraction of the rig's size, in model space.
 pub const DEFAULT_ERROR_BOUND: f32 = 1e-4;
@@ -49,6 +50,7 @@ impl Clip {
             morphs: curves.morphs.clone(),
             keyed_channels: hash_keyed_channels(rig, curves),
             stretch: stretch(rig, curves),
+            peaks: peaks(rig, curves),
             sorted_tracks: OnceLock::new(),
         })
     }
@@ -98,4 +100,11 @@ fn stretch(rig: &Rig, curves: &ClipCurves) -> Stretch {
         let scales = joint_curves.scale.iter().flat_map(Curve::hull);
         Stretch::of_joint(&rig.rest[joint], translations, scales)
     })
+}
+
+fn peaks(rig: &Rig, curves: &ClipCurves) -> Vec<JointPeak> {
+    let joints = 0..rig.joints().len();
+    joints
+        .map(|joint| JointRange::new(rig, curves, joint).peak)
+        .collect()
 }

@@ -10,7 +10,7 @@ use glam::Vec3A;
 use super::curves::ClipCurves;
 use crate::clip::format::Channel;
 use crate::curve::Curve;
-use crate::rig::Rig;
+use crate::rig::{JointPeak, Rig};
 
 /// The share of the bound that baking spends. The rest is for `f32` rounding in the stages.
 const SPENT_SHARE: f32 = 0.5;
@@ -55,7 +55,7 @@ impl Budget {
         let mut chain_lengths = vec![1; joint_count];
         for (joint, range) in ranges.iter().enumerate().rev() {
             if let Some(parent) = rig.joints()[joint].parent {
-                let lever_from_parent = range.max_distance + range.max_scale * levers[joint];
+                let lever_from_parent = range.peak.distance + range.peak.scale * levers[joint];
                 levers[parent] = levers[parent].max(lever_from_parent);
                 chain_lengths[parent] = chain_lengths[parent].max(chain_lengths[joint] + 1);
             }
@@ -71,7 +71,7 @@ impl Budget {
         for (joint, range) in ranges.iter().enumerate() {
             let parent = rig.joints()[joint].parent;
             let parent_scale = parent.map_or(1.0, |parent| model_scales[parent]);
-            model_scales.push(parent_scale * range.max_scale);
+            model_scales.push(parent_scale * range.peak.scale);
             joints.push(JointBudget {
                 remaining: total,
                 unit_costs: unit_costs(range, parent_scale, levers[joint]),
@@ -119,7 +119,7 @@ fn unit_costs(range: &JointRange, parent_scale: f32, lever: f32) -> [ModelError;
         axis: 0.0,
     };
     let rotation = ModelError {
-        distance: parent_scale * range.max_scale * lever,
+        distance: parent_scale * range.peak.scale * lever,
         axis: 1.0,
     };
     let scale = ModelError {
@@ -130,29 +130,28 @@ fn unit_costs(range: &JointRange, parent_scale: f32, lever: f32) -> [ModelError;
 }
 
 /// The range of one joint's translation and scale over a clip.
-struct JointRange {
-    /// The furthest that the joint gets from its parent, in the parent's space.
-    max_distance: f32,
-    /// The largest magnitude of its scale on any axis.
-    max_scale: f32,
+pub(super) struct JointRange {
+    pub(super) peak: JointPeak,
     /// The smallest magnitude of its scale on any axis, at any key.
     min_scale: f32,
 }
 
 impl JointRange {
-    fn new(rig: &Rig, curves: &ClipCurves, joint: usize) -> Self {
+    pub(super) fn new(rig: &Rig, curves: &ClipCurves, joint: usize) -> Self {
         let rest = rig.rest[joint];
         let curves = curves.of_joint(joint);
         let mut range = Self {
-            max_distance: 0.0,
-            max_scale: 0.0,
+            peak: JointPeak {
+                distance: 0.0,
+                scale: 0.0,
+            },
             min_scale: f32::MAX,
         };
         for translation in hull_or_rest(curves.translation.as_ref(), rest.translation) {
-            range.max_distance = range.max_distance.max(translation.length());
+            range.peak.distance = range.peak.distance.max(translation.length());
         }
         for scale in hull_or_rest(curves.scale.as_ref(), rest.scale) {
-            range.max_scale = range.max_scale.max(scale.abs().max_element());
+            range.peak.scale = range.peak.scale.max(scale.abs().max_element());
             range.min_scale = range.min_scale.min(scale.abs().min_element());
         }
         range

@@ -50,6 +50,7 @@ fn with_keys(clip: &Clip, keys: Arc<Vec<Texel>>) -> Clip {
         texels: keys,
         row_times: clip.row_times.clone(),
         morphs: clip.morphs.clone(),
+        peaks: clip.peaks.clone(),
         sorted_tracks: OnceLock::new(),
         ..*clip
     }
@@ -69,6 +70,7 @@ fn are_interchangeable(clip: &Clip, other: &Clip) -> bool {
         morphs,
         keyed_channels,
         stretch,
+        peaks,
         // This follows from the table, the keys and the rest pose.
         sorted_tracks: _,
     } = clip;
@@ -85,6 +87,7 @@ fn are_interchangeable(clip: &Clip, other: &Clip) -> bool {
         && *row_stride == other.row_stride
         && *keyed_channels == other.keyed_channels
         && *stretch == other.stretch
+        && *peaks == other.peaks
 }
 
 /// Weak references to distinct values, in buckets by a hash of their content.

@@ -15,7 +15,7 @@ use std::sync::{Arc, OnceLock};
 
 use crate::curve::Curve;
 use crate::math::Trs;
-use crate::rig::Stretch;
+use crate::rig::{JointPeak, Stretch};
 use format::{Channel, Encoding, Texel, Track, TrackRecord};
 use packing::Packable;
 
@@ -43,6 +43,8 @@ pub struct Clip {
     pub(crate) keyed_channels: u64,
     /// How far the clip's translations and scales depart from the rest pose.
     pub(crate) stretch: Stretch,
+    /// The largest translation and scale of each joint.
+    pub(crate) peaks: Vec<JointPeak>,
     /// Made from the fields above when the CPU first samples the whole clip, and from the rest pose
     /// of whichever model does so.
     pub(crate) sorted_tracks: OnceLock<SortedTracks>,

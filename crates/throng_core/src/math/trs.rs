@@ -82,6 +82,13 @@ impl Trs {
     pub fn is_finite(&self) -> bool {
         self.translation.is_finite() && self.rotation.is_finite() && self.scale.is_finite()
     }
+
+    /// Whether it is a reflection, which it is if an odd number of its axes have a negative scale.
+    #[doc(hidden)]
+    pub fn mirrors(&self) -> bool {
+        let negative_axes = self.scale.cmplt(Vec3A::ZERO).bitmask();
+        negative_axes.count_ones() % 2 == 1
+    }
 }
 
 impl Default for Trs {

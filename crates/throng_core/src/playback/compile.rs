@@ -58,6 +58,17 @@ impl Playback {
         Some(clip_index)
     }
 
+    /// A quick first check, which is false for nearly every character that mirrors no joint.
+    #[inline]
+    pub(crate) fn may_mirror(&self) -> bool {
+        let Some(model) = &self.model else {
+            return false;
+        };
+        let extras = self.extras.as_deref();
+        model.has_mirroring_clip
+            || extras.is_some_and(|extras| extras.graph.is_some() || !extras.steering.is_empty())
+    }
+
     /// A program of the blended clips alone: it is at the origin, and has no steering.
     pub(super) fn blend_program<'a>(
         &'a self,

@@ -24,7 +24,9 @@ pub fn play_graph(
         ops.compile(root, model)?;
     }
 
-    let has_changed = !playback.is_bound_to(model) || playback.graph() != Some(&ops);
+    let previous = playback.graph().filter(|_| playback.is_bound_to(model));
+    ops.find_stretch(model, previous);
+    let has_changed = previous != Some(&ops);
     playback.bind(model);
     playback.extras_mut().graph = Some(ops);
     Ok(has_changed)

@@ -17,10 +17,15 @@ use smallvec::SmallVec;
 use super::graph_node::{GraphError, GraphKind, GraphNode};
 use crate::model::Model;
 use crate::program::{Action, Op, Operand, Program, STACK_DEPTH};
+use crate::rig::Stretch;
 
 /// A compiled graph. With no ops it gives the rest pose.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub(super) struct GraphOps(SmallVec<[GraphOp; 2]>);
+pub(super) struct GraphOps {
+    ops: SmallVec<[GraphOp; 2]>,
+    /// `None` unless the graph has add nodes.
+    stretch: Option<Stretch>,
+}
 
 /// An [`Op`] that borrows nothing, so that it can be kept and compared with the next frame's.
 #[derive(Clone, Debug, PartialEq)]
@@ -45,10 +50,25 @@ enum Source {
     Under,
 }
 
+impl GraphOp {
+    /// Whether the two differ at most in the time of their clip.
+    fn is_like(&self, other: &Self) -> bool {
+        let has_same_source = match (self.source, other.source) {
+            (Source::Clip { index, .. }, Source::Clip { index: other, .. }) => index == other,
+            (source, other) => source == other,
+        };
+        let mask_address = |op: &Self| op.mask.as_ref().map(Arc::as_ptr);
+        has_same_source
+            && self.action == other.action
+            && self.weight == other.weight
+            && mask_address(self) == mask_address(other)
+    }
+}
+
 impl GraphOps {
     #[inline]
     pub(super) fn op_count(&self) -> usize {
-        self.0.len()
+        self.ops.len()
     }
 
     /// Fills an empty list with the ops of a graph that has been checked.
@@ -62,6 +82,26 @@ impl GraphOps {
         }
     }
 
+    /// Works out the stretch of a graph that has add nodes. `previous` is what was last played on
+    /// this model, whose stretch still holds if only time has passed.
+    pub(super) fn find_stretch(&mut self, model: &Model, previous: Option<&Self>) {
+        if !self.ops.iter().any(|op| op.action == Action::Sum) {
+            return;
+        }
+        if let Some(previous) = previous
+            && previous.ops.len() == self.ops.len()
+            && std::iter::zip(&previous.ops, &self.ops).all(|(old, new)| old.is_like(new))
+        {
+            self.stretch = previous.stretch;
+            return;
+        }
+        let mut program = Program::rest(model);
+        self.push_to(&mut program);
+        let stretch = program.measure_graph_stretch();
+        drop(program);
+        self.stretch = Some(stretch);
+    }
+
     /// Blends each clip in by its share of the weight so far, which keeps a running mean.
     fn compile_plain_blend(&mut self, clips: &[GraphNode]) {
         let mut total_weight = 0.0;
@@ -70,14 +110,14 @@ impl GraphOps {
                 unreachable!("a plain blend has only clips");
             };
             total_weight += node.weight;
-            let (action, weight) = if self.0.is_empty() {
+            let (action, weight) = if self.ops.is_empty() {
                 (Action::Push, 1.0)
             } else if total_weight > 0.0 {
                 (Action::Blend, node.weight / total_weight)
             } else {
                 (Action::Blend, 0.0)
             };
-            self.0.push(GraphOp {
+            self.ops.push(GraphOp {
                 action,
                 source: Source::Clip { index, time },
                 weight,
@@ -110,7 +150,7 @@ impl GraphOps {
         if stack_height >= STACK_DEPTH {
             return Err(GraphError::TooLarge);
         }
-        self.0.push(GraphOp {
+        self.ops.push(GraphOp {
             action: Action::Push,
             source: Source::Empty,
             weight: 1.0,
@@ -129,7 +169,7 @@ impl GraphOps {
                 self.compile_node(child, stack_height)?;
                 (Source::Top, None)
             };
-            self.0.push(GraphOp {
+            self.ops.push(GraphOp {
                 action,
                 source,
                 weight: child.weight,
@@ -141,7 +181,8 @@ impl GraphOps {
 
     /// Copies the ops into `program`.
     pub(super) fn push_to<'a>(&'a self, program: &mut Program<'a>) {
-        for op in &self.0 {
+        program.graph_stretch = self.stretch.as_ref();
+        for op in &self.ops {
             let operand = match op.source {
                 Source::Clip { index, time } => Operand::clip(program.model, index, time),
                 Source::Empty => Operand::Rest,

@@ -14,6 +14,7 @@ use smallvec::SmallVec;
 use crate::error::{AnimationError, Quantity};
 use crate::id::ClipId;
 use crate::model::Model;
+use crate::rig::Stretch;
 pub(crate) use op::PoseKind;
 pub use op::{Action, FrozenPose, Op, Operand, Sample};
 pub use steering::{Steering, SteeringKind};
@@ -32,6 +33,8 @@ pub struct Program<'a> {
     /// These apply after the ops, in order.
     pub(crate) steering: SmallVec<[Steering; 3]>,
     pub(crate) world_from_model: Affine3A,
+    /// For a graph that has add nodes, the stretch of its ops, which is slow to work out.
+    pub(crate) graph_stretch: Option<&'a Stretch>,
 }
 
 impl<'a> Program<'a> {
@@ -43,6 +46,7 @@ impl<'a> Program<'a> {
             ops: SmallVec::new(),
             steering: SmallVec::new(),
             world_from_model: Affine3A::IDENTITY,
+            graph_stretch: None,
         }
     }
 

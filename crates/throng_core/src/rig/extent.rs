@@ -63,9 +63,27 @@ impl Extent {
 
 /// The scale that a joint's growth is measured against: that of its longest axis at rest. It is 1
 /// for a joint that is collapsed at rest, which a clip may still open.
-fn base_scale(rest: &Trs) -> f32 {
+pub(crate) fn base_scale(rest: &Trs) -> f32 {
     let scale = rest.scale.abs().max_element();
     if scale >= MIN_SCALE { scale } else { 1.0 }
+}
+
+/// The largest translation and scale that one joint has in a clip.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct JointPeak {
+    /// The furthest that the joint gets from its parent, in the parent's space.
+    pub(crate) distance: f32,
+    /// The largest magnitude of its scale on any axis.
+    pub(crate) scale: f32,
+}
+
+impl JointPeak {
+    pub(crate) fn of_local(local: &Trs) -> Self {
+        Self {
+            distance: local.translation.length(),
+            scale: local.scale.abs().max_element(),
+        }
+    }
 }
 
 /// The most that translations and scales depart from rest, along any one chain of joints.
@@ -78,13 +96,16 @@ pub(crate) struct Stretch {
     /// The factor by which the scale falls short of its base: 1 or more. It becomes growth when a
     /// pose is divided by this one, as an additive layer's is by its reference.
     pub(crate) shrink: f32,
+    /// Whether the scale on some axis may have another sign than it has at rest.
+    pub(crate) may_mirror: bool,
 }
 
 impl Stretch {
-    const NONE: Self = Self {
+    pub(crate) const NONE: Self = Self {
         travel: 0.0,
         growth: 1.0,
         shrink: 1.0,
+        may_mirror: false,
     };
 
     /// The stretch of one joint that takes any value between these translations and scales, and
@@ -108,11 +129,23 @@ impl Stretch {
         let largest = min_scale.abs().max(max_scale.abs()).max_element();
         // An axis whose scale changes sign passes through zero.
         let smallest = Vec3A::ZERO.clamp(min_scale, max_scale).abs().min_element();
+        let changes_sign = min_scale.cmplt(Vec3A::ZERO) & max_scale.cmpge(Vec3A::ZERO);
 
         Self {
             travel,
             growth: (largest / base_scale(rest)).max(1.0),
             shrink: (base_scale(rest) / smallest.max(MIN_SCALE)).max(1.0),
+            may_mirror: changes_sign.any(),
+        }
+    }
+
+    /// The travel and growth of one joint, of which only the peak is known. The travel is how much
+    /// further from its parent it gets, which is all that a bounding sphere depends on.
+    pub(crate) fn of_peak(rest: &Trs, peak: JointPeak) -> Self {
+        Self {
+            travel: (peak.distance - rest.translation.length()).max(0.0),
+            growth: (peak.scale / base_scale(rest)).max(1.0),
+            ..Self::NONE
         }
     }
 
@@ -138,6 +171,7 @@ impl Stretch {
             worst.travel = worst.travel.max(chain.travel);
             worst.growth = worst.growth.max(chain.growth);
             worst.shrink = worst.shrink.max(chain.shrink);
+            worst.may_mirror |= chain.may_mirror;
             chains.push(chain);
         }
         worst
@@ -157,6 +191,7 @@ impl Stretch {
             travel: self.travel + other.travel,
             growth: self.growth * other.growth,
             shrink: self.shrink * other.shrink,
+            may_mirror: self.may_mirror || other.may_mirror,
         }
     }
 }

@@ -18,7 +18,7 @@ use crate::math::{Bounds, Trs, normalize_rotation};
 use clip_bounds::ClipBoundsCache;
 pub use elements::{Bind, Joint, Morph};
 use extent::Extent;
-pub(crate) use extent::Stretch;
+pub(crate) use extent::{JointPeak, Stretch, base_scale};
 
 /// An immutable skeleton.
 #[derive(Debug)]
