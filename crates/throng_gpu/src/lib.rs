@@ -32,6 +32,7 @@ mod evaluator;
 mod frame;
 mod headless;
 mod kernel;
+mod loss;
 mod readback;
 mod resident;
 mod stage;
@@ -51,6 +52,7 @@ pub use timer::{GpuSpan, GpuTimer};
 #[doc(hidden)]
 pub mod transfer {
     pub use crate::buffer::binding_limit;
+    pub use crate::loss::is_lost;
     pub use crate::readback::Readback;
     pub use crate::uploader::{Staging, Uploader};
 }

@@ -8,6 +8,7 @@ use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
 use crate::buffer::{create_buffer, is_good_size, with_headroom};
+use crate::loss::is_lost;
 
 /// A request made while this many are in flight is dropped, which bounds the memory.
 const MAX_IN_FLIGHT: usize = 8;
@@ -23,6 +24,7 @@ pub struct Readback<T> {
 
 #[derive(Debug)]
 struct Request<T> {
+    device: wgpu::Device,
     buffer: wgpu::Buffer,
     /// How much of the buffer is read.
     bytes: u64,
@@ -79,6 +81,7 @@ impl<T> Readback<T> {
             outcome.get_or_init(|| mapping.is_ok());
         });
         self.in_flight.push_back(Request {
+            device: device.clone(),
             buffer,
             bytes,
             is_mapped,
@@ -92,8 +95,8 @@ impl<T> Readback<T> {
     pub fn collect(&mut self, mut take: impl FnMut(T, &[u8])) {
         let has_finished = |request: &mut Request<T>| request.is_mapped.get().is_some();
         while let Some(request) = self.in_flight.pop_front_if(has_finished) {
-            // A request whose mapping failed is dropped, along with its buffer.
-            if request.is_mapped.get() == Some(&true) {
+            // A request that has failed is dropped, along with its buffer.
+            if request.is_mapped.get() == Some(&true) && !is_lost(&request.device) {
                 let mapped = request.buffer.get_mapped_range(..request.bytes);
                 take(request.contents, &mapped);
                 drop(mapped);

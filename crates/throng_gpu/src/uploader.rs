@@ -6,6 +6,7 @@
 use std::sync::{Arc, Mutex};
 
 use crate::buffer::{is_good_size, with_headroom};
+use crate::loss::is_lost;
 
 /// Staging buffers that the GPU has finished with, and that are mapped again.
 type IdleBuffers = Arc<Mutex<Vec<wgpu::Buffer>>>;
@@ -62,17 +63,21 @@ impl Uploader {
         }
     }
 
-    /// A buffer of at least `bytes`.
-    pub fn stage(&mut self, device: &wgpu::Device, bytes: u64) -> Staging {
+    /// A buffer of at least `bytes`, or `None` if the device has been lost.
+    pub fn stage(&mut self, device: &wgpu::Device, bytes: u64) -> Option<Staging> {
         let buffer = match self.take_idle_buffer(bytes) {
             Some(buffer) => buffer,
             None => self.create_mapped_buffer(device, bytes),
         };
+        // This comes second, since making the buffer may be what reveals the loss.
+        if is_lost(device) {
+            return None;
+        }
         self.last_size = buffer.size();
-        Staging {
+        Some(Staging {
             buffer,
             idle: self.idle.clone(),
-        }
+        })
     }
 
     /// Records the writes, through one staging buffer. Returns their total size in bytes.
@@ -86,7 +91,9 @@ impl Uploader {
         if total_bytes == 0 {
             return 0;
         }
-        let staging = self.stage(device, total_bytes);
+        let Some(staging) = self.stage(device, total_bytes) else {
+            return 0;
+        };
 
         let mut mapped = staging.buffer.get_mapped_range_mut(..total_bytes);
         let mut start = 0;

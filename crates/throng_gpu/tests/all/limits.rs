@@ -225,3 +225,21 @@ fn rigs_past_the_devices_limit_are_an_error_only_if_one_frame_has_them_all() {
     upload(&[&second]).unwrap();
     upload(&[&first]).unwrap();
 }
+
+#[test]
+fn a_lost_device_gives_an_error_and_no_panic() {
+    let mut gpu = Headless::new().unwrap();
+    let model = throng_gltf::load(throng_testing::asset("squire.glb"), &Default::default())
+        .unwrap()
+        .model;
+    let character = || [(&model, Program::rest(&model))];
+    assert!(gpu.evaluate(character()).is_ok());
+    assert!(!throng_gpu::transfer::is_lost(&gpu.device));
+
+    // The first try finds its staging buffer still mapped, and the second finds it gone.
+    gpu.device.on_uncaptured_error(std::sync::Arc::new(|_| {}));
+    gpu.device.destroy();
+    for _ in 0..2 {
+        assert!(gpu.evaluate(character()).is_err());
+    }
+}
