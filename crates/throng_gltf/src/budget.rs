@@ -5,7 +5,7 @@
 //! [`Budget`], and the import fails once the budget runs out.
 //!
 //! The budget also covers what is made from the import's result before it is drawn, such as merged
-//! meshes, because those steps cannot refuse a file.
+//! meshes, because those steps cannot refuse a file. Levels of detail get what is left over.
 
 use std::cell::Cell;
 
@@ -41,6 +41,11 @@ impl Budget {
         }
     }
 
+    /// The bytes that have not been spent.
+    pub(crate) fn remaining(&self) -> u64 {
+        (self.limit - self.spent.get()) as u64
+    }
+
     /// Spends the memory of `count` values of `T`.
     pub(crate) fn charge_for<T>(
         &self,
@@ -68,8 +73,7 @@ impl Budget {
         bytes: u64,
         describe: impl FnOnce() -> String,
     ) -> Result<(), Cause> {
-        let remaining = self.limit - self.spent.get();
-        if bytes > remaining as u64 {
+        if bytes > self.remaining() {
             return Err(Cause::TooLarge(describe(), self.limit / MIB));
         }
         self.spent.set(self.spent.get() + bytes as usize);

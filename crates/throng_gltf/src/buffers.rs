@@ -118,7 +118,7 @@ fn simplify(path: &str) -> String {
 }
 
 /// Decodes the URI of the buffer at `index`. A URI that is not marked as base64 holds no bytes.
-fn decode_data_uri(uri: &str, index: usize) -> Result<Vec<u8>, Cause> {
+pub(crate) fn decode_data_uri(uri: &str, index: usize) -> Result<Vec<u8>, Cause> {
     let (_media_type, encoded) = uri.split_once(";base64,").unwrap_or_default();
     base64::engine::general_purpose::STANDARD
         .decode(encoded)

@@ -68,6 +68,9 @@ pub enum Cause {
     /// The scene that was asked for is not there. Holds that scene and those that are there.
     #[error("it has no scene {0}. Its scenes are: {1}")]
     NoSuchScene(String, String),
+    /// An image that the file refers to may not be read. Holds its name and the reason.
+    #[error("its image {0:?} cannot be read: {reason}", reason = Escaped(.1))]
+    UnreadableImage(String, String),
 }
 
 /// Tells the user how to export a file that does not need `extension`.

@@ -73,9 +73,12 @@ impl Geometry {
         }
     }
 
-    /// The memory of the indices and the vertex attributes, without the morph targets.
-    pub(crate) fn base_bytes(&self) -> u64 {
-        let bytes = size_of_val(self.indices.as_slice())
+    /// The memory that it takes.
+    #[doc(hidden)]
+    pub fn bytes(&self) -> u64 {
+        let delta_count = self.morphs.len() * self.positions.len();
+        let bytes = delta_count * size_of::<MorphDelta>()
+            + size_of_val(self.indices.as_slice())
             + size_of_val(self.positions.as_slice())
             + size_of_val(self.normals.as_slice())
             + size_of_val(self.tangents.as_slice())
@@ -85,12 +88,6 @@ impl Geometry {
             + size_of_val(self.joints.as_slice())
             + size_of_val(self.weights.as_slice());
         bytes as u64
-    }
-
-    /// The memory of the morph targets.
-    pub(crate) fn morph_bytes(&self) -> u64 {
-        let deltas = self.morphs.len() as u64 * self.positions.len() as u64;
-        deltas * size_of::<MorphDelta>() as u64
     }
 
     /// Returns a copy in which each triangle has three vertices of its own, with its face's normal.

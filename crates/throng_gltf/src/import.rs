@@ -13,7 +13,6 @@ use std::path::Path;
 use std::sync::Arc;
 
 use gltf::json;
-use serde::de::IgnoredAny;
 use throng_core::{Clip, ClipCurves, Model, Rig};
 
 use crate::accessor::Accessors;
@@ -24,7 +23,7 @@ use crate::error::{Cause, ImportError};
 use crate::extensions;
 use crate::geometry::Geometry;
 use crate::hierarchy::Hierarchy;
-use crate::materials::check_images;
+use crate::materials::{check_images, read_texturings};
 use crate::mesh::Mesh;
 use crate::options::ImportOptions;
 use crate::parts::{NodeExtensions, Part, PartSource, read_parts};
@@ -54,6 +53,9 @@ pub struct Imported {
     pub curves: Vec<ClipCurves>,
     /// What was put right or left out, each once.
     pub warnings: Vec<Warning>,
+    /// What is left of the memory that the file may unpack to. Its levels of detail must fit in it.
+    #[doc(hidden)]
+    pub spare_bytes: u64,
 }
 
 /// Imports a .gltf or .glb from the file system.
@@ -123,14 +125,14 @@ fn import(
     let hierarchy = Hierarchy::new(&nodes, &skins, &meshes, scene, options)?;
 
     // Make parts of its meshes. They give the rig its palette and its morph targets.
-    let materials: Vec<IgnoredAny> = document.section("materials")?;
+    let texturings = read_texturings(document)?;
     let node_extensions: Vec<NodeExtensions> = document.section("nodes")?;
     let source = PartSource {
         nodes: &nodes,
         node_extensions: &node_extensions,
         meshes: &meshes,
         skins: &skins,
-        material_count: materials.len(),
+        texturings: &texturings,
         hierarchy: &hierarchy,
         accessors: &accessors,
     };
@@ -157,6 +159,7 @@ fn import(
         geometries: scene_parts.geometries,
         curves: baked.kept_curves,
         warnings: warnings.into_vec(),
+        spare_bytes: budget.remaining(),
     })
 }
 

@@ -41,6 +41,8 @@ pub use document::Document;
 pub use error::{Cause, ImportError};
 pub use geometry::{Geometry, Topology};
 pub use import::{Imported, load};
+#[doc(hidden)]
+pub use materials::{ImageFormatUse, MaterialFile, Texturing};
 pub use options::{ImportOptions, SceneChoice};
 pub use parts::{Part, Piece};
 pub use warning::Warning;

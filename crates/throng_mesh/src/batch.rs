@@ -17,7 +17,7 @@ use crate::levels::{LodMeshes, LodPiece, covering_range};
 const MAX_ADDRESSABLE_ENTRIES: usize = 1 << u16::BITS;
 
 /// Pieces that are drawn as one mesh.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Batch {
     /// The index of their material in the file, or `None` for glTF's default material.
     pub material: Option<usize>,
@@ -35,9 +35,9 @@ pub struct Batch {
 impl Batch {
     fn new(piece_index: usize, piece: &LodPiece) -> Self {
         Self {
-            material: piece.full().material,
+            material: piece.full.material,
             palette: piece.palette(),
-            morphs: piece.full().morphs.clone(),
+            morphs: piece.full.morphs.clone(),
             parts: vec![piece.part],
             pieces: vec![piece_index],
         }
@@ -111,12 +111,12 @@ impl LodMeshes {
             let Some(group) = group_of(piece.part) else {
                 continue;
             };
-            let full = piece.full();
+            let full = &piece.full;
             let has_morphs = !full.morphs.is_empty();
             let key = BatchKey {
                 group,
                 material: full.material,
-                layout: VertexLayout::of(&self.geometries[full.geometry]),
+                layout: VertexLayout::of(&piece.levels[0].geometry),
                 morphed_piece: has_morphs.then_some(piece_index),
             };
             if let Some(&batch) = latest_batch.get(&key)

@@ -11,12 +11,18 @@
 //! This is a part of `bevy_throng`, and has no stable API of its own.
 
 mod batch;
-mod inflate;
+mod generate;
+mod impression;
 mod levels;
+mod likeness;
 mod merge;
-mod rest_pose;
-mod simplify;
+mod prune;
+mod skinning;
 mod supplied;
+mod triangle;
+mod vertices;
+mod warning;
 
 pub use batch::Batch;
 pub use levels::{DEFAULT_DETAIL_ERRORS, LodMeshes};
+pub use warning::LodWarning;

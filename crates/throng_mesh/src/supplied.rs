@@ -20,7 +20,7 @@ pub(crate) struct PartsWithLevels<'a> {
 pub(crate) struct SuppliedLevel<'a> {
     /// The number in the part's name, which is 1 or more.
     level: usize,
-    part: &'a Part,
+    pub(crate) part: &'a Part,
 }
 
 impl<'a> PartsWithLevels<'a> {

@@ -12,9 +12,9 @@ use throng_gltf::ImportError;
 
 use super::reader::unreadable_buffer;
 
-/// Why a buffer is not read.
+/// Why a buffer or an image is not read.
 #[derive(Debug, thiserror::Error)]
-enum Refusal {
+pub(super) enum Refusal {
     #[error(
         "it lies outside the asset folder. Move it inside, or set `AssetPlugin::unapproved_path_mode` to `Allow`"
     )]
@@ -45,30 +45,35 @@ impl BufferRules {
         file: &AssetPath,
         name: &str,
     ) -> Result<AssetPath<'static>, ImportError> {
-        let relative = parse_without_label(name);
-        let path = file.resolve_embed(&relative);
+        let path = resolve(file, name);
 
         // A file that the game has loaded from outside the asset folder, with
         // `override_unapproved`, may still read what lies beside or below it.
-        let climbs_out = path.is_unapproved() && relative.is_unapproved();
+        let climbs_out = path.is_unapproved() && parse_without_label(name).is_unapproved();
         if climbs_out && !self.allows_any_path {
             return Err(unreadable_buffer(file, name, Refusal::Unapproved));
         }
-        if self.is_special_file(&path) {
-            return Err(unreadable_buffer(file, name, Refusal::NotAFile));
-        }
+        self.check_is_file(&path)
+            .map_err(|refusal| unreadable_buffer(file, name, refusal))?;
         Ok(path)
     }
 
-    /// Whether something other than a file is at `path`. Reading a pipe or a device may never end.
+    /// Fails if something other than a file is at `path`. Reading a pipe or a device may never end.
     /// Bevy's readers cannot tell, so this asks the disk, where the default source is on one.
-    fn is_special_file(&self, path: &AssetPath) -> bool {
+    pub(super) fn check_is_file(&self, path: &AssetPath) -> Result<(), Refusal> {
         let (Some(folder), AssetSourceId::Default) = (&self.asset_folder, path.source()) else {
-            return false;
+            return Ok(());
         };
-        let metadata = std::fs::metadata(folder.join(path.path()));
-        metadata.is_ok_and(|metadata| !metadata.is_file())
+        match std::fs::metadata(folder.join(path.path())) {
+            Ok(metadata) if !metadata.is_file() => Err(Refusal::NotAFile),
+            _ => Ok(()),
+        }
     }
+}
+
+/// The path of what the glTF file at `file` calls `name`, whether or not it may be read.
+pub(super) fn resolve(file: &AssetPath, name: &str) -> AssetPath<'static> {
+    file.resolve_embed(&parse_without_label(name))
 }
 
 /// Bevy's own parser would take a `#` in a file's name for the start of a label.

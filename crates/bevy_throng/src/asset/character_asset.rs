@@ -24,7 +24,7 @@ pub(crate) struct CharacterData {
     /// The geometry of each part, at each level of detail.
     pub(crate) lod_meshes: LodMeshes,
     /// By their index in the file, with `None` for glTF's default. Empty without a renderer.
-    pub(crate) materials: BTreeMap<Option<usize>, Handle<StandardMaterial>>,
+    pub(crate) materials: BTreeMap<Option<usize>, FileMaterial>,
     /// The error bound that the clips were baked to, and that borrowed clips will be.
     pub(crate) error_bound: f32,
     /// For each joint, its node in the file. `None` for a joint that the importer added.
@@ -35,9 +35,18 @@ pub(crate) struct CharacterData {
     pub(crate) target_ids: std::sync::OnceLock<Vec<Option<bevy::animation::AnimationTargetId>>>,
 }
 
+/// One of a file's materials.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct FileMaterial {
+    pub(crate) handle: Handle<StandardMaterial>,
+    /// It is shared with a Bevy scene, whose loader may have made it draw back faces for the sake
+    /// of a mirrored node.
+    pub(crate) may_be_inverted: bool,
+}
+
 impl CharacterData {
     /// The material with this index in the file, or glTF's default one for `None`.
-    pub(crate) fn material(&self, index: Option<usize>) -> Handle<StandardMaterial> {
+    pub(crate) fn material(&self, index: Option<usize>) -> FileMaterial {
         self.materials.get(&index).cloned().unwrap_or_default()
     }
 }
@@ -66,7 +75,7 @@ impl Asset for CharacterAsset {}
 impl VisitAssetDependencies for CharacterAsset {
     fn visit_dependencies(&self, visit: &mut impl FnMut(UntypedAssetId)) {
         for material in self.0.materials.values() {
-            visit(material.id().untyped());
+            visit(material.handle.id().untyped());
         }
     }
 }

@@ -12,7 +12,7 @@ use bevy::prelude::*;
 use bevy::tasks::IoTaskPool;
 use throng_gltf::{Document, ImportError};
 
-use super::character_asset::CharacterAsset;
+use super::character_asset::{CharacterAsset, FileMaterial};
 use super::import::{Importer, material_label};
 use super::reader::{read_file, unreadable_buffer, unreadable_file};
 use super::settings::CharacterLoaderSettings;
@@ -155,10 +155,32 @@ async fn convert(
         return Err(unreadable_file(&path, io::Error::other(error)));
     }
     for index in character.used_materials {
-        let material = server.load(path.clone().with_label(material_label(index)));
+        let material = shared_material(&server, &path, index);
         character.data.materials.insert(index, material);
     }
     Ok(CharacterAsset(Arc::new(character.data)))
+}
+
+/// The material that Bevy's scenes of a file have for this index.
+///
+/// A material that only mirrored nodes use is loaded only in its inverted form. Asking for the plain
+/// one would then load the file again, and respawn its scenes.
+fn shared_material(
+    server: &AssetServer,
+    file: &AssetPath<'static>,
+    index: Option<usize>,
+) -> FileMaterial {
+    let path_of = |is_inverted| file.clone().with_label(material_label(index, is_inverted));
+    let plain = server.get_handle(path_of(false));
+    let inverted = server.get_handle(path_of(true)).filter(|_| plain.is_none());
+    // The default material has one label for both forms.
+    let may_be_inverted = inverted.is_some() || index.is_none();
+    FileMaterial {
+        handle: plain
+            .or(inverted)
+            .unwrap_or_else(|| server.load(path_of(false))),
+        may_be_inverted,
+    }
 }
 
 /// Converts a file again when Bevy has reloaded it, and puts the result behind the old handle.

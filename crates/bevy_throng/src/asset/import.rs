@@ -13,7 +13,9 @@ use throng_mesh::LodMeshes;
 
 use super::buffers::BufferRules;
 use super::character_asset::CharacterData;
+use super::images::warn_of_missing_features;
 use super::settings::CharacterLoaderSettings;
+use super::tangents::add_missing_tangents;
 
 /// What every import in this app has in common.
 #[derive(Clone)]
@@ -46,7 +48,7 @@ impl Importer {
         options.error_bound = settings.error_bound;
         options.scene = settings.scene.clone();
         options.face_negative_z = settings.face_negative_z.unwrap_or(self.face_negative_z);
-        let imported = document.import(buffers, &options)?;
+        let mut imported = document.import(buffers, &options)?;
         for warning in &imported.warnings {
             warn!("{}: {warning}.", imported.model.name());
         }
@@ -57,9 +59,19 @@ impl Importer {
             let pieces = imported.parts.iter().flat_map(|part| &part.pieces);
             used_materials.extend(pieces.map(|piece| piece.material));
             lod_errors = usable_lod_errors(settings);
+            add_missing_tangents(&mut imported);
+            warn_of_missing_features(document, imported.model.name());
         }
-        let rig = imported.model.rig().clone();
-        let lod_meshes = LodMeshes::new(rig, &imported.parts, imported.geometries, &lod_errors);
+        let lod_meshes = LodMeshes::new(
+            &imported.model,
+            &imported.parts,
+            imported.geometries,
+            &lod_errors,
+            imported.spare_bytes,
+        );
+        for warning in lod_meshes.warnings() {
+            warn!("{}: {warning}.", imported.model.name());
+        }
 
         let data = CharacterData {
             model: self.with_shared_clips(&imported.model),
@@ -94,12 +106,13 @@ fn usable_lod_errors(settings: &CharacterLoaderSettings) -> Vec<f32> {
     errors
 }
 
-/// The label that Bevy's loader gives the `StandardMaterial` with this index in the file.
-pub(super) fn material_label(index: Option<usize>) -> String {
+/// The label that Bevy's loader gives the `StandardMaterial` with this index in the file. It
+/// makes an inverted form, which draws back faces, for the nodes that are mirrored.
+pub(super) fn material_label(index: Option<usize>, is_scale_inverted: bool) -> String {
     let label = match index {
         Some(index) => GltfAssetLabel::Material {
             index,
-            is_scale_inverted: false,
+            is_scale_inverted,
         },
         None => GltfAssetLabel::DefaultMaterial,
     };

@@ -12,7 +12,8 @@ use bevy::gltf::{Gltf, GltfLoaderSettings};
 use bevy::prelude::*;
 use throng_gltf::{Document, ImportError};
 
-use super::character_asset::CharacterAsset;
+use super::character_asset::{CharacterAsset, FileMaterial};
+use super::images::materials_for_bevy;
 use super::import::{Importer, material_label};
 use super::reader::{unreadable_buffer, unreadable_file};
 use super::settings::CharacterLoaderSettings;
@@ -61,22 +62,24 @@ impl AssetLoader for CharacterLoader {
 
         let mut character = self.importer.import(&document, &buffers, settings)?;
         if !character.used_materials.is_empty() {
-            let materials = load_materials(&document, &character.used_materials, context).await?;
+            let rules = &self.importer.buffer_rules;
+            let copy = materials_for_bevy(&document, &buffers, rules, context).await?;
+            let materials = load_materials(copy, &character.used_materials, context).await?;
             character.data.materials = materials;
         }
         Ok(CharacterAsset(Arc::new(character.data)))
     }
 }
 
-/// Hands Bevy's loader a copy of the file that has only its materials and textures, and makes the
+/// Hands Bevy's loader the `copy` of the file that has only its materials and textures, and makes the
 /// used materials labelled assets of the character.
 async fn load_materials(
-    document: &Document<'_>,
+    copy: Vec<u8>,
     used_materials: &BTreeSet<Option<usize>>,
     context: &mut LoadContext<'_>,
-) -> Result<BTreeMap<Option<usize>, Handle<StandardMaterial>>, Box<LoadDirectError>> {
+) -> Result<BTreeMap<Option<usize>, FileMaterial>, Box<LoadDirectError>> {
     let alias = alias_path(context.path());
-    let mut reader = VecReader::new(document.materials_only());
+    let mut reader = VecReader::new(copy);
     let gltf = context
         .load_builder()
         .with_settings(|settings: &mut GltfLoaderSettings| settings.load_animations = false)
@@ -85,7 +88,7 @@ async fn load_materials(
 
     let mut materials = BTreeMap::new();
     for &index in used_materials {
-        let label = material_label(index);
+        let label = material_label(index, false);
         let from_file = match index {
             Some(_) => gltf.get_labeled(label.clone()),
             None => None,
@@ -95,7 +98,13 @@ async fn load_materials(
             .cloned()
             .unwrap_or_else(gltf_default_material);
         let handle = context.add_labeled_asset(format!("Throng/{label}"), material);
-        materials.insert(index, handle);
+        materials.insert(
+            index,
+            FileMaterial {
+                handle,
+                may_be_inverted: false,
+            },
+        );
     }
     // The materials refer to textures that are labelled assets of this `Gltf`.
     context.add_loaded_labeled_asset("Throng/Textures", gltf);

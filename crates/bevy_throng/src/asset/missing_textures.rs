@@ -7,7 +7,7 @@ use bevy::asset::AssetLoadFailedEvent;
 use bevy::prelude::*;
 use bevy::reflect::structs::Struct;
 
-use super::character_asset::CharacterAsset;
+use super::character_asset::{CharacterAsset, FileMaterial};
 
 pub(super) fn drop_missing_textures(
     mut failures: MessageReader<AssetLoadFailedEvent<Image>>,
@@ -23,7 +23,7 @@ pub(super) fn drop_missing_textures(
         return;
     }
     for (_, character) in characters.iter() {
-        for handle in character.0.materials.values() {
+        for FileMaterial { handle, .. } in character.0.materials.values() {
             let Some(material) = materials.get(handle) else {
                 continue;
             };

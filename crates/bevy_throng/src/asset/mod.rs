@@ -8,12 +8,14 @@ mod buffers;
 mod character_asset;
 mod clip_sets;
 mod from_gltf;
+mod images;
 mod import;
 mod loader;
 mod meta;
 mod missing_textures;
 mod reader;
 mod settings;
+mod tangents;
 
 use std::sync::Arc;
 

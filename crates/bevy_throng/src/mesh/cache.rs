@@ -1,57 +1,52 @@
-//! Merges a file's parts into Bevy meshes, and keeps those for every character that needs the same.
+//! Keeps merged meshes for every character that needs the same, and bounds how many there are.
 //!
-//! Which parts can be merged depends on which are hidden and which have another material, so one
-//! file can have several sets of meshes.
+//! Which parts can be merged depends on which are hidden and which have another material. Each such
+//! choice has a [`MeshSet`], and a crowd with mixed gear has thousands. A set is one of two kinds:
+//!
+//! - A *whole* set merges all that it can, and so is the quickest to draw. But it has a copy of the
+//!   character's vertices to itself. Only a file's first few sets, and popular ones, are whole.
+//! - A *split* set merges only within each run of [`PARTS_PER_RUN`] parts. A run can be shown in few
+//!   ways, so all split sets share a small stock of meshes.
 
-use std::ops::Range;
-use std::sync::Arc;
+use std::hash::Hash;
+use std::sync::{Arc, Weak};
 
 use bevy::ecs::system::SystemParam;
 use bevy::platform::collections::HashMap;
 use bevy::prelude::*;
 use throng_mesh::Batch;
 
-use super::convert::{RigidMesh, copy_vertices, mesh_from_geometry};
+use super::merged::{MergedMesh, MeshMaker, Purpose};
 use super::palette_binding::PaletteBinding;
+use super::winding::Reversal;
 use crate::asset::CharacterData;
 use crate::weak_key::WeakKey;
 
-/// This many sets of meshes are kept while nobody uses them, so that a game which toggles a part
-/// does not have its mesh merged each time.
-const MAX_UNUSED_SETS: usize = 16;
+/// Four parts can be shown in 15 ways, which together take 8 times their memory.
+const PARTS_PER_RUN: usize = 4;
 
-/// What one mesh entity draws: one or more parts that share a material, at each level of detail.
-#[derive(Debug)]
-pub(super) struct MergedMesh {
-    /// From the full mesh down. Never empty.
-    levels: Vec<Handle<Mesh>>,
-    /// The material that the file gives it.
-    pub(super) material: Handle<StandardMaterial>,
-    /// The entries of the character's palette that it uses. A prop has one: its socket.
-    pub(super) palette: Range<usize>,
-    /// Its morph targets, among all of the character's.
-    pub(super) morphs: Range<usize>,
-    /// The names of its parts. Empty for a prop that was made from a plain mesh.
-    pub(super) part_names: Vec<String>,
-    /// For a prop, the distance from its origin to its furthest vertex.
-    pub(super) radius: f32,
-}
+/// Any set is whole while the file's whole sets are within this.
+const ROOM_FOR_ANY: SetUsage = SetUsage {
+    count: 8,
+    bytes: 16 << 20,
+};
 
-impl MergedMesh {
-    /// The mesh for a level of detail. Small parts vanish at coarse levels, but an entity needs
-    /// some mesh, so they keep the coarsest that they have.
-    pub(super) fn at_level(&self, level: usize) -> &Handle<Mesh> {
-        &self.levels[level.min(self.levels.len() - 1)]
-    }
-}
+/// A set that [`POPULAR_USERS`] characters have is whole for the rest of them, within this.
+const ROOM_FOR_POPULAR: SetUsage = SetUsage {
+    count: 128,
+    bytes: 64 << 20,
+};
+const POPULAR_USERS: usize = 32;
 
-/// What a file's meshes are wanted for.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) enum Purpose {
-    /// Skinned to the file's own skeleton.
-    Character,
-    /// Rigid, in the file's rest pose.
-    Prop,
+/// This many entries of each map are kept while nobody uses them, so that a game which toggles a
+/// part does not have its mesh merged each time.
+const MAX_UNUSED: usize = 16;
+
+/// The meshes that draw a file's parts, for one choice of hidden parts and materials. Each
+/// character holds the sets that it is drawn with, which tells the cache that they are in use.
+pub(super) struct MeshSet {
+    pub(super) meshes: Vec<Arc<MergedMesh>>,
+    bytes: u64,
 }
 
 /// Only parts of the same group are merged.
@@ -63,17 +58,35 @@ pub(super) enum MergeGroup {
     Named(usize),
 }
 
-#[derive(PartialEq, Eq, Hash)]
-struct SetKey {
+/// A file, in one of the two ways that it can be drawn.
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct FileKey {
     data: WeakKey<CharacterData>,
     purpose: Purpose,
+}
+
+#[derive(PartialEq, Eq, Hash)]
+struct SetKey {
+    file: FileKey,
     /// For each part of the file: its group, or `None` if it is hidden.
     groups: Vec<Option<MergeGroup>>,
 }
 
+/// How many sets there are, and their memory.
+#[derive(Clone, Copy, Default)]
+struct SetUsage {
+    count: usize,
+    bytes: u64,
+}
+
 #[derive(Resource, Default)]
 pub(super) struct MeshCache {
-    sets: HashMap<SetKey, Arc<[Arc<MergedMesh>]>>,
+    whole_sets: HashMap<SetKey, Arc<MeshSet>>,
+    split_sets: HashMap<SetKey, Arc<MeshSet>>,
+    /// The meshes of all sets, which several may share.
+    merged: HashMap<(FileKey, Batch), Weak<MergedMesh>>,
+    /// The copies of meshes that are drawn mirrored.
+    reversed: HashMap<(WeakKey<MergedMesh>, Reversal), Arc<MergedMesh>>,
     /// The skinned copy of each of the game's meshes that is used as a prop.
     prop_meshes: HashMap<AssetId<Mesh>, Arc<MergedMesh>>,
 }
@@ -83,21 +96,56 @@ impl MeshCache {
     pub(super) fn forget_prop_mesh(&mut self, id: AssetId<Mesh>) -> bool {
         self.prop_meshes.remove(&id).is_some()
     }
+
+    /// Whether a set that is not whole yet should be.
+    fn deserves_whole_set(&self, key: &SetKey) -> bool {
+        let shows_everything = key
+            .groups
+            .iter()
+            .all(|&group| group == Some(MergeGroup::Common));
+        if shows_everything {
+            return true;
+        }
+        let room = match self.split_sets.get(key) {
+            None => ROOM_FOR_ANY,
+            Some(split) if user_count(split) >= POPULAR_USERS => ROOM_FOR_POPULAR,
+            Some(_) => return false,
+        };
+        let mut usage = SetUsage::default();
+        for (other_key, set) in &self.whole_sets {
+            if other_key.file == key.file && user_count(set) > 0 {
+                usage.count += 1;
+                usage.bytes += set.bytes;
+            }
+        }
+        usage.count < room.count && usage.bytes < room.bytes
+    }
 }
 
-/// Frees the meshes of unloaded files, and all but a few of the sets that nobody uses.
+/// The references to an entry of the cache, apart from the cache's own.
+fn user_count<T>(entry: &Arc<T>) -> usize {
+    Arc::strong_count(entry) - 1
+}
+
+/// Frees the meshes of unloaded files, and all but a few of those that nobody uses.
 pub(super) fn prune_mesh_cache(mut cache: ResMut<MeshCache>) {
+    prune(&mut cache.whole_sets, |key| key.file.data.is_alive());
+    prune(&mut cache.split_sets, |key| key.file.data.is_alive());
+    prune(&mut cache.reversed, |(original, _)| original.is_alive());
+    cache.merged.retain(|_, mesh| mesh.strong_count() > 0);
+}
+
+fn prune<K: Eq + Hash, T>(entries: &mut HashMap<K, Arc<T>>, is_alive: impl Fn(&K) -> bool) {
     let mut unused_count = 0;
-    cache.sets.retain(|key, meshes| {
-        if !key.data.is_alive() {
+    entries.retain(|key, entry| {
+        if !is_alive(key) {
             return false;
         }
-        // Each mesh entity holds a reference, and so does the cache.
-        if meshes.iter().any(|mesh| Arc::strong_count(mesh) > 1) {
+        if user_count(entry) > 0 {
             return true;
         }
         unused_count += 1;
-        unused_count <= MAX_UNUSED_SETS
+        unused_count <= MAX_UNUSED
     });
 }
 
@@ -105,8 +153,7 @@ pub(super) fn prune_mesh_cache(mut cache: ResMut<MeshCache>) {
 #[derive(SystemParam)]
 pub(super) struct MeshSource<'w> {
     cache: ResMut<'w, MeshCache>,
-    meshes: ResMut<'w, Assets<Mesh>>,
-    materials: Res<'w, Assets<StandardMaterial>>,
+    maker: MeshMaker<'w>,
     binding: Res<'w, PaletteBinding>,
 }
 
@@ -117,30 +164,61 @@ impl MeshSource<'_> {
         data: &Arc<CharacterData>,
         purpose: Purpose,
         groups: Vec<Option<MergeGroup>>,
-    ) -> Arc<[Arc<MergedMesh>]> {
-        let key = SetKey {
+    ) -> Arc<MeshSet> {
+        let file = FileKey {
             data: WeakKey::new(data),
             purpose,
-            groups,
         };
-        if let Some(set) = self.cache.sets.get(&key) {
+        let key = SetKey { file, groups };
+        if let Some(set) = self.cache.whole_sets.get(&key) {
             return set.clone();
         }
-
-        // A batch is a list of parts that can be drawn as one mesh.
-        let max_joints = self.binding.max_joints();
-        let batches = data.lod_meshes.batches(|part| key.groups[part], max_joints);
-        let mut set = Vec::new();
-        for batch in batches {
-            let merged = match purpose {
-                Purpose::Character => Some(self.merge_skinned(data, batch)),
-                Purpose::Prop => self.merge_rigid(data, &batch),
-            };
-            set.extend(merged.map(Arc::new));
+        if self.cache.deserves_whole_set(&key) {
+            let set = self.make_set(data, &key, usize::MAX);
+            self.cache.whole_sets.insert(key, set.clone());
+            return set;
         }
-        let set: Arc<[_]> = set.into();
-        self.cache.sets.insert(key, set.clone());
+        if let Some(set) = self.cache.split_sets.get(&key) {
+            return set.clone();
+        }
+        let set = self.make_set(data, &key, PARTS_PER_RUN);
+        self.cache.split_sets.insert(key, set.clone());
         set
+    }
+
+    fn make_set(
+        &mut self,
+        data: &CharacterData,
+        key: &SetKey,
+        parts_per_run: usize,
+    ) -> Arc<MeshSet> {
+        // A batch is a list of parts that can be drawn as one mesh.
+        let group_and_run = |part: usize| Some((key.groups[part]?, part / parts_per_run));
+        let batches = data
+            .lod_meshes
+            .batches(group_and_run, self.binding.max_joints());
+        let meshes: Vec<Arc<MergedMesh>> = batches
+            .into_iter()
+            .filter_map(|batch| self.mesh_of_batch(data, &key.file, batch))
+            .collect();
+        let bytes = meshes.iter().map(|mesh| mesh.bytes).sum();
+        Arc::new(MeshSet { meshes, bytes })
+    }
+
+    fn mesh_of_batch(
+        &mut self,
+        data: &CharacterData,
+        file: &FileKey,
+        batch: Batch,
+    ) -> Option<Arc<MergedMesh>> {
+        let key = (file.clone(), batch);
+        if let Some(mesh) = self.cache.merged.get(&key).and_then(Weak::upgrade) {
+            return Some(mesh);
+        }
+        let (_, batch) = &key;
+        let mesh = Arc::new(self.maker.merge(data, file.purpose, batch)?);
+        self.cache.merged.insert(key, Arc::downgrade(&mesh));
+        Some(mesh)
     }
 
     /// One of the game's meshes, made ready to be a prop. `None` if its vertices are not on the CPU.
@@ -148,60 +226,23 @@ impl MeshSource<'_> {
         if let Some(merged) = self.cache.prop_meshes.get(&id) {
             return Some(merged.clone());
         }
-        let mesh = copy_vertices(self.meshes.get(id)?)?;
-        let merged = Arc::new(self.add_rigid(mesh)?);
+        let merged = Arc::new(self.maker.copy_for_prop(id)?);
         self.cache.prop_meshes.insert(id, merged.clone());
         Some(merged)
     }
 
-    fn merge_skinned(&mut self, data: &CharacterData, batch: Batch) -> MergedMesh {
-        let material = data.material(batch.material);
-        let mut levels = Vec::new();
-        for level in 0..data.lod_meshes.errors().len() {
-            let Some(geometry) = data.lod_meshes.mesh(&batch, level) else {
-                break;
-            };
-            let mesh = mesh_from_geometry(geometry, self.materials.get(&material));
-            levels.push(self.meshes.add(mesh));
+    /// `mesh`, with the faces turned round that `reversal` names.
+    pub(super) fn reversed(
+        &mut self,
+        mesh: Arc<MergedMesh>,
+        reversal: Reversal,
+    ) -> Arc<MergedMesh> {
+        if reversal.is_empty() {
+            return mesh;
         }
-        MergedMesh {
-            levels,
-            material,
-            part_names: part_names(data, &batch),
-            palette: batch.palette,
-            morphs: batch.morphs,
-            radius: 0.0,
-        }
+        let entry = self.cache.reversed.entry((WeakKey::new(&mesh), reversal));
+        let reversed =
+            entry.or_insert_with_key(|(_, reversal)| Arc::new(self.maker.reverse(&mesh, reversal)));
+        reversed.clone()
     }
-
-    fn merge_rigid(&mut self, data: &CharacterData, batch: &Batch) -> Option<MergedMesh> {
-        let material = data.material(batch.material);
-        let geometry = data.lod_meshes.rigid_mesh(batch)?;
-        let mesh = mesh_from_geometry(geometry, self.materials.get(&material));
-        let mut merged = self.add_rigid(mesh)?;
-        merged.material = material;
-        merged.part_names = part_names(data, batch);
-        Some(merged)
-    }
-
-    fn add_rigid(&mut self, mesh: Mesh) -> Option<MergedMesh> {
-        let rigid = RigidMesh::new(mesh)?;
-        Some(MergedMesh {
-            levels: vec![self.meshes.add(rigid.mesh)],
-            material: Handle::default(),
-            palette: 0..1,
-            morphs: 0..0,
-            part_names: Vec::new(),
-            radius: rigid.radius,
-        })
-    }
-}
-
-fn part_names(data: &CharacterData, batch: &Batch) -> Vec<String> {
-    let names = data.lod_meshes.part_names();
-    batch
-        .parts
-        .iter()
-        .map(|&part| names[part].clone())
-        .collect()
 }

@@ -4,7 +4,7 @@
 //! A parallel pass brings each character's [`Appearance`] up to date. Only where that has changed,
 //! which is seldom, is it then copied to the mesh entities.
 
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 use bevy::camera::primitives::Aabb;
 use bevy::camera::visibility::RenderLayers;
@@ -13,7 +13,7 @@ use bevy::math::Affine3A;
 use bevy::mesh::morph::MeshMorphWeights;
 use bevy::prelude::*;
 use bevy::utils::Parallel;
-use throng_core::{Morph, backend};
+use throng_core::{Model, Morph, backend};
 use throng_gpu::Stage;
 
 use super::entities::{MeshEntities, MeshEntity};
@@ -32,6 +32,11 @@ use crate::timing::Timeline;
 pub(crate) struct Appearance {
     /// A box that holds every pose of the clips that are playing, in the character's own space.
     pub(crate) bounds: Aabb,
+    /// The radius of a sphere about the middle of `bounds` that holds those poses too.
+    radius: f32,
+    /// How many times larger the errors of the levels may be in those poses than in the ones that
+    /// the levels were made for. It is 1 for the file's own clips.
+    error_growth: f32,
     /// The level of detail, where 0 is the full mesh.
     level: usize,
     /// A weight for each morph target of the model.
@@ -40,9 +45,9 @@ pub(crate) struct Appearance {
     sole_clip: Option<SoleClip>,
 }
 
-#[derive(Clone, Copy, PartialEq)]
 struct SoleClip {
-    model_address: usize,
+    /// Unlike a bare address, this cannot come to stand for another model.
+    model: Weak<Model>,
     index: usize,
 }
 
@@ -125,19 +130,17 @@ impl CulledCharacterItem<'_, '_> {
         if self.meshes.list.is_empty() {
             return false;
         }
-        let is_pose_changed = self.follow_pose();
+        let is_pose_changed = self.follow_pose(data);
         let is_level_changed = self.choose_lod(data, lod);
         self.meshes.is_changed() || is_pose_changed || is_level_changed
     }
 
     /// Updates the bounds and morph weights. Returns whether they have changed.
     #[inline]
-    fn follow_pose(&mut self) -> bool {
+    fn follow_pose(&mut self, data: &CharacterData) -> bool {
         // Most of a crowd just plays on through one clip, whose bounds stay the same.
-        let sole_clip = self.sole_clip();
         let appearance = self.appearance.bypass_change_detection();
-        let plays_same_clip = sole_clip.is_some() && sole_clip == appearance.sole_clip;
-        appearance.sole_clip = sole_clip;
+        let plays_same_clip = appearance.note_sole_clip(&self.animator);
         let has_new_pose = self.animator.is_changed() && !plays_same_clip;
         if !has_new_pose && !self.meshes.is_changed() {
             return false;
@@ -148,32 +151,28 @@ impl CulledCharacterItem<'_, '_> {
         };
         let are_morphs_changed =
             appearance.update_morph_weights(model.rig().morphs(), &self.animator);
-        let bounds = program.bounds(appearance.largest_morph_weight(), self.meshes.socket_radius);
-        let bounds = Aabb::from_min_max(bounds.min, bounds.max);
+        let morph_peak = appearance.largest_morph_weight();
+        let own_clip_count = data.model.clips().len();
+        appearance.error_growth =
+            backend::growth_beyond_clips(&program, own_clip_count) * morph_peak.max(1.0);
+
+        let enclosure = backend::enclosure(&program, morph_peak, self.meshes.socket_radius);
+        appearance.radius = enclosure.radius;
+        let bounds = Aabb::from_min_max(enclosure.bounds.min, enclosure.bounds.max);
         let are_bounds_changed = appearance.bounds != bounds;
         appearance.bounds = bounds;
         are_morphs_changed || are_bounds_changed
     }
 
-    /// The one clip that makes the pose. `None` if there is more to it, morph targets included,
-    /// since their weights change while a clip plays.
-    #[inline]
-    fn sole_clip(&self) -> Option<SoleClip> {
-        if !self.appearance.morph_weights.is_empty() {
-            return None;
-        }
-        Some(SoleClip {
-            model_address: Arc::as_ptr(self.animator.model()?).addr(),
-            index: backend::sole_clip(&self.animator)?,
-        })
-    }
-
     /// Chooses the level of detail and the rate of posing. Returns whether the level has changed.
     #[inline]
     fn choose_lod(&mut self, data: &CharacterData, lod: &LodContext) -> bool {
-        let model_size = data.model.rig().size();
-        let pixels_per_unit = self.pixels_per_model_unit(model_size, &lod.cameras);
-        let rate = choose_pose_rate(model_size * pixels_per_unit, lod.full_rate_pixels);
+        let pixels_per_unit =
+            self.pixels_per_model_unit(&lod.cameras) * self.appearance.error_growth;
+        let rate = choose_pose_rate(
+            data.lod_meshes.size() * pixels_per_unit,
+            lod.full_rate_pixels,
+        );
         self.demand.bypass_change_detection().rate = rate;
 
         let appearance = self.appearance.bypass_change_detection();
@@ -183,17 +182,17 @@ impl CulledCharacterItem<'_, '_> {
         appearance.level != old_level
     }
 
-    /// The pixels that one unit of the model covers, in the camera that shows it largest. It is
-    /// infinite, which gives full detail, under [`FullDetail`] and where no camera sees its layers.
+    /// The pixels that one unit of the model covers, where the pose can come nearest to a camera.
+    /// It is infinite, which gives full detail, under [`FullDetail`] and where no camera sees its layers.
     #[inline]
-    fn pixels_per_model_unit(&self, model_size: f32, cameras: &[LodCamera]) -> f32 {
+    fn pixels_per_model_unit(&self, cameras: &[LodCamera]) -> f32 {
         if self.has_full_detail {
             return f32::INFINITY;
         }
         let world_from_character = self.transform.affine();
         let scale = largest_scale(&world_from_character);
         let centre = world_from_character.transform_point3a(self.appearance.bounds.center);
-        let radius = 0.5 * model_size * scale;
+        let radius = self.appearance.radius * scale;
         let layers = self.layers.unwrap_or_default();
         cameras
             .iter()
@@ -213,6 +212,28 @@ fn largest_scale(transform: &Affine3A) -> f32 {
 }
 
 impl Appearance {
+    /// Notes the one clip that makes the pose, and returns whether it is the same as before. There
+    /// is none for a model with morph targets, since their weights change while a clip plays.
+    #[inline]
+    fn note_sole_clip(&mut self, animator: &Animator) -> bool {
+        let index = backend::sole_clip(animator).filter(|_| self.morph_weights.is_empty());
+        let (Some(model), Some(index)) = (animator.model(), index) else {
+            self.sole_clip = None;
+            return false;
+        };
+        if let Some(noted) = &self.sole_clip
+            && noted.model.as_ptr() == Arc::as_ptr(model)
+            && noted.index == index
+        {
+            return true;
+        }
+        self.sole_clip = Some(SoleClip {
+            model: Arc::downgrade(model),
+            index,
+        });
+        false
+    }
+
     /// Returns whether any weight has changed.
     #[inline]
     fn update_morph_weights(&mut self, morphs: &[Morph], animator: &Animator) -> bool {

@@ -10,8 +10,9 @@ use bevy::prelude::*;
 use smallvec::SmallVec;
 use throng_core::Rig;
 
-use super::cache::MergedMesh;
+use super::cache::MeshSet;
 use super::material::AnyMaterial;
+use super::merged::MergedMesh;
 use super::part::MeshSlots;
 use super::skin_allocator::{SkinAllocation, SkinAllocator};
 use crate::character::Character;
@@ -23,6 +24,8 @@ use crate::weak_key::WeakKey;
 pub(super) struct MeshEntities {
     /// Empty while the character is not drawn.
     pub(super) list: SmallVec<[MeshEntity; 1]>,
+    /// The sets that its meshes come from. Holding them keeps them in the cache.
+    pub(super) sets: SmallVec<[Arc<MeshSet>; 1]>,
     pub(super) allocation: SkinAllocation,
     /// The skeleton that the allocation was made for.
     pub(super) rig: Option<WeakKey<Rig>>,
@@ -47,6 +50,7 @@ impl MeshEntities {
 
     /// Queues the despawning of every entity, and forgets them.
     pub(super) fn despawn_all(&mut self, commands: &mut Commands) {
+        self.sets.clear();
         for mesh in self.list.drain(..) {
             commands.entity(mesh.entity).try_despawn();
         }

@@ -15,6 +15,8 @@ mod forward;
 mod frame_budget;
 mod lod;
 mod material;
+mod merged;
+mod mirrors;
 mod outdated;
 mod overrides;
 mod palette_binding;
@@ -24,12 +26,15 @@ mod prop;
 mod skin_allocator;
 mod update;
 mod visible;
+mod winding;
 
 use bevy::prelude::*;
 
 #[cfg(feature = "gizmos")]
 pub(crate) use cull::Appearance;
 pub use lod::{DetailSettings, FullDetail};
+#[cfg(feature = "animation_player")]
+pub(crate) use mirrors::mirrors;
 pub use overrides::{CharacterMaterial, HiddenParts};
 pub(crate) use palette_binding::PaletteBinding;
 pub use part::CharacterPart;
@@ -44,6 +49,7 @@ use crate::schedule::{EvaluateSystems, PrepareSystems, ThrongSystems, has_render
 pub(crate) fn plugin(app: &mut App) {
     add_to_every_character::<entities::MeshEntities>(app);
     add_to_every_character::<cull::Appearance>(app);
+    add_to_every_character::<mirrors::Mirrors>(app);
     app.register_type::<(HiddenParts, CharacterMaterial, Prop)>()
         .register_type::<(CharacterPart, part::Generated)>()
         .register_type::<(DetailSettings, FullDetail)>()
@@ -75,6 +81,7 @@ fn add_drawing(app: &mut App) {
             .chain(),
     );
     let update_meshes = (
+        mirrors::find_mirrors,
         outdated::mark_changed_characters,
         update::update_mesh_entities,
     );

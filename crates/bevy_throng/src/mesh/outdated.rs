@@ -7,6 +7,7 @@ use bevy::prelude::*;
 
 use super::cache::MeshCache;
 use super::entities::MeshEntities;
+use super::mirrors::Mirrors;
 use super::overrides::{CharacterMaterial, HiddenParts};
 use super::part::CharacterPart;
 use super::prop::Prop;
@@ -31,7 +32,12 @@ impl OutdatedCharacters {
 }
 
 type OverridesChanged = Or<(Changed<HiddenParts>, Changed<CharacterMaterial>)>;
-type CharacterChanged = Or<(Changed<LoadedModel>, Changed<Attachments>, OverridesChanged)>;
+type CharacterChanged = Or<(
+    Changed<LoadedModel>,
+    Changed<Attachments>,
+    Changed<Mirrors>,
+    OverridesChanged,
+)>;
 type PropChanged = Or<(
     Changed<Prop>,
     Changed<AttachedTo>,

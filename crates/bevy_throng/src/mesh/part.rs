@@ -7,7 +7,7 @@ use bevy::ecs::entity_disabling::Disabled;
 use bevy::mesh::skinning::SkinnedMesh;
 use bevy::prelude::*;
 
-use super::cache::MergedMesh;
+use super::merged::MergedMesh;
 
 /// On each mesh entity that a character is drawn with. It leads from a picked mesh to its character.
 ///
@@ -32,7 +32,7 @@ impl CharacterPart {
 
     /// The names of the parts that this entity draws.
     pub fn names(&self) -> impl Iterator<Item = &str> {
-        self.mesh.part_names.iter().map(String::as_str)
+        self.mesh.part_names()
     }
 
     /// The [`Prop`](crate::Prop) that this entity draws, if it is not a part of the body.

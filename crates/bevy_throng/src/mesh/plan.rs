@@ -7,13 +7,17 @@ use bevy::ecs::query::QueryData;
 use bevy::ecs::system::SystemParam;
 use bevy::math::Affine3A;
 use bevy::prelude::*;
+use smallvec::SmallVec;
 use throng_core::{AnimationError, Item, Model};
 
-use super::cache::{MergeGroup, MergedMesh, MeshSource, Purpose};
+use super::cache::{MergeGroup, MeshSet, MeshSource};
 use super::material::AnyMaterial;
+use super::merged::{MergedMesh, Purpose};
+use super::mirrors::{Mirrors, mirrors};
 use super::overrides::{CharacterMaterial, HiddenParts};
 use super::palette_binding::PaletteBinding;
 use super::prop::{Prop, PropSource};
+use super::winding::Reversal;
 use crate::asset::CharacterData;
 use crate::character::{CharacterError, CharacterEvents, CharacterFiles, LoadStatus};
 use crate::pose::{AttachedTo, Attachments, BoneOffset};
@@ -22,6 +26,8 @@ use crate::pose::{AttachedTo, Attachments, BoneOffset};
 #[derive(Default)]
 pub(super) struct MeshPlan {
     pub(super) meshes: Vec<PlannedMesh>,
+    /// The sets that they come from.
+    pub(super) sets: SmallVec<[Arc<MeshSet>; 1]>,
     /// One for each prop that is drawn.
     pub(super) sockets: Vec<PlannedSocket>,
     /// How far the props reach from their bones, in the model's units.
@@ -33,6 +39,8 @@ pub(super) struct MeshPlan {
 pub(super) struct PlannedMesh {
     pub(super) mesh: Arc<MergedMesh>,
     pub(super) material: AnyMaterial,
+    /// Whether the material draws back faces, because it was made for a mirrored node.
+    is_material_inverted: bool,
     /// `None` for a part of the character itself.
     pub(super) prop: Option<PlannedProp>,
 }
@@ -54,6 +62,15 @@ pub(super) struct PlannedProp {
 pub(super) struct PlannedSocket {
     pub(super) joint: usize,
     pub(super) joint_from_socket: Affine3A,
+}
+
+/// What a character's plan depends on, besides its file.
+#[derive(QueryData)]
+pub(super) struct PlannedCharacter {
+    entity: Entity,
+    overrides: Overrides,
+    attachments: Option<&'static Attachments>,
+    mirrors: &'static Mirrors,
 }
 
 /// What the game has said about the parts of a character or a prop.
@@ -111,29 +128,38 @@ pub(super) struct MeshPlanner<'w, 's> {
 impl MeshPlanner<'_, '_> {
     pub(super) fn plan(
         &mut self,
-        character: Entity,
+        character: &PlannedCharacterItem,
         data: &Arc<CharacterData>,
-        overrides: &OverridesItem,
-        attachments: Option<&Attachments>,
     ) -> MeshPlan {
         let mut plan = MeshPlan::default();
         let max_joints = self.binding.max_joints();
-        for planned in self.meshes_of_file(character, data, Purpose::Character, overrides) {
-            let joint_count = planned.mesh.palette.len();
-            if joint_count <= max_joints {
-                plan.meshes.push(planned);
+        let set = self.set_of_file(
+            character.entity,
+            data,
+            Purpose::Character,
+            &character.overrides,
+        );
+        for planned in plan.use_set(set, &character.overrides) {
+            let entries = planned.mesh.palette.clone();
+            if entries.len() > max_joints {
+                let error = CharacterError::SkinTooLarge {
+                    file: data.model.name().into(),
+                    joints: entries.len(),
+                    limit: max_joints,
+                };
+                self.events.fail(character.entity, error);
                 continue;
             }
-            let error = CharacterError::SkinTooLarge {
-                file: data.model.name().into(),
-                joints: joint_count,
-                limit: max_joints,
-            };
-            self.events.fail(character, error);
+            let mirrored_joints = character.mirrors.of_palette(data.model.rig(), entries);
+            plan.meshes
+                .push(self.facing_outwards(planned, character.mirrors, mirrored_joints));
         }
 
         let props = self.props;
-        let attached = attachments.into_iter().flat_map(Attachments::iter);
+        let attached = character
+            .attachments
+            .into_iter()
+            .flat_map(Attachments::iter);
         for prop in props.iter_many(attached) {
             if prop.visibility != Some(&Visibility::Hidden) {
                 self.add_prop(character, &data.model, &prop, &mut plan);
@@ -142,31 +168,36 @@ impl MeshPlanner<'_, '_> {
         plan
     }
 
-    /// The meshes for the parts of `data` that are not hidden, each with its material.
-    fn meshes_of_file(
+    /// The meshes for the parts of `data` that are not hidden.
+    fn set_of_file(
         &mut self,
         character: Entity,
         data: &Arc<CharacterData>,
         purpose: Purpose,
         overrides: &OverridesItem,
-    ) -> Vec<PlannedMesh> {
+    ) -> Arc<MeshSet> {
         self.refuse_unknown_parts(character, data, overrides);
         let parts = data.lod_meshes.part_names();
         let groups = parts.iter().map(|part| overrides.merge_group(part));
-        let meshes = self
-            .mesh_source
-            .meshes_of_file(data, purpose, groups.collect());
+        self.mesh_source
+            .meshes_of_file(data, purpose, groups.collect())
+    }
 
-        let with_material = |mesh: &Arc<MergedMesh>| {
-            // Parts that are merged have the same override, so the first speaks for all.
-            let replacement = overrides.material_for(&mesh.part_names[0]);
-            PlannedMesh {
-                mesh: mesh.clone(),
-                material: replacement.unwrap_or_else(|| AnyMaterial::new(mesh.material.clone())),
-                prop: None,
-            }
+    /// Turns round the faces that would be drawn inside out. `mirrored_joints` is as in [`Reversal`].
+    fn facing_outwards(
+        &mut self,
+        planned: PlannedMesh,
+        mirrors: &Mirrors,
+        mirrored_joints: Vec<bool>,
+    ) -> PlannedMesh {
+        let reversal = Reversal {
+            all_faces: mirrors.by_transform != planned.is_material_inverted,
+            mirrored_joints,
         };
-        meshes.iter().map(with_material).collect()
+        PlannedMesh {
+            mesh: self.mesh_source.reversed(planned.mesh, reversal),
+            ..planned
+        }
     }
 
     fn refuse_unknown_parts(
@@ -188,7 +219,7 @@ impl MeshPlanner<'_, '_> {
 
     fn add_prop(
         &mut self,
-        character: Entity,
+        character: &PlannedCharacterItem,
         model: &Model,
         prop: &AttachedPropItem,
         plan: &mut MeshPlan,
@@ -196,14 +227,24 @@ impl MeshPlanner<'_, '_> {
         let joint = match model.bone_id(prop.attached_to.bone()) {
             Ok(bone) => bone.index(),
             Err(error) => {
-                self.events.refuse(character, error);
+                self.events.refuse(character.entity, error);
                 return;
             }
         };
-        match self.meshes_of_prop(character, prop) {
+        match self.meshes_of_prop(character.entity, prop, plan) {
             LoadStatus::Waiting => plan.is_incomplete = true,
-            LoadStatus::Failed(error) => self.events.fail_prop(character, prop.entity, error),
-            LoadStatus::Loaded(meshes) => plan.add_prop(prop, meshes, model, joint),
+            LoadStatus::Failed(error) => {
+                self.events.fail_prop(character.entity, prop.entity, error)
+            }
+            LoadStatus::Loaded(meshes) => {
+                let BoneOffset(offset) = prop.offset.copied().unwrap_or_default();
+                let is_mirrored =
+                    character.mirrors.is_joint_mirrored(model.rig(), joint) != mirrors(&offset);
+                let face_outwards =
+                    |planned| self.facing_outwards(planned, character.mirrors, vec![is_mirrored]);
+                let meshes = meshes.into_iter().map(face_outwards).collect();
+                plan.add_prop(prop.entity, offset, meshes, model, joint);
+            }
         }
     }
 
@@ -211,6 +252,7 @@ impl MeshPlanner<'_, '_> {
         &mut self,
         character: Entity,
         prop: &AttachedPropItem,
+        plan: &mut MeshPlan,
     ) -> LoadStatus<Vec<PlannedMesh>> {
         match &prop.prop.0 {
             PropSource::Mesh(mesh, material) => {
@@ -222,9 +264,8 @@ impl MeshPlanner<'_, '_> {
                 LoadStatus::Waiting => LoadStatus::Waiting,
                 LoadStatus::Failed(error) => LoadStatus::Failed(error),
                 LoadStatus::Loaded(data) => {
-                    let meshes =
-                        self.meshes_of_file(character, &data, Purpose::Prop, &prop.overrides);
-                    LoadStatus::Loaded(meshes)
+                    let set = self.set_of_file(character, &data, Purpose::Prop, &prop.overrides);
+                    LoadStatus::Loaded(plan.use_set(set, &prop.overrides))
                 }
             },
         }
@@ -239,6 +280,7 @@ impl MeshPlanner<'_, '_> {
             return LoadStatus::Loaded(vec![PlannedMesh {
                 mesh,
                 material,
+                is_material_inverted: false,
                 prop: None,
             }]);
         }
@@ -254,17 +296,35 @@ impl MeshPlanner<'_, '_> {
 }
 
 impl MeshPlan {
-    /// Adds a socket on `joint`, and the prop's meshes in it.
+    /// Holds on to a set, and returns its meshes, each with its material.
+    fn use_set(&mut self, set: Arc<MeshSet>, overrides: &OverridesItem) -> Vec<PlannedMesh> {
+        let with_material = |mesh: &Arc<MergedMesh>| {
+            // Parts that are merged have the same override, so the first speaks for all.
+            let first_part = mesh.part_names().next();
+            let replacement = first_part.and_then(|part| overrides.material_for(part));
+            PlannedMesh {
+                mesh: mesh.clone(),
+                is_material_inverted: mesh.is_material_inverted && replacement.is_none(),
+                material: replacement.unwrap_or_else(|| AnyMaterial::new(mesh.material.clone())),
+                prop: None,
+            }
+        };
+        let meshes = set.meshes.iter().map(with_material).collect();
+        self.sets.push(set);
+        meshes
+    }
+
+    /// Adds a socket at `offset` from `joint`, and the prop's meshes in it.
     fn add_prop(
         &mut self,
-        prop: &AttachedPropItem,
+        prop: Entity,
+        offset: Transform,
         meshes: Vec<PlannedMesh>,
         model: &Model,
         joint: usize,
     ) {
-        let BoneOffset(offset) = prop.offset.copied().unwrap_or_default();
         let planned_prop = PlannedProp {
-            entity: prop.entity,
+            entity: prop,
             socket: self.sockets.len(),
         };
         self.sockets.push(PlannedSocket {

@@ -19,10 +19,10 @@ use super::entities::{MeshEntities, MeshEntity};
 use super::outdated::OutdatedCharacters;
 use super::palette_binding::PaletteBinding;
 use super::part::{CharacterPart, MeshSlots};
-use super::plan::{MeshPlan, MeshPlanner, Overrides, PlannedMesh};
+use super::plan::{MeshPlan, MeshPlanner, PlannedCharacter, PlannedMesh};
 use super::skin_allocator::{MeshUsage, Resized, SkinAllocation, SkinAllocator, SkinRequest};
 use crate::character::{CharacterError, LoadedModel};
-use crate::pose::{Attachments, PoseDemand, PoseTarget};
+use crate::pose::{PoseDemand, PoseTarget};
 use crate::weak_key::WeakKey;
 
 /// The characters that are hidden because there was no room for them.
@@ -67,8 +67,7 @@ pub(super) fn update_mesh_entities(
 pub(super) struct DrawnCharacter {
     entity: Entity,
     loaded: &'static LoadedModel,
-    overrides: Overrides,
-    attachments: Option<&'static Attachments>,
+    for_plan: PlannedCharacter,
     meshes: &'static mut MeshEntities,
     target: &'static mut PoseTarget,
     demand: &'static mut PoseDemand,
@@ -93,9 +92,7 @@ impl MeshEntityBuilder<'_, '_> {
             character.stop_drawing(&mut self.allocator, &mut self.planner.events.commands);
             return Ok(());
         };
-        let plan = self
-            .planner
-            .plan(entity, data, &character.overrides, character.attachments);
+        let plan = self.planner.plan(&character.for_plan, data);
         if plan.is_incomplete {
             self.outdated.mark(entity);
         }
@@ -167,6 +164,8 @@ impl DrawnCharacterItem<'_, '_> {
             }
         }
 
+        self.meshes.sets = plan.sets;
+
         // A mesh without a match takes a spare entity, if there is one.
         let mut spares = unmatched.into_iter();
         for (planned, matched) in std::iter::zip(plan.meshes, matches) {
@@ -233,9 +232,10 @@ fn shares_a_part(old: &MeshEntity, planned: &PlannedMesh) -> bool {
     if old.prop != planned.prop_entity() {
         return false;
     }
-    let names = &planned.mesh.part_names;
     // A prop that is a plain mesh has no part names.
-    names.is_empty() || old.mesh.part_names.iter().any(|name| names.contains(name))
+    let is_plain = planned.mesh.part_names().next().is_none();
+    let is_planned = |old_name| planned.mesh.part_names().any(|name| name == old_name);
+    is_plain || old.mesh.part_names().any(is_planned)
 }
 
 /// Makes the `old` entity draw `planned`, or a new one if there is none or the game has despawned it.

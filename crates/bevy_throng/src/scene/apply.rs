@@ -8,11 +8,11 @@ use bevy::prelude::*;
 
 use super::plan::{RootComponents, SceneEntity, TakeOverPlan};
 use super::record::{
-    ChildPosition, DisabledInScene, EntityRecord, KeptJoint, RemoveComponent, RemovedMesh,
-    TakenOver,
+    AddedComponent, ChildPosition, DisabledInScene, EntityRecord, KeptJoint, RemovedMesh, TakenOver,
 };
 use crate::asset::CharacterAsset;
 use crate::character::Character;
+use crate::mesh::HiddenParts;
 
 pub(super) fn apply_plan(
     world: &mut World,
@@ -33,11 +33,13 @@ pub(super) fn apply_plan(
     }
 
     let mut root = world.entity_mut(root);
+    let hidden_parts = hide_parts(&mut root, &plan.root_components.hidden_parts);
     let added_to_root = add_root_components(&mut root, plan.root_components);
     let taken_over = TakenOver {
         kept_joints: kept_joints(&plan.entities),
         event_targets: plan.event_targets,
         entities: records,
+        hidden_parts,
         added_to_root,
     };
     root.insert((Character(file), plan.players, taken_over));
@@ -82,6 +84,7 @@ fn strip_entity(
     if detach_from.is_some() {
         entity.remove::<ChildOf>();
     }
+    let was_disabled = entity.contains::<Disabled>();
     if !scene_entity.is_kept {
         entity.insert((DisabledInScene { root }, Disabled));
     }
@@ -90,6 +93,7 @@ fn strip_entity(
         entity: scene_entity.entity,
         joint: scene_entity.joint,
         animated_by,
+        is_disabled_by_plugin: !scene_entity.is_kept && !was_disabled,
         detached_from: detach_from,
         mesh,
     }
@@ -102,13 +106,27 @@ fn take_mesh(entity: &mut EntityWorldMut) -> Option<Box<RemovedMesh>> {
     Some(Box::new(RemovedMesh { mesh, skin }))
 }
 
-/// Gives the root each of `root_components` that it lacks, and returns how to remove those.
+/// Adds parts to the root's [`HiddenParts`], and returns those that it did not have already.
+fn hide_parts(root: &mut EntityWorldMut, names: &[String]) -> Vec<String> {
+    if names.is_empty() {
+        return Vec::new();
+    }
+    let mut hidden = root.take::<HiddenParts>().unwrap_or_default();
+    let mut added = names.to_vec();
+    added.retain(|name| !hidden.contains(name));
+    for name in &added {
+        hidden.hide(name);
+    }
+    root.insert(hidden);
+    added
+}
+
+/// Gives the root each of `root_components` that it lacks, and returns those.
 fn add_root_components(
     root: &mut EntityWorldMut,
     root_components: RootComponents,
-) -> Vec<RemoveComponent> {
+) -> Vec<AddedComponent> {
     let mut added = Vec::new();
-    add_if_missing(root, root_components.hidden_parts, &mut added);
     add_if_missing(root, root_components.materials, &mut added);
     add_if_missing(root, root_components.render_layers, &mut added);
     add_if_missing(root, root_components.not_shadow_caster, &mut added);
@@ -119,15 +137,13 @@ fn add_root_components(
 fn add_if_missing<C: Component>(
     root: &mut EntityWorldMut,
     component: Option<C>,
-    added: &mut Vec<RemoveComponent>,
+    added: &mut Vec<AddedComponent>,
 ) {
     if let Some(component) = component
         && !root.contains::<C>()
     {
         root.insert(component);
-        added.push(|root| {
-            root.remove::<C>();
-        });
+        added.push(AddedComponent::on::<C>(root));
     }
 }
 

@@ -15,7 +15,7 @@ pub(super) enum SceneError {
     #[error("it cannot be loaded ({0})")]
     Load(Arc<AssetLoadError>),
     #[error(
-        "the mesh of {node_name:?} has a material that is not a `StandardMaterial`, or several new ones. Put a `CharacterMaterial` beside `ThrongScene` instead"
+        "the mesh of {node_name:?} has a material that is not a `StandardMaterial`. Put a `CharacterMaterial` beside `ThrongScene` instead"
     )]
     UnsupportedMaterial { node_name: String },
     #[error("its meshes differ in `{component}`")]
@@ -28,6 +28,12 @@ pub(super) enum SceneError {
     ExtraPlayerOutside,
     #[error("its node {node_name:?} has been moved to another parent")]
     MovedNode { node_name: String },
+    #[error(
+        "the meshes of its part {part_name:?} are not all hidden, or have not all been given the same material"
+    )]
+    PartsDiffer { part_name: String },
+    #[error("the `Transform` of the entity at its top has been changed. Move its root instead")]
+    MovedTop,
     /// Unlike the others, this is found while the scene is taken over, and may be at any time.
     #[error(transparent)]
     Player(PlayerError),

@@ -3,6 +3,8 @@
 use std::collections::BTreeSet;
 
 use bevy::animation::{AnimatedBy, AnimationTargetId};
+use bevy::ecs::change_detection::Tick;
+use bevy::ecs::component::ComponentId;
 use bevy::ecs::lifecycle::HookContext;
 use bevy::ecs::world::DeferredWorld;
 use bevy::mesh::skinning::SkinnedMesh;
@@ -19,11 +21,36 @@ pub(super) struct TakenOver {
     /// One for each of the scene's entities, with parents first and siblings in order.
     pub(super) entities: Vec<EntityRecord>,
     /// One for each component that the root was given in place of those on the scene's meshes.
-    pub(super) added_to_root: Vec<RemoveComponent>,
+    pub(super) added_to_root: Vec<AddedComponent>,
+    /// The names that were added to the root's `HiddenParts`.
+    pub(super) hidden_parts: Vec<String>,
 }
 
-/// Removes a component of one type from an entity.
-pub(super) type RemoveComponent = fn(&mut EntityWorldMut);
+/// A component that the root was given.
+pub(super) struct AddedComponent {
+    id: Option<ComponentId>,
+    /// When that was. It tells whether the game has since made the component its own.
+    tick: Option<Tick>,
+}
+
+impl AddedComponent {
+    /// Notes the `C` that `root` has just been given.
+    pub(super) fn on<C: Component>(root: &EntityWorldMut) -> Self {
+        Self {
+            id: root.world().component_id::<C>(),
+            tick: root.get_change_ticks::<C>().map(|ticks| ticks.changed),
+        }
+    }
+
+    /// Takes it off again, unless the game has changed or replaced it.
+    pub(super) fn remove_from(&self, root: &mut EntityWorldMut) {
+        if let Some(id) = self.id
+            && root.get_change_ticks_by_id(id).map(|ticks| ticks.changed) == self.tick
+        {
+            root.remove_by_id(id);
+        }
+    }
+}
 
 pub(super) struct KeptJoint {
     pub(super) entity: Entity,
@@ -37,6 +64,8 @@ pub(super) struct EntityRecord {
     /// Its index in the skeleton, if it is a joint.
     pub(super) joint: Option<usize>,
     pub(super) animated_by: Option<AnimatedBy>,
+    /// False if it is kept, and if the game had disabled it already.
+    pub(super) is_disabled_by_plugin: bool,
     /// `None` if it still has its parent. Only the top of a disabled branch is detached.
     pub(super) detached_from: Option<ChildPosition>,
     /// Boxed because most entities have none.

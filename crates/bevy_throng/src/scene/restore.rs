@@ -9,6 +9,7 @@ use super::components::ThrongScene;
 use super::error::SceneError;
 use super::record::{DisabledInScene, EntityRecord, RemovedMesh, TakenOver};
 use crate::character::{Animator, Character, LoadedModel};
+use crate::mesh::HiddenParts;
 use crate::playback::player::{DrivenByPlayers, PlayersFailed};
 use crate::pose::to_transform;
 
@@ -38,13 +39,27 @@ pub(super) fn restore_scene(world: &mut World, root: Entity) {
     let pose = last_pose(&root).unwrap_or_default();
 
     root.remove::<DrivenByPlayers>();
-    for remove_component in scene.added_to_root {
-        remove_component(&mut root);
+    for added in scene.added_to_root {
+        added.remove_from(&mut root);
     }
+    show_parts(&mut root, &scene.hidden_parts);
     root.remove::<Character>();
 
     for record in scene.entities {
         restore_entity(world, record, &pose);
+    }
+}
+
+/// Takes parts out of the root's [`HiddenParts`], and removes that if they were all that it had.
+fn show_parts(root: &mut EntityWorldMut, names: &[String]) {
+    let Some(mut hidden) = root.get_mut::<HiddenParts>() else {
+        return;
+    };
+    for name in names {
+        hidden.show(name);
+    }
+    if !names.is_empty() && hidden.iter().next().is_none() {
+        root.remove::<HiddenParts>();
     }
 }
 
@@ -63,7 +78,10 @@ fn restore_entity(world: &mut World, record: EntityRecord, pose: &[Trs]) {
     let Ok(mut entity) = world.get_entity_mut(record.entity) else {
         return;
     };
-    entity.remove::<(DisabledInScene, Disabled)>();
+    entity.remove::<DisabledInScene>();
+    if record.is_disabled_by_plugin {
+        entity.remove::<Disabled>();
+    }
     if let Some(animated_by) = record.animated_by {
         entity.insert(animated_by);
     }

@@ -52,7 +52,13 @@ impl QueuedScene {
         let file = match &self.previous_file {
             // A scene that has just been spawned may be of another file than the one before it.
             Some(file) if !self.is_just_spawned => file.clone(),
-            _ => request_file(world, self.root).ok_or(SceneError::NotFromGltf)?,
+            _ => match request_file(world, self.root)? {
+                Some(file) => file,
+                None => {
+                    world.resource_mut::<SceneQueue>().roots.insert(self.root);
+                    return Ok(());
+                }
+            },
         };
         if let LoadState::Failed(error) = world.resource::<AssetServer>().load_state(&file) {
             return Err(SceneError::Load(error));
@@ -77,18 +83,48 @@ fn character_file(world: &World, root: Entity) -> Option<Handle<CharacterAsset>>
     Some(character.0.clone())
 }
 
-/// Asks for the root's scene as a [`CharacterAsset`]. `None` unless the root has a scene with a
-/// path like `Knight.glb#Scene0`.
-fn request_file(world: &mut World, root: Entity) -> Option<Handle<CharacterAsset>> {
-    let source = world.get::<WorldAssetRoot>(root)?.0.clone();
-    let label = source.path()?.label()?;
-    let scene_index = label.strip_prefix("Scene")?.parse().ok()?;
+/// Asks for the root's scene as a [`CharacterAsset`]. Returns `None` until Bevy has loaded the scene,
+/// since only that shows which way round Bevy's settings for the file have turned it.
+fn request_file(
+    world: &mut World,
+    root: Entity,
+) -> Result<Option<Handle<CharacterAsset>>, SceneError> {
+    let root_scene = world
+        .get::<WorldAssetRoot>(root)
+        .ok_or(SceneError::NotFromGltf)?;
+    let source = root_scene.0.clone();
+    let scene_index = index_of_scene(&source).ok_or(SceneError::NotFromGltf)?;
+    let server = world.resource::<AssetServer>();
+    if let LoadState::Failed(error) = server.load_state(&source) {
+        return Err(SceneError::Load(error));
+    }
+    let Some(scene) = world.resource::<Assets<WorldAsset>>().get(&source) else {
+        return Ok(None);
+    };
+
     let settings = CharacterLoaderSettings {
         scene: SceneChoice::Index(scene_index),
+        face_negative_z: Some(top_transform(scene) != Transform::IDENTITY),
         ..default()
     };
     let mut characters = world.resource_mut::<GltfCharacters>();
-    Some(characters.get_from_source(source.untyped(), settings))
+    Ok(Some(characters.get_from_source(source.untyped(), settings)))
+}
+
+/// The number in a path like `Knight.glb#Scene0`.
+fn index_of_scene(scene: &Handle<WorldAsset>) -> Option<usize> {
+    let label = scene.path()?.label()?;
+    label.strip_prefix("Scene")?.parse().ok()
+}
+
+/// The transform of the entity that Bevy's loader puts at the top of a scene, which is a half turn
+/// under `convert_coordinates`.
+fn top_transform(scene: &WorldAsset) -> Transform {
+    let tops = scene
+        .world
+        .try_query_filtered::<&Transform, Without<ChildOf>>();
+    let top = tops.and_then(|mut tops| tops.iter(&scene.world).next().copied());
+    top.unwrap_or_default()
 }
 
 /// Whether Bevy has spawned the scene's entities.

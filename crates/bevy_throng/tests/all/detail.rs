@@ -6,6 +6,8 @@ use bevy::camera::visibility::{NoFrustumCulling, RenderLayers};
 use bevy::prelude::*;
 use bevy_throng::FullDetail;
 use bevy_throng::prelude::*;
+use image::RgbImage;
+use throng_testing::corpus;
 
 use crate::harness::*;
 
@@ -138,5 +140,91 @@ fn one_frame_with_a_degenerate_transform_leaves_no_trace() {
                 &format!("{degenerate:?} on {backend:?}"),
             );
         }
+    }
+}
+
+#[test]
+fn the_level_follows_the_body_and_not_the_entity() {
+    let mut test = Test::drawing();
+    let model = test.load(squire());
+    let root_bone = test.model(&model).bone_id("hips").unwrap();
+    let far_away = Transform::from_xyz(0.0, 0.0, -60.0);
+    let character = test.spawn((Character(model), frozen_at("Run", 0.2), far_away));
+    test.frames(1);
+    let full_mesh = vertex_count(&test, character);
+    let mut settings = DetailSettings::default();
+    settings.pixel_error = 0.25;
+    test.insert_resource(settings);
+
+    let moved_to_camera = Steer::offset(Vec3::Z * 60.0, Quat::IDENTITY, Vec3::ONE);
+    let made_huge = Steer::offset(Vec3::ZERO, Quat::IDENTITY, Vec3::splat(15.0));
+    for steer in [moved_to_camera, made_huge] {
+        test.entity(character).insert(frozen_at("Run", 0.2));
+        test.frames(1);
+        assert!(vertex_count(&test, character) < full_mesh / 2);
+        test.animator(character).steer(root_bone, steer);
+        test.frames(1);
+        assert_eq!(vertex_count(&test, character), full_mesh);
+    }
+}
+
+/// The light of all pixels together, in linear units.
+fn total_light(picture: &RgbImage) -> f32 {
+    let luminance = |&image::Rgb([red, green, blue])| Color::srgb_u8(red, green, blue).luminance();
+    picture.pixels().map(luminance).sum()
+}
+
+#[test]
+fn a_far_crowd_is_as_bright_with_levels_as_without() {
+    const CROWD_SIDE: usize = 12;
+    // MSAA would be no measure: it shades a tiny triangle with normals from far outside it.
+    const SUPERSAMPLING: u32 = 3;
+
+    let mut files = vec![(squire(), "Run")];
+    if let Some(corpus) = corpus() {
+        files.push((
+            corpus.join("mesh2motion/human-addon-animations.glb"),
+            "Crawl",
+        ));
+        files.push((corpus.join("kaykit-adventurers/Knight.glb"), "Running_A"));
+    }
+    // There is nothing but the crowd, a sun and a black sky.
+    let mut test = Test::drawing();
+    let ground = test.single::<With<Mesh3d>>();
+    test.entity(ground).despawn();
+    test.insert_resource(ClearColor(Color::BLACK));
+    test.enlarge_picture(SUPERSAMPLING);
+    let mut with_levels = DetailSettings::default();
+    with_levels.pixel_error *= SUPERSAMPLING as f32;
+
+    for (file, clip) in files {
+        let model = test.load(&file);
+        let size = test.fit_in_view(&model);
+        let mut crowd = Vec::new();
+        for index in 0..CROWD_SIDE * CROWD_SIDE {
+            let cell = Vec3::new(
+                (index % CROWD_SIDE) as f32,
+                0.0,
+                (index / CROWD_SIDE) as f32,
+            );
+            let place = Transform::from_translation(cell * 1.7 - Vec3::new(9.0, 0.0, 9.0))
+                .with_rotation(Quat::from_rotation_y(index as f32));
+            let animator = frozen_at(clip, (index as f32 * 0.037) % 0.6);
+            crowd.push(test.spawn((Character(model.clone()), animator, place * size)));
+        }
+        // The sun is behind the first camera, and in front of the second.
+        for position in [Vec3::new(0.0, 22.0, 18.0), Vec3::new(10.0, 14.0, -22.0)] {
+            test.look_from(position, Vec3::ZERO);
+            test.insert_resource(DetailSettings::OFF);
+            let full = total_light(&test.settled_picture());
+            let full_mesh = vertex_count(&test, crowd[0]);
+            test.insert_resource(with_levels.clone());
+            let ratio = total_light(&test.settled_picture()) / full;
+
+            println!("{file:?}: {ratio}");
+            assert!(vertex_count(&test, crowd[0]) < full_mesh / 2);
+            assert!((0.95..1.05).contains(&ratio), "{file:?}: {ratio}");
+        }
+        test.despawn_all(&crowd);
     }
 }

@@ -8,11 +8,11 @@ use bevy::light::NotShadowCaster;
 use bevy::prelude::*;
 use bevy::render::batching::gpu_preprocessing::{GpuPreprocessingMode, GpuPreprocessingSupport};
 use bevy::render::error_handler::{ErrorType, RenderErrorHandler, RenderErrorPolicy};
-use bevy::render::renderer::{RenderDevice, RenderQueue};
+use bevy::render::renderer::{RenderDevice, RenderGraph, RenderQueue};
 use bevy::render::settings::{WgpuLimits, WgpuSettings, WgpuSettingsPriority};
 use bevy::render::{RenderApp, RenderStartup, init_gpu_resource};
-use bevy_throng::CharacterError;
 use bevy_throng::prelude::*;
+use bevy_throng::{CharacterError, ThrongRenderSystems};
 use throng_testing::{Limb, Scratch};
 
 use crate::harness::*;
@@ -205,4 +205,44 @@ fn characters_come_back_after_the_device_is_lost() {
     replace_device(&mut test);
     test.frames(12);
     assert_same(&test.settled_picture(), &expected, "on the new device");
+}
+
+/// Has the render world destroy its device in the next frame.
+#[derive(Resource)]
+struct LoseDevice;
+
+fn lose_device(mut commands: Commands, device: Res<RenderDevice>) {
+    device.wgpu_device().destroy();
+    // Polling makes wgpu free every buffer, those that are mapped included.
+    _ = device.poll(wgpu::PollType::wait_indefinitely());
+    commands.remove_resource::<LoseDevice>();
+}
+
+/// Bevy itself panics if the device is lost any earlier in a frame than this.
+#[test]
+fn a_device_that_is_lost_before_the_readback_causes_no_panic() {
+    let mut test = Test::drawing_with(plugins(default()), |app| {
+        let lose_device = lose_device
+            .run_if(resource_exists::<LoseDevice>)
+            .after(ThrongRenderSystems::Evaluate)
+            .before(ThrongRenderSystems::Readback);
+        app.sub_app_mut(RenderApp)
+            .add_systems(RenderGraph, lose_device);
+    });
+    test.insert_resource(RenderErrorHandler(|_, _, _| {
+        RenderErrorPolicy::Recover(default())
+    }));
+    let model = test.load(squire());
+    test.spawn((
+        Character(model),
+        Animator::playing("Run"),
+        TrackedBones::new(["head"]),
+    ));
+    test.frames(5);
+
+    test.sub_app_mut(RenderApp).insert_resource(LoseDevice);
+    test.update();
+    test.update();
+    test.frames(15);
+    assert_shows_squire(&test.settled_picture());
 }

@@ -6,6 +6,9 @@
 
 use bevy::animation::{AnimatedBy, AnimationEvent, AnimationTargetId, animated_field};
 use bevy::ecs::entity_disabling::Disabled;
+use bevy::gltf::GltfLoaderSettings;
+use bevy::gltf::convert_coordinates::GltfConvertCoordinates;
+use bevy::light::NotShadowCaster;
 use bevy::prelude::*;
 use bevy::world_serialization::WorldInstanceReady;
 use bevy_throng::prelude::*;
@@ -25,14 +28,6 @@ fn named(test: &mut Test, name: &str) -> Entity {
     let candidates = test.matching::<(With<Name>, Allow<Disabled>)>();
     let has_name = |entity: &Entity| test.get::<Name>(*entity).as_str() == name;
     candidates.into_iter().find(has_name).unwrap()
-}
-
-/// Adds `settings` to a scene's root, and runs frames until the plugin has taken the scene over.
-fn take_over(test: &mut Test, root: Entity, settings: ThrongScene) {
-    test.entity(root).insert(settings);
-    test.run_until("the take-over", |world| {
-        world.get::<Character>(root).is_some()
-    });
 }
 
 /// Changes Bevy's copy of the squire's clip "Run", which must have been loaded.
@@ -59,7 +54,7 @@ fn a_scene_looks_the_same_taken_over_and_given_back() {
 
     // Bevy has no joint left to animate. The one target that is not disabled is the player's
     // entity.
-    take_over(&mut test, root, default());
+    test.take_over(root, default());
     assert_same(&test.picture(), &expected, "taken over");
     assert_eq!(test.count::<With<AnimatedBy>>(), 0);
     assert_eq!(test.count::<With<AnimationTargetId>>(), 1);
@@ -75,7 +70,7 @@ fn a_scene_looks_the_same_taken_over_and_given_back() {
     assert_eq!(test.count::<With<Disabled>>(), 0);
 
     // Despawning a scene that is taken over leaves no disabled joint behind.
-    take_over(&mut test, root, default());
+    test.take_over(root, default());
     test.entity(root).despawn();
     let joints_left = test.count::<(With<AnimationTargetId>, Allow<Disabled>)>();
     assert_eq!(joints_left, 0);
@@ -94,7 +89,7 @@ fn joints_that_the_game_needs_stay_in_place() {
     // A joint is kept if it has a child of the game's, has `KeepJoint`, or is listed by name.
     test.spawn((Transform::IDENTITY, ChildOf(left_hand)));
     test.entity(right_foot).insert(KeepJoint);
-    take_over(&mut test, root, ThrongScene::keeping(["head"]));
+    test.take_over(root, ThrongScene::keeping(["head"]));
 
     // A joint that was not kept comes back when it is given a child.
     assert!(test.has::<Disabled>(right_hand));
@@ -122,7 +117,7 @@ fn events_on_bevys_clips_still_fire() {
     let mut test = Test::without_renderer();
     test.record_events::<Step>();
     let root = spawn_runner(&mut test, 0.0);
-    take_over(&mut test, root, default());
+    test.take_over(root, default());
     let foot = named(&mut test, "foot.l");
     let foot_target = *test.get::<AnimationTargetId>(foot);
     edit_run_clip(&mut test, |clip| {
@@ -155,7 +150,7 @@ fn what_cannot_be_evaluated_stays_with_bevys_player() {
     let head = named(&mut test, "head");
     test.entity(head).insert(Glow { strength: 0.0 });
     let head_target = *test.get::<AnimationTargetId>(head);
-    take_over(&mut test, root, default());
+    test.take_over(root, default());
 
     // The curve is one second long, and the player is frozen half-way along it.
     let brighten = AnimatableCurve::new(
@@ -182,7 +177,7 @@ fn a_scene_is_not_respawned_when_the_game_has_not_kept_its_gltf() {
     let expected = test.picture();
     assert_shows_squire(&expected);
 
-    take_over(&mut test, root, default());
+    test.take_over(root, default());
     test.frames(10);
     assert!(test.take_events::<WorldInstanceReady>().is_empty());
     assert_same(&test.picture(), &expected, "taken over");
@@ -252,7 +247,7 @@ fn what_the_game_did_to_the_scenes_nodes_is_kept() {
     move_player_to_root(&mut test, root);
     let expected = test.settled_picture();
     assert_shows_squire(&expected);
-    take_over(&mut test, root, default());
+    test.take_over(root, default());
     let context = "no helmet, and a player on the root";
     assert_same(&test.picture(), &expected, context);
 
@@ -263,4 +258,105 @@ fn what_the_game_did_to_the_scenes_nodes_is_kept() {
     test.entity(root).insert(ThrongScene::default());
     assert_same(&test.settled_picture(), &sword_on_head, "a moved sword");
     assert!(!test.has::<Character>(root));
+}
+
+#[test]
+fn a_scene_faces_the_way_that_its_own_load_turned_it() {
+    for (rotate_scene_entity, rotate_meshes) in [(true, false), (false, true), (true, true)] {
+        let mut test = Test::drawing();
+        test.record_events::<WorldInstanceReady>();
+        let convert = move |settings: &mut GltfLoaderSettings| {
+            settings.convert_coordinates = Some(GltfConvertCoordinates {
+                rotate_scene_entity,
+                rotate_meshes,
+            });
+        };
+        let builder = test.asset_server().load_builder().with_settings(convert);
+        let scene = builder.load(format!("{}#Scene0", squire().display()));
+        let root = test.spawn(WorldAssetRoot(scene));
+        test.wait_for::<WorldInstanceReady>();
+        test.frames(10);
+        let expected = test.picture();
+        assert_shows_squire(&expected);
+
+        test.take_over(root, default());
+        let context = format!("scene {rotate_scene_entity}, meshes {rotate_meshes}");
+        assert_same(&test.settled_picture(), &expected, &context);
+    }
+}
+
+#[test]
+fn a_scene_whose_top_entity_has_been_moved_stays_with_bevy() {
+    let mut test = Test::without_renderer();
+    let root = spawn_runner(&mut test, 0.2);
+    let top = test.get::<Children>(root)[0];
+    test.entity(top).insert(Transform::from_xyz(1.0, 0.0, 0.0));
+    test.entity(root).insert(ThrongScene::default());
+    test.run_until("the warning", |_| {
+        count_warnings("the entity at its top") == 1
+    });
+    assert!(!test.has::<Character>(root));
+}
+
+#[test]
+fn parts_are_matched_to_nodes_that_have_no_name() {
+    // As gltfpack writes it: the name is on the parent of the node that has the mesh.
+    let mut file = Limb::still(2);
+    let mesh_node = file.json["nodes"].as_array().unwrap().len() - 1;
+    file.json["nodes"][mesh_node] = json!({"name": "Twins"});
+    let twins = [0, 1].map(|_| file.node(Some(mesh_node), json!({"mesh": 0, "skin": 0})));
+    let folder = Scratch::default();
+    let file = folder.write("twins.glb", file.to_glb());
+    let mut test = Test::without_renderer();
+    let scene = test
+        .world()
+        .load_asset(format!("{}#Scene0", file.display()));
+    test.record_events::<WorldInstanceReady>();
+    let root = test.spawn(WorldAssetRoot(scene));
+    test.wait_for::<WorldInstanceReady>();
+    let [first, second] = twins.map(|node| named(&mut test, &format!("GltfNode{node}")));
+
+    // A character hides parts by name, so it cannot hide just one of the two.
+    test.entity(first).insert(Visibility::Hidden);
+    test.entity(root).insert(ThrongScene::default());
+    test.run_until("the warning", |_| {
+        count_warnings(r#"its part "Twins""#) == 1
+    });
+    assert!(!test.has::<Character>(root));
+
+    test.entity(second).insert(Visibility::Hidden);
+    test.take_over(root, default());
+    assert_eq!(test.get::<HiddenParts>(root), &HiddenParts::new(["Twins"]));
+}
+
+#[test]
+fn giving_a_scene_back_keeps_what_the_game_has_set() {
+    let mut test = Test::without_renderer();
+    let root = spawn_runner(&mut test, 0.2);
+    let helmet = named(&mut test, "Helmet");
+    let foot = named(&mut test, "foot.l");
+    test.entity(helmet).insert(Visibility::Hidden);
+    test.entity(foot).insert(Disabled);
+    test.entity(root).insert(HiddenParts::new(["Sword"]));
+    for mesh in test.matching::<With<Mesh3d>>() {
+        test.entity(mesh).insert(NotShadowCaster);
+    }
+
+    test.take_over(root, default());
+    assert_eq!(
+        test.get::<HiddenParts>(root),
+        &HiddenParts::new(["Sword", "Helmet"])
+    );
+    test.entity(root).remove::<ThrongScene>();
+    test.frames(1);
+    assert_eq!(test.get::<HiddenParts>(root), &HiddenParts::new(["Sword"]));
+    assert_eq!(test.matching::<With<Disabled>>(), [foot]);
+    assert!(!test.has::<NotShadowCaster>(root));
+
+    // A component that the game has inserted again is its own.
+    test.take_over(root, default());
+    test.entity(root).insert(NotShadowCaster);
+    test.entity(root).remove::<ThrongScene>();
+    test.frames(1);
+    assert!(test.has::<NotShadowCaster>(root));
 }

@@ -11,7 +11,7 @@ mod primitive;
 
 use serde::Deserialize;
 
-pub(crate) use primitive::{Primitive, Skinning};
+pub(crate) use primitive::{GeometrySource, Primitive, Skinning};
 
 /// A mesh as the file has it.
 #[derive(Deserialize)]

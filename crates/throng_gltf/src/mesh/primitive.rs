@@ -60,7 +60,27 @@ pub(crate) struct Primitive {
     pub(super) extras: serde_json::Value,
 }
 
+/// All that decides a primitive's geometry.
+#[derive(PartialEq, Eq, Hash)]
+pub(crate) struct GeometrySource<'a> {
+    attributes: &'a AttributeMap,
+    indices: Option<usize>,
+    mode: Option<u32>,
+    targets: &'a [AttributeMap],
+    skinning: Skinning,
+}
+
 impl Primitive {
+    pub(crate) fn source(&self, skinning: Skinning) -> GeometrySource<'_> {
+        GeometrySource {
+            attributes: &self.attributes,
+            indices: self.indices,
+            mode: self.mode,
+            targets: &self.targets,
+            skinning,
+        }
+    }
+
     pub(crate) fn has_skin_attributes(&self) -> bool {
         self.attributes.contains_key("JOINTS_0") && self.attributes.contains_key("WEIGHTS_0")
     }

@@ -15,10 +15,11 @@ use std::ops::Range;
 use glam::Affine3A;
 use throng_core::Bind;
 
-use crate::error::{Cause, inconsistent, look_up};
+use crate::error::{Cause, look_up};
 use crate::extensions::GPU_INSTANCING;
 use crate::geometry::Geometry;
-use crate::mesh::{Mesh, Primitive, Skinning};
+use crate::materials::Texturing;
+use crate::mesh::{GeometrySource, Mesh, Primitive, Skinning};
 use crate::warning::{Warning, Warnings};
 use morphs::MorphList;
 pub(crate) use node_extensions::NodeExtensions;
@@ -28,9 +29,9 @@ pub(crate) use source::PartSource;
 /// What each piece is charged to the import's budget, besides its vertices.
 const PIECE_BYTES: u64 = 256;
 
-/// How many copies of a piece's vertices and indices are made to draw it: one in a merged mesh,
-/// about one in all its LODs together, and one in the engine's own format.
-const DRAWN_COPIES: u64 = 3;
+/// How many copies of a piece's vertices and indices are made to draw it: one in the engine's mesh,
+/// and one on its way to the GPU.
+const DRAWN_COPIES: u64 = 2;
 
 /// The mesh of one node: what is shown or hidden by name.
 #[derive(Clone, Debug)]
@@ -61,6 +62,9 @@ pub struct Piece {
     pub morphs: Range<usize>,
     /// Whether a skin moves the piece. If not, it moves as a whole with its node.
     pub skinned: bool,
+    /// What the material's textures ask of the vertices.
+    #[doc(hidden)]
+    pub texturing: Texturing,
 }
 
 /// The parts of a scene, and the lists that their pieces refer to.
@@ -84,6 +88,7 @@ pub(crate) fn read_parts(
         morph_list: MorphList::default(),
         geometries: Vec::new(),
         geometry_of_primitive: HashMap::new(),
+        geometry_of_source: HashMap::new(),
         reversed_copies: HashMap::new(),
     };
     let mut parts = Vec::new();
@@ -123,11 +128,13 @@ struct PartBuilder<'a> {
     geometries: Vec<Geometry>,
     /// For each primitive read so far, its index in `geometries`, or `None` if it draws nothing.
     geometry_of_primitive: HashMap<PrimitiveKey, Option<usize>>,
+    /// The same by accessors, which several meshes may share. These keys are slower to look up.
+    geometry_of_source: HashMap<GeometrySource<'a>, Option<usize>>,
     /// For each geometry that some node mirrors, the index of its copy with reversed winding.
     reversed_copies: HashMap<usize, usize>,
 }
 
-impl PartBuilder<'_> {
+impl<'a> PartBuilder<'a> {
     fn build_part(&mut self, node_index: usize, mesh_index: usize) -> Result<Part, Cause> {
         let node = &self.source.nodes[node_index];
         let mesh = look_up(self.source.meshes, mesh_index, "mesh")?;
@@ -141,7 +148,7 @@ impl PartBuilder<'_> {
         let mut pieces = Vec::new();
         let mut rigid_entries = None;
         for (primitive_index, primitive) in mesh.primitives.iter().enumerate() {
-            self.check_material(primitive)?;
+            let texturing = self.texturing_of(primitive)?;
 
             // Skinning takes both a skin on the node, and joints and weights on the vertices.
             let skin = node.skin.filter(|_| primitive.has_skin_attributes());
@@ -169,7 +176,7 @@ impl PartBuilder<'_> {
                     entries.map(|entry| entry..entry + 1).collect()
                 }
             };
-            self.charge_for_pieces(geometry, palettes.len(), mesh_index)?;
+            self.charge_for_pieces(geometry, texturing, palettes.len(), mesh_index)?;
             for palette in palettes {
                 pieces.push(Piece {
                     geometry: self.bind_geometry(geometry, &palette)?,
@@ -177,6 +184,7 @@ impl PartBuilder<'_> {
                     palette,
                     morphs: first_morph..first_morph + primitive.morph_target_count(),
                     skinned: skinning == Skinning::Skinned,
+                    texturing,
                 });
             }
         }
@@ -234,13 +242,10 @@ impl PartBuilder<'_> {
         }
     }
 
-    fn check_material(&self, primitive: &Primitive) -> Result<(), Cause> {
-        let material_count = self.source.material_count;
+    fn texturing_of(&self, primitive: &Primitive) -> Result<Texturing, Cause> {
         match primitive.material {
-            Some(material) if material >= material_count => Err(inconsistent!(
-                "it refers to material {material}, but has only {material_count}"
-            )),
-            _ => Ok(()),
+            Some(material) => look_up(self.source.texturings, material, "material").copied(),
+            None => Ok(Texturing::default()),
         }
     }
 
@@ -249,20 +254,31 @@ impl PartBuilder<'_> {
     fn geometry_for(
         &mut self,
         key: PrimitiveKey,
-        primitive: &Primitive,
+        primitive: &'a Primitive,
     ) -> Result<Option<usize>, Cause> {
         if let Some(&index) = self.geometry_of_primitive.get(&key) {
             return Ok(index);
         }
-        let mut index = None;
-        if let Some(geometry) =
-            primitive.read(self.source.accessors, key.skinning, self.warnings)?
-        {
-            index = Some(self.geometries.len());
-            self.geometries.push(geometry);
-        }
+        let source = primitive.source(key.skinning);
+        let index = match self.geometry_of_source.get(&source) {
+            Some(&index) => index,
+            None => self.read_geometry(primitive, key.skinning)?,
+        };
+        self.geometry_of_source.insert(source, index);
         self.geometry_of_primitive.insert(key, index);
         Ok(index)
+    }
+
+    fn read_geometry(
+        &mut self,
+        primitive: &Primitive,
+        skinning: Skinning,
+    ) -> Result<Option<usize>, Cause> {
+        let Some(geometry) = primitive.read(self.source.accessors, skinning, self.warnings)? else {
+            return Ok(None);
+        };
+        self.geometries.push(geometry);
+        Ok(Some(self.geometries.len() - 1))
     }
 
     /// Charges the budget for `count` more uses of a geometry. The pieces share it here, but each
@@ -270,12 +286,17 @@ impl PartBuilder<'_> {
     fn charge_for_pieces(
         &self,
         geometry: usize,
+        texturing: Texturing,
         count: usize,
         mesh_index: usize,
     ) -> Result<(), Cause> {
         let geometry = &self.geometries[geometry];
-        let bytes_each =
-            PIECE_BYTES + DRAWN_COPIES * geometry.base_bytes() + geometry.morph_bytes();
+        let mut bytes_each = PIECE_BYTES + DRAWN_COPIES * geometry.bytes();
+        if texturing.has_normal_map && geometry.tangents.is_empty() {
+            // The engine generates them, and keeps a copy besides those that are drawn.
+            let tangent_bytes = geometry.positions.len() * size_of::<[f32; 4]>();
+            bytes_each += (DRAWN_COPIES + 1) * tangent_bytes as u64;
+        }
         let budget = &self.source.accessors.budget;
         budget.charge(bytes_each.saturating_mul(count as u64), || {
             format!("drawing mesh {mesh_index} on each node that has it")
@@ -288,9 +309,8 @@ impl PartBuilder<'_> {
             return Ok(copy);
         }
         let original = &self.geometries[geometry];
-        let bytes = original.base_bytes() + original.morph_bytes();
         let budget = &self.source.accessors.budget;
-        budget.charge(bytes, || "a mirrored mesh".into())?;
+        budget.charge(original.bytes(), || "a mirrored mesh".into())?;
 
         let copy = self.geometries.len();
         self.geometries.push(original.with_reversed_winding());

@@ -32,10 +32,9 @@ impl<'a> PaletteBuilder<'a> {
     pub(super) fn new(source: &'a PartSource<'a>) -> Self {
         let mut joint_is_mirrored: Vec<bool> = Vec::new();
         for joint in &source.hierarchy.joints {
-            let scale_mirrors = joint.rest.scale.element_product() < 0.0;
             let parent_is_mirrored = joint.parent.is_some_and(|parent| joint_is_mirrored[parent]);
             // Two reflections cancel out.
-            joint_is_mirrored.push(scale_mirrors != parent_is_mirrored);
+            joint_is_mirrored.push(joint.rest.mirrors() != parent_is_mirrored);
         }
         Self {
             source,

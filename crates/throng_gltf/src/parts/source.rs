@@ -5,6 +5,7 @@ use gltf::json;
 use super::node_extensions::NodeExtensions;
 use crate::accessor::Accessors;
 use crate::hierarchy::Hierarchy;
+use crate::materials::Texturing;
 use crate::mesh::Mesh;
 
 /// The sections of the file that parts are made from, and the joints that were made of its nodes.
@@ -14,7 +15,8 @@ pub(crate) struct PartSource<'a> {
     pub(crate) node_extensions: &'a [NodeExtensions],
     pub(crate) meshes: &'a [Mesh],
     pub(crate) skins: &'a [json::Skin],
-    pub(crate) material_count: usize,
+    /// One for each material.
+    pub(crate) texturings: &'a [Texturing],
     pub(crate) hierarchy: &'a Hierarchy,
     pub(crate) accessors: &'a Accessors<'a>,
 }

@@ -98,3 +98,15 @@ fn primitives_and_objects_count_even_if_they_are_empty() {
     file.json["materials"] = Value::from(vec![json!({}); 300_000]);
     assert_too_large(&file, "its JSON");
 }
+
+#[test]
+fn meshes_with_the_same_accessors_share_one_geometry() {
+    let mut file = Limb::still(2);
+    for _ in 0..20 {
+        let mesh = file.push("meshes", file.json["meshes"][0].clone());
+        file.node(None, json!({"mesh": mesh, "skin": 0}));
+    }
+    let imported = import(&file).unwrap();
+    assert_eq!(imported.parts.len(), 21);
+    assert_eq!(imported.geometries.len(), 1);
+}

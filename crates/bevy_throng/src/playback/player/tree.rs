@@ -75,6 +75,7 @@ impl GraphTree {
             top_joint,
             data,
             clip_indices,
+            masks_of_clips: HashMap::new(),
             masks: HashMap::new(),
             tree: Self::default(),
         };
@@ -203,6 +204,9 @@ struct TreeBuilder<'a> {
     top_joint: Option<usize>,
     data: &'a CharacterData,
     clip_indices: &'a ClipIndices,
+    /// The groups that each clip node has masked out. Bevy keeps one mask for a node, however many
+    /// paths lead to it: that of the path through the lowest indices, which is the first here.
+    masks_of_clips: HashMap<AnimationNodeIndex, AnimationMask>,
     /// Clips with the same groups masked out share one mask.
     masks: HashMap<AnimationMask, JointMask>,
     tree: GraphTree,
@@ -227,7 +231,11 @@ impl TreeBuilder<'_> {
         let mut clip = None;
         let mut children = Vec::new();
         match &graph_node.node_type {
-            AnimationNodeType::Clip(handle) => clip = self.clip(handle.id(), masked_groups),
+            AnimationNodeType::Clip(handle) => {
+                let first_path = self.masks_of_clips.entry(index_in_graph);
+                let masked_groups = *first_path.or_insert(masked_groups);
+                clip = self.clip(handle.id(), masked_groups);
+            }
             AnimationNodeType::Blend | AnimationNodeType::Add => {
                 children.extend(self.graph.graph.neighbors(index_in_graph));
             }

@@ -10,7 +10,7 @@ use bevy::prelude::*;
 use bevy::render::renderer::{RenderDevice, RenderQueue};
 use bevy::tasks::ComputeTaskPool;
 use bytemuck::cast_slice;
-use throng_gpu::transfer::{Staging, Uploader};
+use throng_gpu::transfer::{Staging, Uploader, is_lost};
 use throng_gpu::{BoneRows, GpuError, Kernel, PoseList, Stage};
 use wgpu::CommandEncoder;
 
@@ -78,6 +78,16 @@ pub(super) fn upload(
         }
     }
 
+    let has_poses = frame
+        .poses
+        .iter()
+        .any(|output| output.counts.on_gpu > 0 || !output.matrices.is_empty());
+    if has_poses && pass.bytes_uploaded == 0 && is_lost(device.wgpu_device()) {
+        warn!(
+            "The GPU device was lost in the middle of a frame. Bevy may panic when it next creates a buffer."
+        );
+    }
+
     // The timer waits for its timestamps, so they are submitted even with nothing between them.
     if pass.bytes_uploaded > 0 || timer.is_timing() {
         queue.submit([encoder.finish()]);
@@ -116,7 +126,9 @@ fn upload_cpu_poses(
         return 0;
     }
 
-    let staging = uploader.stage(device.wgpu_device(), bytes);
+    let Some(staging) = uploader.stage(device.wgpu_device(), bytes) else {
+        return 0;
+    };
     fill_in_parallel(&staging, frame);
     staging.finish(encoder, |encoder, source| {
         let mut copier = StagingCopier {

@@ -10,6 +10,7 @@ use bevy::world_serialization::{WorldInstance, WorldInstanceSpawner};
 
 use crate::asset::CharacterData;
 use crate::playback::player::entity_name;
+use crate::pose::to_transform;
 use crate::scene::components::{KeepJoint, ThrongScene};
 use crate::scene::error::SceneError;
 
@@ -121,6 +122,26 @@ impl<'a> JointMatcher<'a> {
         let parent = self.data.model.rig().joints()[joint].parent;
         parent.filter(|&parent| self.data.nodes[parent].is_some())
     }
+}
+
+/// The entity at the top of the scene is not a node of the file, so the character has no joint for
+/// it, but for the half turn that the importer may have added.
+pub(super) fn check_top_not_moved(
+    world: &World,
+    entities: &[SceneEntity],
+    data: &CharacterData,
+) -> Result<(), SceneError> {
+    let expected = match data.nodes.first() {
+        Some(None) => to_transform(data.model.rig().joints()[0].rest),
+        _ => Transform::IDENTITY,
+    };
+    let top = entities
+        .first()
+        .and_then(|top| world.get::<Transform>(top.entity));
+    if top.is_some_and(|&top| top != expected) {
+        return Err(SceneError::MovedTop);
+    }
+    Ok(())
 }
 
 /// Sets `is_kept` and `is_event_target`. Fails if the [`ThrongScene`] names a node that is not

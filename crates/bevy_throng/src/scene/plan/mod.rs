@@ -4,6 +4,7 @@
 //! as they are and not from the file. Nothing here changes the world.
 
 mod entities;
+mod mesh_nodes;
 mod players;
 mod root_components;
 
@@ -38,6 +39,7 @@ impl TakeOverPlan {
         data: &CharacterData,
     ) -> Result<Self, SceneError> {
         let mut entities = entities::list_entities(world, root, data);
+        entities::check_top_not_moved(world, &entities, data)?;
         let players = players::find_players(world, &entities, data)?;
 
         let graph_handles = players

@@ -99,6 +99,7 @@ impl Comparison {
         for character in self.characters {
             let actual: Vec<_> = self.test.get::<BoneReadback>(character).iter().collect();
             assert_eq!(actual.len(), expected.len(), "{context}");
+            self.assert_bounds_hold(character, &actual, context);
             for (index, joint) in self.joints.iter().enumerate() {
                 // An add node takes a fraction of a joint's rotation. A fraction of exactly half a
                 // turn can go either way round, and rounding picks which.
@@ -108,6 +109,17 @@ impl Comparison {
                 let problem = mismatch(expected[index], actual[index].to_matrix(), size);
                 assert_eq!(problem, None, "{context}, joint {}", joint.bone);
             }
+        }
+    }
+
+    /// Asserts that the box that a character is culled by holds its bones.
+    fn assert_bounds_hold(&self, character: Entity, bones: &[GlobalTransform], context: &str) {
+        let program = self.test.get::<Animator>(character).program(default());
+        let bounds = program.unwrap().bounds(0.0, 0.0);
+        for bone in bones {
+            let position = bone.translation();
+            let is_inside = position.clamp(bounds.min, bounds.max) == position;
+            assert!(is_inside, "{context}: {position} is outside {bounds:?}");
         }
     }
 

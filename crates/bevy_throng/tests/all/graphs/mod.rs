@@ -120,3 +120,48 @@ fn layers_wait_unharmed_while_a_player_drives_the_character() {
     assert_eq!(test.take_events::<ClipEvent>().len(), 1);
     assert!(test.take_events::<RequestRefused>().is_empty());
 }
+
+#[test]
+fn a_node_with_two_parents_has_the_one_mask_that_bevy_gives_it() {
+    let mut comparison = Comparison::new(&squire());
+    let targets = comparison.targets();
+    let [run, wave] = [RUN_CLIP, WAVE_CLIP].map(|clip| comparison.clips[clip].clone());
+    for masks in [[0b01, 0b00], [0b00, 0b01], [0b01, 0b10]] {
+        let mut graph = AnimationGraph::new();
+        for (index, &target) in targets.iter().enumerate() {
+            graph.add_target_to_mask_group(target, index as u32 % 2);
+        }
+        let [first, second] = masks.map(|mask| graph.add_blend_with_mask(mask, 1.0, graph.root));
+        let shared = graph.add_clip(run.clone(), 1.0, first);
+        graph.add_edge(second, shared);
+        let plain = graph.add_clip(wave.clone(), 1.0, graph.root);
+
+        let mut state = PlayerState::default();
+        state.player.play(shared).set_seek_time(0.2);
+        state.player.play(plain).set_seek_time(0.3);
+        let graph = comparison.test.world_mut().add_asset(graph);
+        comparison.check(&graph, &state, &format!("masks {masks:?}"));
+    }
+}
+
+#[test]
+fn a_graph_with_an_add_node_is_culled() {
+    let mut test = Test::drawing();
+    let model = test.load(squire());
+    let gltf = test.load::<Gltf>(squire());
+    let mut graph = AnimationGraph::new();
+    let add_node = graph.add_additive_blend(1.0, graph.root);
+    let mut player = AnimationPlayer::default();
+    for clip in [RUN_CLIP, WAVE_CLIP] {
+        let clip = test.asset(&gltf).animations[clip].clone();
+        player.play(graph.add_clip(clip, 1.0, add_node)).repeat();
+    }
+    let graph = AnimationGraphHandle(test.world_mut().add_asset(graph));
+    let character = test.spawn((Character(model), player, graph));
+    assert_shows_squire(&test.settled_picture());
+    assert_eq!(test.stats().characters(AnimationBackend::Gpu), 1);
+
+    test.entity(character).insert(OUT_OF_VIEW);
+    test.frames(3);
+    assert_eq!(test.stats().characters(AnimationBackend::Gpu), 0);
+}

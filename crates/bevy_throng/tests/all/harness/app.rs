@@ -17,8 +17,8 @@ use throng_stage::{BevyPlayersPlugin, Offscreen};
 pub const BACKENDS: [AnimationBackend; 2] = [AnimationBackend::Gpu, AnimationBackend::Cpu];
 
 // Pictures and shadow maps are small, because the tests also run on a software driver.
-const PICTURE_WIDTH: u32 = 192;
-const PICTURE_HEIGHT: u32 = 144;
+pub(super) const PICTURE_WIDTH: u32 = 192;
+pub(super) const PICTURE_HEIGHT: u32 = 144;
 const SHADOW_MAP_SIZE: usize = 512;
 
 /// A started app that has `ThrongPlugin`.

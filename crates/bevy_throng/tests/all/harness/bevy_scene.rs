@@ -5,6 +5,7 @@ use std::path::Path;
 
 use bevy::gltf::GltfMesh;
 use bevy::prelude::*;
+use bevy_throng::ThrongScene;
 use bevy_throng::prelude::*;
 use throng_stage::PendingBevyClip;
 
@@ -57,6 +58,14 @@ impl Test {
         });
         self.frames(2);
         root
+    }
+
+    /// Adds `settings` to a scene's root, and runs frames until the plugin has taken the scene over.
+    pub fn take_over(&mut self, root: Entity, settings: ThrongScene) {
+        self.entity(root).insert(settings);
+        self.run_until("the take-over", |world| {
+            world.get::<Character>(root).is_some()
+        });
     }
 
     /// Moves the app's only `AnimationPlayer` on by `seconds`.

@@ -5,10 +5,11 @@
 
 use std::path::Path;
 
+use bevy::prelude::*;
 use image::{Rgb, RgbImage};
 use throng_stage::Offscreen;
 
-use super::app::Test;
+use super::app::{PICTURE_HEIGHT, PICTURE_WIDTH, Test};
 
 /// How far a channel, out of 255, can be off through rounding alone.
 const CHANNEL_TOLERANCE: u8 = 8;
@@ -21,6 +22,24 @@ impl Test {
     /// The image that the camera draws to.
     pub fn offscreen(&self) -> Offscreen {
         self.world().resource::<Offscreen>().clone()
+    }
+
+    /// Gives the picture `factor` times as many pixels each way.
+    pub fn enlarge_picture(&mut self, factor: u32) {
+        let offscreen = Offscreen::new(
+            self.world_mut(),
+            PICTURE_WIDTH * factor,
+            PICTURE_HEIGHT * factor,
+        );
+        let camera = self.camera;
+        self.entity(camera).insert(offscreen.target());
+    }
+
+    /// Moves the camera.
+    pub fn look_from(&mut self, position: Vec3, focus: Vec3) {
+        let camera = self.camera;
+        self.entity(camera)
+            .insert(Transform::from_translation(position).looking_at(focus, Vec3::Y));
     }
 
     /// The picture of the very next frame. A few more frames run while it is read back.

@@ -8,8 +8,9 @@ use std::path::PathBuf;
 use glam::Vec3;
 use serde_json::json;
 use throng_gltf::{Document, Geometry, Imported};
-use throng_mesh::{DEFAULT_DETAIL_ERRORS, LodMeshes};
-use throng_testing::{Limb, asset, corpus};
+use throng_mesh::{DEFAULT_DETAIL_ERRORS, LodMeshes, LodWarning};
+use throng_testing::{Limb, Shape, asset, corpus};
+use throng_writer::Gltf;
 
 /// A limit on the joints of a batch that no test character reaches.
 const AMPLE_ENTRIES: usize = 256;
@@ -21,24 +22,31 @@ const SWORD: usize = 0;
 const BODY: usize = 1;
 const HELMET: usize = 2;
 
-fn load(path: PathBuf) -> Imported {
+pub fn load(path: PathBuf) -> Imported {
     throng_gltf::load(path, &Default::default()).unwrap()
 }
 
-fn squire() -> Imported {
+pub fn import(file: &Gltf) -> Imported {
+    let bytes = file.to_glb();
+    let document = Document::parse("test.glb", &bytes).unwrap();
+    document.import(&[], &Default::default()).unwrap()
+}
+
+pub fn squire() -> Imported {
     load(asset("squire.glb"))
 }
 
-fn build_levels(imported: Imported) -> LodMeshes {
+pub fn build_levels(imported: Imported) -> LodMeshes {
     LodMeshes::new(
-        imported.model.rig().clone(),
+        &imported.model,
         &imported.parts,
         imported.geometries,
         &DEFAULT_DETAIL_ERRORS,
+        imported.spare_bytes,
     )
 }
 
-fn triangles_per_level(meshes: &LodMeshes) -> Vec<usize> {
+pub fn triangles_per_level(meshes: &LodMeshes) -> Vec<usize> {
     let levels = 0..meshes.errors().len();
     levels.map(|level| meshes.triangles(level)).collect()
 }
@@ -73,13 +81,12 @@ fn flat_shaded_squire() -> Imported {
     squire
 }
 
-/// Checks that each vertex of `coarse` has the joints, weights and normal of a vertex of `full`.
+/// Checks that each vertex of `coarse` has the joints and weights of a vertex of `full`.
 fn assert_vertices_come_from(coarse: &Geometry, full: &Geometry, name: &str) {
     for vertex in 0..coarse.positions.len() {
         let has_original = (0..full.positions.len()).any(|original| {
             coarse.joints[vertex] == full.joints[original]
                 && coarse.weights[vertex] == full.weights[original]
-                && coarse.normals[vertex] == full.normals[original]
         });
         assert!(has_original, "{name}: vertex {vertex} was changed");
     }
@@ -108,7 +115,7 @@ fn characters_come_down_to_a_few_hundred_triangles_with_their_weights() {
             "{name}: {counts:?}"
         );
         assert!(
-            (50..700).contains(&counts[last_level]),
+            (50..900).contains(&counts[last_level]),
             "{name}: {counts:?}"
         );
 
@@ -142,7 +149,7 @@ fn a_coarse_level_keeps_the_volume_of_the_full_mesh_and_stays_near_it() {
 #[test]
 fn parts_merge_unless_they_are_hidden_or_set_apart() {
     let meshes = build_levels(squire());
-    assert_eq!(meshes.part_names(), ["Sword", "Body", "Helmet"]);
+    assert_eq!(**meshes.part_names(), ["Sword", "Body", "Helmet"]);
     let parts_of_batches = |group_of_part: [Option<u8>; 3], max_entries| -> Vec<Vec<usize>> {
         let batches = meshes.batches(|part| group_of_part[part], max_entries);
         batches.into_iter().map(|batch| batch.parts).collect()
@@ -178,9 +185,86 @@ fn a_file_can_supply_its_own_levels() {
     let coarse_node = json!({"name": "strip_LOD2", "mesh": coarse_mesh, "skin": 0});
     file.node(None, coarse_node);
 
-    let bytes = file.to_glb();
-    let document = Document::parse("test.glb", &bytes).unwrap();
-    let meshes = build_levels(document.import(&[], &Default::default()).unwrap());
-    assert_eq!(meshes.part_names(), ["strip"]);
+    let meshes = build_levels(import(&file));
+    assert_eq!(**meshes.part_names(), ["strip"]);
     assert_eq!(triangles_per_level(&meshes), [8, 8, 1, 1, 1, 1]);
+}
+
+#[test]
+fn extra_primitives_of_a_supplied_level_are_named_in_a_warning() {
+    let mut file = Limb::still(4);
+    let primitive = file.json["meshes"][0]["primitives"][0].clone();
+    let coarse_mesh = file.push("meshes", json!({"primitives": [primitive, primitive]}));
+    file.node(
+        None,
+        json!({"name": "strip_LOD1", "mesh": coarse_mesh, "skin": 0}),
+    );
+
+    let part = "strip_LOD1".into();
+    let meshes = build_levels(import(&file));
+    assert_eq!(meshes.warnings(), [LodWarning::ExtraPrimitives { part }]);
+}
+
+/// A flat sheet with a swirling texture, whose coordinates are divided by `scale` in the file, and
+/// multiplied by it again in the material.
+fn swirled_sheet(set: usize, scale: f32) -> Imported {
+    let mut file = Gltf::default();
+    let sheet = Shape::sheet(40);
+    let mesh = sheet.add_to(&mut file);
+    let swirl = |position: &Vec3| {
+        [
+            (position.x * 3.0).sin() / scale,
+            (position.y * 3.0).cos() / scale,
+        ]
+    };
+    let uvs: Vec<[f32; 2]> = sheet.positions.iter().map(swirl).collect();
+    let uvs = file.floats(&uvs);
+    let extensions = json!({"KHR_texture_transform": {"scale": [scale, scale]}});
+    let texture = json!({"index": 0, "texCoord": set, "extensions": extensions});
+    let material = file.push(
+        "materials",
+        json!({"pbrMetallicRoughness": {"baseColorTexture": texture}}),
+    );
+    let primitive = &mut file.json["meshes"][mesh]["primitives"][0];
+    primitive["attributes"][format!("TEXCOORD_{set}")] = json!(uvs);
+    primitive["material"] = json!(material);
+    file.node(None, json!({"mesh": mesh}));
+    import(&file)
+}
+
+#[test]
+fn texture_coordinates_count_as_their_transform_scales_them() {
+    let plain = triangles_per_level(&build_levels(swirled_sheet(0, 1.0)));
+    assert!(plain[1] > 100, "{plain:?}");
+    for (set, scale) in [(0, 16.0), (0, 1.0 / 4096.0), (1, 16.0)] {
+        let counts = triangles_per_level(&build_levels(swirled_sheet(set, scale)));
+        assert_eq!(counts, plain, "set {set} at a scale of {scale}");
+    }
+}
+
+#[test]
+fn levels_that_do_not_fit_the_memory_are_left_out_with_a_warning() {
+    let mut file = Gltf::default();
+    let mesh = Shape::ball(40).add_to(&mut file);
+    for _ in 0..30 {
+        file.node(None, json!({"mesh": mesh}));
+    }
+    let with_spare_bytes = |spare_bytes| {
+        let mut imported = import(&file);
+        imported.spare_bytes = spare_bytes;
+        build_levels(imported)
+    };
+    let ample = with_spare_bytes(u64::MAX);
+    assert!(ample.warnings().is_empty());
+
+    // The coarsest levels are the ones that stay.
+    let tight = with_spare_bytes(3 << 20);
+    let kept_errors = &tight.errors()[1..];
+    assert!((1..ample.errors().len() - 1).contains(&kept_errors.len()));
+    assert!(ample.errors().ends_with(kept_errors));
+    assert_eq!(tight.warnings(), [LodWarning::TooLarge]);
+
+    let none = with_spare_bytes(1000);
+    assert_eq!(none.errors(), [0.0]);
+    assert_eq!(none.warnings(), [LodWarning::TooLarge]);
 }

@@ -1,0 +1,74 @@
+//! Gets a file's images ready for Bevy's glTF loader, and says when Bevy cannot decode one.
+
+use bevy::asset::LoadContext;
+use bevy::image::ImageLoader;
+use bevy::prelude::*;
+use throng_gltf::{Cause, Document, ImageFormatUse, ImportError, MaterialFile};
+
+use super::buffers::{BufferRules, resolve};
+
+/// The formats that glTF files use, each of which is also the name of one of Bevy's cargo features.
+const OPTIONAL_FORMATS: [&str; 7] = ["bmp", "dds", "jpeg", "ktx2", "png", "tga", "webp"];
+
+/// The images that this build of Bevy lacks the feature for.
+fn undecodable_images(document: &Document) -> Vec<ImageFormatUse> {
+    let mut images = document.image_formats();
+    images.retain(|image| {
+        let format = image.format.as_str();
+        OPTIONAL_FORMATS.contains(&format)
+            && !ImageLoader::SUPPORTED_FILE_EXTENSIONS.contains(&format)
+    });
+    images
+}
+
+/// Bevy's own message names neither the file nor the way out.
+pub(super) fn warn_of_missing_features(document: &Document, file_name: &str) {
+    let images = undecodable_images(document);
+    for format in OPTIONAL_FORMATS {
+        if images.iter().any(|image| image.format == format) {
+            warn!(
+                "{file_name}: its {} textures cannot be decoded. Add the feature \"{format}\" to `bevy` in Cargo.toml.",
+                format.to_uppercase()
+            );
+        }
+    }
+}
+
+/// A .glb of the document's materials that Bevy's loader can read safely. `buffers` holds the
+/// contents of the document's external buffers.
+pub(super) async fn materials_for_bevy(
+    document: &Document<'_>,
+    buffers: &[Vec<u8>],
+    rules: &BufferRules,
+    context: &mut LoadContext<'_>,
+) -> Result<Vec<u8>, ImportError> {
+    // Bevy gives up on the whole file if it cannot decode an image inside it.
+    let embedded = undecodable_images(document)
+        .into_iter()
+        .filter(|image| image.is_embedded);
+    let left_out: Vec<usize> = embedded.map(|image| image.image).collect();
+    let mut materials = MaterialFile::new(document);
+    materials.share_textures(&left_out);
+
+    let file = context.path().clone();
+    for name in materials.external_paths() {
+        let path = resolve(&file, &name);
+        // An empty URI names the folder. That cannot hang, and counts as a missing image.
+        if let Err(refusal) = rules.check_is_file(&path)
+            && !name.is_empty()
+        {
+            let cause = Cause::UnreadableImage(name, refusal.to_string());
+            return Err(ImportError::new(file.to_string(), cause));
+        }
+        // Bevy would take a `#` for the start of a label. If the file is missing or may not be
+        // read, it is still left to Bevy, which reports that and draws the material without it.
+        if name.contains('#')
+            && rules.locate(&file, &name).is_ok()
+            && let Ok(bytes) = context.read_asset_bytes(path).await
+        {
+            materials.embed(&name, &bytes);
+        }
+    }
+    materials.check_decoded_size(buffers)?;
+    Ok(materials.to_glb())
+}

@@ -1,0 +1,142 @@
+//! The images of a file's materials: where they may be, and how large they may get.
+
+use std::io::Cursor;
+
+use bevy::prelude::*;
+use bevy_throng::prelude::*;
+use image::{ImageFormat, Rgb, RgbImage};
+use serde_json::{Value, json};
+use throng_testing::{Limb, Scratch};
+
+use crate::harness::*;
+
+fn small_png() -> Vec<u8> {
+    let mut bytes = Cursor::new(Vec::new());
+    let image = RgbImage::from_pixel(3, 5, Rgb([0, 0, 255]));
+    image.write_to(&mut bytes, ImageFormat::Png).unwrap();
+    bytes.into_inner()
+}
+
+/// A limb whose material has this image as its colour.
+fn with_image(mut file: throng_writer::Gltf, image: Value) -> throng_writer::Gltf {
+    let image = file.push("images", image);
+    let texture = file.push("textures", json!({"source": image}));
+    file.json["materials"][0]["pbrMetallicRoughness"]["baseColorTexture"] =
+        json!({"index": texture});
+    file
+}
+
+fn with_embedded_image(bytes: &[u8], media_type: &str) -> throng_writer::Gltf {
+    let mut file = Limb::still(2);
+    let view = file.view(bytes);
+    with_image(file, json!({"bufferView": view, "mimeType": media_type}))
+}
+
+/// The colour texture of each of the mesh entities of a character that is spawned from `file`.
+fn color_textures(test: &mut Test, file: &std::path::Path) -> Vec<Option<Handle<Image>>> {
+    let model = test.load(file);
+    let character = test.spawn(Character(model));
+    test.frames(2);
+    let texture_of = |part: Entity| {
+        let MeshMaterial3d::<StandardMaterial>(material) = test.get(part);
+        test.asset(material).base_color_texture.clone()
+    };
+    test.get::<Children>(character)
+        .iter()
+        .map(texture_of)
+        .collect()
+}
+
+fn load_error(test: &mut Test, file: &std::path::Path) -> bevy_throng::CharacterError {
+    test.record_events::<CharacterFailed>();
+    let model = test.start_loading(file);
+    test.spawn(Character(model));
+    test.wait_for::<CharacterFailed>().error
+}
+
+#[test]
+fn an_image_or_its_buffer_may_have_a_hash_in_its_name() {
+    let mut test = Test::drawing();
+    let folder = Scratch::default();
+    folder.write("take#1.PNG", small_png());
+    let beside = with_image(Limb::still(2), json!({"uri": "take%231.PNG"}));
+    let inside = with_embedded_image(&small_png(), "image/png");
+    folder.write("take#1.bin", &inside.bin);
+
+    for file in [
+        folder.write("beside.glb", beside.to_glb()),
+        folder.write("inside.gltf", inside.to_gltf("take%231.bin")),
+    ] {
+        let texture = color_textures(&mut test, &file).remove(0).unwrap();
+        assert_eq!(test.asset(&texture).size(), UVec2::new(3, 5), "{file:?}");
+    }
+}
+
+#[test]
+#[cfg(unix)]
+fn an_image_that_is_a_pipe_is_refused() {
+    let mut test = Test::drawing();
+    let folder = Scratch::default();
+    let status = std::process::Command::new("mkfifo")
+        .arg(folder.path("pipe.png"))
+        .status();
+    assert!(status.unwrap().success());
+
+    let file = with_image(Limb::still(2), json!({"uri": "pipe.png"}));
+    let error = load_error(&mut test, &folder.write("limb.glb", file.to_glb()));
+    assert_mentions(&error, r#"its image "pipe.png" cannot be read"#);
+}
+
+/// The tests' build of Bevy has the feature for JPEG, so WebP and TGA stand in for it.
+#[test]
+fn a_format_that_bevy_was_built_without_names_the_feature_to_add() {
+    let mut test = Test::drawing();
+    let folder = Scratch::default();
+    folder.write("skin.TGA", b"any bytes");
+    let files = [
+        ("webp", with_embedded_image(b"any bytes", "image/webp")),
+        (
+            "tga",
+            with_image(Limb::still(2), json!({"uri": "skin.TGA"})),
+        ),
+    ];
+    for (feature, file) in files {
+        let file = folder.write(&format!("{feature}_limb.glb"), file.to_glb());
+        assert_eq!(color_textures(&mut test, &file), [None]);
+        assert_eq!(count_warnings(&format!("Add the feature \"{feature}\"")), 1);
+    }
+}
+
+#[test]
+fn an_image_that_would_decode_to_gigabytes_is_refused_by_its_header() {
+    /// A PNG's width and height follow its signature, and the length and type of its first chunk.
+    const SIZE_FIELDS: std::ops::Range<usize> = 16..24;
+
+    let mut png = small_png();
+    png[SIZE_FIELDS].copy_from_slice([30_000_u32.to_be_bytes(); 2].as_flattened());
+    let mut test = Test::drawing();
+    let folder = Scratch::default();
+    let file = folder.write("huge.glb", with_embedded_image(&png, "image/png").to_glb());
+    let error = load_error(&mut test, &file);
+    assert_mentions(&error, "huge.glb");
+    assert_mentions(&error, "decoding its images, to 3433 MiB");
+}
+
+#[test]
+fn materials_with_equal_textures_share_one_image() {
+    let mut file = with_embedded_image(&small_png(), "image/png");
+    for _ in 0..3 {
+        let image = file.push("images", file.json["images"][0].clone());
+        let texture = file.push("textures", json!({"source": image}));
+        let color = json!({"baseColorTexture": {"index": texture}});
+        let material = file.push("materials", json!({"pbrMetallicRoughness": color}));
+        let mesh = file.push("meshes", file.json["meshes"][0].clone());
+        file.json["meshes"][mesh]["primitives"][0]["material"] = json!(material);
+        file.node(None, json!({"mesh": mesh, "skin": 0}));
+    }
+    let mut test = Test::drawing();
+    let folder = Scratch::default();
+    let textures = color_textures(&mut test, &folder.write("atlas.glb", file.to_glb()));
+    assert!(textures[0].is_some());
+    assert_eq!(textures, vec![textures[0].clone(); 4]);
+}

@@ -1,0 +1,128 @@
+//! Says what format a file's images are in, and limits the memory that they decode to.
+
+use std::borrow::Cow;
+use std::path::Path;
+
+use gltf::json;
+
+use super::file::MaterialFile;
+use super::sharing::index_in;
+use crate::buffers::decode_data_uri;
+use crate::document::Document;
+use crate::error::{Cause, ImportError};
+
+const MIB: u64 = 1 << 20;
+
+/// What the images inside even the smallest file may decode to. It is more than the rest of a file
+/// may take, since a plain texture of 4096 by 4096 is a few kilobytes in a file and 64 MiB decoded.
+const BASE_BYTES: u64 = 512 * MIB;
+
+/// What each byte of those images adds to [`BASE_BYTES`].
+const BYTES_PER_INPUT_BYTE: u64 = 64;
+
+const BYTES_PER_PIXEL: u64 = 4;
+
+/// The format of one of a file's images.
+pub struct ImageFormatUse {
+    /// The index of the image.
+    pub image: usize,
+    /// The end of its media type, or else its file's extension, in lower case: `png`, say.
+    pub format: String,
+    /// Whether its data is in the glTF file or one of its buffers, and not in a file of its own.
+    pub is_embedded: bool,
+}
+
+impl Document<'_> {
+    /// The format of each image.
+    #[doc(hidden)]
+    pub fn image_formats(&self) -> Vec<ImageFormatUse> {
+        let images: Vec<json::Image> = self.section("images").unwrap_or_default();
+        let mut formats = Vec::with_capacity(images.len());
+        for (index, image) in images.iter().enumerate() {
+            let uri = image.uri.as_deref().unwrap_or_default();
+            let data_type = uri
+                .strip_prefix("data:")
+                .and_then(|rest| rest.split(';').next());
+            let is_embedded = image.buffer_view.is_some() || data_type.is_some();
+            let stated_type = image.mime_type.as_ref().map(|mime| mime.0.as_str());
+            let format = match stated_type.or(data_type).filter(|_| is_embedded) {
+                Some(media_type) => media_type.to_ascii_lowercase().replace("image/", ""),
+                None => format_of_path(uri),
+            };
+            formats.push(ImageFormatUse {
+                image: index,
+                format,
+                is_embedded,
+            });
+        }
+        formats
+    }
+}
+
+/// The format that a file's extension stands for, as its media type spells it.
+pub(super) fn format_of_path(path: &str) -> String {
+    let extension = Path::new(path).extension().unwrap_or_default();
+    match extension.to_string_lossy().to_ascii_lowercase().as_str() {
+        "jpg" => "jpeg".into(),
+        other => other.into(),
+    }
+}
+
+impl MaterialFile<'_> {
+    /// Refuses the file if the images inside it would decode to too much memory, going by their
+    /// headers. `external` is as for [`Document::import`].
+    pub fn check_decoded_size(&self, external: &[Vec<u8>]) -> Result<(), ImportError> {
+        let result = self.check_decoded_size_of(external);
+        result.map_err(|cause| ImportError::new(&self.document.file_name, cause))
+    }
+
+    fn check_decoded_size_of(&self, external: &[Vec<u8>]) -> Result<(), Cause> {
+        let document = self.document;
+        let buffers = document.buffers.contents(document.binary_chunk, external)?;
+        let views: Vec<json::buffer::View> = document.section("bufferViews")?;
+        let bytes_in_view = |view: usize| {
+            let view = views.get(view)?;
+            let start = view.byte_offset.map_or(0, |offset| offset.0) as usize;
+            let buffer = buffers.get(view.buffer.value())?;
+            buffer.get(start..)?.get(..view.byte_length.0 as usize)
+        };
+
+        let mut decoded_sizes = Vec::new();
+        let mut input_bytes = document.file_bytes + external.iter().map(Vec::len).sum::<usize>();
+        for image in self.items("images") {
+            let bytes = match (index_in(&image["bufferView"]), image["uri"].as_str()) {
+                (Some(view), _) => Cow::Borrowed(bytes_in_view(view).unwrap_or_default()),
+                (None, uri) => {
+                    Cow::Owned(decode_data_uri(uri.unwrap_or_default(), 0).unwrap_or_default())
+                }
+            };
+            // An image that has been embedded here was not a part of the file.
+            if let Cow::Owned(bytes) = &bytes {
+                input_bytes += bytes.len();
+            }
+            decoded_sizes.push(decoded_size(&bytes));
+        }
+
+        // Each texture has its own copy of its image.
+        let mut total = 0u64;
+        for texture in self.items("textures") {
+            let size = index_in(&texture["source"]).and_then(|image| decoded_sizes.get(image));
+            total = total.saturating_add(size.copied().unwrap_or(0));
+        }
+        let limit = BASE_BYTES + BYTES_PER_INPUT_BYTE * input_bytes as u64;
+        if total > limit {
+            let culprit = format!("decoding its images, to {} MiB,", total / MIB);
+            return Err(Cause::TooLarge(culprit, (limit / MIB) as usize));
+        }
+        Ok(())
+    }
+}
+
+/// Zero for a format that is not decoded, and for a broken image, which its loader will report.
+fn decoded_size(encoded: &[u8]) -> u64 {
+    let Ok(size) = imagesize::blob_size(encoded) else {
+        return 0;
+    };
+    let pixels = (size.width as u64).saturating_mul(size.height as u64);
+    pixels.saturating_mul(BYTES_PER_PIXEL)
+}
