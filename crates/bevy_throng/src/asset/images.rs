@@ -34,6 +34,11 @@ pub(super) fn warn_of_missing_features(document: &Document, file_name: &str) {
     }
 }
 
+/// Bevy cannot open a file with a `#` in its path, which it takes for the start of a label.
+fn must_be_embedded(path: &str) -> bool {
+    path.contains('#')
+}
+
 /// A .glb of the document's materials that Bevy's loader can read safely. `buffers` holds the
 /// contents of the document's external buffers.
 pub(super) async fn materials_for_bevy(
@@ -43,10 +48,12 @@ pub(super) async fn materials_for_bevy(
     context: &mut LoadContext<'_>,
 ) -> Result<Vec<u8>, ImportError> {
     // Bevy gives up on the whole file if it cannot decode an image inside it.
-    let embedded = undecodable_images(document)
-        .into_iter()
-        .filter(|image| image.is_embedded);
-    let left_out: Vec<usize> = embedded.map(|image| image.image).collect();
+    let mut left_out = Vec::new();
+    for image in undecodable_images(document) {
+        if image.external_path.as_deref().is_none_or(must_be_embedded) {
+            left_out.push(image.image);
+        }
+    }
     let mut materials = MaterialFile::new(document);
     materials.share_textures(&left_out);
 
@@ -60,9 +67,9 @@ pub(super) async fn materials_for_bevy(
             let cause = Cause::UnreadableImage(name, refusal.to_string());
             return Err(ImportError::new(file.to_string(), cause));
         }
-        // Bevy would take a `#` for the start of a label. If the file is missing or may not be
-        // read, it is still left to Bevy, which reports that and draws the material without it.
-        if name.contains('#')
+        // If the file is missing or may not be read, it is still left to Bevy, which reports that
+        // and draws the material without it.
+        if must_be_embedded(&name)
             && rules.locate(&file, &name).is_ok()
             && let Ok(bytes) = context.read_asset_bytes(path).await
         {

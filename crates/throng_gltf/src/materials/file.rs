@@ -19,18 +19,20 @@ const COPIED_SECTIONS: [&str; 6] = [
     "textures",
 ];
 
-/// What [`Document::materials_only`] writes, while it can still be edited. The materials always
-/// keep their indices.
+/// A file's materials, textures and images, to be edited, checked and then written out for an
+/// engine's glTF loader. The materials always keep their indices.
 pub struct MaterialFile<'a> {
     pub(super) document: &'a Document<'a>,
     sections: Map<String, Value>,
     uses_binary_chunk: bool,
+    /// The size of all that [`Self::embed`] has been given.
+    pub(super) embedded_bytes: usize,
 }
 
 impl Document<'_> {
     /// A .glb with only the file's materials, textures and images, at their own indices, for an
     /// engine's glTF loader to read. Call [`Self::import`] first: it refuses the faulty images that
-    /// such a loader may panic on.
+    /// such a loader may panic on. [`MaterialFile`] can also limit the memory that they decode to.
     pub fn materials_only(&self) -> Vec<u8> {
         MaterialFile::new(self).to_glb()
     }
@@ -58,6 +60,7 @@ impl<'a> MaterialFile<'a> {
             document,
             sections,
             uses_binary_chunk: storage.uses_binary_chunk,
+            embedded_bytes: 0,
         }
     }
 
@@ -73,7 +76,8 @@ impl<'a> MaterialFile<'a> {
     /// Puts the contents of one of [`Self::external_paths`] in the file itself.
     pub fn embed(&mut self, path: &str, bytes: &[u8]) {
         let encoded = base64::engine::general_purpose::STANDARD.encode(bytes);
-        let image_type = format!("image/{}", super::images::format_of_path(path));
+        self.embedded_bytes += bytes.len();
+        let image_type = super::images::media_type_of_path(path);
         for (section, media_type) in [
             ("images", &*image_type),
             ("buffers", "application/octet-stream"),

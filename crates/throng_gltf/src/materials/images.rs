@@ -3,11 +3,12 @@
 use std::borrow::Cow;
 use std::path::Path;
 
+use base64::Engine;
 use gltf::json;
+use percent_encoding::percent_decode_str;
 
 use super::file::MaterialFile;
 use super::sharing::index_in;
-use crate::buffers::decode_data_uri;
 use crate::document::Document;
 use crate::error::{Cause, ImportError};
 
@@ -20,16 +21,25 @@ const BASE_BYTES: u64 = 512 * MIB;
 /// What each byte of those images adds to [`BASE_BYTES`].
 const BYTES_PER_INPUT_BYTE: u64 = 64;
 
+/// As for 8-bit colour. A deeper image takes a small multiple of what is counted for it.
 const BYTES_PER_PIXEL: u64 = 4;
+
+/// The formats whose media type is not simply `image/` and their name.
+const IRREGULAR_MEDIA_TYPES: [(&str, &str); 4] = [
+    ("bmp", "image/x-bmp"),
+    ("dds", "image/vnd-ms.dds"),
+    ("tga", "image/x-tga"),
+    ("tga", "image/x-targa"),
+];
 
 /// The format of one of a file's images.
 pub struct ImageFormatUse {
     /// The index of the image.
     pub image: usize,
-    /// The end of its media type, or else its file's extension, in lower case: `png`, say.
+    /// Going by its media type, or else its file's extension. It is in lower case: `png`, say.
     pub format: String,
-    /// Whether its data is in the glTF file or one of its buffers, and not in a file of its own.
-    pub is_embedded: bool,
+    /// Its percent-decoded path. `None` if its data is in the glTF file or one of its buffers.
+    pub external_path: Option<String>,
 }
 
 impl Document<'_> {
@@ -46,21 +56,40 @@ impl Document<'_> {
             let is_embedded = image.buffer_view.is_some() || data_type.is_some();
             let stated_type = image.mime_type.as_ref().map(|mime| mime.0.as_str());
             let format = match stated_type.or(data_type).filter(|_| is_embedded) {
-                Some(media_type) => media_type.to_ascii_lowercase().replace("image/", ""),
+                Some(media_type) => format_of_media_type(media_type),
                 None => format_of_path(uri),
             };
+            let path = || percent_decode_str(uri).decode_utf8_lossy().into_owned();
             formats.push(ImageFormatUse {
                 image: index,
                 format,
-                is_embedded,
+                external_path: (!is_embedded).then(path),
             });
         }
         formats
     }
 }
 
-/// The format that a file's extension stands for, as its media type spells it.
-pub(super) fn format_of_path(path: &str) -> String {
+fn format_of_media_type(media_type: &str) -> String {
+    let media_type = media_type.to_ascii_lowercase();
+    let mut irregular = IRREGULAR_MEDIA_TYPES.into_iter();
+    match irregular.find(|&(_, known)| known == media_type) {
+        Some((format, _)) => format.into(),
+        None => media_type.replace("image/", ""),
+    }
+}
+
+/// The media type that a file's extension stands for.
+pub(super) fn media_type_of_path(path: &str) -> String {
+    let format = format_of_path(path);
+    let mut irregular = IRREGULAR_MEDIA_TYPES.into_iter();
+    match irregular.find(|&(known, _)| known == format) {
+        Some((_, media_type)) => media_type.into(),
+        None => format!("image/{format}"),
+    }
+}
+
+fn format_of_path(path: &str) -> String {
     let extension = Path::new(path).extension().unwrap_or_default();
     match extension.to_string_lossy().to_ascii_lowercase().as_str() {
         "jpg" => "jpeg".into(),
@@ -88,19 +117,13 @@ impl MaterialFile<'_> {
         };
 
         let mut decoded_sizes = Vec::new();
-        let mut input_bytes = document.file_bytes + external.iter().map(Vec::len).sum::<usize>();
         for image in self.items("images") {
-            let bytes = match (index_in(&image["bufferView"]), image["uri"].as_str()) {
-                (Some(view), _) => Cow::Borrowed(bytes_in_view(view).unwrap_or_default()),
-                (None, uri) => {
-                    Cow::Owned(decode_data_uri(uri.unwrap_or_default(), 0).unwrap_or_default())
-                }
+            let uri = image["uri"].as_str().unwrap_or_default();
+            let bytes = match index_in(&image["bufferView"]) {
+                Some(view) => bytes_in_view(view).map(Cow::Borrowed),
+                None => bytes_in_uri(uri).map(Cow::Owned),
             };
-            // An image that has been embedded here was not a part of the file.
-            if let Cow::Owned(bytes) = &bytes {
-                input_bytes += bytes.len();
-            }
-            decoded_sizes.push(decoded_size(&bytes));
+            decoded_sizes.push(decoded_size(&bytes.unwrap_or_default()));
         }
 
         // Each texture has its own copy of its image.
@@ -109,12 +132,25 @@ impl MaterialFile<'_> {
             let size = index_in(&texture["source"]).and_then(|image| decoded_sizes.get(image));
             total = total.saturating_add(size.copied().unwrap_or(0));
         }
+        let external_bytes: usize = external.iter().map(Vec::len).sum();
+        let input_bytes = document.file_bytes + external_bytes + self.embedded_bytes;
         let limit = BASE_BYTES + BYTES_PER_INPUT_BYTE * input_bytes as u64;
         if total > limit {
             let culprit = format!("decoding its images, to {} MiB,", total / MIB);
             return Err(Cause::TooLarge(culprit, (limit / MIB) as usize));
         }
         Ok(())
+    }
+}
+
+/// The bytes that Bevy's loader finds in a data URI. `None` for any other URI.
+fn bytes_in_uri(uri: &str) -> Option<Vec<u8>> {
+    let uri = percent_decode_str(uri).decode_utf8().ok()?;
+    let (media_type, data) = uri.strip_prefix("data:")?.split_once(',')?;
+    if media_type.ends_with(";base64") {
+        base64::engine::general_purpose::STANDARD.decode(data).ok()
+    } else {
+        Some(data.into())
     }
 }
 

@@ -51,15 +51,14 @@ impl MaterialFile<'_> {
                 sampler: texture["sampler"].as_u64(),
                 slot_names,
             };
-            let new_index = *index_of_key.entry(key).or_insert(textures.len());
-            if new_index == textures.len() {
-                let new_image = *index_of_image.entry(image).or_insert(images.len());
-                if new_image == images.len() {
+            let new_index = *index_of_key.entry(key).or_insert_with(|| {
+                let source = *index_of_image.entry(image).or_insert_with(|| {
                     images.push(self.items("images")[image].clone());
-                }
-                textures
-                    .push(serde_json::json!({"source": new_image, "sampler": texture["sampler"]}));
-            }
+                    images.len() - 1
+                });
+                textures.push(serde_json::json!({"source": source, "sampler": texture["sampler"]}));
+                textures.len() - 1
+            });
             new_indices.insert(old_index, new_index);
         }
 
