@@ -6,13 +6,14 @@
 
 use std::sync::Arc;
 
-use glam::Affine3A;
+use glam::{Affine3A, Mat4};
 
 use crate::clip::Clip;
+use crate::evaluate::Evaluator;
 use crate::model::Model;
 use crate::playback::Playback;
 use crate::program::Program;
-use crate::rig::base_scale;
+use crate::rig::{Rig, base_scale};
 
 pub use crate::bounds::Enclosure;
 pub use crate::build::{ClipPool, ClipSet};
@@ -21,8 +22,10 @@ pub use crate::deviation::{BACKEND_TOLERANCE, Deviation};
 pub use crate::playback::graph::{
     GraphError, GraphKind, GraphNode, MAX_GRAPH_CLIPS, play_graph, plays_graph, stop_graph,
 };
+pub use crate::playback::steady::SteadyClip;
 pub use crate::program::{Action, FrozenPose, Op, Operand, STACK_DEPTH, Sample};
 pub use crate::program::{Steering, SteeringKind};
+pub use crate::rig::{JointRanking, RankedJoint};
 pub use crate::stages::palette::append_moved;
 
 /// A clip's track table: its track headers, track records and times.
@@ -136,4 +139,64 @@ pub fn mirrored_joints(playback: &Playback) -> Option<Vec<bool>> {
     with_program(playback, Affine3A::IDENTITY, |program| {
         program.mirrored_joints()
     })?
+}
+
+/// If this is false, then [`mirrored_joints`] is `None` however much time passes.
+#[inline]
+pub fn may_mirror(playback: &Playback) -> bool {
+    playback.may_mirror()
+}
+
+/// The time of each of a clip's rows of keys, in seconds.
+pub fn row_times(clip: &Clip) -> &[f32] {
+    &clip.row_times
+}
+
+/// The clip and its clock, if the pose is that one clip's. Root motion may still move the model.
+#[inline]
+pub fn steady_clip(playback: &Playback) -> Option<SteadyClip> {
+    playback.steady_clip()
+}
+
+/// [`enclosure`] in the model's own space.
+#[inline]
+pub fn enclosure_in_model(program: &Program, morph_peak: f32, socket_radius: f32) -> Enclosure {
+    program.enclosure_in_model(morph_peak, socket_radius)
+}
+
+/// A rig's joints, from those that move most of the mesh down.
+#[inline]
+pub fn ranking(rig: &Rig) -> &JointRanking {
+    &rig.ranking
+}
+
+/// How many joints of the [`ranking`] it takes to put every vertex within `allowed_error` model
+/// units of its place. The others can stay at rest.
+#[inline]
+pub fn joints_needed(program: &Program, allowed_error: f32) -> usize {
+    program.joints_needed(allowed_error)
+}
+
+/// Calls `append` with the matrix of each of the first `joint_count` joints of the [`ranking`]. It
+/// is the joint's world matrix, without the translation of [`Program::world_from_model`].
+/// `joint_count` must come from [`joints_needed`], or be all of the joints.
+#[inline]
+pub fn append_ranked_pose(
+    evaluator: &mut Evaluator,
+    program: &Program,
+    joint_count: usize,
+    append: impl FnMut(Affine3A),
+) {
+    evaluator.append_ranked_pose(program, joint_count, append);
+}
+
+/// Appends a palette for which only the first `joint_count` joints of the [`ranking`] are animated.
+/// `joint_count` must come from [`joints_needed`], and be fewer than all.
+pub fn append_coarse_palette(
+    evaluator: &mut Evaluator,
+    program: &Program,
+    joint_count: usize,
+    palette: &mut Vec<Mat4>,
+) {
+    evaluator.append_coarse_palette(program, joint_count, palette);
 }

@@ -31,7 +31,7 @@ const MAX_RADIUS: f32 = 1e15;
 /// A box and a sphere with the same centre, each of which holds a pose.
 #[derive(Clone, Copy, Debug)]
 pub struct Enclosure {
-    /// The box, in the program's world.
+    /// The box.
     pub bounds: Bounds,
     /// The radius of the sphere, in model units.
     pub radius: f32,
@@ -50,8 +50,18 @@ impl Program<'_> {
     /// [`Self::bounds`], with a sphere.
     #[inline]
     pub(crate) fn enclosure(&self, morph_peak: f32, socket_radius: f32) -> Enclosure {
+        let in_model = self.enclosure_in_model(morph_peak, socket_radius);
+        Enclosure {
+            bounds: in_model.bounds.transformed(self.world_from_model),
+            ..in_model
+        }
+    }
+
+    /// [`Self::enclosure`] in the model's own space.
+    #[inline]
+    pub(crate) fn enclosure_in_model(&self, morph_peak: f32, socket_radius: f32) -> Enclosure {
         let stretch = self.stretch();
-        let (in_model, radius) = match self.tight_bounds(morph_peak) {
+        let (bounds, radius) = match self.tight_bounds(morph_peak) {
             Some(tight) => {
                 let socket_reach = socket_radius * stretch.growth;
                 let half_size = tight.size() * 0.5;
@@ -63,10 +73,7 @@ impl Program<'_> {
                 (Bounds::around(Vec3::ZERO, Vec3::splat(radius)), radius)
             }
         };
-        Enclosure {
-            bounds: in_model.transformed(self.world_from_model),
-            radius,
-        }
+        Enclosure { bounds, radius }
     }
 
     /// The measured box in model space, if the pose is the rest pose or one clip's.

@@ -5,7 +5,7 @@
 
 use std::sync::{Arc, Mutex, OnceLock, PoisonError, Weak};
 
-use crate::clip::Clip;
+use crate::clip::{Clip, RankedClip};
 use crate::error::{AnimationError, Item};
 use crate::id::{BoneId, BoneRef, ClipId, ClipRef};
 use crate::math::Bounds;
@@ -28,6 +28,8 @@ pub struct Model {
     /// For each clip that has been played, the box that the mesh stays in, or `None` if the clip is
     /// too long to measure. These are copies from the rig's cache, so that a frame takes no lock.
     pub(crate) clip_bounds: Vec<OnceLock<Option<Bounds>>>,
+    /// For each clip that a distant character has played, what it needs to leave joints out.
+    pub(crate) ranked_clips: Vec<OnceLock<Box<RankedClip>>>,
     /// Whether any clip has a scale of another sign than the rest pose has.
     pub(crate) has_mirroring_clip: bool,
     /// The layer masks that this model's characters use, each with a weight for every joint.
@@ -61,6 +63,7 @@ impl Model {
             clip_names: NameIndex::new(&name, Item::Clip, clip_names),
             bone_names: NameIndex::new(&name, Item::Bone, bone_names),
             clip_bounds: vec![OnceLock::new(); clips.len()],
+            ranked_clips: clips.iter().map(|_| OnceLock::new()).collect(),
             has_mirroring_clip: clips.iter().any(|clip| clip.stretch.may_mirror),
             masks: Mutex::default(),
             root_paths: RootPathCache::default(),

@@ -160,6 +160,16 @@ pub(crate) struct SortedTracks {
     pub(crate) other_tracks: Vec<MovingTrack>,
 }
 
+/// What it takes to play a clip on only the first joints of one rig's ranking.
+#[derive(Debug)]
+pub(crate) struct RankedClip {
+    /// In these, joints go by their ranks and not their indices, and are in that order.
+    pub(crate) tracks: SortedTracks,
+    /// For each rank, the furthest that a vertex is moved by leaving the joints from that rank on
+    /// at rest, in model units. They never rise from one rank to the next.
+    pub(crate) errors: Vec<f32>,
+}
+
 /// A rotation track that is linear, packed and stored in the clip's rows.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct RowRotation {

@@ -19,9 +19,11 @@ use crate::stages::steer::steer;
 pub struct Evaluator {
     /// The program's stack of poses, with one more slot for the operand that is being blended. The
     /// result is left in the first slot.
-    stack: [Vec<Trs>; STACK_DEPTH + 1],
-    centred_from_joint: Vec<AlignedAffine>,
-    batch: Batch,
+    pub(super) stack: [Vec<Trs>; STACK_DEPTH + 1],
+    pub(super) centred_from_joint: Vec<AlignedAffine>,
+    /// The local matrices of a coarse pose, by rank.
+    pub(super) ranked_locals: Vec<AlignedAffine>,
+    pub(super) batch: Batch,
 }
 
 impl Evaluator {
@@ -87,7 +89,7 @@ impl Evaluator {
 
 /// The first `length` items of `buffer`, which grows if it is shorter.
 #[inline(always)]
-fn grow_to<T: Clone + Default>(buffer: &mut Vec<T>, length: usize) -> &mut [T] {
+pub(super) fn grow_to<T: Clone + Default>(buffer: &mut Vec<T>, length: usize) -> &mut [T] {
     if buffer.len() < length {
         buffer.resize(length, T::default());
     }

@@ -107,9 +107,12 @@ impl Extras {
     /// Whether any of them can move a joint from where the base layer puts it.
     #[inline]
     fn affect_pose(&self) -> bool {
-        !self.upper_layers.is_empty()
-            || self.graph.is_some()
-            || self.root_motion.is_some()
-            || !self.steering.is_empty()
+        self.affect_joints() || self.root_motion.is_some()
+    }
+
+    /// The same, apart from root motion, which moves all joints as one.
+    #[inline]
+    pub(super) fn affect_joints(&self) -> bool {
+        !self.upper_layers.is_empty() || self.graph.is_some() || !self.steering.is_empty()
     }
 }

@@ -48,6 +48,7 @@ mod retries;
 mod root_motion;
 mod saved;
 mod state;
+pub(crate) mod steady;
 mod steering;
 
 pub use blend_space::BlendSpace;

@@ -7,6 +7,7 @@
 mod clip_bounds;
 mod elements;
 mod extent;
+mod ranking;
 
 use std::sync::Arc;
 
@@ -19,6 +20,7 @@ use clip_bounds::ClipBoundsCache;
 pub use elements::{Bind, Joint, Morph};
 use extent::Extent;
 pub(crate) use extent::{JointPeak, Stretch, base_scale};
+pub use ranking::{JointRanking, RankedJoint};
 
 /// An immutable skeleton.
 #[derive(Debug)]
@@ -37,6 +39,7 @@ pub struct Rig {
     /// Each joint's model-space matrix at rest.
     pub(crate) model_from_rest: Vec<Affine3A>,
     pub(crate) extent: Extent,
+    pub(crate) ranking: JointRanking,
     pub(crate) clip_bounds: ClipBoundsCache,
     rest_bounds: Bounds,
     size: f32,
@@ -67,12 +70,14 @@ impl Rig {
             .map(|joint| joint.parent.map(|parent| parent as u16))
             .collect();
         let rest_bounds = pose_bounds(&binds, &model_from_rest);
+        let extent = Extent::new(&joints, &binds);
         Ok(Self {
             rest: joints.iter().map(|joint| joint.rest).collect(),
             links_by_depth: links_by_depth(&parents),
             parents,
             model_from_rest,
-            extent: Extent::new(&joints, &binds),
+            ranking: JointRanking::new(&joints, &extent),
+            extent,
             clip_bounds: ClipBoundsCache::default(),
             rest_bounds,
             size: rest_bounds.size().length(),

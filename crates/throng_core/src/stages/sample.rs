@@ -14,6 +14,7 @@ use crate::math::lanes::{Batch, LANES, lanes, slerp_lane};
 use crate::math::simd::Simd;
 use crate::model::Model;
 use crate::program::{Operand, Sample};
+use crate::rig::Rig;
 
 /// Writes every joint of an operand to `locals`. Operands that are on the stack are the caller's
 /// to find, and give the rest pose here.
@@ -87,10 +88,38 @@ fn sample_pose(
     locals: &mut [Trs],
     batch: &mut Batch,
 ) {
-    let sorted = clip.sorted_tracks.get_or_init(|| sort_tracks(clip, rest));
+    let sorted = clip
+        .sorted_tracks
+        .get_or_init(|| sort_tracks(clip, rest, 0..rest.len()));
     locals.copy_from_slice(&sorted.start_pose);
     sample_row_rotations(simd, clip, sample, &sorted.row_rotations, locals, batch);
-    for moving in &sorted.other_tracks {
+    sample_other_tracks(clip, sample, &sorted.other_tracks, locals);
+}
+
+/// [`sample_pose`] for as many joints as `locals` has room for. `tracks` is from [`rank_tracks`].
+#[inline(always)]
+pub(crate) fn sample_first_joints(
+    simd: Simd,
+    clip: &Clip,
+    tracks: &SortedTracks,
+    sample: &Sample,
+    locals: &mut [Trs],
+    batch: &mut Batch,
+) {
+    let count = locals.len();
+    let rotations = &tracks.row_rotations;
+    let rotations = &rotations[..rotations.partition_point(|track| (track.joint as usize) < count)];
+    let others = &tracks.other_tracks;
+    let others = &others[..others.partition_point(|track| track.joint < count)];
+
+    locals.copy_from_slice(&tracks.start_pose[..count]);
+    sample_row_rotations(simd, clip, sample, rotations, locals, batch);
+    sample_other_tracks(clip, sample, others, locals);
+}
+
+#[inline(always)]
+fn sample_other_tracks(clip: &Clip, sample: &Sample, tracks: &[MovingTrack], locals: &mut [Trs]) {
+    for moving in tracks {
         let local = &mut locals[moving.joint];
         let track = moving.track;
         match moving.channel {
@@ -147,9 +176,16 @@ fn sample_row_rotations(
     }
 }
 
-/// Sorts a clip's tracks by how [`sample_pose`] handles them. It runs once for each clip.
+/// [`sort_tracks`] for a pose whose joints are in the order of their ranks.
+pub(crate) fn rank_tracks(clip: &Clip, rig: &Rig) -> SortedTracks {
+    let joints = rig.ranking.joints().iter();
+    sort_tracks(clip, &rig.rest, joints.map(|joint| joint.index.into()))
+}
+
+/// Sorts a clip's tracks by how [`sample_pose`] handles them, for a pose that has `joints` in that
+/// order. It runs once for each clip.
 #[cold]
-fn sort_tracks(clip: &Clip, rest: &[Trs]) -> SortedTracks {
+fn sort_tracks(clip: &Clip, rest: &[Trs], joints: impl Iterator<Item = usize>) -> SortedTracks {
     let start = Sample {
         clip: 0,
         time: 0.0,
@@ -161,8 +197,8 @@ fn sort_tracks(clip: &Clip, rest: &[Trs]) -> SortedTracks {
         row_rotations: Vec::new(),
         other_tracks: Vec::new(),
     };
-    for (joint, rest) in rest.iter().enumerate() {
-        let local = sample_tracks(clip, joint, &start, rest);
+    for (place, joint) in joints.enumerate() {
+        let local = sample_tracks(clip, joint, &start, &rest[joint]);
         sorted.start_pose.push(local);
         for (channel, track) in Channel::ALL.into_iter().zip(clip.tracks(joint)) {
             let is_packed_in_rows = track.encoding() == Encoding::Packed && !track.has_own_times();
@@ -170,13 +206,13 @@ fn sort_tracks(clip: &Clip, rest: &[Trs]) -> SortedTracks {
                 TrackKind::Unkeyed | TrackKind::Rest | TrackKind::Constant => {}
                 TrackKind::Linear if channel == Channel::Rotation && is_packed_in_rows => {
                     sorted.row_rotations.push(RowRotation {
-                        joint: joint as u32,
+                        joint: place as u32,
                         first_texel: track.offset() as u32,
                     });
                 }
                 TrackKind::Step | TrackKind::Linear | TrackKind::Cubic => {
                     sorted.other_tracks.push(MovingTrack {
-                        joint,
+                        joint: place,
                         channel,
                         track,
                     });
