@@ -13,6 +13,9 @@ fn evaluate(@builtin(workgroup_id) workgroup_id: vec3<u32>, @builtin(local_invoc
         return;
     }
     let group = load_group(index);
+    if is_unused(group.first_instance) {
+        return;
+    }
     prefetch_instances(group, thread);
 
     // The thread has the same joint in every turn. The two divisions by the joint count are done
@@ -27,7 +30,7 @@ fn evaluate(@builtin(workgroup_id) workgroup_id: vec3<u32>, @builtin(local_invoc
         let first_instance = group.first_instance + posed;
         let character_count = min(characters_per_turn, group.character_count - posed);
         // A thread with no joint in this turn must still reach every barrier.
-        let has_joint = character < character_count;
+        let has_joint = character < character_count && !is_unused(first_instance + character);
 
         // Sample and blend.
         var local: Trs;

@@ -10,8 +10,11 @@ mod layout;
 
 pub use layout::*;
 
-/// The whole shader. It is plain WGSL, specialised with the overrides `GENERAL`, `GRAPH` and
-/// `STAGED`.
+/// Quaternions and affine matrices, which other shaders start with too.
+pub const MATH: &str = include_str!("math.wgsl");
+
+/// The whole shader. It is plain WGSL, specialised with the overrides `GENERAL`, `GRAPH`,
+/// `STAGED` and `LISTED`.
 pub const SOURCE: &str = concat!(
     include_str!("math.wgsl"),
     include_str!("layout/bindings.wgsl"),

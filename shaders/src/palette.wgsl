@@ -36,8 +36,16 @@ fn palette(group: Group, instance: u32, lane: u32, lane_count: u32, matrices: u3
     let header = load_instance_header(instance);
     let is_fresh = (header.flags & FRESH) != 0u;
 
-    // Write the skinning matrices.
-    if header.palette != NONE {
+    // Write the skinning matrices, or for an instanced character its ranked pose.
+    let ranked_joint_count = header.flags >> RANKED_JOINTS_SHIFT;
+    if ranked_joint_count > 0u {
+        for (var joint = lane; joint < group.joint_count; joint += lane_count) {
+            let rank = load_rank(group, joint);
+            if rank < ranked_joint_count {
+                scratch[header.palette + rank] = load_affine(matrices + joint);
+            }
+        }
+    } else if header.palette != NONE {
         let first_column = first_column_of(header.palette);
         for (var index = lane; index < group.column_count; index += lane_count) {
             palettes[first_column + index] = palette_column(group, index, matrices, centre);

@@ -1,4 +1,4 @@
-// The switches that specialise the kernel. With all three off it is the flat variant, which only
+// The switches that specialise the kernel. With all of them off it is the flat variant, which only
 // blends clips into one pose, and which most characters take.
 
 // Programs may use the stack, frozen poses and steering.
@@ -7,3 +7,5 @@ override GENERAL: bool = true;
 override GRAPH: bool = true;
 // Each stage is a dispatch of its own, and poses pass between them in `scratch`.
 override STAGED: bool = false;
+// The flat variant, for instances that a compute pass has written.
+override LISTED: bool = false;

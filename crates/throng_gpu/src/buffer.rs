@@ -9,33 +9,31 @@ use crate::error::GpuError;
 pub(crate) const MIN_BYTES: u64 = 256;
 
 /// A buffer that is written afresh on each frame, and so can be replaced without a copy.
-pub(crate) struct FrameBuffer {
+pub struct FrameBuffer {
     label: &'static str,
     buffer: wgpu::Buffer,
 }
 
 impl FrameBuffer {
-    pub(crate) fn new(
-        device: &wgpu::Device,
-        label: &'static str,
-        usage: wgpu::BufferUsages,
-    ) -> Self {
+    /// A buffer of the smallest size, which can be copied to.
+    pub fn new(device: &wgpu::Device, label: &'static str, usage: wgpu::BufferUsages) -> Self {
         let usage = usage | wgpu::BufferUsages::COPY_DST;
         let buffer = create_buffer(device, label, MIN_BYTES, usage);
         Self { label, buffer }
     }
 
-    pub(crate) fn buffer(&self) -> &wgpu::Buffer {
+    /// The buffer, until the next [`Self::fit`].
+    pub fn buffer(&self) -> &wgpu::Buffer {
         &self.buffer
     }
 
     /// Its label, and its size in bytes.
-    pub(crate) fn memory(&self) -> (&'static str, u64) {
+    pub fn memory(&self) -> (&'static str, u64) {
         (self.label, self.buffer.size())
     }
 
     /// Makes it hold `bytes` without being many times too large. Its contents may be lost.
-    pub(crate) fn fit(&mut self, device: &wgpu::Device, bytes: u64) -> Result<(), GpuError> {
+    pub fn fit(&mut self, device: &wgpu::Device, bytes: u64) -> Result<(), GpuError> {
         let limit = binding_limit(device);
         check_size(self.label, bytes, limit)?;
         if !is_good_size(self.buffer.size(), bytes) {
@@ -47,7 +45,7 @@ impl FrameBuffer {
 }
 
 /// Whether a buffer of `size` holds `bytes`, and is not worth replacing by a smaller one.
-pub(crate) fn is_good_size(size: u64, bytes: u64) -> bool {
+pub fn is_good_size(size: u64, bytes: u64) -> bool {
     bytes <= size && !is_oversized(size, bytes)
 }
 
@@ -59,7 +57,7 @@ pub(crate) fn is_oversized(size: u64, bytes: u64) -> bool {
 }
 
 /// A size that holds `bytes` and half as much again.
-pub(crate) fn with_headroom(bytes: u64) -> u64 {
+pub fn with_headroom(bytes: u64) -> u64 {
     let size = bytes + bytes / 2;
     size.next_multiple_of(MIN_BYTES).max(MIN_BYTES)
 }
@@ -85,7 +83,8 @@ pub(crate) fn check_size(label: &'static str, bytes: u64, limit: u64) -> Result<
     Ok(())
 }
 
-pub(crate) fn create_buffer(
+/// A buffer of zeros.
+pub fn create_buffer(
     device: &wgpu::Device,
     label: &str,
     size: u64,

@@ -10,6 +10,7 @@ use crate::evaluator::limits::check_limits;
 use crate::frame::Frame;
 use crate::frame::list::{PoseList, runs_of};
 use crate::frame::packing::max_frame_words;
+use crate::frame::reservation::Reservation;
 use crate::resident::ResidentData;
 use crate::timer::GpuTimer;
 
@@ -50,6 +51,24 @@ impl Kernel {
         self.frame.breakdown = breakdown;
     }
 
+    /// Says what uploads set aside from now on.
+    #[doc(hidden)]
+    pub fn reserve(&mut self, reservation: Reservation) {
+        self.frame.reservation = reservation;
+    }
+
+    /// The buffer that starts with the instances of the last upload's listed runs.
+    #[doc(hidden)]
+    pub fn listed_instances(&self) -> &wgpu::Buffer {
+        self.frame.instances()
+    }
+
+    /// The buffer that starts with the ranked poses of the last upload.
+    #[doc(hidden)]
+    pub fn ranked_poses(&self) -> &wgpu::Buffer {
+        self.frame.scratch()
+    }
+
     /// The label and size in bytes of each GPU object that it holds.
     pub fn memory(&self) -> Vec<(&'static str, u64)> {
         let [keys, joints, inverse_binds, tables] = self.resident.memory();
@@ -79,8 +98,9 @@ impl Kernel {
     ) -> Result<u64, GpuError> {
         // If this upload fails, the dispatch that follows must not run the last frame's work.
         self.frame.clear();
-        let models = runs_of(lists).map(|run| &run.model);
-        let frame_words = max_frame_words(lists);
+        let listed_models = self.frame.reservation.runs.iter().map(|run| &run.model);
+        let models = runs_of(lists).map(|run| &run.model).chain(listed_models);
+        let frame_words = max_frame_words(lists, &self.frame.reservation);
         let resident_bytes =
             self.resident
                 .prepare(&self.device, &self.queue, models, frame_words)?;

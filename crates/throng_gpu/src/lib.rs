@@ -48,11 +48,15 @@ pub use kernel::Kernel;
 pub use stage::Stage;
 pub use timer::{GpuSpan, GpuTimer};
 
-/// Shared with `bevy_throng`, and not part of the stable API.
+/// Shared with the other crates of `bevy_throng`, and not part of the stable API.
 #[doc(hidden)]
 pub mod transfer {
-    pub use crate::buffer::binding_limit;
+    pub use crate::buffer::{
+        FrameBuffer, binding_limit, create_buffer, is_good_size, with_headroom,
+    };
+    pub use crate::frame::outputs::{RankedPose, to_rows};
+    pub use crate::frame::reservation::Reservation;
     pub use crate::loss::is_lost;
     pub use crate::readback::Readback;
-    pub use crate::uploader::{Staging, Uploader};
+    pub use crate::uploader::{BufferWrite, Staging, Uploader};
 }

@@ -14,9 +14,6 @@ macro_rules! stages {
         }
 
         impl Stage {
-            /// Every stage, in the order of a frame.
-            pub const ALL: &[Self] = &[$(Self::$variant),*];
-
             /// `throng/` and the stage's name in lower case.
             pub const fn name(self) -> &'static str {
                 match self {
@@ -38,7 +35,8 @@ macro_rules! stages {
 stages! {
     /// Moves clocks on, and makes events and root motion.
     Advance = "throng/advance",
-    /// Works out bounds, morph weights and detail levels.
+    /// Works out bounds, morph weights and detail levels. For instanced characters, the GPU does the
+    /// culling and chooses the levels.
     Cull = "throng/cull",
     /// Compiles the program of each character that is needed.
     Extract = "throng/extract",
@@ -58,6 +56,32 @@ stages! {
     Palette = "throng/palette",
     /// Copies tracked bones back to the CPU.
     Readback = "throng/readback",
+    /// Finds what has changed about each instanced character, and on the GPU writes that to its row.
+    Rows = "throng/rows",
+    /// Writes the palettes and the lists of draws of the instanced characters that are meshes.
+    Meshes = "throng/meshes",
+    /// Draws distant instanced characters as points.
+    Points = "throng/points",
+}
+
+impl Stage {
+    /// Every stage, in the order of a frame.
+    pub const ALL: &[Self] = &[
+        Self::Advance,
+        Self::Cull,
+        Self::Rows,
+        Self::Extract,
+        Self::Upload,
+        Self::Evaluate,
+        Self::Sample,
+        Self::Blend,
+        Self::Steer,
+        Self::Hierarchy,
+        Self::Palette,
+        Self::Meshes,
+        Self::Points,
+        Self::Readback,
+    ];
 }
 
 impl fmt::Display for Stage {

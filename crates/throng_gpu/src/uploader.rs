@@ -28,10 +28,13 @@ pub struct Staging {
 }
 
 /// Slices that are to lie end to end in `target`, from `offset` bytes on.
-pub(crate) struct BufferWrite<'a> {
-    pub(crate) target: &'a wgpu::Buffer,
-    pub(crate) offset: u64,
-    pub(crate) slices: &'a [&'a [u8]],
+pub struct BufferWrite<'a> {
+    /// The buffer that is written.
+    pub target: &'a wgpu::Buffer,
+    /// In bytes.
+    pub offset: u64,
+    /// Their lengths are multiples of 4.
+    pub slices: &'a [&'a [u8]],
 }
 
 impl BufferWrite<'_> {
@@ -81,7 +84,7 @@ impl Uploader {
     }
 
     /// Records the writes, through one staging buffer. Returns their total size in bytes.
-    pub(crate) fn write(
+    pub fn write(
         &mut self,
         device: &wgpu::Device,
         encoder: &mut wgpu::CommandEncoder,

@@ -41,6 +41,11 @@ fn load_parent(group: Group, joint: u32) -> u32 {
     return tables[group.first_parent_word + joint];
 }
 
+// A joint's place among the rig's joints, from those that move most of the mesh down.
+fn load_rank(group: Group, joint: u32) -> u32 {
+    return tables[group.first_parent_word + group.joint_count + joint];
+}
+
 // One column of an inverse bind matrix.
 struct BindColumn {
     column: vec3<f32>,

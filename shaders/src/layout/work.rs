@@ -58,7 +58,7 @@ pub struct RunRecord {
     /// The poses of scratch memory that each character has. Only the staged variant reads it.
     pub scratch_poses: u32,
     /// The word at which the rig's parents start. Each joint has one: a joint's index, or
-    /// [`NONE`](crate::NONE).
+    /// [`NONE`](crate::NONE). The rank of each joint follows.
     pub first_parent_word: u32,
 }
 
@@ -101,8 +101,9 @@ pub struct Sample {
 #[repr(C)]
 pub struct InstanceHeader {
     /// The slot of its first skinning matrix, or [`NONE`](crate::NONE) if it is not drawn.
+    /// For a ranked pose, its first cell of scratch memory.
     pub palette: u32,
-    /// [`FRESH`] and [`HAS_EXTRAS`].
+    /// [`FRESH`], [`HAS_EXTRAS`], and a count at [`RANKED_JOINTS_SHIFT`].
     pub flags: u32,
     /// How many ops follow the first sample.
     pub op_count: u32,
@@ -114,3 +115,6 @@ pub struct InstanceHeader {
 pub const FRESH: u32 = 1;
 /// Flag: an [`ExtrasHeader`](crate::ExtrasHeader) follows the ops.
 pub const HAS_EXTRAS: u32 = 2;
+/// The bits of the flags from here up are zero for a character that has a palette. Any other gets
+/// a *ranked pose*: the matrices of that many of its joints, in the order of their ranks.
+pub const RANKED_JOINTS_SHIFT: u32 = 16;

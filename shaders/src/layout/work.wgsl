@@ -54,11 +54,13 @@ fn group_index(workgroup_id: vec3<u32>) -> u32 {
 }
 
 fn load_group(index: u32) -> Group {
-    let record = dispatch.first_group_word + index * GROUP_WORDS;
+    // The workgroups of a listed run share one record, and follow each other through its instances.
+    let record = dispatch.first_group_word + select(index * GROUP_WORDS, 0u, LISTED);
     let run = tables[record + GROUP_RUN];
     let counts = tables[record + GROUP_COUNTS];
+    let earlier_instances = select(0u, index * (counts >> COUNTS_CHARACTERS_SHIFT), LISTED);
     return Group(
-        tables[record + GROUP_FIRST_INSTANCE],
+        tables[record + GROUP_FIRST_INSTANCE] + earlier_instances,
         counts >> COUNTS_CHARACTERS_SHIFT,
         counts & COUNTS_JOINTS_MASK,
         tables[record + GROUP_SCRATCH],
@@ -105,8 +107,14 @@ struct InstanceHeader {
 
 const FRESH: u32 = 1u;
 const HAS_EXTRAS: u32 = 2u;
+const RANKED_JOINTS_SHIFT: u32 = 16u;
 
 fn load_instance_header(instance: u32) -> InstanceHeader {
     let words = instances[instance].header;
     return InstanceHeader(words.x, words.y, words.z, words.w);
+}
+
+// A listed run has room for more characters than a compute pass has filled in. The rest are zero.
+fn is_unused(instance: u32) -> bool {
+    return LISTED && load_instance_header(instance).flags == 0u;
 }

@@ -14,6 +14,8 @@ pub(crate) enum Variant {
     General,
     /// For programs whose poses carry a weight for each channel, as Bevy's graphs need.
     Graph,
+    /// The flat variant, for one listed run of a [`Reservation`](crate::transfer::Reservation).
+    Listed,
     /// For characters with no program, whose previous palette is moved.
     Carry,
     /// For any program, with a dispatch for each stage. It takes rigs that are too large for one
@@ -30,6 +32,6 @@ pub(crate) struct Batch {
     /// How many workgroups to start.
     pub(crate) group_count: u32,
     /// Set only in a *breakdown*, which times each stage of each model. There a batch has one
-    /// model, and is staged or carried.
+    /// model, and is staged, carried or listed.
     pub(crate) model_name: Option<String>,
 }

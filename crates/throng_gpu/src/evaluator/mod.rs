@@ -82,6 +82,7 @@ impl Evaluator {
             Variant::Flat => self.record(pass, bind_group, batch, PipelineKey::Flat),
             Variant::General => self.record(pass, bind_group, batch, PipelineKey::General),
             Variant::Graph => self.record(pass, bind_group, batch, PipelineKey::Graph),
+            Variant::Listed => self.record(pass, bind_group, batch, PipelineKey::Listed),
             Variant::Carry => self.record(pass, bind_group, batch, PipelineKey::Carry),
             Variant::Staged => {
                 for stage in KERNEL_STAGES {
@@ -105,6 +106,13 @@ impl Evaluator {
         if batch.variant == Variant::Carry {
             timer.compute_pass(encoder, Stage::Palette, model_name, |pass| {
                 self.record(pass, bind_group, batch, PipelineKey::Carry);
+            });
+            return;
+        }
+        // A listed run has no staged form.
+        if batch.variant == Variant::Listed {
+            timer.compute_pass(encoder, Stage::Evaluate, model_name, |pass| {
+                self.record(pass, bind_group, batch, PipelineKey::Listed);
             });
             return;
         }

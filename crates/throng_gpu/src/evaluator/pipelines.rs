@@ -15,6 +15,7 @@ pub(super) enum PipelineKey {
     Flat,
     General,
     Graph,
+    Listed,
     Carry,
     /// One of the five stages from [`Stage::Sample`] to [`Stage::Palette`].
     Stage(Stage),
@@ -26,6 +27,7 @@ impl PipelineKey {
             Self::Flat => "throng/evaluate/flat",
             Self::General => "throng/evaluate/general",
             Self::Graph => "throng/evaluate/graph",
+            Self::Listed => "throng/evaluate/listed",
             Self::Carry => "throng/evaluate/carry",
             Self::Stage(stage) => stage.name(),
         }
@@ -33,7 +35,7 @@ impl PipelineKey {
 
     fn entry_point(self) -> &'static str {
         match self {
-            Self::Flat | Self::General | Self::Graph => "evaluate",
+            Self::Flat | Self::General | Self::Graph | Self::Listed => "evaluate",
             Self::Carry => "carry",
             Self::Stage(Stage::Sample) => "sample_stage",
             Self::Stage(Stage::Blend) => "blend_stage",
@@ -45,14 +47,15 @@ impl PipelineKey {
     }
 
     /// The values of the switches in `variants.wgsl`.
-    fn overrides(self) -> [(&'static str, f64); 3] {
-        let is_general = self != Self::Flat;
-        let is_graph = !matches!(self, Self::Flat | Self::General);
+    fn overrides(self) -> [(&'static str, f64); 4] {
+        let is_general = !matches!(self, Self::Flat | Self::Listed);
+        let is_graph = is_general && self != Self::General;
         let is_staged = matches!(self, Self::Stage(_));
         [
             ("GENERAL", is_general.into()),
             ("GRAPH", is_graph.into()),
             ("STAGED", is_staged.into()),
+            ("LISTED", (self == Self::Listed).into()),
         ]
     }
 }

@@ -12,7 +12,9 @@ use bytemuck::Zeroable;
 use glam::Affine3A;
 use throng_core::backend::{self, Action, Op, Operand};
 use throng_core::{Model, Program};
-use throng_shaders::{FRESH, HAS_EXTRAS, Instance, InstanceHeader, NONE, Sample};
+use throng_shaders::{
+    FRESH, HAS_EXTRAS, Instance, InstanceHeader, NONE, RANKED_JOINTS_SHIFT, Sample,
+};
 
 use super::encode::{ListWords, ProgramExtras, REST_SAMPLE, encode_sample};
 use super::outputs::{Outputs, PaletteSlot, to_rows};
@@ -118,12 +120,16 @@ impl PoseList {
 
         let fresh_flag = if outputs.fresh { FRESH } else { 0 };
         let extras_flag = if has_extras { HAS_EXTRAS } else { 0 };
-        let header = InstanceHeader {
+        let mut header = InstanceHeader {
             palette: outputs.palette.map_or(NONE, |slot| slot.0),
             flags: fresh_flag | extras_flag,
             op_count: ops.len() as u32,
             first_op_word: first_op_word as u32,
         };
+        if let Some(pose) = outputs.ranked_pose {
+            header.palette = pose.first;
+            header.flags |= pose.joint_count << RANKED_JOINTS_SHIFT;
+        }
         let run = self.run_for(model, choose_variant(program, ops));
         run.max_op_count = run.max_op_count.max(header.op_count);
         run.instances.push(Instance {

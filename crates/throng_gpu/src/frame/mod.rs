@@ -10,6 +10,7 @@ mod encode;
 pub(crate) mod list;
 pub(crate) mod outputs;
 pub(crate) mod packing;
+pub(crate) mod reservation;
 
 use bytemuck::{bytes_of, cast_slice};
 use throng_shaders::{Affine, Dispatch, Instance};
@@ -22,6 +23,7 @@ use crate::resident::ResidentData;
 use crate::uploader::{BufferWrite, Uploader};
 use list::{PoseList, runs_of};
 use packing::{Packing, PackingOptions};
+use reservation::Reservation;
 
 /// Staged batches are split so that each needs at most this much scratch memory, which they then
 /// use one after another.
@@ -33,6 +35,8 @@ const SCRATCH_CELL_BYTES: u64 = size_of::<Affine>() as u64;
 pub(crate) struct Frame {
     /// Whether the next upload is packed so that each stage of each model can be timed.
     pub(crate) breakdown: bool,
+    /// What the next upload sets aside.
+    pub(crate) reservation: Reservation,
     packing: Packing,
     uploader: Uploader,
     dispatches: FrameBuffer,
@@ -44,6 +48,7 @@ impl Frame {
     pub(crate) fn new(device: &wgpu::Device) -> Self {
         Self {
             breakdown: false,
+            reservation: Reservation::default(),
             packing: Packing::default(),
             uploader: Uploader::new("throng/staging/programs"),
             dispatches: FrameBuffer::new(device, "throng/dispatches", BufferUsages::UNIFORM),
@@ -93,9 +98,12 @@ impl Frame {
         resident: &ResidentData,
         palette_base: u32,
     ) -> Result<u64, GpuError> {
+        let spare_scratch_bytes =
+            binding_limit(device).saturating_sub(self.reserved_scratch_bytes());
         let options = PackingOptions {
+            reservation: &self.reservation,
             breakdown: self.breakdown,
-            max_scratch_cells: MAX_SCRATCH_BYTES.min(binding_limit(device)) / SCRATCH_CELL_BYTES,
+            max_scratch_cells: MAX_SCRATCH_BYTES.min(spare_scratch_bytes) / SCRATCH_CELL_BYTES,
             palette_base,
         };
         self.packing.pack(lists, resident, &options);
@@ -111,10 +119,14 @@ impl Frame {
         words.push(cast_slice(&self.packing.runs));
         words.push(cast_slice(&self.packing.groups));
         let uniforms = pad_uniforms(&self.packing.dispatches);
+        let listed_bytes = self.listed_instance_bytes();
+        if listed_bytes > 0 {
+            encoder.clear_buffer(self.instances.buffer(), 0, Some(listed_bytes));
+        }
         let writes = [
             BufferWrite {
                 target: self.instances.buffer(),
-                offset: 0,
+                offset: listed_bytes,
                 slices: &instances,
             },
             BufferWrite {
@@ -131,12 +143,22 @@ impl Frame {
         Ok(self.uploader.write(device, encoder, &writes))
     }
 
+    fn reserved_scratch_bytes(&self) -> u64 {
+        u64::from(self.reservation.pose_matrices) * SCRATCH_CELL_BYTES
+    }
+
+    fn listed_instance_bytes(&self) -> u64 {
+        u64::from(self.reservation.instance_count()) * size_of::<Instance>() as u64
+    }
+
     fn fit_buffers(&mut self, device: &wgpu::Device, lists: &[&PoseList]) -> Result<(), GpuError> {
         let character_count: usize = lists.iter().map(|list| list.len()).sum();
-        let instance_bytes = character_count * size_of::<Instance>();
-        let scratch_bytes = self.packing.scratch_cells * SCRATCH_CELL_BYTES;
+        let instance_bytes =
+            self.listed_instance_bytes() + (character_count * size_of::<Instance>()) as u64;
+        let scratch_bytes =
+            self.reserved_scratch_bytes() + self.packing.scratch_cells * SCRATCH_CELL_BYTES;
         let uniform_bytes = self.packing.dispatches.len() * DISPATCH_STRIDE;
-        self.instances.fit(device, instance_bytes as u64)?;
+        self.instances.fit(device, instance_bytes)?;
         self.scratch.fit(device, scratch_bytes)?;
         self.dispatches.fit(device, uniform_bytes as u64)
     }

@@ -43,7 +43,7 @@ impl From<BoneRows> for Mat4 {
 
 /// A matrix as the shader holds it, which is by rows.
 #[inline]
-pub(super) fn to_rows(matrix: Affine3A) -> Affine {
+pub fn to_rows(matrix: Affine3A) -> Affine {
     let transposed = Mat4::from(matrix).transpose();
     Affine {
         x: transposed.x_axis.into(),
@@ -90,4 +90,17 @@ pub struct Outputs<'a> {
     pub sockets: &'a [Socket],
     /// Joints, by their index in the rig, whose world matrices go to the buffer of tracked bones.
     pub tracked: &'a [(usize, BoneSlot)],
+    /// Takes the place of `palette`, for an instanced character.
+    #[doc(hidden)]
+    pub ranked_pose: Option<RankedPose>,
+}
+
+/// Where the matrices of a character's first joints by rank go, among those of a
+/// [`Reservation`](crate::transfer::Reservation).
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct RankedPose {
+    /// The index of the first matrix.
+    pub first: u32,
+    /// How many there are: at least one.
+    pub joint_count: u32,
 }

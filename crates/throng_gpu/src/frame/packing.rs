@@ -9,12 +9,14 @@
 
 use std::sync::Arc;
 
+use throng_core::Model;
 use throng_shaders::{
     COUNTS_CHARACTERS_SHIFT, Dispatch, GroupRecord, RunRecord, SCRATCH_SAMPLES, WORKGROUP_SIZE,
     words_in,
 };
 
 use super::list::{PoseList, Run, runs_of};
+use super::reservation::{ListedRun, Reservation};
 use crate::evaluator::batch::{Batch, DISPATCH_STRIDE, Variant};
 use crate::resident::ResidentData;
 
@@ -22,7 +24,9 @@ use crate::resident::ResidentData;
 const ENOUGH_GROUPS: usize = 2048;
 const MAX_TURNS_PER_GROUP: usize = 4;
 
-pub(super) struct PackingOptions {
+pub(super) struct PackingOptions<'a> {
+    /// It has the first instances, and the first cells of scratch memory.
+    pub(super) reservation: &'a Reservation,
     /// Whether to give each model batches of its own, with a dispatch for each stage, for timing.
     pub(super) breakdown: bool,
     /// A batch ends before it would need more cells of scratch memory than this.
@@ -76,12 +80,13 @@ impl OpenBatch {
 }
 
 /// The most words of the tables that a frame can take, which is with one turn to each workgroup.
-pub(crate) fn max_frame_words(lists: &[&PoseList]) -> u64 {
+pub(crate) fn max_frame_words(lists: &[&PoseList], reservation: &Reservation) -> u64 {
     let list_words: usize = lists.iter().map(|list| list.words().len()).sum();
     let record_words: usize = runs_of(lists)
         .map(|run| words_in::<RunRecord>() + words_in::<GroupRecord>() * turn_count(run))
         .sum();
-    (list_words + record_words) as u64
+    let words_per_listed_run = words_in::<RunRecord>() + words_in::<GroupRecord>();
+    (list_words + record_words + reservation.runs.len() * words_per_listed_run) as u64
 }
 
 impl Packing {
@@ -103,9 +108,12 @@ impl Packing {
     ) {
         self.clear();
         let first_run_word = self.sort_runs(lists, resident.first_frame_word(), options);
-        let first_group_word = first_run_word + self.sorted_runs.len() * words_in::<RunRecord>();
         self.add_runs(lists, resident);
         self.add_groups(lists, first_run_word, options);
+        for run in &options.reservation.runs {
+            self.add_listed_run(run, first_run_word, resident, options);
+        }
+        let first_group_word = first_run_word + self.runs.len() * words_in::<RunRecord>();
         self.add_dispatches(first_group_word, options.palette_base);
     }
 
@@ -118,7 +126,7 @@ impl Packing {
         options: &PackingOptions,
     ) -> usize {
         let mut first_list_word = first_frame_word;
-        let mut first_instance = 0;
+        let mut first_instance = options.reservation.instance_count() as usize;
         for (list_index, list) in lists.iter().enumerate() {
             for (run_index, run) in list.runs().iter().enumerate() {
                 if run.instances.is_empty() {
@@ -149,18 +157,36 @@ impl Packing {
                 Variant::Staged => scratch_pose_count(run),
                 _ => 0,
             };
-            let location = resident.location(&run.model);
             self.runs.push(RunRecord {
-                first_joint: location.first_joint,
-                first_column: location.first_column,
-                column_count: location.column_count,
-                directory: location.directory,
                 list_words: placed.first_list_word as u32,
-                rounds: location.rounds,
                 scratch_poses,
-                first_parent_word: location.first_parent_word,
+                ..run_record(&run.model, resident)
             });
         }
+    }
+
+    /// Gives a listed run a batch of its own, whose workgroups all share one record.
+    fn add_listed_run(
+        &mut self,
+        run: &ListedRun,
+        first_run_word: usize,
+        resident: &ResidentData,
+        options: &PackingOptions,
+    ) {
+        let joint_count = run.model.rig().joints().len() as u32;
+        self.groups.push(GroupRecord {
+            run: (first_run_word + self.runs.len() * words_in::<RunRecord>()) as u32,
+            first_instance: run.instances.start,
+            counts: (run.characters_per_group << COUNTS_CHARACTERS_SHIFT) | joint_count,
+            scratch: 0,
+        });
+        self.runs.push(run_record(&run.model, resident));
+        self.batches.push(Batch {
+            variant: Variant::Listed,
+            dispatch_offset: (self.batches.len() * DISPATCH_STRIDE) as u32,
+            group_count: run.instances.len() as u32 / run.characters_per_group,
+            model_name: options.breakdown.then(|| run.model.name().to_owned()),
+        });
     }
 
     /// Divides each run into workgroups, and starts a batch whenever one cannot join the last.
@@ -175,7 +201,7 @@ impl Packing {
                 joint_count as u64 * u64::from(self.runs[index].scratch_poses);
             let turns = match placed.variant {
                 Variant::Flat | Variant::General | Variant::Graph => fused_turns,
-                Variant::Carry | Variant::Staged => 1,
+                Variant::Carry | Variant::Staged | Variant::Listed => 1,
             };
 
             let mut first_instance = placed.first_instance;
@@ -189,7 +215,7 @@ impl Packing {
                     run: run_word as u32,
                     first_instance: first_instance as u32,
                     counts: ((characters.len() << COUNTS_CHARACTERS_SHIFT) | joint_count) as u32,
-                    scratch: batch.scratch_cells as u32,
+                    scratch: options.reservation.pose_matrices + batch.scratch_cells as u32,
                 });
                 self.batches[batch.index].group_count += 1;
                 batch.scratch_cells += scratch_cells;
@@ -209,8 +235,27 @@ impl Packing {
                 group_count: batch.group_count,
                 palette_base,
             });
-            group_word += batch.group_count as usize * words_in::<GroupRecord>();
+            let record_count = match batch.variant {
+                Variant::Listed => 1,
+                _ => batch.group_count as usize,
+            };
+            group_word += record_count * words_in::<GroupRecord>();
         }
+    }
+}
+
+/// The record of a run of `model` that has no words of a list, and no scratch memory.
+fn run_record(model: &Arc<Model>, resident: &ResidentData) -> RunRecord {
+    let location = resident.location(model);
+    RunRecord {
+        first_joint: location.first_joint,
+        first_column: location.first_column,
+        column_count: location.column_count,
+        directory: location.directory,
+        list_words: 0,
+        rounds: location.rounds,
+        scratch_poses: 0,
+        first_parent_word: location.first_parent_word,
     }
 }
 

@@ -191,7 +191,7 @@ impl ResidentData {
         self.joints_and_directories
             .acquire(model, model.clips().len());
         self.bind_columns.acquire(rig, rig::bind_column_count(rig));
-        self.tables.acquire(rig, rig.joints().len());
+        self.tables.acquire(rig, rig::parent_and_rank_count(rig));
 
         let mut clips = Vec::with_capacity(model.clips().len());
         for clip in model.clips() {
@@ -322,7 +322,8 @@ impl ResidentData {
             .write(rig.into(), &rig::encode_joint_channels(rig));
         self.bind_columns
             .write(rig.into(), &rig::encode_bind_columns(rig));
-        self.tables.write(rig.into(), &rig::encode_parents(rig));
+        self.tables
+            .write(rig.into(), &rig::encode_parents_and_ranks(rig));
     }
 
     /// Writes whichever of a clip's track table and keys the GPU lacks, and says where both are.

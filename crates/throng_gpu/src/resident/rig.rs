@@ -5,7 +5,7 @@
 //! The fused kernel solves all chains at once, in *rounds*: in round `n`, a joint whose depth has
 //! bit `n` set multiplies by one ancestor, and its *step* for that round says which.
 
-use throng_core::Rig;
+use throng_core::{Rig, backend};
 use throng_shaders::{
     BindColumn, CHANNEL_ROTATION, CHANNEL_SCALE, CHANNEL_TRANSLATION, COLUMNS_PER_MATRIX,
     JointChannel, NONE, STEP_BITS, STEPS_PER_WORD, WORKGROUP_SIZE,
@@ -16,6 +16,10 @@ const CHANNEL_COUNT: usize = 3;
 
 pub(super) fn joint_channel_count(rig: &Rig) -> usize {
     CHANNEL_COUNT * rig.joints().len()
+}
+
+pub(super) fn parent_and_rank_count(rig: &Rig) -> usize {
+    2 * rig.joints().len()
 }
 
 pub(super) fn bind_column_count(rig: &Rig) -> usize {
@@ -60,11 +64,14 @@ pub(super) fn encode_bind_columns(rig: &Rig) -> Vec<BindColumn> {
     columns
 }
 
-pub(super) fn encode_parents(rig: &Rig) -> Vec<u32> {
-    rig.joints()
+/// Each joint's parent, and then each joint's rank.
+pub(super) fn encode_parents_and_ranks(rig: &Rig) -> Vec<u32> {
+    let joints = rig.joints();
+    let parents = joints
         .iter()
-        .map(|joint| joint.parent.map_or(NONE, |parent| parent as u32))
-        .collect()
+        .map(|joint| joint.parent.map_or(NONE, |parent| parent as u32));
+    let ranks = (0..joints.len()).map(|joint| backend::ranking(rig).rank_of(joint) as u32);
+    parents.chain(ranks).collect()
 }
 
 /// The rounds that the fused kernel needs: the number of bits in the depth of the deepest joint.
