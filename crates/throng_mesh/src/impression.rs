@@ -4,12 +4,10 @@
 //! background it hides, and how much light it gives back. Neither follows from its area or volume,
 //! since much of a mesh may be hidden inside it.
 
-use std::f32::consts::TAU;
-
-use glam::{Mat3A, Quat, Vec2, Vec3, Vec3A, Vec3Swizzles, Vec4};
-use throng_core::Bounds;
+use glam::{Mat3A, Vec2, Vec3A, Vec4};
 use throng_gltf::Geometry;
 
+use crate::raster::{SeenPoint, View, bounds_of, spiral_rotation};
 use crate::triangle::{corners_of, face_normal, mix};
 
 const VIEW_COUNT: usize = 12;
@@ -58,24 +56,10 @@ pub(crate) struct Camera {
     lowest_view: f32,
 }
 
-/// The point of a mesh that one pixel shows.
-#[derive(Clone, Copy)]
-pub(crate) struct SeenPoint {
-    /// The vertices of its triangle.
-    pub(crate) vertices: [u32; 3],
-    /// Where it is on that triangle.
-    pub(crate) shares: Vec3,
-    /// It is larger for a point that is nearer to the viewer.
-    nearness: f32,
-}
-
 impl Camera {
     /// `None` if the geometry has no size.
     pub(crate) fn around(geometry: &Geometry) -> Option<Self> {
-        let mut bounds = Bounds::EMPTY;
-        for &position in &geometry.positions {
-            bounds = bounds.union(Bounds::around(position.into(), Vec3::ZERO));
-        }
+        let bounds = bounds_of(geometry);
         let pixels_per_unit = RESOLUTION as f32 / bounds.size().length();
         pixels_per_unit.is_normal().then_some(Self {
             centre: bounds.centre().into(),
@@ -113,67 +97,15 @@ impl Camera {
 
     /// Calls `see` for each pixel of each view that shows the geometry, with that view's rotation.
     pub(crate) fn look_at(&self, geometry: &Geometry, mut see: impl FnMut(SeenPoint, &Mat3A)) {
-        let (triangles, _) = geometry.indices.as_chunks::<3>();
-        let middle = Vec3A::splat(0.5 * RESOLUTION as f32);
-        let mut pixels = vec![None; RESOLUTION * RESOLUTION];
-        let mut in_picture = Vec::with_capacity(geometry.positions.len());
-        for view in 0..VIEW_COUNT {
-            // In a picture the unit is a pixel, and +Z points at the viewer.
-            let view_from_mesh = self.view_rotation(view);
-            in_picture.clear();
-            for &position in &geometry.positions {
-                let from_centre = Vec3A::from(position) - self.centre;
-                in_picture.push(middle + view_from_mesh * from_centre * self.pixels_per_unit);
-            }
-            for &vertices in triangles {
-                draw(vertices, &in_picture, &mut pixels);
-            }
-            for point in pixels.iter_mut().filter_map(Option::take) {
-                see(point, &view_from_mesh);
-            }
-        }
-    }
-
-    /// The views look along a spiral up to the pole, which spreads them evenly over all directions.
-    fn view_rotation(&self, view: usize) -> Mat3A {
-        /// The share of a turn between two views: the golden angle.
-        const TURN_PER_VIEW: f32 = 0.382;
-        let progress = (view as f32 + 0.5) / VIEW_COUNT as f32;
-        let height = self.lowest_view + progress * (1.0 - self.lowest_view);
-        let yaw = Quat::from_rotation_y(view as f32 * TURN_PER_VIEW * TAU);
-        Mat3A::from_quat(Quat::from_rotation_x(height.asin()) * yaw)
-    }
-}
-
-/// Draws a triangle if it faces the viewer. Each pixel keeps the nearest point that it has had.
-fn draw(vertices: [u32; 3], in_picture: &[Vec3A], pixels: &mut [Option<SeenPoint>]) {
-    let corner = |index: usize| in_picture[vertices[index] as usize];
-    let [a, b, c] = [corner(0).xy(), corner(1).xy(), corner(2).xy()];
-    let area = (b - a).perp_dot(c - a);
-    if area <= 0.0 {
-        return;
-    }
-    let nearnesses = Vec3::new(corner(0).z, corner(1).z, corner(2).z);
-
-    // Converting to an integer rounds down, so these are the pixels inside the triangle's box.
-    let start = (a.min(b).min(c) + 1.0).as_uvec2();
-    let end = (a.max(b).max(c) + 1.0)
-        .min(Vec2::splat(RESOLUTION as f32))
-        .as_uvec2();
-    for y in start.y..end.y {
-        for x in start.x..end.x {
-            // Each corner's share in a point is the area of the triangle opposite to it.
-            let place = Vec2::new(x as f32, y as f32);
-            let [a, b, c] = [a - place, b - place, c - place];
-            let shares = Vec3::new(b.perp_dot(c), c.perp_dot(a), a.perp_dot(b)) / area;
-            let nearness = shares.dot(nearnesses);
-            let pixel = &mut pixels[y as usize * RESOLUTION + x as usize];
-            if shares.min_element() >= 0.0 && pixel.is_none_or(|old| nearness > old.nearness) {
-                *pixel = Some(SeenPoint {
-                    vertices,
-                    shares,
-                    nearness,
-                });
+        for index in 0..VIEW_COUNT {
+            let view = View {
+                view_from_mesh: spiral_rotation(index, VIEW_COUNT, self.lowest_view),
+                centre: self.centre,
+                pixels_per_unit: self.pixels_per_unit,
+                resolution: RESOLUTION,
+            };
+            for point in view.draw(geometry) {
+                see(point, &view.view_from_mesh);
             }
         }
     }

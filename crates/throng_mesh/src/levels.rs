@@ -6,12 +6,12 @@
 //! mesh gets from it.
 
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use throng_core::{Model, Rig};
 use throng_gltf::{Geometry, Part, Piece};
 
-use crate::generate::{Generated, grown_size};
+use crate::generate::{Generated, TestPoses, grown_size};
 use crate::supplied::{PartsWithLevels, SuppliedLevel, base_name, part_at_level};
 use crate::vertices::without_unused_vertices;
 use crate::warning::LodWarning;
@@ -34,6 +34,8 @@ pub struct LodMeshes {
     /// The error of each level, in model units. The first is 0.
     pub(crate) errors: Vec<f32>,
     warnings: Vec<LodWarning>,
+    /// Chosen when the first point cloud is made.
+    pub(crate) test_poses: OnceLock<TestPoses>,
 }
 
 /// One piece at every level.
@@ -113,6 +115,7 @@ impl LodMeshes {
             size,
             errors: vec![0.0],
             warnings: Vec::new(),
+            test_poses: OnceLock::new(),
         };
         meshes
             .errors
@@ -123,15 +126,16 @@ impl LodMeshes {
             let supplied = with_levels.levels_of(part);
             meshes.warnings.extend(extra_pieces_warning(part, supplied));
             for (piece_index, piece) in part.pieces.iter().enumerate() {
+                let full = &geometries[piece.geometry];
                 let at_level = |level| match part_at_level(supplied, level) {
                     Some(coarse_part) => {
                         supplied_level(piece, coarse_part.pieces.get(piece_index), &geometries)
                     }
+                    // A part with levels of its own is whole until the first of them.
+                    None if !supplied.is_empty() => PieceLevel::new(piece, full),
                     None => {
-                        let generated = generated
-                            .get(piece.geometry, level)
-                            .filter(|_| supplied.is_empty());
-                        PieceLevel::new(piece, generated.unwrap_or(&geometries[piece.geometry]))
+                        let coarse = generated.get(piece.geometry, level);
+                        PieceLevel::new(piece, coarse.unwrap_or(full))
                     }
                 };
                 meshes.pieces.push(LodPiece {

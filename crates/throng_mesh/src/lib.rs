@@ -6,7 +6,8 @@
 //! detail, where level 0 is the full mesh. It is built once, when the file is loaded.
 //!
 //! To draw, [`LodMeshes::batches`] groups the visible pieces that can share a draw call into a
-//! [`Batch`], and [`LodMeshes::mesh`] merges a batch into one mesh at a level.
+//! [`Batch`], and [`LodMeshes::mesh`] merges a batch into one mesh at a level. Where even the
+//! last level is too many triangles, a [`PointCloud`] stands in for that mesh.
 //!
 //! This is a part of `bevy_throng`, and has no stable API of its own.
 
@@ -16,7 +17,9 @@ mod impression;
 mod levels;
 mod likeness;
 mod merge;
+mod points;
 mod prune;
+mod raster;
 mod skinning;
 mod supplied;
 mod triangle;
@@ -25,4 +28,5 @@ mod warning;
 
 pub use batch::Batch;
 pub use levels::{DEFAULT_DETAIL_ERRORS, LodMeshes};
+pub use points::{Point, PointCloud, Swatch, Tier};
 pub use warning::LodWarning;

@@ -2,12 +2,12 @@
 //!
 //! This runs within a frame, so all it does is join the pieces end to end.
 
-use throng_gltf::Geometry;
+use throng_gltf::{Geometry, Topology};
 
 use crate::batch::Batch;
 use crate::levels::LodMeshes;
 use crate::skinning;
-use crate::vertices::append;
+use crate::vertices::{append, without_unused_vertices};
 
 impl LodMeshes {
     /// Builds a batch's mesh at a level. Returns `None` if nothing of it is left at that level.
@@ -33,6 +33,26 @@ impl LodMeshes {
             }
         }
         merged
+    }
+
+    /// Builds a batch's mesh at every level, from the full mesh down. The list is empty if the
+    /// batch draws nothing.
+    ///
+    /// A renderer needs some mesh even at a level where the batch has vanished, and gets a triangle
+    /// or a line of no size. A point would still show, so a batch of points keeps its full mesh.
+    pub fn meshes(&self, batch: &Batch) -> Vec<Geometry> {
+        let Some(full) = self.mesh(batch, 0) else {
+            return Vec::new();
+        };
+        let vanished = || match full.topology {
+            Topology::Triangles => without_unused_vertices(&full, &[0; 3]),
+            Topology::Lines => without_unused_vertices(&full, &[0; 2]),
+            Topology::Points => full.clone(),
+        };
+        let at_level = |level| self.mesh(batch, level).unwrap_or_else(vanished);
+        let mut meshes: Vec<Geometry> = (1..self.errors.len()).map(at_level).collect();
+        meshes.insert(0, full);
+        meshes
     }
 
     /// Builds a batch's full mesh as it looks at rest, with one joint and no morph targets.

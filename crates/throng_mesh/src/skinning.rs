@@ -9,7 +9,7 @@ use throng_core::Bind;
 use throng_gltf::Geometry;
 
 /// For each vertex, the blend of its joints' skinning matrices.
-fn vertex_matrices(
+pub(crate) fn vertex_matrices(
     model_from_joint: &[Affine3A],
     binds: &[Bind],
     geometry: &Geometry,

@@ -9,6 +9,10 @@ use super::poses::{TestPose, TestPoses, largest_scale};
 /// Bounds the memory of the posed vertices, to 32 MiB. A huge mesh is checked in fewer poses.
 const MAX_POSED_VERTICES: usize = 1 << 21;
 
+/// Bounds the time that a geometry takes when many pieces move it in different ways. Up to this
+/// many are each checked in every pose. More share as many checks between them.
+const MAX_PIECES_PER_POSE: usize = 4;
+
 /// The ways in which the pieces that draw a geometry move it.
 pub(super) struct Deformation<'a> {
     /// Never empty. The first is the grown pose of the piece that is largest in it.
@@ -48,9 +52,9 @@ impl<'a> Deformation<'a> {
         let mut poses = vec![largest];
         let is_rigid = pieces.iter().all(|piece| !piece.skinned) && full.morphs.is_empty();
         if !is_rigid {
-            // The pieces take the poses in turn, so that many cost no more than one.
-            let pairs = test_poses.others().iter().zip(pieces.iter().cycle());
-            for (pose, piece) in pairs.take(MAX_POSED_VERTICES / full.positions.len()) {
+            let checks = pieces_in_poses(pieces, test_poses.others());
+            let max_checks = MAX_POSED_VERTICES / full.positions.len();
+            for (piece, pose) in checks.into_iter().take(max_checks) {
                 poses.push(pose_of(piece, pose));
             }
         }
@@ -77,6 +81,27 @@ impl<'a> Deformation<'a> {
             pose_count: self.poses.len(),
         }
     }
+}
+
+/// Which piece to check in which pose. Every pose comes once before any comes again.
+fn pieces_in_poses<'piece, 'pose>(
+    pieces: &[&'piece Piece],
+    poses: &'pose [TestPose],
+) -> Vec<(&'piece Piece, &'pose TestPose)> {
+    let motion_of = |piece: &&Piece| (piece.palette.start, piece.morphs.start);
+    let mut distinct = pieces.to_vec();
+    distinct.sort_by_key(motion_of);
+    distinct.dedup_by_key(|piece| motion_of(piece));
+
+    let rounds = distinct.len().min(MAX_PIECES_PER_POSE);
+    let mut checks = Vec::new();
+    for round in 0..rounds {
+        for (index, pose) in poses.iter().enumerate() {
+            let turn = index * rounds + round;
+            checks.push((distinct[turn % distinct.len()], pose));
+        }
+    }
+    checks
 }
 
 impl PiecePose<'_> {

@@ -27,7 +27,8 @@ use crate::vertices::without_unused_vertices;
 /// How far inflating may move a vertex, as a fraction of the level's error.
 const MAX_INFLATION: f32 = 0.5;
 
-/// How much further it may move one at the end, to make up for a change in brightness.
+/// How much further it may move one at the end, to make up for a change in brightness. That comes
+/// after the last check for strays, so a level may exceed its error by this fraction.
 const MAX_FINAL_INFLATION: f32 = 0.15;
 
 /// A level may lose this share of the full mesh's coverage, or else the area of a few pixels at
@@ -35,7 +36,7 @@ const MAX_FINAL_INFLATION: f32 = 0.15;
 const MAX_LOST_SHARE: f32 = 0.1;
 const MAX_LOST_PIXELS: f32 = 4.0;
 
-/// The first rounds lock one vertex for each stray. Each later round locks all that are near it,
+/// The first rounds lock one vertex for each stray. Each later round locks those near it,
 /// and reaches further than the one before by a fraction of the level's error.
 const SPARING_ROUNDS: usize = 7;
 const REACH_PER_ROUND: f32 = 0.3;
@@ -44,7 +45,7 @@ const REACH_PER_ROUND: f32 = 0.3;
 const MAX_ROUNDS: usize = 14;
 
 /// Returns the full mesh, and then a level for each of `errors`, which are increasing distances in
-/// model units. The levels hold for all of `pieces`, each of which draws `full`.
+/// model units. The levels are checked as `pieces` move them, each of which draws `full`.
 ///
 /// Points, lines and meshes with absurd positions or scales stay whole at every level.
 pub(super) fn generate_levels(
@@ -159,7 +160,8 @@ impl<'a> Generator<'a> {
         (MAX_LOST_SHARE * self.full_impression.coverage).max(MAX_LOST_PIXELS * pixel_area)
     }
 
-    /// Fits the level's shading. What is then still off is shared between brightness and coverage.
+    /// Fits the level's shading. If it is still too dim or too bright, moves its vertices out or in
+    /// until its brightness and its coverage are equally far off, one to each side.
     fn match_brightness(&self, level: &Geometry, error_in_mesh: f32) -> Geometry {
         let uv_scale = self.simplifier.first_uv_scale();
         let mut fitted = with_fitted_shading(level, self.full, error_in_mesh, uv_scale);
@@ -176,7 +178,7 @@ impl<'a> Generator<'a> {
 }
 
 /// Locks the corner of the finer level that is nearest to a stray, of those that are not locked
-/// yet, and all the corners of the triangles within `reach` of it.
+/// yet, and the corners of the triangles within `reach` of it.
 fn lock_near(stray: Vec3A, reach: f32, finer: &Surface, locks: &mut Locks) {
     let Some(nearest) = finer.nearest(stray) else {
         return;

@@ -1,7 +1,7 @@
 //! Generates the coarser levels of a character's geometries, and checks that they hold in motion.
 //!
-//! `generator` makes the levels of one geometry, so that none strays from the full mesh by more
-//! than its error in the poses that `poses` chooses.
+//! `generator` makes the levels of one geometry, and checks each against its error in the poses
+//! that `poses` chooses.
 
 mod deformation;
 mod generator;
@@ -20,8 +20,7 @@ use throng_core::Model;
 use throng_gltf::{Geometry, Piece};
 
 use generator::generate_levels;
-use poses::TestPoses;
-pub(crate) use poses::grown_size;
+pub(crate) use poses::{TestPoses, grown_size};
 
 /// About how much memory generating levels takes for each vertex, most of it in meshopt.
 const WORKING_BYTES_PER_VERTEX: u64 = 1024;

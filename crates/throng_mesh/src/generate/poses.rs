@@ -24,20 +24,22 @@ const BEND_RADIANS: f32 = 0.6;
 /// In choosing frames, a morph weight of 1 counts as moving the skin by this share of its size.
 const MORPH_LEVER: f32 = 0.1;
 
-pub(super) struct TestPoses {
+#[derive(Debug)]
+pub(crate) struct TestPoses {
     rig: Arc<Rig>,
     grown: TestPose,
     others: Vec<TestPose>,
 }
 
-pub(super) struct TestPose {
-    pub(super) model_from_joint: Vec<Affine3A>,
+#[derive(Debug)]
+pub(crate) struct TestPose {
+    pub(crate) model_from_joint: Vec<Affine3A>,
     /// One for each of the rig's morph targets.
     pub(super) morph_weights: Vec<f32>,
 }
 
 impl TestPoses {
-    pub(super) fn new(model: &Model) -> Self {
+    pub(crate) fn new(model: &Model) -> Self {
         let rig = model.rig();
         let grown_locals = grown_locals(model);
         let grown = TestPose::of_locals(rig, &grown_locals);
@@ -87,6 +89,13 @@ impl TestPoses {
     /// The made-up poses, and then the chosen frames.
     pub(super) fn others(&self) -> &[TestPose] {
         &self.others
+    }
+
+    /// The grown pose, and then the chosen frames, or the made-up poses if the model has no clips.
+    pub(crate) fn likely(&self) -> impl Iterator<Item = &TestPose> {
+        let (made_up, frames) = self.others.split_at(BEND_AXES.len());
+        let others = if frames.is_empty() { made_up } else { frames };
+        std::iter::once(&self.grown).chain(others)
     }
 }
 

@@ -1,10 +1,9 @@
 //! Finds the vertices of a full mesh that a level of detail does not stay near.
 //!
 //! A triangle of the level *covers* a vertex if it is within the level's error of it in every test
-//! pose, whatever the morph targets do. A vertex that no triangle covers is a *stray*.
+//! pose, and with a few morph targets at full weight. A vertex that none covers is a *stray*.
 
 use std::collections::{BTreeMap, HashSet};
-use std::iter;
 
 use glam::{Vec3, Vec3A};
 use throng_gltf::Geometry;
@@ -85,20 +84,23 @@ impl<'a> StrayFinder<'a> {
             }
             let position = Vec3A::from(self.full.positions[vertex]);
             let gap_to = |triangle: &Triangle| self.gap(vertex, triangle, &coarse, error);
+            let is_cover = |triangle: &&Triangle| gap_to(triangle).is_none();
+            let reach = error / self.deformation.scale();
+            let search = || surface.near(position, reach).find(is_cover);
             // Neighbours in the list are often neighbours on the mesh, which saves a search.
-            let search = || surface.near(position, error / self.deformation.scale());
-            let mut candidates = last_cover
-                .into_iter()
-                .chain(iter::once_with(search).flatten());
-            if let Some(cover) = candidates.find(|triangle| gap_to(triangle).is_none()) {
+            if let Some(cover) = last_cover.filter(is_cover).or_else(search) {
                 *known_cover = Some(triangles_in_full[cover.index]);
                 last_cover = Some(cover);
                 continue;
             }
 
             let nearest = surface.nearest(position);
-            let Some(distance) = nearest.map_or(Some(f32::INFINITY), gap_to) else {
-                continue;
+            let distance = match nearest.map(gap_to) {
+                Some(Some(gap)) => gap,
+                // The search looks at only so many triangles, and has missed this cover.
+                Some(None) => continue,
+                // The level has no triangles.
+                None => f32::INFINITY,
             };
             let key = nearest.map(|triangle| triangle.index);
             if worst_by_triangle

@@ -33,7 +33,7 @@ impl Surface {
         Self(RTree::bulk_load(triangles.collect()))
     }
 
-    /// The triangles that may be within `distance` of `point`, in no order.
+    /// Up to [`MAX_CANDIDATES`] of the triangles that may be within `distance` of `point`.
     pub(super) fn near(&self, point: Vec3A, distance: f32) -> impl Iterator<Item = &Triangle> {
         let around = AABB::from_corners((point - distance).into(), (point + distance).into());
         self.0

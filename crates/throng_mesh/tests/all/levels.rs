@@ -191,6 +191,24 @@ fn a_file_can_supply_its_own_levels() {
 }
 
 #[test]
+fn a_primitive_that_a_supplied_level_lacks_vanishes_even_alone_in_its_batch() {
+    let mut file = Limb::still(4);
+    let primitive = file.json["meshes"][0]["primitives"][0].clone();
+    let mut second = primitive.clone();
+    second["material"] = json!(file.push("materials", json!({})));
+    file.json["meshes"][0]["primitives"] = json!([primitive, second]);
+    let coarse_mesh = file.push("meshes", json!({"primitives": [primitive]}));
+    let coarse_node = json!({"name": "strip_LOD1", "mesh": coarse_mesh, "skin": 0});
+    file.node(None, coarse_node);
+
+    let meshes = build_levels(import(&file));
+    let batches = meshes.batches(|_| Some(()), 256);
+    let levels = meshes.meshes(&batches[1]);
+    assert_eq!(levels[0].indices.len(), 3 * 8);
+    assert_eq!(levels[1].indices, [0, 0, 0]);
+}
+
+#[test]
 fn extra_primitives_of_a_supplied_level_are_named_in_a_warning() {
     let mut file = Limb::still(4);
     let primitive = file.json["meshes"][0]["primitives"][0].clone();

@@ -10,7 +10,7 @@ use throng_testing::{Limb, Shape, corpus};
 use throng_writer::Gltf;
 
 use crate::levels::{build_levels, import, load, squire, triangles_per_level};
-use crate::picture::{Frame, Picture, SAMPLES_PER_PIXEL, pose_triangles};
+use crate::picture::{Frame, Picture, SAMPLES_PER_PIXEL, TO_LIGHT, pose_triangles};
 
 /// The finest levels make large pictures, so they get fewer.
 const FEW_FRAMES: usize = 6;
@@ -25,7 +25,7 @@ struct Totals {
 
 /// Frames from all over a model's clips, each with a direction to look from. They are not the ones
 /// that the levels were checked in, since they fall between the keys.
-fn frames_of(model: &Model, count: usize) -> Vec<(Program<'_>, Quat)> {
+pub fn frames_of(model: &Model, count: usize) -> Vec<(Program<'_>, Quat)> {
     let mut frames = Vec::new();
     for frame in 0..count {
         let clip = frame * model.clips().len() / count;
@@ -76,7 +76,7 @@ fn assert_levels_hold(imported: Imported) -> LodMeshes {
             assert_outlines_agree(&full, &coarse, &format!("{name}, level {level}"));
             for (totals, picture) in [(&mut full_totals, full), (&mut totals, coarse)] {
                 totals.coverage += picture.coverage();
-                totals.brightness += picture.brightness();
+                totals.brightness += picture.brightness(TO_LIGHT);
             }
         }
         let coverage = totals.coverage / full_totals.coverage;

@@ -1,4 +1,4 @@
-//! Draws a posed mesh in software, so that a level can be compared with the full mesh.
+//! Draws a posed mesh in software, so that a level or its points can be compared with the full mesh.
 //!
 //! The view is orthographic, and each pixel has several samples, as it would with MSAA. Back faces
 //! are culled, and there is one light and no ambient light.
@@ -11,7 +11,7 @@ use throng_mesh::LodMeshes;
 pub const SAMPLES_PER_PIXEL: f32 = 3.0;
 
 /// The direction to the light in the camera's space, where +Z points at the viewer.
-const TO_LIGHT: Vec3 = Vec3::new(0.48, 0.64, 0.6);
+pub const TO_LIGHT: Vec3 = Vec3::new(0.48, 0.64, 0.6);
 
 #[derive(Clone, Copy)]
 pub struct Vertex {
@@ -62,6 +62,15 @@ pub fn pose_triangles(
     triangles
 }
 
+/// A point in the camera's space. Its fields are those of `throng_mesh::Point`, and its tier's lean.
+pub struct PosedPoint {
+    pub centre: Vec3,
+    pub axes: Mat3,
+    pub normal: Vec3,
+    pub normal_slopes: Mat3,
+    pub lean: f32,
+}
+
 /// The part of the camera's space that a picture shows.
 #[derive(Clone, Copy)]
 pub struct Frame {
@@ -98,7 +107,7 @@ impl Frame {
 #[derive(Clone, Copy)]
 struct Fragment {
     nearness: f32,
-    brightness: f32,
+    normal: Vec3,
 }
 
 pub struct Picture {
@@ -147,8 +156,38 @@ impl Picture {
                 let normal = Mat3::from_cols(normal_a, normal_b, normal_c) * shares;
                 *slot = Some(Fragment {
                     nearness,
-                    brightness: normal.normalize_or_zero().dot(TO_LIGHT).max(0.0),
+                    normal: normal.normalize_or_zero(),
                 });
+            }
+        }
+    }
+
+    /// Draws a point as `points.wgsl` does.
+    pub fn draw_point(&mut self, point: &PosedPoint) {
+        let frame = self.frame;
+        let centre = (point.centre.xy() - frame.corner) / frame.sample_size;
+        let rows = point.axes.transpose();
+        let reach = Vec2::new(rows.x_axis.length(), rows.y_axis.length()) / frame.sample_size;
+        let min = (centre - reach).ceil().as_ivec2().max(IVec2::ZERO);
+        let max = (centre + reach).floor().as_ivec2().min(frame.samples - 1);
+
+        let sphere_from_view = point.axes.inverse();
+        let ray = sphere_from_view.z_axis.normalize();
+        for sample in samples_between(min, max) {
+            let offset = (sample.as_vec2() - centre) * frame.sample_size;
+            let nearest = (sphere_from_view * offset.extend(0.0)).reject_from_normalized(ray);
+            if nearest.length() > 1.0 {
+                continue;
+            }
+            let on_sphere = nearest + ray * (1.0 - nearest.length_squared()).max(0.0).sqrt();
+            let nearness = point.centre.z + (point.axes * on_sphere).z;
+            let slot = &mut self.fragments[frame.index_of(sample).unwrap()];
+            if slot.is_none_or(|old| nearness > old.nearness) {
+                let mut normal =
+                    (point.normal + point.normal_slopes * on_sphere).normalize_or_zero();
+                normal.z = normal.z.abs() + point.lean;
+                let normal = normal.normalize();
+                *slot = Some(Fragment { nearness, normal });
             }
         }
     }
@@ -159,11 +198,32 @@ impl Picture {
     }
 
     /// The light of all samples together, against a black background.
-    pub fn brightness(&self) -> f32 {
+    pub fn brightness(&self, to_light: Vec3) -> f32 {
         let fragments = self.fragments.iter().flatten();
         fragments
-            .map(|fragment| f64::from(fragment.brightness))
+            .map(|fragment| f64::from(fragment.normal.dot(to_light).max(0.0)))
             .sum::<f64>() as f32
+    }
+
+    /// How many samples see through a gap in `other`: this picture has a surface there and all
+    /// around, and `other` has none within `depth` of it.
+    pub fn count_holes(&self, other: &Self, depth: f32) -> usize {
+        let nearness_at = |picture: &Self, sample| {
+            let fragment = picture
+                .frame
+                .index_of(sample)
+                .and_then(|index| picture.fragments[index]);
+            fragment.map_or(f32::NEG_INFINITY, |fragment| fragment.nearness)
+        };
+        let reach = IVec2::splat(SAMPLES_PER_PIXEL as i32);
+        let is_hole = |&sample: &IVec2| {
+            let mut around = samples_between(sample - reach, sample + reach);
+            let limit = nearness_at(other, sample) + depth;
+            around.all(|neighbour| nearness_at(self, neighbour) > limit)
+        };
+        samples_between(IVec2::ZERO, self.frame.samples - 1)
+            .filter(is_hole)
+            .count()
     }
 
     /// How many of this picture's covered samples are over `pixels` from any that `other` covers.
