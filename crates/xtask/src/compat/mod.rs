@@ -27,7 +27,7 @@ const RELEASED_COMMITS: &[&str] = &[
 
 /// These are published only because the other crates need them. They were released as internal,
 /// with no stable API. Any other published library is checked.
-const INTERNAL_CRATES: &[&str] = &["throng_mesh", "throng_shaders"];
+const INTERNAL_CRATES: &[&str] = &["throng_instanced", "throng_mesh", "throng_shaders"];
 
 /// Checks the named crates, or all of them if `crate_names` is empty, and prints a summary.
 pub(crate) fn check(crate_names: &[String]) -> Outcome {

@@ -1,0 +1,177 @@
+//! Gives a row a clock that the GPU can read on any frame, so that just playing on uploads nothing.
+//!
+//! A clock's position is a fraction of a cycle in fixed point: an origin, plus a rate times the
+//! time. Whole cycles fall off the top of the integers, so it is as exact after days as at first.
+//!
+//! The character's own playback stays the authority. On each frame the CPU reads the row's clock
+//! just as the GPU will, and sets it again if the two disagree. That covers every seek, pause and
+//! change of speed, without having to hear of them.
+
+use std::time::Duration;
+
+use throng_core::PlayMode;
+use throng_core::backend::SteadyClip;
+
+use crate::layout::{CLOCK_CLIP_MASK, CLOCK_HELD, CLOCK_TURNS_ROUND, Clock};
+
+/// The steps of a position in one cycle.
+const STEPS_PER_CYCLE: f64 = (1u64 << 32) as f64;
+
+/// A clock is set again once its time is off by this share of the clip. It is a few times what
+/// rounding to an `f32` can cause.
+const TOLERANCE: f32 = 4.0 * f32::EPSILON;
+
+/// The time of one frame.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct FrameClock {
+    nanoseconds: u64,
+}
+
+impl FrameClock {
+    /// `elapsed` must move on by as much as the playbacks do from frame to frame.
+    pub fn new(elapsed: Duration) -> Self {
+        Self {
+            nanoseconds: elapsed.as_nanos() as u64,
+        }
+    }
+
+    pub(crate) fn words(self) -> [u32; 2] {
+        split(self.nanoseconds)
+    }
+
+    /// A clock that shows `steady` in this frame, which is `old` if that does. `address` and
+    /// `duration` are those of its clip.
+    #[inline]
+    pub fn follow(self, old: Clock, steady: &SteadyClip, address: u32, duration: f32) -> Clock {
+        let shows_it = |clock: Clock| {
+            (self.time_of(clock, duration) - steady.time).abs() <= TOLERANCE * duration
+        };
+        if steady.rate == 0.0 {
+            return Clock::held(address, steady.time);
+        }
+        if old.clip & CLOCK_CLIP_MASK == address && shows_it(old) {
+            return old;
+        }
+        self.running(steady, address)
+    }
+
+    fn running(self, steady: &SteadyClip, address: u32) -> Clock {
+        // A clip that plays once is the first half of a ping-pong. It is held from the frame in
+        // which it finishes.
+        let (flag, cycles_per_length) = match steady.mode {
+            PlayMode::Loop => (0, 1.0),
+            _ => (CLOCK_TURNS_ROUND, 0.5),
+        };
+        // Converting through a wider integer drops the whole cycles, and wraps a negative rate.
+        let cycles_per_nanosecond = steady.rate * cycles_per_length * 1e-9;
+        let rate = (cycles_per_nanosecond * STEPS_PER_CYCLE * STEPS_PER_CYCLE) as i128 as u64;
+        let position = (steady.position * cycles_per_length * STEPS_PER_CYCLE) as u32;
+        Clock {
+            clip: address | flag,
+            origin: position.wrapping_sub(self.steps_at(rate)),
+            rate: split(rate),
+        }
+    }
+
+    /// The twin of `time_of` in `pose.wgsl`.
+    #[inline]
+    fn time_of(self, clock: Clock, duration: f32) -> f32 {
+        const CYCLES_PER_STEP: f32 = 1.0 / STEPS_PER_CYCLE as f32;
+        if clock.clip & CLOCK_HELD != 0 {
+            return f32::from_bits(clock.origin);
+        }
+        let [low, high] = clock.rate.map(u64::from);
+        let position = clock.origin.wrapping_add(self.steps_at(high << 32 | low));
+        if clock.clip & CLOCK_TURNS_ROUND != 0 {
+            return position.min(!position) as f32 * (2.0 * CYCLES_PER_STEP) * duration;
+        }
+        position as f32 * CYCLES_PER_STEP * duration
+    }
+
+    /// How far a clock of this rate has moved since time zero, less whole cycles.
+    #[inline]
+    fn steps_at(self, rate: u64) -> u32 {
+        (rate.wrapping_mul(self.nanoseconds) >> 32) as u32
+    }
+}
+
+impl Clock {
+    /// A clock that stays at `time` in the clip at `address`.
+    #[inline]
+    pub fn held(address: u32, time: f32) -> Self {
+        Self {
+            clip: address | CLOCK_HELD,
+            origin: time.to_bits(),
+            rate: [0; 2],
+        }
+    }
+}
+
+fn split(value: u64) -> [u32; 2] {
+    [value as u32, (value >> 32) as u32]
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const DURATION: f32 = 1.3;
+    const ADDRESS: u32 = 7;
+
+    fn steady_after(seconds: f64, speed: f64, mode: PlayMode) -> SteadyClip {
+        let rate = speed / f64::from(DURATION);
+        let period = if mode == PlayMode::Loop { 1.0 } else { 2.0 };
+        let position = (0.37 + rate * seconds).rem_euclid(period);
+        let phase = 1.0 - (1.0 - position).abs();
+        SteadyClip {
+            clip: 0,
+            time: (phase * f64::from(DURATION)) as f32,
+            position,
+            rate,
+            mode,
+            is_lasting: true,
+        }
+    }
+
+    #[test]
+    fn a_clock_that_is_set_after_a_month_needs_no_setting_for_an_hour() {
+        let month = Duration::from_secs(30 * 86_400);
+        for mode in [PlayMode::Loop, PlayMode::PingPong] {
+            for speed in [1.0, -0.3, 17.0] {
+                let follow = |old, since: Duration| {
+                    let steady = steady_after(since.as_secs_f64(), speed, mode);
+                    FrameClock::new(month + since).follow(old, &steady, ADDRESS, DURATION)
+                };
+                let first = follow(Clock::default(), Duration::ZERO);
+                for step in 1..3600 {
+                    assert_eq!(
+                        follow(first, Duration::from_micros(step * 1_000_003)),
+                        first
+                    );
+                }
+            }
+        }
+    }
+
+    #[test]
+    fn a_clock_follows_a_seek_and_a_pause() {
+        let now = FrameClock::new(Duration::from_secs(5));
+        let first = now.follow(
+            Clock::default(),
+            &steady_after(0.0, 1.0, PlayMode::Loop),
+            ADDRESS,
+            DURATION,
+        );
+
+        let sought = steady_after(0.001, 1.0, PlayMode::Loop);
+        let second = now.follow(first, &sought, ADDRESS, DURATION);
+        assert!((now.time_of(second, DURATION) - sought.time).abs() < 1e-6);
+
+        let paused = SteadyClip {
+            rate: 0.0,
+            ..sought
+        };
+        let third = now.follow(second, &paused, ADDRESS, DURATION);
+        assert_eq!(FrameClock::default().time_of(third, DURATION), sought.time);
+    }
+}

@@ -1,0 +1,23 @@
+//! Every record and constant that the CPU and the shaders share. Each file has a twin in `wgsl/`,
+//! and a test compares the two.
+
+mod canvas;
+mod catalog;
+mod frame;
+mod material;
+mod row;
+
+pub use canvas::*;
+pub use catalog::*;
+pub use frame::*;
+pub use material::*;
+pub use row::*;
+pub use throng_shaders::{Affine, NONE};
+
+/// Sixteen bytes. The rows and the catalog are arrays of these.
+pub type Unit = [u32; 4];
+
+/// How many [`Unit`]s a record takes.
+pub const fn units_in<T>() -> u32 {
+    size_of::<T>().div_ceil(size_of::<Unit>()) as u32
+}

@@ -1,0 +1,34 @@
+//! Culls and draws the instanced characters of `bevy_throng`, in compute passes.
+//!
+//! Each character is a [`Row`] of a buffer that stays on the GPU, and only what changes about it is
+//! sent again, as [`Patches`]. What characters share is in a second buffer, the *catalog*, whose
+//! blocks [`catalog`] encodes.
+//!
+//! On each frame, the [`Renderer`] culls every row for every [`View`]:
+//!
+//! ```text
+//! rows ─ cull ─┬─ near: the kernel's pose ─ palettes ─ an indirect draw for each mesh and level
+//!              └─ far:  points, skinned and depth-tested into the view's canvas
+//! ```
+//!
+//! The engine then makes those draws with its own materials, and lights the canvases.
+//!
+//! This is a part of `bevy_throng`, and has no stable API of its own.
+
+pub mod catalog;
+mod clock;
+mod demand;
+pub mod layout;
+mod patches;
+mod renderer;
+pub mod shaders;
+mod view;
+
+pub use clock::FrameClock;
+pub use demand::{Demand, Detail, Reach};
+pub use layout::Row;
+pub use patches::Patches;
+pub use renderer::{
+    Canvas, Counts, FrameInput, Limits, MeshBuffers, Paint, PaintTexture, Renderer, Unsupported,
+};
+pub use view::{Frustum, Lens, Sphere, View, ViewKind};

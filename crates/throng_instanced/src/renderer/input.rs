@@ -1,0 +1,42 @@
+//! All that the renderer is told about one frame.
+
+use std::ops::Range;
+
+use super::looks::Paint;
+use crate::clock::FrameClock;
+use crate::demand::{Demand, Detail};
+use crate::layout::{Affine, DrawRecord, Unit};
+use crate::patches::Patches;
+use crate::view::View;
+
+/// One frame. The rows and the catalog keep whatever it does not change.
+pub struct FrameInput<'a> {
+    /// Its time.
+    pub clock: FrameClock,
+    /// Its thresholds.
+    pub detail: Detail,
+    /// The most that it can need.
+    pub demand: Demand,
+    /// One past the last row in use.
+    pub row_count: u32,
+    /// One past the last unit of the catalog that is in use.
+    pub catalog_length: u32,
+    /// New blocks of the catalog, each with its address.
+    pub blocks: Vec<(u32, &'a [Unit])>,
+    /// The looks that are to be written, once those blocks have been.
+    pub paints: Vec<Paint<'a>>,
+    /// The changes of each thread.
+    pub patches: Vec<&'a Patches>,
+    /// Ranked poses from the CPU back end, each with the index of its first matrix.
+    pub cpu_poses: Vec<(u32, &'a [Affine])>,
+    /// The matrices that the kernel has set aside for the poses which culling asks for.
+    pub listed_poses: Range<u32>,
+    /// The kernel's instances for each listed run. It is empty for a run that is not in use.
+    pub runs: &'a [Range<u32>],
+    /// The cameras, and then the shadow maps.
+    pub views: &'a [View],
+    /// Every draw. One that is not in use, or not ready, is all zeros.
+    pub draws: &'a [DrawRecord],
+    /// Whether any camera has motion vectors.
+    pub has_motion: bool,
+}

@@ -1,0 +1,125 @@
+//! Works out how much room one frame gets, and where each of its lists is in the shared buffers.
+
+use super::input::FrameInput;
+use crate::layout::{
+    DrawRecord, ENTRY_WORDS, FIXED_COUNTERS, FrameUniform, MESH_UNIFORM_BYTES, ORDER_WORDS,
+};
+
+pub(super) const WORD_BYTES: u64 = size_of::<u32>() as u64;
+pub(super) const MATRIX_BYTES: u64 = size_of::<glam::Mat4>() as u64;
+
+/// The layout of one frame.
+#[derive(Clone, Default)]
+pub(super) struct FramePlan {
+    pub(super) uniform: FrameUniform,
+    /// The contents of `tables`.
+    pub(super) tables: Vec<u32>,
+    /// The lengths of `counters` and `lists`, in words.
+    pub(super) counter_words: u32,
+    pub(super) list_words: u32,
+    pub(super) has_morphs: bool,
+    /// Whether any draw is sorted.
+    pub(super) has_sorting: bool,
+}
+
+/// Hands out one range after another.
+struct Cursor(u32);
+
+impl Cursor {
+    /// Returns the start of the next `length` words.
+    fn take(&mut self, length: u32) -> u32 {
+        self.0 += length;
+        self.0 - length
+    }
+}
+
+/// Whether the frame may have points. Those who find no room as meshes become points too.
+pub(super) fn wants_points(input: &FrameInput, buffer_limit: u64) -> bool {
+    let demand = &input.demand;
+    let is_overfull = demand.palette_entries * MATRIX_BYTES > buffer_limit
+        || demand.entries * MESH_UNIFORM_BYTES > buffer_limit;
+    demand.has_points || is_overfull
+}
+
+impl FramePlan {
+    /// `buffer_limit` is the most bytes in one buffer.
+    pub(super) fn new(input: &FrameInput, has_canvases: bool, buffer_limit: u64) -> Self {
+        let view_count = input.views.len() as u32;
+        let draw_count = input.draws.len() as u32;
+        let bucket_count = view_count * draw_count;
+
+        // Capacities. The lists of points get half of their buffer at most.
+        let demand = &input.demand;
+        let mesh_capacity = demand.meshes as u32;
+        let palette_capacity = demand.palette_entries.min(buffer_limit / MATRIX_BYTES) as u32;
+        let entry_capacity = demand.entries.min(buffer_limit / MESH_UNIFORM_BYTES) as u32;
+        let max_points = (buffer_limit / 2 / WORD_BYTES) as u32 / view_count.max(1);
+        let point_capacity = if has_canvases {
+            input.row_count.min(max_points)
+        } else {
+            0
+        };
+
+        // The tables.
+        let mut tables = bytemuck::cast_slice::<DrawRecord, u32>(input.draws).to_vec();
+        let layer_table = tables.len() as u32;
+        for view in input.views {
+            tables.extend(view.sees_layer_sets.iter().map(|&sees| u32::from(sees)));
+        }
+        let run_table = tables.len() as u32;
+        tables.extend(input.runs.iter().flat_map(|run| [run.start, run.end]));
+
+        let mut counters = Cursor(FIXED_COUNTERS);
+        let mut lists = Cursor(mesh_capacity);
+        let uniform = FrameUniform {
+            clock: input.clock.words(),
+            row_count: input.row_count,
+            view_count,
+            camera_count: input.views.iter().filter(|view| view.is_camera()).count() as u32,
+            draw_count,
+            pixel_error: input.detail.pixel_error,
+            point_pixels: input.detail.point_pixels,
+            has_motion: input.has_motion.into(),
+            first_listed_pose: input.listed_poses.start,
+            pose_capacity: input.listed_poses.end,
+            palette_capacity,
+            mesh_capacity,
+            entry_capacity,
+            point_capacity,
+            layer_set_count: input
+                .views
+                .first()
+                .map_or(0, |view| view.sees_layer_sets.len() as u32),
+            layer_table,
+            run_table,
+            run_counters: counters.take(input.runs.len() as u32),
+            point_counters: counters.take(view_count),
+            bucket_counters: counters.take(bucket_count),
+            bucket_list: lists.take(bucket_count),
+            point_lists: lists.take(view_count * point_capacity),
+            entry_list: lists.take(entry_capacity * ENTRY_WORDS),
+            order_list: lists.take(entry_capacity * ORDER_WORDS),
+            padding: 0,
+        };
+        Self {
+            uniform,
+            tables,
+            counter_words: counters.0,
+            list_words: lists.0,
+            has_morphs: demand.has_morphs,
+            has_sorting: input.draws.iter().any(|draw| draw.is_sorted != 0),
+        }
+    }
+
+    pub(super) fn bucket_count(&self) -> u32 {
+        self.uniform.view_count * self.uniform.draw_count
+    }
+
+    pub(super) fn has_meshes(&self) -> bool {
+        self.uniform.entry_capacity > 0 && self.bucket_count() > 0
+    }
+
+    pub(super) fn has_points(&self) -> bool {
+        self.uniform.point_capacity > 0
+    }
+}
