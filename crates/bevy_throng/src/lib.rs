@@ -20,6 +20,8 @@ mod pose;
 
 mod mesh;
 
+mod instanced;
+
 #[cfg(feature = "animation_player")]
 mod scene;
 
@@ -41,7 +43,11 @@ pub use diagnostics::{
 pub use diagnostics::{ShowSkeleton, ThrongGizmoPlugin, ThrongGizmos};
 #[cfg(feature = "overlay")]
 pub use diagnostics::{ThrongOverlay, ThrongOverlayPlugin};
-pub use mesh::{CharacterMaterial, CharacterPart, DetailSettings, FullDetail, HiddenParts, Prop};
+pub use instanced::InstancedProxy;
+pub use mesh::{
+    CharacterMaterial, CharacterPart, DetailSettings, FullDetail, HiddenParts, Instanced, Prop,
+    Tint,
+};
 pub use playback::{ClipEvent, ClipFinished, ClipLooped};
 pub use plugin::ThrongPlugin;
 pub use pose::{
@@ -79,7 +85,7 @@ pub mod prelude {
         Additive, AnimationBackend, Animator, AttachedTo, BlendSpace, BoneLengths, BoneOffset,
         BoneReadback, Bones, Character, CharacterAsset, CharacterFailed, CharacterMaterial,
         CharacterPart, CharacterReady, ClipEvent, ClipFinished, ClipLooped, DefaultBackend,
-        DetailSettings, Easing, HiddenParts, Mask, PlayMode, Prop, RequestRefused, RootMotion,
-        Steer, ThrongPlugin, ThrongSystems, TrackedBones,
+        DetailSettings, Easing, HiddenParts, Instanced, Mask, PlayMode, Prop, RequestRefused,
+        RootMotion, Steer, ThrongPlugin, ThrongSystems, Tint, TrackedBones,
     };
 }

@@ -4,7 +4,9 @@ use bevy::prelude::*;
 
 use crate::log_once::LogOnce;
 use crate::pose::{AnimationBackend, DefaultBackend};
-use crate::{asset, character, diagnostics, mesh, playback, pose, render, schedule, timing};
+use crate::{
+    asset, character, diagnostics, instanced, mesh, playback, pose, render, schedule, timing,
+};
 
 /// Animates every [`Character`](crate::Character). Add it after `DefaultPlugins`.
 ///
@@ -40,6 +42,7 @@ impl Plugin for ThrongPlugin {
                 playback::plugin,
                 pose::plugin,
                 mesh::plugin,
+                instanced::plugin,
                 render::plugin,
                 diagnostics::plugin,
             ));

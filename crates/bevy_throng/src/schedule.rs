@@ -75,6 +75,8 @@ pub(crate) enum PrepareSystems {
     BindAndDeliver,
     /// Spawns, changes and despawns mesh entities.
     Meshes,
+    /// Gives instanced characters their rows, in place of mesh entities.
+    Rows,
     /// Triggers `CharacterReady`, whose observers can then find the mesh entities.
     Ready,
 
@@ -101,6 +103,8 @@ pub(crate) enum EvaluateSystems {
     MarkVisible,
     /// Lists the poses for the GPU, and evaluates those for the CPU.
     Pose,
+    /// Brings the rows of instanced characters up to date, and adds the poses that they need.
+    Rows,
     /// Adds the extra poses that `Verify` checks the GPU with.
     Probe,
     /// Hands the frame to the render world.
@@ -150,6 +154,7 @@ fn order_private_sets(app: &mut App) {
         PrepareSystems::RestoreScenes,
         PrepareSystems::BindAndDeliver,
         PrepareSystems::Meshes,
+        PrepareSystems::Rows,
         PrepareSystems::Ready,
     );
     let beside_loading = (PrepareSystems::ReceiveFeedback, PrepareSystems::Tidy)
@@ -160,6 +165,7 @@ fn order_private_sets(app: &mut App) {
     let evaluate = (
         EvaluateSystems::MarkVisible,
         EvaluateSystems::Pose,
+        EvaluateSystems::Rows,
         EvaluateSystems::Probe,
         EvaluateSystems::SendFrame,
     );
@@ -176,9 +182,12 @@ fn order_private_sets(app: &mut App) {
 }
 
 /// How to share out a parallel pass that spends tens of nanoseconds on each character. Waking a
-/// thread for only a few dozen of them would cost more than it saves.
+/// thread for only a few dozen of them would cost more than it saves. With several batches for each
+/// thread, one that wakes late does not hold up the rest.
 pub(crate) fn large_batches() -> BatchingStrategy {
-    BatchingStrategy::new().min_batch_size(256)
+    BatchingStrategy::new()
+        .min_batch_size(256)
+        .batches_per_thread(4)
 }
 
 /// Whether the app draws 3D meshes at all. A server does not.

@@ -1,6 +1,6 @@
 //! The asset that a character is made from.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use bevy::asset::{UntypedAssetId, VisitAssetDependencies};
@@ -60,6 +60,27 @@ impl CharacterAsset {
     /// The names of the parts that can be hidden or given another material.
     pub fn part_names(&self) -> impl Iterator<Item = &str> {
         self.0.lod_meshes.part_names().iter().map(String::as_str)
+    }
+
+    /// The materials that the file's parts use, in the file's order. Editing one in
+    /// `Assets<StandardMaterial>` changes every character that has it. There are none without a
+    /// renderer.
+    pub fn materials(&self) -> impl Iterator<Item = &Handle<StandardMaterial>> {
+        self.0.materials.values().map(|material| &material.handle)
+    }
+
+    /// The materials of the parts with this name. A part has one for each of its glTF primitives.
+    pub fn materials_of_part<'a>(
+        &'a self,
+        name: &str,
+    ) -> impl Iterator<Item = &'a Handle<StandardMaterial>> + use<'a> {
+        let lod_meshes = &self.0.lod_meshes;
+        let is_named = |part: usize| (lod_meshes.part_names()[part] == name).then_some(());
+        let batches = lod_meshes.batches(is_named, usize::MAX);
+        let indices: BTreeSet<Option<usize>> = batches.iter().map(|batch| batch.material).collect();
+        indices
+            .into_iter()
+            .filter_map(|index| Some(&self.0.materials.get(&index)?.handle))
     }
 
     /// The number of triangles at each level of detail, from the full mesh down.

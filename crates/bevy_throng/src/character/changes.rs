@@ -4,12 +4,15 @@
 //! [`Animator`] on every frame. So the system that does it records its change tick, and lists the
 //! animators that the game had already changed, since it is about to overwrite their ticks.
 
+use std::iter::zip;
+
 use bevy::ecs::change_detection::Tick;
 use bevy::prelude::*;
 use bevy::utils::Parallel;
 
 use super::animator::Animator;
 use super::component::Character;
+use super::loaded_model::LoadedModel;
 
 /// From this many changed characters on, a parallel pass over everyone beats looking each one up.
 const MANY_CHANGES: usize = 2048;
@@ -20,15 +23,39 @@ pub(crate) struct ChangedCharacters {
     clock_tick: Tick,
     /// Characters that count as changed whatever their ticks say.
     marked: Parallel<Vec<Entity>>,
+    /// What loading found in this frame.
+    latest: Changes,
 }
 
-/// Which characters loading must look at.
-pub(super) enum Changes {
+/// Which characters the game has changed.
+#[derive(Default)]
+pub(crate) enum Changes {
     /// These, each listed once.
     Few(Vec<Entity>),
     /// So many that it should look at everyone.
+    #[default]
     Many,
 }
+
+/// See [`ChangedCharacters::last_writer`].
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Writer {
+    Nobody,
+    Clock,
+    Game,
+}
+
+/// Loading's query, read only.
+type Characters<'w, 's> = Query<
+    'w,
+    's,
+    (
+        Entity,
+        Ref<'static, Character>,
+        Ref<'static, Animator>,
+        &'static LoadedModel,
+    ),
+>;
 
 impl ChangedCharacters {
     /// Says that changes made at `tick` only move clocks on.
@@ -42,20 +69,54 @@ impl ChangedCharacters {
         self.marked.borrow_local_mut().push(character);
     }
 
+    /// The characters that had been changed when loading ran in this frame. Only
+    /// [`Self::last_writer`] knows of later changes.
+    pub(crate) fn latest(&self) -> &Changes {
+        &self.latest
+    }
+
+    /// Who last wrote to an animator, since the system that has it last ran. After a frame of very
+    /// many changes, the game counts as having written to all.
+    #[inline]
+    pub(crate) fn last_writer(&self, animator: &Ref<Animator>) -> Writer {
+        if matches!(self.latest, Changes::Many) {
+            Writer::Game
+        } else if !animator.is_changed() {
+            Writer::Nobody
+        } else if animator.last_changed() == self.clock_tick {
+            Writer::Clock
+        } else {
+            Writer::Game
+        }
+    }
+
+    /// Brings [`Self::latest`] up to date.
+    pub(super) fn update(&mut self, characters: &Characters) {
+        self.latest = self.take(characters);
+    }
+
     /// The marked characters, and those among `characters` that the game has changed.
-    pub(super) fn take<'a>(
-        &mut self,
-        characters: impl Iterator<Item = (Entity, Ref<'a, Character>, Ref<'a, Animator>)>,
-    ) -> Changes {
+    fn take(&mut self, characters: &Characters) -> Changes {
         let mut changed = Vec::new();
         self.marked.drain_into(&mut changed);
-        for (entity, character, animator) in characters {
-            if changed.len() >= MANY_CHANGES {
-                break;
-            }
-            let is_game_change = animator.last_changed() != self.clock_tick;
-            if character.is_changed() || (animator.is_changed() && is_game_change) {
-                changed.push(entity);
+
+        // Reading the ticks as slices is several times quicker than going entity by entity.
+        let Ok(tables) = characters.contiguous_iter() else {
+            return Changes::Many;
+        };
+        for (entities, characters, animators, _) in tables {
+            let is_new = |tick: Tick| {
+                tick.is_newer_than(animators.last_run_tick(), animators.this_run_tick())
+            };
+            let ticks = zip(
+                characters.changed_ticks_slice(),
+                animators.changed_ticks_slice(),
+            );
+            for (&entity, (&character_tick, &animator_tick)) in zip(entities, ticks) {
+                let is_game_change = animator_tick != self.clock_tick;
+                if is_new(character_tick) || (is_game_change && is_new(animator_tick)) {
+                    changed.push(entity);
+                }
             }
         }
         if changed.len() >= MANY_CHANGES {

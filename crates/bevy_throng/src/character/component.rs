@@ -55,7 +55,8 @@ pub(crate) fn add_to_every_character<C: Component + Default>(app: &mut App) {
     }
 }
 
-fn remove_with_character<C: Component>(app: &mut App) {
+/// Makes `C` go with [`Character`], for state that only some characters have.
+pub(crate) fn remove_with_character<C: Component>(app: &mut App) {
     let world = app.world_mut();
     let id = world.register_component::<C>();
     world.resource_mut::<PrivateComponents>().0.push(id);

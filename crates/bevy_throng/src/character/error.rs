@@ -71,6 +71,17 @@ pub enum CharacterError {
         /// The limit, which ordinary skinned meshes count towards.
         meshes: usize,
     },
+    /// The character is hidden until others make room.
+    #[error(
+        "There is no room for more instanced characters on this device, which holds {characters} of them, and {shared_bytes} bytes of their clips, points and outfits. The rest are hidden until others are despawned."
+    )]
+    #[non_exhaustive]
+    TooManyInstanced {
+        /// The most that there can be.
+        characters: u32,
+        /// The most memory for what they share.
+        shared_bytes: u64,
+    },
     /// A skin is too large for the device, so its parts are hidden.
     #[error(
         "{file} has a skin of {joints} joints, and this device can draw at most {limit}. Its parts are hidden."

@@ -95,7 +95,7 @@ impl LoadedModel {
 
     /// The model that the animator is bound to, if it has this character's skeleton.
     #[inline]
-    fn played_model<'a>(&self, animator: &'a Animator) -> Option<&'a Arc<Model>> {
+    pub(crate) fn played_model<'a>(&self, animator: &'a Animator) -> Option<&'a Arc<Model>> {
         let loaded = self.model.as_ref()?;
         let bound = animator.model()?;
         Arc::ptr_eq(bound.rig(), loaded.rig()).then_some(bound)

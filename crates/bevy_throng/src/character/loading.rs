@@ -93,10 +93,7 @@ impl OutdatedFinder<'_, '_> {
     /// Looks at the characters that have changed, or at all of them if that is quicker or needed.
     fn collect_candidates(&mut self, characters: &Characters) {
         let new_files = self.read_new_files();
-        let all_characters = characters
-            .iter()
-            .map(|(entity, character, animator, _)| (entity, character, animator));
-        let changes = self.changed_characters.take(all_characters);
+        self.changed_characters.update(&characters.as_readonly());
 
         let candidates = &*self.candidates;
         let examine =
@@ -109,7 +106,7 @@ impl OutdatedFinder<'_, '_> {
                     });
                 }
             };
-        match changes {
+        match self.changed_characters.latest() {
             Changes::Few(changed) if new_files.is_empty() => {
                 characters.iter_many(changed).for_each(examine);
             }

@@ -16,9 +16,9 @@ mod loading;
 use bevy::prelude::*;
 
 pub use animator::Animator;
-pub(crate) use changes::ChangedCharacters;
+pub(crate) use changes::{ChangedCharacters, Changes, Writer};
 pub use component::Character;
-pub(crate) use component::add_to_every_character;
+pub(crate) use component::{add_to_every_character, remove_with_character};
 pub use error::CharacterError;
 pub(crate) use events::CharacterEvents;
 pub use events::{CharacterFailed, CharacterReady, RequestRefused};

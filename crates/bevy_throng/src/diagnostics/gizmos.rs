@@ -5,11 +5,13 @@
 
 use bevy::ecs::query::QueryData;
 use bevy::prelude::*;
-use throng_core::{Evaluator, Pose, Rig};
+use throng_core::{Evaluator, Pose, Rig, backend};
+use throng_instanced::Sphere;
 
 use super::verify::{BoneErrors, Verify};
 use crate::character::{Animator, LoadedModel};
 use crate::mesh::Appearance;
+use crate::pose::WithoutPalette;
 use crate::schedule::ThrongSystems;
 
 /// The hue of green, in degrees. That of red is zero.
@@ -76,6 +78,7 @@ struct GizmoCharacter {
     transform: &'static GlobalTransform,
     errors: Option<&'static BoneErrors>,
     shows_skeleton: Has<ShowSkeleton>,
+    is_instanced: Has<WithoutPalette>,
 }
 
 fn draw_characters(
@@ -97,7 +100,18 @@ fn draw_characters(
             continue;
         };
 
-        if let Some(color) = settings.bounds {
+        if let Some(color) = settings.bounds
+            && character.is_instanced
+        {
+            // The GPU culls by a sphere. Props and morph targets may make it a little larger.
+            let enclosure = backend::enclosure_in_model(&program, 1.0, 0.0);
+            let sphere = Sphere::placed(
+                enclosure.bounds.centre().into(),
+                enclosure.radius,
+                &program.world_from_model(),
+            );
+            gizmos.sphere(Vec3::from(sphere.centre), sphere.radius, color);
+        } else if let Some(color) = settings.bounds {
             let bounds = &character.appearance.bounds;
             let character_from_cube = Transform::from_translation(bounds.center.into())
                 .with_scale(Vec3::from(bounds.half_extents) * 2.0);

@@ -62,7 +62,7 @@ impl ThrongStats {
     /// The characters that a back end posed. Those unseen or unchanged are not posed at all.
     pub fn characters(&self, backend: AnimationBackend) -> usize {
         match backend {
-            AnimationBackend::Gpu => self.counts.on_gpu,
+            AnimationBackend::Gpu => self.counts.on_gpu + self.traffic.instanced.on_clocks as usize,
             AnimationBackend::Cpu => self.counts.on_cpu,
         }
     }
@@ -72,9 +72,30 @@ impl ThrongStats {
         self.counts.carried
     }
 
+    /// How many characters are drawn at each level of detail, from the full mesh down to the
+    /// coarsest that any has. Each counts once, at the finest level that it has in any camera.
+    ///
+    /// The GPU counts the [`Instanced`](crate::Instanced) ones, so their share is a few frames old.
+    pub fn characters_by_level(&self) -> impl Iterator<Item = usize> {
+        let counts = self.counts.with_instanced(&self.traffic.instanced);
+        let level_count = counts
+            .iter()
+            .rposition(|&count| count > 0)
+            .map_or(0, |last| last + 1);
+        counts
+            .into_iter()
+            .take(level_count)
+            .map(|count| count as usize)
+    }
+
+    /// The instanced characters that are drawn as points, in every camera that sees them.
+    pub fn characters_as_points(&self) -> usize {
+        self.traffic.instanced.as_points as usize
+    }
+
     /// The joints that both back ends evaluated.
     pub fn joints(&self) -> usize {
-        self.counts.joints
+        self.counts.joints + self.traffic.instanced.joints as usize
     }
 
     /// The bytes sent to the GPU.

@@ -1,14 +1,14 @@
 //! Keeps merged meshes for every character that needs the same, and bounds how many there are.
 //!
-//! Which parts can be merged depends on which are hidden and which have another material. Each such
-//! choice has a [`MeshSet`], and a crowd with mixed gear has thousands. A set is one of two kinds:
+//! Which parts can be merged depends on which are hidden and which have another material or tint.
+//! Each such choice has a [`MeshSet`], and a crowd with mixed gear has thousands. A set is one of
+//! two kinds:
 //!
 //! - A *whole* set merges all that it can, and so is the quickest to draw. But it has a copy of the
 //!   character's vertices to itself. Only a file's first few sets, and popular ones, are whole.
 //! - A *split* set merges only within each run of [`PARTS_PER_RUN`] parts. A run can be shown in few
 //!   ways, so all split sets share a small stock of meshes.
 
-use std::hash::Hash;
 use std::sync::{Arc, Weak};
 
 use bevy::ecs::system::SystemParam;
@@ -18,6 +18,7 @@ use throng_mesh::Batch;
 
 use super::merged::{MergedMesh, MeshMaker, Purpose};
 use super::palette_binding::PaletteBinding;
+use super::shared_map::{SharedMap, user_count};
 use super::winding::Reversal;
 use crate::asset::CharacterData;
 use crate::weak_key::WeakKey;
@@ -25,22 +26,18 @@ use crate::weak_key::WeakKey;
 /// Four parts can be shown in 15 ways, which together take 8 times their memory.
 const PARTS_PER_RUN: usize = 4;
 
-/// Any set is whole while the file's whole sets are within this.
-const ROOM_FOR_ANY: SetUsage = SetUsage {
+/// Any set is whole if those of the file's whole sets that are in use are still under this.
+const LIMIT_FOR_ANY: SetUsage = SetUsage {
     count: 8,
     bytes: 16 << 20,
 };
 
 /// A set that [`POPULAR_USERS`] characters have is whole for the rest of them, within this.
-const ROOM_FOR_POPULAR: SetUsage = SetUsage {
+const LIMIT_FOR_POPULAR: SetUsage = SetUsage {
     count: 128,
     bytes: 64 << 20,
 };
 const POPULAR_USERS: usize = 32;
-
-/// This many entries of each map are kept while nobody uses them, so that a game which toggles a
-/// part does not have its mesh merged each time.
-const MAX_UNUSED: usize = 16;
 
 /// The meshes that draw a file's parts, for one choice of hidden parts and materials. Each
 /// character holds the sets that it is drawn with, which tells the cache that they are in use.
@@ -50,12 +47,12 @@ pub(super) struct MeshSet {
 }
 
 /// Only parts of the same group are merged.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) enum MergeGroup {
-    /// The parts that `CharacterMaterial` does not name.
-    Common,
-    /// The parts with the name at this position in `CharacterMaterial`.
-    Named(usize),
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub(super) struct MergeGroup {
+    /// The position of the parts' name in `CharacterMaterial`, if that names them.
+    pub(super) material: Option<usize>,
+    /// The same for `Tint`.
+    pub(super) tint: Option<usize>,
 }
 
 /// A file, in one of the two ways that it can be drawn.
@@ -81,12 +78,12 @@ struct SetUsage {
 
 #[derive(Resource, Default)]
 pub(super) struct MeshCache {
-    whole_sets: HashMap<SetKey, Arc<MeshSet>>,
-    split_sets: HashMap<SetKey, Arc<MeshSet>>,
+    whole_sets: SharedMap<SetKey, MeshSet>,
+    split_sets: SharedMap<SetKey, MeshSet>,
     /// The meshes of all sets, which several may share.
     merged: HashMap<(FileKey, Batch), Weak<MergedMesh>>,
     /// The copies of meshes that are drawn mirrored.
-    reversed: HashMap<(WeakKey<MergedMesh>, Reversal), Arc<MergedMesh>>,
+    reversed: SharedMap<(WeakKey<MergedMesh>, Reversal), MergedMesh>,
     /// The skinned copy of each of the game's meshes that is used as a prop.
     prop_meshes: HashMap<AssetId<Mesh>, Arc<MergedMesh>>,
 }
@@ -102,51 +99,32 @@ impl MeshCache {
         let shows_everything = key
             .groups
             .iter()
-            .all(|&group| group == Some(MergeGroup::Common));
+            .all(|&group| group == Some(MergeGroup::default()));
         if shows_everything {
             return true;
         }
-        let room = match self.split_sets.get(key) {
-            None => ROOM_FOR_ANY,
-            Some(split) if user_count(split) >= POPULAR_USERS => ROOM_FOR_POPULAR,
+        let limit = match self.split_sets.get(key) {
+            None => LIMIT_FOR_ANY,
+            Some(split) if user_count(split) >= POPULAR_USERS => LIMIT_FOR_POPULAR,
             Some(_) => return false,
         };
         let mut usage = SetUsage::default();
-        for (other_key, set) in &self.whole_sets {
-            if other_key.file == key.file && user_count(set) > 0 {
+        for (other_key, set) in self.whole_sets.in_use() {
+            if other_key.file == key.file {
                 usage.count += 1;
                 usage.bytes += set.bytes;
             }
         }
-        usage.count < room.count && usage.bytes < room.bytes
+        usage.count < limit.count && usage.bytes < limit.bytes
     }
-}
-
-/// The references to an entry of the cache, apart from the cache's own.
-fn user_count<T>(entry: &Arc<T>) -> usize {
-    Arc::strong_count(entry) - 1
 }
 
 /// Frees the meshes of unloaded files, and all but a few of those that nobody uses.
 pub(super) fn prune_mesh_cache(mut cache: ResMut<MeshCache>) {
-    prune(&mut cache.whole_sets, |key| key.file.data.is_alive());
-    prune(&mut cache.split_sets, |key| key.file.data.is_alive());
-    prune(&mut cache.reversed, |(original, _)| original.is_alive());
+    cache.whole_sets.prune(|key| key.file.data.is_alive());
+    cache.split_sets.prune(|key| key.file.data.is_alive());
+    cache.reversed.prune(|(original, _)| original.is_alive());
     cache.merged.retain(|_, mesh| mesh.strong_count() > 0);
-}
-
-fn prune<K: Eq + Hash, T>(entries: &mut HashMap<K, Arc<T>>, is_alive: impl Fn(&K) -> bool) {
-    let mut unused_count = 0;
-    entries.retain(|key, entry| {
-        if !is_alive(key) {
-            return false;
-        }
-        if user_count(entry) > 0 {
-            return true;
-        }
-        unused_count += 1;
-        unused_count <= MAX_UNUSED
-    });
 }
 
 /// Finds meshes in the cache, and makes those that it lacks.
@@ -240,9 +218,13 @@ impl MeshSource<'_> {
         if reversal.is_empty() {
             return mesh;
         }
-        let entry = self.cache.reversed.entry((WeakKey::new(&mesh), reversal));
-        let reversed =
-            entry.or_insert_with_key(|(_, reversal)| Arc::new(self.maker.reverse(&mesh, reversal)));
-        reversed.clone()
+        let key = (WeakKey::new(&mesh), reversal);
+        if let Some(reversed) = self.cache.reversed.get(&key) {
+            return reversed.clone();
+        }
+        let (_, reversal) = &key;
+        let reversed = Arc::new(self.maker.reverse(&mesh, reversal));
+        self.cache.reversed.insert(key, reversed.clone());
+        reversed
     }
 }

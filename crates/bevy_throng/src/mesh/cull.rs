@@ -18,11 +18,13 @@ use throng_gpu::Stage;
 
 use super::entities::{MeshEntities, MeshEntity};
 use super::frame_budget::BudgetFactor;
-use super::lod::{DetailSettings, FullDetail, LodCamera, choose_level, choose_pose_rate};
+use super::lod::{
+    DetailSettings, FullDetail, LodCamera, choose_level, choose_pose_rate, joint_error,
+};
 use super::part::CharacterPart;
 use crate::asset::CharacterData;
 use crate::character::{Animator, LoadedModel};
-use crate::pose::PoseDemand;
+use crate::pose::{PoseDemand, WithoutPalette};
 use crate::schedule::large_batches;
 use crate::timing::Timeline;
 
@@ -82,7 +84,7 @@ struct LodContext {
 }
 
 pub(super) fn cull(
-    mut characters: Query<CulledCharacter>,
+    mut characters: Query<CulledCharacter, Without<WithoutPalette>>,
     mut drawn_meshes: Query<DrawnMesh, With<CharacterPart>>,
     cameras: Query<(&Camera, &GlobalTransform, Option<&RenderLayers>), With<Camera3d>>,
     settings: Res<DetailSettings>,
@@ -173,12 +175,17 @@ impl CulledCharacterItem<'_, '_> {
             data.lod_meshes.size() * pixels_per_unit,
             lod.full_rate_pixels,
         );
-        self.demand.bypass_change_detection().rate = rate;
 
         let appearance = self.appearance.bypass_change_detection();
         let allowed_error = lod.pixel_error / pixels_per_unit;
         let old_level = appearance.level;
-        appearance.level = choose_level(data.lod_meshes.errors(), allowed_error, old_level);
+        let errors = data.lod_meshes.errors();
+        appearance.level = choose_level(errors, allowed_error, old_level);
+
+        let demand = self.demand.bypass_change_detection();
+        demand.rate = rate;
+        demand.level = appearance.level.try_into().unwrap_or(u8::MAX);
+        demand.joint_error = joint_error(errors, allowed_error, appearance.level);
         appearance.level != old_level
     }
 

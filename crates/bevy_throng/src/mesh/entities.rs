@@ -15,6 +15,7 @@ use super::material::AnyMaterial;
 use super::merged::MergedMesh;
 use super::part::MeshSlots;
 use super::skin_allocator::{SkinAllocation, SkinAllocator};
+use super::tint::TintSource;
 use crate::character::Character;
 use crate::weak_key::WeakKey;
 
@@ -31,6 +32,10 @@ pub(super) struct MeshEntities {
     pub(super) rig: Option<WeakKey<Rig>>,
     /// How far its props reach from their bones, in the model's units.
     pub(super) socket_radius: f32,
+    /// The parts that its `Tint` named when it was last planned.
+    pub(super) tinted_parts: Vec<String>,
+    /// Whether its last plan was handed on to be drawn instanced.
+    pub(super) is_instanced: bool,
 }
 
 pub(super) struct MeshEntity {
@@ -39,6 +44,7 @@ pub(super) struct MeshEntity {
     pub(super) slots: MeshSlots,
     pub(super) mesh: Arc<MergedMesh>,
     pub(super) material: AnyMaterial,
+    pub(super) tint: TintSource,
     /// The `Prop` entity that it draws, or `None` for a part of the character itself.
     pub(super) prop: Option<Entity>,
 }

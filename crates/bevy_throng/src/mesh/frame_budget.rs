@@ -21,9 +21,9 @@ const MAX_BUDGETS_PER_FRAME: u32 = 3;
 
 /// What the pixel thresholds of [`DetailSettings`] are multiplied by, to keep within the budget.
 #[derive(Resource)]
-pub(super) struct BudgetFactor {
+pub(crate) struct BudgetFactor {
     /// From 1, for full detail, to [`MAX_FACTOR`].
-    pub(super) factor: f32,
+    pub(crate) factor: f32,
     mean_frame_seconds: f32,
 }
 

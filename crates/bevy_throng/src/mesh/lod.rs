@@ -24,7 +24,10 @@ pub struct DetailSettings {
     /// of it every fourth, where that saves time. It still follows its `Transform` on every frame.
     /// Zero poses everyone on every frame.
     pub full_rate_pixels: f32,
-    /// While frames take longer than this, both figures above rise, up to eightfold, and they fall
+    /// An [`Instanced`](crate::Instanced) character that spans fewer pixels than this is drawn as
+    /// points. Zero always uses meshes, and so does a `pixel_error` of zero.
+    pub point_pixels: f32,
+    /// While frames take longer than this, the figures above rise, up to eightfold, and they fall
     /// back afterwards. With vertical sync, set it a little above the display's frame time.
     pub frame_budget: Option<Duration>,
 }
@@ -34,6 +37,7 @@ impl DetailSettings {
     pub const OFF: Self = Self {
         pixel_error: 0.0,
         full_rate_pixels: 0.0,
+        point_pixels: 0.0,
         frame_budget: None,
     };
 }
@@ -43,6 +47,7 @@ impl Default for DetailSettings {
         Self {
             pixel_error: 1.0,
             full_rate_pixels: 48.0,
+            point_pixels: 96.0,
             frame_budget: None,
         }
     }
@@ -117,6 +122,16 @@ pub(super) fn choose_level(errors: &[f32], allowed_error: f32, current: usize) -
     let coarsest = coarsest_within(allowed_error);
     let finest = coarsest_within(allowed_error * HYSTERESIS);
     current.min(coarsest).max(finest)
+}
+
+/// How far leaving small joints out may move a vertex. Only the coarsest level does that, with what
+/// its mesh leaves of the allowed error.
+#[inline]
+pub(super) fn joint_error(errors: &[f32], allowed_error: f32, level: usize) -> f32 {
+    if level + 1 < errors.len() || errors.len() == 1 {
+        return 0.0;
+    }
+    (allowed_error - errors[level]).max(0.0)
 }
 
 /// How often to pose a character that spans `pixels`. See [`DetailSettings::full_rate_pixels`].

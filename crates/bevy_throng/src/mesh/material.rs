@@ -3,13 +3,13 @@
 //! Bevy's `MeshMaterial3d<M>` is another component for each type of material. The plugin is not
 //! generic over those types, so it keeps a way to insert the right component beside each handle.
 
-use bevy::asset::{ReflectAsset, ReflectHandle};
+use bevy::asset::{ReflectAsset, ReflectHandle, UntypedAssetId};
 use bevy::prelude::*;
 use bevy::reflect::TypeRegistry;
 use bevy::reflect::tuple_struct::DynamicTupleStruct;
 
 #[derive(Clone, Debug, Reflect)]
-pub(super) struct AnyMaterial {
+pub(crate) struct AnyMaterial {
     handle: UntypedHandle,
     /// Edits the component for the handle's type. A scene cannot save it, so a material that was
     /// loaded from one goes through reflection instead.
@@ -25,15 +25,19 @@ enum Edit {
 }
 
 impl AnyMaterial {
-    pub(super) fn new<M: Material>(handle: Handle<M>) -> Self {
+    pub(crate) fn new<M: Material>(handle: Handle<M>) -> Self {
         Self {
             handle: handle.untyped(),
             edit_typed: Some(edit_typed::<M>),
         }
     }
 
+    pub(crate) fn id(&self) -> UntypedAssetId {
+        self.handle.id()
+    }
+
     /// Gives the entity this material. `previous` is the one that it has, if it has one.
-    pub(super) fn insert_into(&self, entity: &mut EntityCommands, previous: Option<&Self>) {
+    pub(crate) fn insert_into(&self, entity: &mut EntityCommands, previous: Option<&Self>) {
         if let Some(previous) = previous {
             if previous.handle == self.handle {
                 return;

@@ -14,7 +14,7 @@ use crate::asset::CharacterData;
 
 /// One or more parts that share a material, at each level of detail.
 #[derive(Clone, Debug, Default)]
-pub(super) struct MergedMesh {
+pub(crate) struct MergedMesh {
     /// From the full mesh down. Never empty.
     levels: Vec<Handle<Mesh>>,
     /// The material that the file gives it.
@@ -22,9 +22,9 @@ pub(super) struct MergedMesh {
     /// Whether that is one which Bevy's loader has made to draw back faces, for a mirrored node.
     pub(super) is_material_inverted: bool,
     /// The entries of the character's palette that it uses. A prop has one: its socket.
-    pub(super) palette: Range<usize>,
+    pub(crate) palette: Range<usize>,
     /// Its morph targets, among all of the character's.
-    pub(super) morphs: Range<usize>,
+    pub(crate) morphs: Range<usize>,
     /// Its parts, as indices into `names_in_file`. Empty for a prop that was made from a plain mesh.
     parts: Vec<usize>,
     names_in_file: Arc<[String]>,
@@ -35,10 +35,14 @@ pub(super) struct MergedMesh {
 }
 
 impl MergedMesh {
-    /// The mesh for a level of detail. Small parts vanish at coarse levels, but an entity needs
-    /// some mesh, so they keep the coarsest that they have.
-    pub(super) fn at_level(&self, level: usize) -> &Handle<Mesh> {
+    /// The mesh for a level of detail. A prop has only one, for all levels.
+    pub(crate) fn at_level(&self, level: usize) -> &Handle<Mesh> {
         &self.levels[level.min(self.levels.len() - 1)]
+    }
+
+    /// The mesh of each level that it has, from the full mesh down.
+    pub(crate) fn levels(&self) -> &[Handle<Mesh>] {
+        &self.levels
     }
 
     /// The names of its parts.
@@ -88,14 +92,13 @@ impl MeshMaker<'_> {
             Purpose::Character => {
                 merged.palette = batch.palette.clone();
                 merged.morphs = batch.morphs.clone();
-                let levels = 0..data.lod_meshes.errors().len();
-                for geometry in levels.map_while(|level| data.lod_meshes.mesh(batch, level)) {
+                for geometry in data.lod_meshes.meshes(batch) {
                     merged.bytes += geometry.bytes();
                     merged
                         .levels
                         .push(self.meshes.add(mesh_from_geometry(geometry, material)));
                 }
-                Some(merged)
+                (!merged.levels.is_empty()).then_some(merged)
             }
             Purpose::Prop => {
                 let geometry = data.lod_meshes.rigid_mesh(batch)?;

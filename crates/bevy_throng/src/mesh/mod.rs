@@ -6,6 +6,8 @@
 //! When something about a character changes, `outdated` notices, `plan` works out which meshes it
 //! should have, `skin_allocator` finds them room, and `update` spawns the entities. On every frame,
 //! `cull` gives them their bounds and LOD, and `visible` tells posing which of them are seen.
+//!
+//! A character that is [`Instanced`] is planned alike, but `update` hands its plan on and spawns nothing.
 
 mod cache;
 mod convert;
@@ -13,6 +15,7 @@ mod cull;
 mod entities;
 mod forward;
 mod frame_budget;
+mod instancing;
 mod lod;
 mod material;
 mod merged;
@@ -23,24 +26,36 @@ mod palette_binding;
 mod part;
 mod plan;
 mod prop;
+mod shared_map;
 mod skin_allocator;
+mod tint;
 mod update;
 mod visible;
 mod winding;
 
 use bevy::prelude::*;
 
+pub(crate) use convert::geometry_from_mesh;
 #[cfg(feature = "gizmos")]
 pub(crate) use cull::Appearance;
+pub(crate) use frame_budget::BudgetFactor;
+pub use instancing::Instanced;
+pub(crate) use instancing::{InstancedPlans, Instancing};
 pub use lod::{DetailSettings, FullDetail};
+pub(crate) use material::AnyMaterial;
+pub(crate) use merged::MergedMesh;
 #[cfg(feature = "animation_player")]
 pub(crate) use mirrors::mirrors;
+pub(crate) use outdated::OutdatedCharacters;
 pub use overrides::{CharacterMaterial, HiddenParts};
 pub(crate) use palette_binding::PaletteBinding;
 pub use part::CharacterPart;
-pub(crate) use part::IsStockSkin;
+pub(crate) use part::{IsStockSkin, Proxy};
+pub(crate) use plan::{MeshPlan, PlannedMesh};
 pub use prop::Prop;
 pub(crate) use skin_allocator::SkinAllocator;
+pub use tint::Tint;
+pub(crate) use tint::{PackedTint, TintSource};
 pub(crate) use visible::{VisibleMesh, VisibleMeshes};
 
 use crate::character::add_to_every_character;
@@ -50,7 +65,8 @@ pub(crate) fn plugin(app: &mut App) {
     add_to_every_character::<entities::MeshEntities>(app);
     add_to_every_character::<cull::Appearance>(app);
     add_to_every_character::<mirrors::Mirrors>(app);
-    app.register_type::<(HiddenParts, CharacterMaterial, Prop)>()
+    add_to_every_character::<mirrors::CannotMirror>(app);
+    app.register_type::<(HiddenParts, CharacterMaterial, Prop, Tint, Instanced)>()
         .register_type::<(CharacterPart, part::Generated)>()
         .register_type::<(DetailSettings, FullDetail)>()
         .init_resource::<DetailSettings>()
@@ -83,6 +99,8 @@ fn add_drawing(app: &mut App) {
     let update_meshes = (
         mirrors::find_mirrors,
         outdated::mark_changed_characters,
+        outdated::mark_characters_with_other_tinted_parts,
+        outdated::mark_changed_instanced_characters,
         update::update_mesh_entities,
     );
     app.init_resource::<PaletteBinding>()
@@ -90,6 +108,9 @@ fn add_drawing(app: &mut App) {
         .init_resource::<cache::MeshCache>()
         .init_resource::<outdated::OutdatedCharacters>()
         .init_resource::<VisibleMeshes>()
+        .init_resource::<Instancing>()
+        .init_resource::<InstancedPlans>()
+        .add_observer(outdated::mark_newly_instanced)
         .add_observer(outdated::mark_owner_of_despawned_mesh)
         .add_systems(
             PostUpdate,
@@ -100,7 +121,9 @@ fn add_drawing(app: &mut App) {
                     .in_set(ThrongSystems::Prepare)
                     .after(PrepareSystems::Meshes),
                 visible::mark_visible_characters.in_set(EvaluateSystems::MarkVisible),
-                visible::list_visible_meshes.in_set(EvaluateSystems::Pose),
+                (tint::tint_mesh_entities, visible::list_visible_meshes)
+                    .chain()
+                    .in_set(EvaluateSystems::Pose),
             ),
         );
 }

@@ -1,27 +1,29 @@
 //! Notices when something that decides a character's mesh entities has changed, and lists the
 //! character for `update` to deal with.
 
+use bevy::camera::visibility::{RenderLayers, VisibilityRange};
 use bevy::ecs::entity::EntityIndexSet;
 use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
 
 use super::cache::MeshCache;
 use super::entities::MeshEntities;
-use super::mirrors::Mirrors;
+use super::instancing::{Instanced, Instancing};
 use super::overrides::{CharacterMaterial, HiddenParts};
 use super::part::CharacterPart;
 use super::prop::Prop;
 use super::skin_allocator::SkinAllocator;
+use super::tint::Tint;
 use crate::asset::CharacterAsset;
 use crate::character::LoadedModel;
 use crate::pose::{AttachedTo, Attachments, BoneOffset};
 
 /// Characters whose mesh entities may be out of date. Any other entity in it is ignored.
 #[derive(Resource, Default)]
-pub(super) struct OutdatedCharacters(EntityIndexSet);
+pub(crate) struct OutdatedCharacters(EntityIndexSet);
 
 impl OutdatedCharacters {
-    pub(super) fn mark(&mut self, character: Entity) {
+    pub(crate) fn mark(&mut self, character: Entity) {
         self.0.insert(character);
     }
 
@@ -32,17 +34,13 @@ impl OutdatedCharacters {
 }
 
 type OverridesChanged = Or<(Changed<HiddenParts>, Changed<CharacterMaterial>)>;
-type CharacterChanged = Or<(
-    Changed<LoadedModel>,
-    Changed<Attachments>,
-    Changed<Mirrors>,
-    OverridesChanged,
-)>;
+type CharacterChanged = Or<(Changed<LoadedModel>, Changed<Attachments>, OverridesChanged)>;
 type PropChanged = Or<(
     Changed<Prop>,
     Changed<AttachedTo>,
     Changed<BoneOffset>,
     Changed<Visibility>,
+    Changed<Tint>,
     OverridesChanged,
 )>;
 
@@ -54,6 +52,7 @@ pub(super) struct Removals<'w, 's> {
     attachments: RemovedComponents<'w, 's, Attachments>,
     props: RemovedComponents<'w, 's, Prop>,
     offsets: RemovedComponents<'w, 's, BoneOffset>,
+    instanced: RemovedComponents<'w, 's, Instanced>,
 }
 
 impl Removals<'_, '_> {
@@ -64,6 +63,7 @@ impl Removals<'_, '_> {
             .chain(self.attachments.read())
             .chain(self.props.read())
             .chain(self.offsets.read())
+            .chain(self.instanced.read())
     }
 }
 
@@ -86,6 +86,65 @@ pub(super) fn mark_changed_characters(
         outdated.mark(entity);
         if let Ok(attached_to) = attached.get(entity) {
             outdated.mark(attached_to.character());
+        }
+    }
+}
+
+/// A part with a tint of its own needs a mesh of its own. Other changes of a tint need no new plan.
+pub(super) fn mark_characters_with_other_tinted_parts(
+    mut outdated: ResMut<OutdatedCharacters>,
+    changed: Query<(Entity, &MeshEntities, &Tint), Changed<Tint>>,
+    characters: Query<&MeshEntities>,
+    props: Query<&AttachedTo, With<Prop>>,
+    mut removed: RemovedComponents<Tint>,
+) {
+    for (character, meshes, tint) in &changed {
+        if !tint.part_names().eq(&meshes.tinted_parts) {
+            outdated.mark(character);
+        }
+    }
+    for entity in removed.read() {
+        if characters
+            .get(entity)
+            .is_ok_and(|meshes| !meshes.tinted_parts.is_empty())
+        {
+            outdated.mark(entity);
+        }
+        if let Ok(attached_to) = props.get(entity) {
+            outdated.mark(attached_to.character());
+        }
+    }
+}
+
+pub(super) fn mark_newly_instanced(
+    added: On<Add, Instanced>,
+    mut outdated: ResMut<OutdatedCharacters>,
+) {
+    outdated.mark(added.entity);
+}
+
+/// An instanced character's plan also depends on what mesh entities would only have forwarded to them.
+pub(super) fn mark_changed_instanced_characters(
+    mut outdated: ResMut<OutdatedCharacters>,
+    instanced: Query<Entity, With<Instanced>>,
+    changed: Query<
+        Entity,
+        (
+            With<Instanced>,
+            Or<(Changed<RenderLayers>, Changed<VisibilityRange>)>,
+        ),
+    >,
+    mut removed_layers: RemovedComponents<RenderLayers>,
+    mut removed_ranges: RemovedComponents<VisibilityRange>,
+    instancing: Res<Instancing>,
+) {
+    let removed = removed_layers.read().chain(removed_ranges.read());
+    for character in changed.iter().chain(instanced.iter_many(removed)) {
+        outdated.mark(character);
+    }
+    if instancing.is_changed() {
+        for character in &instanced {
+            outdated.mark(character);
         }
     }
 }

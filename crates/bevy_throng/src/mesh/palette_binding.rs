@@ -37,7 +37,7 @@ impl PaletteBinding {
     ///
     /// With no joints, Bevy only binds its skin buffer. With placeholders, it also sets aside a
     /// range of that buffer, which it never writes and the palette can be copied to.
-    pub(super) fn skinned_mesh(self, joint_count: usize) -> SkinnedMesh {
+    pub(crate) fn skinned_mesh(self, joint_count: usize) -> SkinnedMesh {
         let placeholder_count = if self.is_copied() { joint_count } else { 0 };
         SkinnedMesh {
             inverse_bindposes: Handle::default(),

@@ -8,6 +8,7 @@ use bevy::mesh::skinning::SkinnedMesh;
 use bevy::prelude::*;
 
 use super::merged::MergedMesh;
+use super::tint::PackedTint;
 
 /// On each mesh entity that a character is drawn with. It leads from a picked mesh to its character.
 ///
@@ -48,11 +49,24 @@ pub(super) struct MeshSlots {
     /// The slots of the palette buffer that its joint indices refer to.
     pub(super) slots: Range<u32>,
     pub(super) has_morphs: bool,
+    pub(super) tint: PackedTint,
 }
+
+/// On the entities that stand for instanced characters. Unlike their public marker, it is neither
+/// saved nor cloned.
+#[derive(Component, Default)]
+#[component(clone_behavior = Ignore)]
+#[require(Generated)]
+pub(crate) struct Proxy;
 
 /// A query filter for stock skins: the skinned meshes that Bevy animates itself, through joint
 /// entities. Disabled ones count, because Bevy keeps their place in its skin buffer.
-pub(crate) type IsStockSkin = (With<SkinnedMesh>, Without<CharacterPart>, Allow<Disabled>);
+pub(crate) type IsStockSkin = (
+    With<SkinnedMesh>,
+    Without<CharacterPart>,
+    Without<Proxy>,
+    Allow<Disabled>,
+);
 
 /// Marks an entity as made by the plugin. Unlike [`CharacterPart`], it is saved in scenes and cloned.
 #[derive(Component, Clone, Default, Reflect)]
@@ -63,7 +77,7 @@ pub(super) struct Generated;
 /// A character that was cloned or loaded from a scene makes its own mesh entities, so the copies
 /// that came with it are despawned.
 pub(super) fn despawn_duplicates(
-    copies: Query<Entity, (With<Generated>, Without<CharacterPart>)>,
+    copies: Query<Entity, (With<Generated>, Without<CharacterPart>, Without<Proxy>)>,
     mut commands: Commands,
 ) {
     for copy in &copies {

@@ -17,6 +17,7 @@ use super::mirrors::{Mirrors, mirrors};
 use super::overrides::{CharacterMaterial, HiddenParts};
 use super::palette_binding::PaletteBinding;
 use super::prop::{Prop, PropSource};
+use super::tint::{Tint, TintSource};
 use super::winding::Reversal;
 use crate::asset::CharacterData;
 use crate::character::{CharacterError, CharacterEvents, CharacterFiles, LoadStatus};
@@ -24,25 +25,26 @@ use crate::pose::{AttachedTo, Attachments, BoneOffset};
 
 /// What a character should be drawn with.
 #[derive(Default)]
-pub(super) struct MeshPlan {
-    pub(super) meshes: Vec<PlannedMesh>,
+pub(crate) struct MeshPlan {
+    pub(crate) meshes: Vec<PlannedMesh>,
     /// The sets that they come from.
     pub(super) sets: SmallVec<[Arc<MeshSet>; 1]>,
     /// One for each prop that is drawn.
-    pub(super) sockets: Vec<PlannedSocket>,
+    pub(crate) sockets: Vec<PlannedSocket>,
     /// How far the props reach from their bones, in the model's units.
-    pub(super) socket_radius: f32,
+    pub(crate) socket_radius: f32,
     /// A prop is still loading, so the plan must be made again on the next frame.
     pub(super) is_incomplete: bool,
 }
 
-pub(super) struct PlannedMesh {
-    pub(super) mesh: Arc<MergedMesh>,
-    pub(super) material: AnyMaterial,
+pub(crate) struct PlannedMesh {
+    pub(crate) mesh: Arc<MergedMesh>,
+    pub(crate) material: AnyMaterial,
     /// Whether the material draws back faces, because it was made for a mirrored node.
     is_material_inverted: bool,
+    pub(crate) tint: TintSource,
     /// `None` for a part of the character itself.
-    pub(super) prop: Option<PlannedProp>,
+    pub(crate) prop: Option<PlannedProp>,
 }
 
 impl PlannedMesh {
@@ -52,23 +54,23 @@ impl PlannedMesh {
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct PlannedProp {
+pub(crate) struct PlannedProp {
     pub(super) entity: Entity,
     /// Its index in [`MeshPlan::sockets`].
-    pub(super) socket: usize,
+    pub(crate) socket: usize,
 }
 
 /// The place on a bone where a prop sits.
-pub(super) struct PlannedSocket {
-    pub(super) joint: usize,
-    pub(super) joint_from_socket: Affine3A,
+pub(crate) struct PlannedSocket {
+    pub(crate) joint: usize,
+    pub(crate) joint_from_socket: Affine3A,
 }
 
 /// What a character's plan depends on, besides its file.
 #[derive(QueryData)]
 pub(super) struct PlannedCharacter {
     entity: Entity,
-    overrides: Overrides,
+    pub(super) overrides: Overrides,
     attachments: Option<&'static Attachments>,
     mirrors: &'static Mirrors,
 }
@@ -78,6 +80,7 @@ pub(super) struct PlannedCharacter {
 pub(super) struct Overrides {
     hidden: Option<&'static HiddenParts>,
     materials: Option<&'static CharacterMaterial>,
+    tint: Option<&'static Tint>,
 }
 
 impl OverridesItem<'_, '_> {
@@ -85,7 +88,17 @@ impl OverridesItem<'_, '_> {
     fn part_names(&self) -> impl Iterator<Item = &str> {
         let hidden = self.hidden.into_iter().flat_map(HiddenParts::iter);
         let with_material = self.materials.into_iter();
-        hidden.chain(with_material.flat_map(CharacterMaterial::part_names))
+        let with_material = with_material.flat_map(CharacterMaterial::part_names);
+        hidden.chain(with_material).chain(self.tinted_parts())
+    }
+
+    pub(super) fn tinted_parts(&self) -> impl Iterator<Item = &str> {
+        self.tint.into_iter().flat_map(Tint::part_names)
+    }
+
+    /// The position of `part` in [`Self::tinted_parts`].
+    fn tint_position(&self, part: &str) -> Option<usize> {
+        self.tint?.position_of(part)
     }
 
     /// `None` if the part is hidden.
@@ -93,10 +106,12 @@ impl OverridesItem<'_, '_> {
         if self.hidden.is_some_and(|hidden| hidden.contains(part)) {
             return None;
         }
-        let position = self
-            .materials
-            .and_then(|materials| materials.position_of(part));
-        Some(position.map_or(MergeGroup::Common, MergeGroup::Named))
+        Some(MergeGroup {
+            material: self
+                .materials
+                .and_then(|materials| materials.position_of(part)),
+            tint: self.tint_position(part),
+        })
     }
 
     fn material_for(&self, part: &str) -> Option<AnyMaterial> {
@@ -236,7 +251,12 @@ impl MeshPlanner<'_, '_> {
             LoadStatus::Failed(error) => {
                 self.events.fail_prop(character.entity, prop.entity, error)
             }
-            LoadStatus::Loaded(meshes) => {
+            LoadStatus::Loaded(mut meshes) => {
+                if let Some(tint) = prop.overrides.tint {
+                    for planned in &mut meshes {
+                        planned.tint = TintSource::Fixed(planned.tint.read(Some(tint)));
+                    }
+                }
                 let BoneOffset(offset) = prop.offset.copied().unwrap_or_default();
                 let is_mirrored =
                     character.mirrors.is_joint_mirrored(model.rig(), joint) != mirrors(&offset);
@@ -281,6 +301,7 @@ impl MeshPlanner<'_, '_> {
                 mesh,
                 material,
                 is_material_inverted: false,
+                tint: TintSource::Whole,
                 prop: None,
             }]);
         }
@@ -302,10 +323,12 @@ impl MeshPlan {
             // Parts that are merged have the same override, so the first speaks for all.
             let first_part = mesh.part_names().next();
             let replacement = first_part.and_then(|part| overrides.material_for(part));
+            let tint_position = first_part.and_then(|part| overrides.tint_position(part));
             PlannedMesh {
                 mesh: mesh.clone(),
                 is_material_inverted: mesh.is_material_inverted && replacement.is_none(),
                 material: replacement.unwrap_or_else(|| AnyMaterial::new(mesh.material.clone())),
+                tint: tint_position.map_or(TintSource::Whole, TintSource::Part),
                 prop: None,
             }
         };

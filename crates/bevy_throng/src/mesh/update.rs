@@ -16,11 +16,13 @@ use throng_core::Rig;
 use throng_gpu::{PaletteSlot, Socket};
 
 use super::entities::{MeshEntities, MeshEntity};
+use super::instancing::{Instanced, InstancedPlans, Instancing};
 use super::outdated::OutdatedCharacters;
 use super::palette_binding::PaletteBinding;
 use super::part::{CharacterPart, MeshSlots};
 use super::plan::{MeshPlan, MeshPlanner, PlannedCharacter, PlannedMesh};
 use super::skin_allocator::{MeshUsage, Resized, SkinAllocation, SkinAllocator, SkinRequest};
+use super::tint::PackedTint;
 use crate::character::{CharacterError, LoadedModel};
 use crate::pose::{PoseDemand, PoseTarget};
 use crate::weak_key::WeakKey;
@@ -71,6 +73,7 @@ pub(super) struct DrawnCharacter {
     meshes: &'static mut MeshEntities,
     target: &'static mut PoseTarget,
     demand: &'static mut PoseDemand,
+    wants_instancing: Has<Instanced>,
 }
 
 #[derive(SystemParam)]
@@ -79,6 +82,8 @@ pub(super) struct MeshEntityBuilder<'w, 's> {
     outdated: ResMut<'w, OutdatedCharacters>,
     allocator: ResMut<'w, SkinAllocator>,
     binding: Res<'w, PaletteBinding>,
+    instancing: Res<'w, Instancing>,
+    instanced_plans: ResMut<'w, InstancedPlans>,
     planner: MeshPlanner<'w, 's>,
 }
 
@@ -88,16 +93,36 @@ impl MeshEntityBuilder<'_, '_> {
         let Ok(mut character) = self.characters.get_mut(entity) else {
             return Ok(());
         };
+        let is_instanced = character.wants_instancing
+            && character.loaded.data.is_some()
+            && self.instancing.check(&self.planner.events.log);
+        if character.meshes.is_instanced && !is_instanced {
+            self.instanced_plans.0.push((entity, None));
+        }
+        character.meshes.is_instanced = is_instanced;
+
         let Some(data) = &character.loaded.data else {
             character.stop_drawing(&mut self.allocator, &mut self.planner.events.commands);
             return Ok(());
         };
-        let plan = self.planner.plan(&character.for_plan, data);
+        let mut plan = self.planner.plan(&character.for_plan, data);
+        character.meshes.tinted_parts = character
+            .for_plan
+            .overrides
+            .tinted_parts()
+            .map(String::from)
+            .collect();
         if plan.is_incomplete {
             self.outdated.mark(entity);
         }
 
         let commands = &mut self.planner.events.commands;
+        if is_instanced {
+            character.stop_drawing(&mut self.allocator, commands);
+            character.meshes.sets = std::mem::take(&mut plan.sets);
+            self.instanced_plans.0.push((entity, Some(plan)));
+            return Ok(());
+        }
         let rig = data.model.rig();
         if let Err(error) = character.allocate(&plan, rig, &mut self.allocator, *self.binding) {
             character.stop_drawing(&mut self.allocator, commands);
@@ -178,6 +203,7 @@ impl DrawnCharacterItem<'_, '_> {
                 prop: planned.prop_entity(),
                 mesh: planned.mesh,
                 material: planned.material,
+                tint: planned.tint,
             });
         }
         for spare in spares {
@@ -225,6 +251,8 @@ fn slots_of(planned: &PlannedMesh, allocation: &SkinAllocation) -> MeshSlots {
     MeshSlots {
         slots: start..start + planned.mesh.palette.len() as u32,
         has_morphs: !planned.mesh.morphs.is_empty(),
+        // `tint` fills this in.
+        tint: PackedTint::NONE,
     }
 }
 

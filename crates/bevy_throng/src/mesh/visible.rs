@@ -8,6 +8,7 @@ use throng_gpu::Stage;
 
 use super::entities::MeshEntities;
 use super::part::{CharacterPart, MeshSlots};
+use super::tint::PackedTint;
 use crate::pose::PoseDemand;
 use crate::timing::Timeline;
 
@@ -41,6 +42,7 @@ pub(crate) struct VisibleMesh {
     pub(crate) entity: Entity,
     /// The slots of the palette buffer that its joint indices refer to.
     pub(crate) slots: Range<u32>,
+    pub(crate) tint: PackedTint,
 }
 
 /// Only the renderer needs the list, so this runs beside posing.
@@ -59,6 +61,7 @@ pub(super) fn list_visible_meshes(
             visible.meshes.push(VisibleMesh {
                 entity,
                 slots: mesh.slots.clone(),
+                tint: mesh.tint,
             });
         }
     };

@@ -7,20 +7,23 @@
 use bevy::mesh::{Indices, PrimitiveTopology, VertexAttributeValues};
 use bevy::prelude::*;
 
+/// The index that ends one strip of triangles and begins another.
+const RESTART: u32 = u32::MAX;
+
 /// Which faces of a mesh are to be turned round.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(super) struct Reversal {
     /// All of them are, as under a mirrored `Transform`. Bevy then sees to the tangents itself.
     pub(super) all_faces: bool,
     /// For each of the mesh's joint indices, whether that joint is mirrored, which turns its faces
-    /// round once more. It may be empty if none is.
+    /// round once more. It is empty if none is.
     pub(super) mirrored_joints: Vec<bool>,
 }
 
 impl Reversal {
     /// Whether it leaves a mesh as it is.
     pub(super) fn is_empty(&self) -> bool {
-        !self.all_faces && !self.mirrored_joints.contains(&true)
+        !self.all_faces && self.mirrored_joints.is_empty()
     }
 
     pub(super) fn apply_to(&self, mesh: &mut Mesh) {
@@ -41,10 +44,7 @@ impl Reversal {
                 vertices.iter().map(share_of).sum::<f32>() > 0.5 * vertices.len() as f32;
             is_mirrored != self.all_faces
         };
-        let mut indices: Vec<u32> = match mesh.indices() {
-            Some(indices) => indices.iter().map(|index| index as u32).collect(),
-            None => (0..mesh.count_vertices() as u32).collect(),
-        };
+        let mut indices = wide_indices(mesh);
         match mesh.primitive_topology() {
             PrimitiveTopology::TriangleList => {
                 for triangle in indices.chunks_exact_mut(3) {
@@ -53,12 +53,9 @@ impl Reversal {
                     }
                 }
             }
-            // Only a prop can be a strip, and it has one joint. The winding of a strip's triangles
-            // alternates, so one more at the start reverses them all.
-            PrimitiveTopology::TriangleStrip
-                if !indices.is_empty() && is_reversed(&indices[..1]) =>
-            {
-                indices.insert(0, indices[0]);
+            // Only a prop can be a strip, and it has one joint.
+            PrimitiveTopology::TriangleStrip if is_reversed(&[0]) => {
+                indices = reversed_strips(&indices);
             }
             _ => return,
         }
@@ -86,5 +83,47 @@ impl Reversal {
                 .sum()
         };
         joints.iter().zip(weights).map(share_of).collect()
+    }
+}
+
+/// A mesh's indices in 32 bits, whether it has any or not.
+fn wide_indices(mesh: &Mesh) -> Vec<u32> {
+    let is_strip = mesh.primitive_topology().is_strip();
+    let widen = |&index: &u16| match index {
+        u16::MAX if is_strip => RESTART,
+        _ => u32::from(index),
+    };
+    match mesh.indices() {
+        Some(Indices::U16(indices)) => indices.iter().map(widen).collect(),
+        Some(Indices::U32(indices)) => indices.clone(),
+        None => (0..mesh.count_vertices() as u32).collect(),
+    }
+}
+
+/// The winding of a strip's triangles alternates, so one more at its start reverses them all.
+fn reversed_strips(indices: &[u32]) -> Vec<u32> {
+    let mut reversed = Vec::new();
+    for strip in indices.split_inclusive(|&index| index == RESTART) {
+        reversed.push(strip[0]);
+        reversed.extend(strip);
+    }
+    reversed
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_strip_of_a_mesh_is_turned_round() {
+        let mut mesh = Mesh::new(PrimitiveTopology::TriangleStrip, default())
+            .with_inserted_attribute(Mesh::ATTRIBUTE_POSITION, vec![Vec3::ZERO; 6])
+            .with_inserted_indices(Indices::U16(vec![0, 1, 2, u16::MAX, 3, 4, 5]));
+        let reversal = Reversal {
+            all_faces: true,
+            mirrored_joints: Vec::new(),
+        };
+        reversal.apply_to(&mut mesh);
+        assert_eq!(wide_indices(&mesh), [0, 0, 1, 2, RESTART, 3, 3, 4, 5]);
     }
 }

@@ -52,7 +52,7 @@ impl GpuStatus {
         self.palette_generation = self.palette_generation.wrapping_add(1);
     }
 
-    pub(super) fn palette_generation(&self) -> u32 {
+    pub(crate) fn palette_generation(&self) -> u32 {
         self.palette_generation
     }
 }

@@ -6,15 +6,15 @@
 use bevy::diagnostic::FrameCount;
 use bevy::prelude::*;
 use bevy::utils::Parallel;
-use throng_core::backend::append_moved;
-use throng_core::{Evaluator, Pose};
+use throng_core::backend::{self, append_moved};
+use throng_core::{Evaluator, Pose, Program};
 use throng_gpu::{BoneRows, Stage};
 
 use super::bones::BoneReadback;
 use super::history::Job;
 use super::output::{Destination, PoseOutput, ThreadOutput};
 use super::posed_character::{PosedCharacter, PosedCharacterItem};
-use super::target::PoseRate;
+use super::target::MayNeedPose;
 use crate::timing::{PoseCounts, Timeline};
 
 /// One thread's working memory. It is aligned so that no two share a cache line.
@@ -24,7 +24,7 @@ pub(super) struct ThreadEvaluator(Evaluator);
 
 /// This is the last step of posing, so it also totals the frame's counts.
 pub(super) fn evaluate(
-    characters: Query<PosedCharacter>,
+    characters: Query<PosedCharacter, MayNeedPose>,
     mut output: ResMut<PoseOutput>,
     mut counts: ResMut<PoseCounts>,
     evaluators: Local<Parallel<ThreadEvaluator>>,
@@ -39,7 +39,7 @@ pub(super) fn evaluate(
 }
 
 fn run_cpu_jobs(
-    mut characters: Query<PosedCharacter>,
+    mut characters: Query<PosedCharacter, MayNeedPose>,
     evaluators: &Parallel<ThreadEvaluator>,
     output: &PoseOutput,
     frame: u32,
@@ -84,36 +84,51 @@ impl PosedCharacterItem<'_, '_> {
         else {
             return;
         };
-        let pose = evaluator.evaluate(&program);
+        let all_joints = model.rig().joints().len();
+        let joint_count = self.joints_needed(&program).unwrap_or(all_joints);
         output.counts.on_cpu += 1;
-        output.counts.joints += model.rig().joints().len();
+        output.counts.joints += joint_count;
 
-        if job != Job::Skip {
-            let palette_start = output.matrices.len();
-            pose.append_palette(&mut output.matrices);
-            let palette = &output.matrices[palette_start..];
-            let may_be_carried = self.demand.rate != PoseRate::Full;
+        let palette_start = output.matrices.len();
+        if joint_count < all_joints {
+            backend::append_coarse_palette(evaluator, &program, joint_count, &mut output.matrices);
             let history = self.history.bypass_change_detection();
-            if may_be_carried {
-                let kept = history.last_cpu_palette.get_or_insert_default();
-                palette.clone_into(&mut kept.matrices);
-                kept.world_from_character = world_from_character;
-            } else {
-                history.last_cpu_palette = None;
-            }
-
-            let destination = match job {
-                Job::PoseIntoBoth => Destination::CurrentAndPrevious,
-                _ => Destination::Current,
-            };
-            output.send_matrices_to(destination, self.target.palette.clone());
-            self.append_sockets(&pose, destination, output);
+            history.joint_error = self.demand.joint_error;
+            history.keep_palette(
+                &output.matrices[palette_start..],
+                self.demand.rate,
+                world_from_character,
+            );
+            output.send_matrices_to(destination_of(job), self.target.palette.clone());
+            return;
+        }
+        let pose = evaluator.evaluate(&program);
+        if job != Job::Skip {
+            pose.append_palette(&mut output.matrices);
+            let history = self.history.bypass_change_detection();
+            history.joint_error = 0.0;
+            history.keep_palette(
+                &output.matrices[palette_start..],
+                self.demand.rate,
+                world_from_character,
+            );
+            output.send_matrices_to(destination_of(job), self.target.palette.clone());
+            self.append_sockets(&pose, destination_of(job), output);
         }
         if let Some(readback) = &mut self.readback
             && !readback.joints().is_empty()
         {
             append_tracked_bones(&pose, frame, readback, output);
         }
+    }
+
+    /// How many joints a distant character can make do with. Props and tracked bones need them all.
+    #[inline]
+    fn joints_needed(&self, program: &Program) -> Option<usize> {
+        let allowed_error = self.demand.joint_error;
+        let needs_all =
+            allowed_error == 0.0 || !self.target.sockets.is_empty() || self.has_tracked_bones();
+        (!needs_all).then(|| backend::joints_needed(program, allowed_error))
     }
 
     /// Each socket goes where the palette does, and a new one always goes to both buffers.
@@ -134,6 +149,14 @@ impl PosedCharacterItem<'_, '_> {
             };
             output.send_matrices_to(destination, socket.slot.0..socket.slot.0 + 1);
         }
+    }
+}
+
+#[inline]
+fn destination_of(job: Job) -> Destination {
+    match job {
+        Job::PoseIntoBoth => Destination::CurrentAndPrevious,
+        _ => Destination::Current,
     }
 }
 

@@ -15,6 +15,7 @@ use super::carry::can_carry;
 use super::history::{FrameState, Generation, Job};
 use super::output::{PoseOutput, ThreadOutput};
 use super::posed_character::{PosedCharacter, PosedCharacterItem};
+use super::target::MayNeedPose;
 use crate::schedule::large_batches;
 use crate::timing::Timeline;
 
@@ -27,7 +28,7 @@ struct FrameContext<'a> {
 }
 
 pub(super) fn extract(
-    mut characters: Query<PosedCharacter>,
+    mut characters: Query<PosedCharacter, MayNeedPose>,
     mut output: ResMut<PoseOutput>,
     gpu: Res<GpuStatus>,
     default_backend: Res<DefaultBackend>,
@@ -58,6 +59,9 @@ impl PosedCharacterItem<'_, '_> {
         let backend = self.choose_backend(frame);
         let previous_place = self.history.world_from_character;
         let job = self.choose_job(backend, frame);
+        if self.demand.is_visible {
+            output.counts.add_at_level(self.demand.level.into());
+        }
 
         let has_work = job != Job::Skip || self.has_tracked_bones();
         if !has_work || self.loaded.model.is_none() {
@@ -95,6 +99,7 @@ impl PosedCharacterItem<'_, '_> {
             is_changed: self.animator.is_changed()
                 || self.target.is_changed()
                 || self.loaded.is_changed()
+                || self.history.joint_error > self.demand.joint_error
                 || world_from_character != self.history.world_from_character,
             may_carry: self.may_carry(backend, frame.number),
         };
@@ -104,6 +109,9 @@ impl PosedCharacterItem<'_, '_> {
         let job = history.next_job(&state);
         history.world_from_character = world_from_character;
         history.is_posed_on_gpu = is_on_gpu && matches!(job, Job::Pose | Job::PoseIntoBoth);
+        if history.is_posed_on_gpu {
+            history.joint_error = 0.0;
+        }
         if is_on_gpu || !state.is_visible {
             history.last_cpu_palette = None;
         }

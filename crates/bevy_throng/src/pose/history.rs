@@ -7,6 +7,8 @@
 use bevy::math::Affine3A;
 use bevy::prelude::*;
 
+use super::target::PoseRate;
+
 /// What posing remembers about a character from one frame to the next.
 #[derive(Component, Default)]
 #[component(clone_behavior = Ignore)]
@@ -20,6 +22,8 @@ pub(crate) struct PoseHistory {
     pub(super) cpu_job: Option<Job>,
     /// Kept for a distant character on the CPU back end, which needs it to carry the character.
     pub(super) last_cpu_palette: Option<Box<KeptPalette>>,
+    /// The error that its last pose was allowed for leaving joints out, or zero if it had them all.
+    pub(super) joint_error: f32,
     /// Whether the compute pass writes its whole palette in this frame.
     pub(crate) is_posed_on_gpu: bool,
 }
@@ -81,6 +85,23 @@ pub(super) struct FrameState {
 }
 
 impl PoseHistory {
+    /// Keeps a copy of a palette from the CPU back end, if the character may be carried.
+    #[inline]
+    pub(super) fn keep_palette(
+        &mut self,
+        palette: &[Mat4],
+        rate: PoseRate,
+        world_from_character: Affine3A,
+    ) {
+        if rate == PoseRate::Full {
+            self.last_cpu_palette = None;
+            return;
+        }
+        let kept = self.last_cpu_palette.get_or_insert_default();
+        palette.clone_into(&mut kept.matrices);
+        kept.world_from_character = world_from_character;
+    }
+
     /// Chooses this frame's job, and records what the buffers will hold once it is done.
     #[inline]
     pub(super) fn next_job(&mut self, state: &FrameState) -> Job {

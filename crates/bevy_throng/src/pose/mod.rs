@@ -34,7 +34,7 @@ pub use bones::{
 pub(crate) use history::PoseHistory;
 pub(crate) use output::{Destination, MatrixCopy, PoseOutput, ThreadOutput};
 pub(crate) use probe::{Probe, ProbeResult, ProbeResults};
-pub(crate) use target::{PoseDemand, PoseRate, PoseTarget};
+pub(crate) use target::{PoseDemand, PoseRate, PoseTarget, WithoutPalette};
 
 use crate::character::{Character, add_to_every_character};
 use crate::schedule::EvaluateSystems;

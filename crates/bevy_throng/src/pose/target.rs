@@ -1,9 +1,11 @@
-//! The two components through which a way of drawing asks for a character's pose.
+//! The components through which a way of drawing asks for a character's pose.
 
 use std::ops::Range;
 
 use bevy::prelude::*;
 use throng_gpu::Socket;
+
+use super::bones::BoneReadback;
 
 /// Where in the palette buffer a character's matrices go. Changing it has the character posed again.
 #[derive(Component, Default)]
@@ -26,7 +28,20 @@ pub(crate) struct PoseDemand {
     /// Some camera or shadow map draws the character.
     pub(crate) is_visible: bool,
     pub(crate) rate: PoseRate,
+    /// Its level of detail, which only the statistics need.
+    pub(crate) level: u8,
+    /// How far leaving small joints out may move a vertex, in model units.
+    pub(crate) joint_error: f32,
 }
+
+/// On a character whose way of drawing arranges for its pose itself. Only its tracked bones are
+/// then left to do here.
+#[derive(Component, Default)]
+#[component(clone_behavior = Ignore)]
+pub(crate) struct WithoutPalette;
+
+/// A query filter for the characters that posing may have work for.
+pub(super) type MayNeedPose = Or<(Without<WithoutPalette>, With<BoneReadback>)>;
 
 /// How often a character needs a new pose. On the frames between, it may be carried: it keeps its
 /// last pose, and only moves with its transform.

@@ -13,6 +13,10 @@ pub(super) enum Feedback {
     PalettesLost,
     /// The compute pass cannot run, so the CPU back end must take over.
     KernelFailed(GpuError),
+    /// The instanced characters need a larger buffer than the device allows.
+    InstancingFailed(GpuError),
+    /// A view can have no canvas, so meshes must take the place of points.
+    PointsFailed(throng_instanced::Unsupported),
     /// The tracked bones of an earlier frame have come back from the GPU.
     TrackedBones(BonesOfFrame),
     ProbeAnswered(ProbeResult),

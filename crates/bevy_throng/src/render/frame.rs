@@ -3,6 +3,7 @@
 use bevy::prelude::*;
 
 use super::stock_skins::StockSkin;
+use crate::instanced::InstancedFrame;
 use crate::mesh::VisibleMeshes;
 use crate::pose::{Probe, ThreadOutput};
 use crate::timing::ProfileSettings;
@@ -16,6 +17,7 @@ pub(super) struct Frame {
     /// Extra poses that check the GPU.
     pub(super) probe: Option<Probe>,
     pub(super) visible: VisibleMeshes,
+    pub(super) instanced: InstancedFrame,
     /// One past the last slot of the palette buffer that a character holds.
     pub(super) palette_slot_end: u32,
     /// One past the last slot of the tracked-bone buffer that a character holds.

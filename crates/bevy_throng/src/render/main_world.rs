@@ -10,7 +10,8 @@ use super::feedback::Feedback;
 use super::frame::Frame;
 use super::mailbox::MainWorldEnd;
 use super::stock_skins::StockSkins;
-use crate::mesh::{SkinAllocator, VisibleMeshes};
+use crate::instanced::{InstancedFrame, PointSupport};
+use crate::mesh::{Instancing, SkinAllocator, VisibleMeshes};
 use crate::pose::{ArrivedBones, BoneSlots, GpuStatus, PoseOutput, ProbeResults, ThreadOutput};
 use crate::schedule::{AdvanceSystems, EvaluateSystems, PrepareSystems};
 use crate::timing::{ProfileSettings, RenderReports};
@@ -35,6 +36,8 @@ fn receive_feedback(
     mailbox: Res<MainWorldEnd>,
     mut allocator: ResMut<SkinAllocator>,
     mut gpu: ResMut<GpuStatus>,
+    mut instancing: ResMut<Instancing>,
+    mut point_support: ResMut<PointSupport>,
     mut arrived_bones: ResMut<ArrivedBones>,
     mut probe_results: ResMut<ProbeResults>,
     mut reports: ResMut<RenderReports>,
@@ -48,6 +51,19 @@ fn receive_feedback(
                     error!("Characters are animated on the CPU from now on, because {error}.");
                 }
                 gpu.has_kernel = false;
+                instancing.set_if_neq(Instancing::Unavailable(
+                    "the compute pass has failed".into(),
+                ));
+            }
+            Feedback::InstancingFailed(error) => {
+                if *instancing == Instancing::Available {
+                    *instancing = Instancing::Unavailable(error.to_string());
+                }
+            }
+            Feedback::PointsFailed(reason) => {
+                if point_support.set_if_neq(PointSupport::Unavailable) {
+                    warn!("Distant characters are drawn as meshes from now on, because {reason}.");
+                }
             }
             Feedback::TrackedBones(bones) => arrived_bones.0 = Some(bones),
             Feedback::ProbeAnswered(result) => probe_results.0.push(result),
@@ -72,6 +88,7 @@ struct FrameSources<'w, 's> {
     frame_count: Res<'w, FrameCount>,
     poses: ResMut<'w, PoseOutput>,
     visible_meshes: ResMut<'w, VisibleMeshes>,
+    instanced: ResMut<'w, InstancedFrame>,
     allocator: Res<'w, SkinAllocator>,
     bone_slots: Res<'w, BoneSlots>,
     stock_skins: StockSkins<'w, 's>,
@@ -85,6 +102,7 @@ impl FrameSources<'_, '_> {
         swap_with_threads(&mut frame.poses, &mut self.poses.threads);
         frame.probe = self.poses.probe.take();
         std::mem::swap(&mut frame.visible, &mut self.visible_meshes);
+        self.instanced.hand_over(&mut frame.instanced);
         frame.palette_slot_end = self.allocator.slot_end();
         frame.bone_slot_end = self.bone_slots.end();
         frame.remaining_stock_skins = self.stock_skins.list_if_many_have_gone();

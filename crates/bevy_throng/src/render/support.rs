@@ -4,8 +4,9 @@ use std::fmt::Display;
 
 use bevy::pbr::{RenderMeshInstances, skins_use_uniform_buffers};
 use bevy::prelude::*;
-use bevy::render::renderer::RenderDevice;
+use bevy::render::renderer::{RenderAdapter, RenderDevice};
 use throng_gpu::Kernel;
+use throng_instanced::Limits;
 
 use crate::mesh::PaletteBinding;
 
@@ -39,6 +40,18 @@ impl DeviceSupport {
             },
             Err(error) => Self::cpu_only(PaletteBinding::Shared, error),
         }
+    }
+
+    /// The room for instanced characters, or why there can be none, in words that follow "because".
+    pub(super) fn instancing(self, render_world: &World) -> Result<Limits, String> {
+        if !self.has_kernel {
+            return Err("the compute pass cannot run on this device".into());
+        }
+        let device = render_world.resource::<RenderDevice>().wgpu_device();
+        let abilities = render_world
+            .resource::<RenderAdapter>()
+            .get_downlevel_capabilities();
+        Limits::of(device, abilities.flags).map_err(|reason| reason.to_string())
     }
 
     fn cpu_only(binding: PaletteBinding, reason: impl Display) -> Self {

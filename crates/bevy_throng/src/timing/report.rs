@@ -42,6 +42,26 @@ pub(crate) struct PoseCounts {
     pub(crate) carried: usize,
     /// The joints of all characters that were posed.
     pub(crate) joints: usize,
+    /// The characters with mesh entities that are seen at each level of detail.
+    pub(crate) at_level: [u32; LEVEL_COUNT],
+}
+
+/// The levels that are counted. Any coarser one counts as the last of them.
+pub(crate) const LEVEL_COUNT: usize = throng_instanced::layout::MAX_LEVELS as usize;
+
+impl PoseCounts {
+    /// The characters at each level, with the instanced ones.
+    pub(crate) fn with_instanced(
+        &self,
+        instanced: &throng_instanced::Counts,
+    ) -> [u32; LEVEL_COUNT] {
+        std::array::from_fn(|level| self.at_level[level] + instanced.at_level[level])
+    }
+
+    #[inline]
+    pub(crate) fn add_at_level(&mut self, level: usize) {
+        self.at_level[level.min(LEVEL_COUNT - 1)] += 1;
+    }
 }
 
 impl AddAssign for PoseCounts {
@@ -50,6 +70,9 @@ impl AddAssign for PoseCounts {
         self.on_cpu += other.on_cpu;
         self.carried += other.carried;
         self.joints += other.joints;
+        for (count, other_count) in self.at_level.iter_mut().zip(other.at_level) {
+            *count += other_count;
+        }
     }
 }
 
@@ -60,6 +83,8 @@ pub(crate) struct GpuTraffic {
     pub(crate) bytes_read_back: u64,
     /// The label and the size in bytes of each buffer and texture.
     pub(crate) memory: Vec<(&'static str, u64)>,
+    /// What the GPU made of the instanced characters, a few frames ago.
+    pub(crate) instanced: throng_instanced::Counts,
     /// Whether the device has timestamps, so that a [`Report::Gpu`] will follow.
     pub(crate) has_timestamps: bool,
 }

@@ -66,7 +66,16 @@ fn webgl2_limits_fall_back_to_the_cpu() {
 
     // The default back end is the GPU, but the CPU does the work.
     let model = test.load(squire());
-    test.spawn((Character(model), Animator::playing("Run")));
+    let character = test.spawn((Character(model), Instanced, frozen_at("Run", 0.2)));
+    let untinted = test.settled_picture();
+    assert_eq!(
+        count_warnings("`Instanced` characters are drawn with mesh entities"),
+        1
+    );
+    test.entity(character)
+        .insert(Tint::flash(Color::WHITE, 1.0));
+    assert_differs(&test.picture(), &untinted, "a tint");
+    test.animator(character).play("Walk");
     test.frames(2);
     assert_eq!(test.stats().characters(AnimationBackend::Gpu), 0);
     assert_eq!(test.stats().characters(AnimationBackend::Cpu), 1);
@@ -95,7 +104,7 @@ fn without_gpu_preprocessing_the_cpu_fills_bevys_own_palettes() {
     let mut test = Test::drawing_with(plugins_without_gpu_preprocessing(), |_| {});
     compare_with_bevy(&mut test, &squire(), "Run", 0.3);
     drop(test);
-    check_motion_vectors(plugins_without_gpu_preprocessing());
+    check_motion_vectors(plugins_without_gpu_preprocessing(), ());
 }
 
 #[test]
@@ -172,7 +181,7 @@ fn characters_past_bevys_limit_on_skinned_meshes_are_hidden() {
 }
 
 /// Destroys the device, and runs frames until Bevy has made another.
-fn replace_device(test: &mut Test) {
+pub fn replace_device(test: &mut Test) {
     let old_device = test.world().resource::<RenderDevice>().clone();
     let old_queue = test.world().resource::<RenderQueue>().0.clone();
     old_device.wgpu_device().destroy();

@@ -2,6 +2,7 @@
 
 use std::io::Cursor;
 
+use base64::Engine;
 use bevy::prelude::*;
 use bevy_throng::prelude::*;
 use image::{ImageFormat, Rgb, RgbImage};
@@ -87,13 +88,19 @@ fn an_image_that_is_a_pipe_is_refused() {
     assert_mentions(&error, r#"its image "pipe.png" cannot be read"#);
 }
 
-/// The tests' build of Bevy has the feature for JPEG, so WebP and TGA stand in for it.
+/// The tests' build of Bevy has the feature for JPEG, so other formats stand in for it.
 #[test]
 fn a_format_that_bevy_was_built_without_names_the_feature_to_add() {
     let mut test = Test::drawing();
     let folder = Scratch::default();
     folder.write("skin.TGA", b"any bytes");
+    folder.write("skin#1.dds", b"any bytes");
     let files = [
+        ("bmp", with_embedded_image(b"any bytes", "image/x-bmp")),
+        (
+            "dds",
+            with_image(Limb::still(2), json!({"uri": "skin%231.dds"})),
+        ),
         ("webp", with_embedded_image(b"any bytes", "image/webp")),
         (
             "tga",
@@ -114,12 +121,18 @@ fn an_image_that_would_decode_to_gigabytes_is_refused_by_its_header() {
 
     let mut png = small_png();
     png[SIZE_FIELDS].copy_from_slice([30_000_u32.to_be_bytes(); 2].as_flattened());
-    let mut test = Test::drawing();
-    let folder = Scratch::default();
-    let file = folder.write("huge.glb", with_embedded_image(&png, "image/png").to_glb());
-    let error = load_error(&mut test, &file);
-    assert_mentions(&error, "huge.glb");
-    assert_mentions(&error, "decoding its images, to 3433 MiB");
+    let encoded = base64::engine::general_purpose::STANDARD.encode(&png);
+    let escaped_uri = format!("data:image/png;base64,{}", encoded.replace('A', "%41"));
+    for file in [
+        with_embedded_image(&png, "image/png"),
+        with_image(Limb::still(2), json!({"uri": escaped_uri})),
+    ] {
+        let mut test = Test::drawing();
+        let folder = Scratch::default();
+        let error = load_error(&mut test, &folder.write("huge.glb", file.to_glb()));
+        assert_mentions(&error, "huge.glb");
+        assert_mentions(&error, "decoding its images, to 3433 MiB");
+    }
 }
 
 #[test]

@@ -25,7 +25,21 @@ fn fragment(in: VertexOutput) -> @location(0) vec4<f32> {
 
 /// Paints each pixel with its motion vector, in red and green.
 #[derive(Asset, TypePath, AsBindGroup, Clone)]
-struct MotionMaterial {}
+pub struct MotionMaterial {}
+
+/// The same, for a screen that leaves the motion vectors of what is behind it as they are.
+#[derive(Asset, TypePath, AsBindGroup, Clone)]
+struct ScreenMaterial {}
+
+impl Material for ScreenMaterial {
+    fn fragment_shader() -> ShaderRef {
+        SHADER.into()
+    }
+
+    fn alpha_mode(&self) -> AlphaMode {
+        AlphaMode::Blend
+    }
+}
 
 impl Material for MotionMaterial {
     fn fragment_shader() -> ShaderRef {
@@ -34,9 +48,10 @@ impl Material for MotionMaterial {
 }
 
 /// A drawing app whose camera has motion vectors, and the material that shows them.
-fn app_showing_motion(plugins: PluginGroupBuilder) -> (Test, Handle<MotionMaterial>) {
+pub fn app_showing_motion(plugins: PluginGroupBuilder) -> (Test, Handle<MotionMaterial>) {
     let mut test = Test::drawing_with(plugins, |app| {
         app.add_plugins(MaterialPlugin::<MotionMaterial>::default());
+        app.add_plugins(MaterialPlugin::<ScreenMaterial>::default());
     });
     let shader = Shader::from_wgsl(SHADER_SOURCE, "motion.wgsl");
     let mut shaders = test.world_mut().resource_mut::<Assets<Shader>>();
@@ -45,6 +60,16 @@ fn app_showing_motion(plugins: PluginGroupBuilder) -> (Test, Handle<MotionMateri
     let camera = test.camera;
     test.entity(camera).insert(MotionVectorPrepass);
     (test, material)
+}
+
+/// Covers the picture with the motion vectors of the whole scene, whatever its materials are.
+pub fn spawn_motion_screen(test: &mut Test) {
+    let mesh = Mesh3d(test.world_mut().add_asset(Rectangle::from_length(2.0)));
+    let material = test
+        .world_mut()
+        .add_asset::<ScreenMaterial>(ScreenMaterial {});
+    let place = Transform::from_xyz(0.0, 0.0, -0.5);
+    test.spawn((mesh, MeshMaterial3d(material), place, ChildOf(test.camera)));
 }
 
 /// Where the squire moves to from the origin, in the same frame as its clip goes on a little.
@@ -78,8 +103,8 @@ fn take_bevys_pictures(test: &mut Test, material: &Handle<MotionMaterial>) -> Be
 }
 
 /// Asserts that, on both back ends, a character that moves has Bevy's motion vectors, and one that
-/// has only just appeared has none.
-pub fn check_motion_vectors(plugins: PluginGroupBuilder) {
+/// has only just appeared has none. Each character is given `way`.
+pub fn check_motion_vectors(plugins: PluginGroupBuilder, way: impl Bundle + Clone) {
     let (mut test, material) = app_showing_motion(plugins);
     let model = test.load(squire());
     let BevysPictures { moving, still } = take_bevys_pictures(&mut test, &material);
@@ -89,6 +114,7 @@ pub fn check_motion_vectors(plugins: PluginGroupBuilder) {
             Character(model.clone()),
             CharacterMaterial::all(material.clone()),
             backend,
+            way.clone(),
         );
         let after_the_move = (MOVED, frozen_at("Run", 0.15));
 
@@ -96,7 +122,7 @@ pub fn check_motion_vectors(plugins: PluginGroupBuilder) {
         let character = test.spawn((painted_squire.clone(), frozen_at("Run", 0.1)));
         test.frames(4);
         test.entity(character).insert(after_the_move.clone());
-        let crowd = test.spawn_many(100, (Character(model.clone()), OUT_OF_VIEW));
+        let crowd = test.spawn_many(100, (Character(model.clone()), OUT_OF_VIEW, way.clone()));
         let context = format!("in motion on {backend:?}");
         assert_same(&test.picture(), &moving, &context);
         assert_same(&test.picture(), &still, "at rest again");
@@ -124,7 +150,7 @@ pub fn check_motion_vectors(plugins: PluginGroupBuilder) {
 
 #[test]
 fn motion_vectors_match_bevys_and_are_never_someone_elses() {
-    check_motion_vectors(plugins(default()));
+    check_motion_vectors(plugins(default()), ());
 }
 
 /// The picture of a frame in which a character's sword is moving.

@@ -168,6 +168,52 @@ fn a_scene_with_characters_saves_and_loads() {
 }
 
 #[test]
+fn an_instanced_character_with_a_tint_saves_and_loads() {
+    let mut test = Test::drawing();
+    let model = test.load("squire.glb");
+    let mut tint = Tint::color(Color::srgb(1.0, 0.5, 1.0)).with_part("Helmet", Color::BLACK);
+    tint.set_part_flash("Sword", Color::srgb(0.0, 1.0, 1.0), 0.75);
+    let character = test.spawn((
+        Character(model.clone()),
+        Instanced,
+        frozen_at("Run", 0.2),
+        tint,
+    ));
+    let expected = test.settled_picture();
+    assert_shows_squire(&expected);
+
+    let saved = save(&test, &[character]);
+    let frozen = serde_json::from_str(include_str!("scene_instanced_v1.json")).unwrap();
+    for saved in [saved, frozen] {
+        let original = test.single::<With<Character>>();
+        test.entity(original).despawn();
+        let scene = deserialize(&test, &saved);
+        spawn_scene(&mut test, &scene);
+        assert_same(&test.settled_picture(), &expected, "loaded");
+        assert_eq!(test.count::<With<Instanced>>(), 1);
+        assert_eq!(test.count::<With<CharacterPart>>(), 0);
+    }
+}
+
+#[test]
+fn detail_settings_of_the_first_release_load() {
+    let test = Test::drawing();
+    let released = serde_json::json!({"bevy_throng::DetailSettings": {
+        "pixel_error": 2.0, "full_rate_pixels": 10.0, "frame_budget": null,
+    }});
+    let registry = test.world().resource::<AppTypeRegistry>().read();
+    let value = ReflectDeserializer::new(&registry)
+        .deserialize(released)
+        .unwrap();
+    let settings = DetailSettings::from_reflect(&*value).unwrap();
+    assert_eq!(settings.pixel_error, 2.0);
+    assert_eq!(
+        settings.point_pixels,
+        DetailSettings::default().point_pixels
+    );
+}
+
+#[test]
 fn a_scene_that_has_the_parts_too_does_not_double_them() {
     let mut test = Test::drawing();
     let model = test.load("squire.glb");

@@ -21,7 +21,15 @@ const SETTLING_FRAMES: u32 = 4;
 const SMOOTHING: f32 = 0.1;
 
 /// The stages that make up the GPU's time. `Evaluate` includes the five stages inside it.
-const GPU_STAGES: [Stage; 3] = [Stage::Upload, Stage::Evaluate, Stage::Readback];
+const GPU_STAGES: [Stage; 7] = [
+    Stage::Upload,
+    Stage::Rows,
+    Stage::Cull,
+    Stage::Evaluate,
+    Stage::Meshes,
+    Stage::Points,
+    Stage::Readback,
+];
 
 pub(super) fn milliseconds(time: Duration) -> f32 {
     time.as_secs_f32() * 1e3

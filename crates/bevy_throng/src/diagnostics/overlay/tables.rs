@@ -97,6 +97,7 @@ pub(super) fn counters(stats: &ThrongStats, verify: Option<&Verify>) -> String {
         format!("posed {on_gpu} on GPU, {on_cpu} on CPU, {carried} carried"),
         format!("{joints} joints, {memory} of GPU memory"),
         format!("{uploaded} uploaded, {read_back} read back"),
+        levels(stats),
     ];
 
     // A model has no CPU time, so its file's name takes that column too.
@@ -116,6 +117,23 @@ pub(super) fn counters(stats: &ThrongStats, verify: Option<&Verify>) -> String {
         ));
     }
     lines.join("\n")
+}
+
+/// The characters at each level of detail, and those that are points.
+fn levels(stats: &ThrongStats) -> String {
+    let counts: Vec<String> = stats
+        .characters_by_level()
+        .map(|count| count.to_string())
+        .collect();
+    let by_level = if counts.is_empty() {
+        "0".into()
+    } else {
+        counts.join(" ")
+    };
+    format!(
+        "levels {by_level}, {} as points",
+        stats.characters_as_points()
+    )
 }
 
 /// One of Bevy's render passes.

@@ -88,6 +88,24 @@ impl ChromeTrace {
         }));
     }
 
+    /// Adds a counter of the characters at each level of detail, and of those that are points.
+    pub(super) fn add_levels(&mut self, time: Duration, at_level: &[u32], as_points: u32) {
+        let mut series = serde_json::Map::new();
+        for (level, &count) in at_level.iter().enumerate() {
+            if level == 0 || count > 0 {
+                series.insert(format!("level {level}"), count.into());
+            }
+        }
+        series.insert("points".into(), as_points.into());
+        self.events.push(json!({
+            "ph": "C",
+            "name": "levels",
+            "pid": PROCESS_ID,
+            "ts": microseconds(time),
+            "args": series,
+        }));
+    }
+
     pub(super) fn into_json(self) -> String {
         json!({"traceEvents": self.events, "displayTimeUnit": "ms"}).to_string()
     }

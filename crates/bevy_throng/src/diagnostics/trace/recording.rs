@@ -22,6 +22,8 @@ pub(super) struct Recording {
     /// By frame, when its upload was submitted. The GPU's clock is not the CPU's, so a frame's GPU
     /// spans are placed from that moment on.
     upload_times: HashMap<u32, Duration>,
+    /// The latest that the GPU has said of the instanced characters.
+    instanced: throng_instanced::Counts,
     /// Whether the last frame's last report has arrived.
     is_complete: bool,
 }
@@ -34,6 +36,7 @@ impl Recording {
             origin: Instant::now(),
             trace: ChromeTrace::new(),
             upload_times: HashMap::new(),
+            instanced: throng_instanced::Counts::default(),
             is_complete: false,
         }
     }
@@ -43,6 +46,9 @@ impl Recording {
         let (Report::MainWorld { frame, .. }
         | Report::RenderWorld { frame, .. }
         | Report::Gpu { frame, .. }) = *report;
+        if let Report::RenderWorld { traffic, .. } = report {
+            self.instanced = traffic.instanced;
+        }
         // For a frame before the first, this wraps to a large number.
         let frame_index = frame.wrapping_sub(self.first_frame);
         if frame_index >= self.frame_count {
@@ -54,6 +60,11 @@ impl Recording {
             Report::MainWorld { spans, counts, .. } => {
                 let end = self.add_cpu_spans(Track::MainWorld, frame, spans);
                 self.trace.add_counts(end, counts);
+                self.trace.add_levels(
+                    end,
+                    &counts.with_instanced(&self.instanced),
+                    self.instanced.as_points,
+                );
             }
             Report::RenderWorld { spans, traffic, .. } => {
                 self.add_render_world_spans(frame, spans);

@@ -68,19 +68,27 @@ fn compare_character(
 
     // Measure each stage. The palette is the last, because it depends on all the others.
     let mut stages = Vec::new();
+    let mut gpu_joints: &[Mat4] = &[];
     for pose in &expected.partial_poses {
-        let gpu_joints = unread.joints.split_off(..pose.joints.len());
-        let gpu_joints = gpu_joints.unwrap_or(&pose.joints);
+        let answer = unread.joints.split_off(..pose.joints.len());
+        gpu_joints = answer.unwrap_or(&pose.joints);
         stages.push(StageDeviation {
             stage: pose.stage,
             deviation: Deviation::of_joints(rig, &pose.joints, gpu_joints),
         });
     }
-    let gpu_palette = unread.palettes.split_off(..expected.palette.len());
-    let gpu_palette = gpu_palette.unwrap_or_default();
+    let gpu_palette: Vec<Mat4> = if expected.is_palette_read {
+        let answer = unread.palettes.split_off(..expected.palette.len());
+        answer.unwrap_or_default().to_vec()
+    } else {
+        let binds = rig.binds().iter();
+        binds
+            .map(|bind| gpu_joints[bind.joint] * bind.joint_from_bind)
+            .collect()
+    };
     stages.push(StageDeviation {
         stage: Stage::Palette,
-        deviation: Deviation::of_palettes(rig, &expected.palette, gpu_palette),
+        deviation: Deviation::of_palettes(rig, &expected.palette, &gpu_palette),
     });
 
     let StageDeviation { stage, deviation } = stage_to_report(&stages, &scale, tolerance);
@@ -94,7 +102,7 @@ fn compare_character(
 
     // A joint can have several matrices in the palette, and gets the largest of their errors.
     let mut errors = vec![0.0_f32; rig.joints().len()];
-    for deviation in Deviation::of_each_entry(rig, &expected.palette, gpu_palette) {
+    for deviation in Deviation::of_each_entry(rig, &expected.palette, &gpu_palette) {
         let error = &mut errors[deviation.joint];
         *error = error.max(scale.error(deviation));
     }

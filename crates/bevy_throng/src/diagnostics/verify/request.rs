@@ -15,7 +15,10 @@ use throng_gpu::{BoneSlot, Outputs, PoseList, Stage};
 use super::expected::{ExpectedCharacter, PartialPose, PendingProbes};
 use super::results::Verify;
 use crate::character::{Animator, LoadedModel};
-use crate::pose::{BoneSlots, PoseHistory, PoseOutput, PoseTarget, Probe};
+use crate::pose::{
+    AnimationBackend, BoneSlots, DefaultBackend, PoseHistory, PoseOutput, PoseTarget, Probe,
+    WithoutPalette,
+};
 
 #[derive(QueryData)]
 pub(super) struct CheckedCharacter {
@@ -25,12 +28,31 @@ pub(super) struct CheckedCharacter {
     transform: &'static GlobalTransform,
     target: &'static PoseTarget,
     history: &'static PoseHistory,
+    backend: Option<&'static AnimationBackend>,
+    is_instanced: Has<WithoutPalette>,
+}
+
+impl CheckedCharacterItem<'_, '_> {
+    fn is_on_gpu(&self, default_backend: &DefaultBackend) -> bool {
+        if self.is_instanced {
+            *self.backend.unwrap_or(&default_backend.0) == AnimationBackend::Gpu
+        } else {
+            self.history.is_posed_on_gpu
+        }
+    }
+
+    /// Where the GPU writes the skinning matrices that it draws the character with. Only the GPU
+    /// knows that of an instanced character.
+    fn palette_slots(&self) -> Option<Range<u32>> {
+        (!self.is_instanced).then(|| self.target.palette.clone())
+    }
 }
 
 pub(super) fn request_probe(
     verify: Option<Res<Verify>>,
     characters: Query<CheckedCharacter>,
     bone_slots: Res<BoneSlots>,
+    default_backend: Res<DefaultBackend>,
     frame: Res<FrameCount>,
     mut output: ResMut<PoseOutput>,
     mut pending: ResMut<PendingProbes>,
@@ -41,7 +63,7 @@ pub(super) fn request_probe(
     };
     let mut candidates: Vec<_> = characters
         .iter()
-        .filter(|character| character.history.is_posed_on_gpu)
+        .filter(|character| character.is_on_gpu(&default_backend))
         .collect();
     if candidates.is_empty() {
         return;
@@ -58,7 +80,7 @@ pub(super) fn request_probe(
         let world_from_character = character.transform.affine();
         let loaded = character.loaded;
         if let Some((model, program)) = loaded.program(character.animator, world_from_character) {
-            let palette_slots = character.target.palette.clone();
+            let palette_slots = character.palette_slots();
             builder.add_character(character.entity, model, &program, palette_slots);
         }
     }
@@ -87,20 +109,19 @@ impl ProbeBuilder {
         }
     }
 
-    /// `palette_slots` is where the GPU writes the skinning matrices that it draws the character
-    /// with.
     fn add_character(
         &mut self,
         entity: Entity,
         model: &Arc<Model>,
         program: &Program,
-        palette_slots: Range<u32>,
+        palette_slots: Option<Range<u32>>,
     ) {
         let mut palette = Vec::new();
         self.evaluator
             .evaluate(program)
             .append_palette(&mut palette);
-        self.probe.palettes.push(palette_slots);
+        let is_palette_read = palette_slots.is_some();
+        self.probe.palettes.extend(palette_slots);
 
         // Each partial pose needs one stage more than the one before. The rest pose needs only the
         // hierarchy.
@@ -119,6 +140,7 @@ impl ProbeBuilder {
             model: Arc::clone(model),
             world_from_model,
             palette,
+            is_palette_read,
             partial_poses,
         });
     }

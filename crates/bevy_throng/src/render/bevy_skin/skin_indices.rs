@@ -17,6 +17,7 @@ use throng_gpu::Stage;
 use crate::mesh::VisibleMesh;
 use crate::render::frame::CurrentFrame;
 use crate::render::pose_pass::PaletteBuffers;
+use crate::render::tint::tint_gpu_uniform;
 use crate::timing::Timeline;
 
 /// Enough to be worth waking a thread for, and few enough that no thread is left with a long tail.
@@ -73,8 +74,10 @@ pub(super) fn point_meshes_at_palettes(
             {
                 new.morph_descriptor_index = descriptor.0;
             }
+            let is_tint_changed = tint_gpu_uniform(&mut new, mesh.tint);
             // Setting a uniform has Bevy upload it again.
-            let is_changed = new.current_skin_index != old.current_skin_index
+            let is_changed = is_tint_changed
+                || new.current_skin_index != old.current_skin_index
                 || new.morph_descriptor_index != old.morph_descriptor_index;
             if is_changed {
                 inputs.set(input_index, new);

@@ -18,6 +18,7 @@ use bevy::render::view::create_surfaces;
 use bevy::render::{Render, RenderStartup, RenderSystems};
 
 pub(super) use palette_buffers::{MATRIX_BYTES, PaletteBuffers, PalettePair, matrix_bytes};
+pub(super) use state::PosePass;
 pub use tracked_bones::TrackedBoneBuffer;
 
 use crate::schedule::ThrongRenderSystems;
@@ -25,6 +26,10 @@ use crate::schedule::ThrongRenderSystems;
 /// In the `Render` schedule: the upload. The [`PaletteBuffers`] must be ready before it.
 #[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) struct UploadSystems;
+
+/// In [`ThrongRenderSystems::Evaluate`]: the kernel's dispatch.
+#[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) struct DispatchSystems;
 
 pub(super) fn build(render_app: &mut SubApp) {
     // The upload runs early, beside Bevy's collecting of meshes. It submits to the queue, which wgpu
@@ -51,7 +56,9 @@ pub(super) fn build(render_app: &mut SubApp) {
         .add_systems(
             RenderGraph,
             (
-                dispatch::dispatch.in_set(ThrongRenderSystems::Evaluate),
+                dispatch::dispatch
+                    .in_set(DispatchSystems)
+                    .in_set(ThrongRenderSystems::Evaluate),
                 (readback::read_back, readback::report_measurements)
                     .chain()
                     .in_set(ThrongRenderSystems::Readback),

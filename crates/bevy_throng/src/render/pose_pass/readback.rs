@@ -39,7 +39,9 @@ pub(super) fn read_back(
     pass.bytes_read_back = 0;
     // The CPU back end gives the game its characters' bones directly.
     let has_gpu_poses = frame.poses.iter().any(|output| output.counts.on_gpu > 0);
-    if has_gpu_poses && let Some(tracked_bones) = buffers.tracked_bones.wgpu_buffer() {
+    if (has_gpu_poses || frame.probe.is_some())
+        && let Some(tracked_bones) = buffers.tracked_bones.wgpu_buffer()
+    {
         let sources = Sources {
             frame,
             device: &device,
@@ -92,7 +94,7 @@ impl Sources<'_> {
         readbacks: &mut Readback<ProbeLayout>,
         encoder: &mut CommandEncoder,
     ) -> u64 {
-        let (Some(probe), Some(pair)) = (&self.frame.probe, &self.palettes.pair) else {
+        let Some(probe) = &self.frame.probe else {
             return 0;
         };
         let bones = bone_bytes(probe.bone_slots.start)..bone_bytes(probe.bone_slots.end);
@@ -101,9 +103,10 @@ impl Sources<'_> {
         }
         let mut ranges = vec![(self.tracked_bones, bones)];
         for slots in &probe.palettes {
-            if slots.end > self.palettes.slot_count {
+            let pair = self.palettes.pair.as_ref();
+            let Some(pair) = pair.filter(|_| slots.end <= self.palettes.slot_count) else {
                 return 0;
-            }
+            };
             ranges.push((&pair.current, self.palettes.byte_range(slots)));
         }
         let layout = ProbeLayout {
@@ -137,7 +140,8 @@ pub(super) fn report_measurements(
     }
     let traffic = GpuTraffic {
         bytes_uploaded: pass.bytes_uploaded,
-        bytes_read_back: pass.bytes_read_back,
+        bytes_read_back: pass.bytes_read_back + pass.instanced.bytes_read_back,
+        instanced: pass.instanced.counts,
         memory: gpu_memory(&pass, &buffers),
         has_timestamps: pass.timers.profiling.is_timing(),
     };
@@ -164,5 +168,6 @@ fn gpu_memory(pass: &PosePass, buffers: &PoseBuffers) -> Vec<(&'static str, u64)
         pass.uploader.memory(),
         pass.bone_readbacks.memory(),
     ]);
+    memory.extend(&pass.instanced.memory);
     memory
 }

@@ -14,7 +14,7 @@ use crate::render::frame::Frame;
 use crate::render::support::DeviceSupport;
 
 #[derive(Resource)]
-pub(super) struct PosePass {
+pub(in crate::render) struct PosePass {
     /// The compute shader and its data. `None` where the device cannot run it.
     pub(super) kernel: Option<Kernel>,
     pub(super) timers: Timers,
@@ -24,8 +24,30 @@ pub(super) struct PosePass {
     pub(super) bone_readbacks: Readback<u32>,
     pub(super) probe_readbacks: Readback<ProbeLayout>,
     /// This frame's traffic.
-    pub(super) bytes_uploaded: u64,
+    pub(in crate::render) bytes_uploaded: u64,
     pub(super) bytes_read_back: u64,
+    /// What the instanced characters' passes add to this frame's report.
+    pub(in crate::render) instanced: InstancedTraffic,
+    /// Whether the kernel could not take this frame's upload.
+    pub(super) has_upload_failed: bool,
+}
+
+#[derive(Default)]
+pub(in crate::render) struct InstancedTraffic {
+    pub(in crate::render) bytes_read_back: u64,
+    pub(in crate::render) memory: Vec<(&'static str, u64)>,
+    pub(in crate::render) counts: throng_instanced::Counts,
+}
+
+impl PosePass {
+    /// For passes that work beside the kernel's. `None` if the kernel does not have this frame.
+    pub(in crate::render) fn kernel_and_timer(
+        &mut self,
+        frame: &Frame,
+    ) -> Option<(&Kernel, &mut GpuTimer)> {
+        let kernel = self.kernel.as_ref().filter(|_| !self.has_upload_failed)?;
+        Some((kernel, self.timers.for_frame(frame)))
+    }
 }
 
 /// How to read the bytes of a probe: its bones come first, then its palettes.
@@ -118,5 +140,7 @@ pub(super) fn init_on_new_device(
         probe_readbacks: Readback::new("throng/readback/verify"),
         bytes_uploaded: 0,
         bytes_read_back: 0,
+        instanced: InstancedTraffic::default(),
+        has_upload_failed: false,
     });
 }

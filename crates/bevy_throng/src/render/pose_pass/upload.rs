@@ -70,6 +70,7 @@ pub(super) fn upload(
     });
 
     pass.bytes_uploaded = cpu_pose_bytes;
+    pass.has_upload_failed = work_result.is_err();
     match work_result {
         Ok(work_bytes) => pass.bytes_uploaded += work_bytes,
         Err(error) => {
@@ -105,6 +106,7 @@ fn upload_gpu_work(
     if let Some(probe) = &frame.probe {
         lists.push(&probe.poses);
     }
+    kernel.reserve(frame.instanced.reservation.clone());
     kernel.set_breakdown(frame.profile.breakdown);
     kernel.upload(encoder, &lists, &buffers.kernel_targets())
 }

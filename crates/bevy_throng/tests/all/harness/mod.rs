@@ -31,5 +31,6 @@ pub use entities::{OUT_OF_VIEW, assert_near, frozen_at};
 pub use events::assert_mentions;
 pub use log::count_warnings;
 pub use pictures::{
-    assert_differs, assert_same, assert_shows_squire, clearly_differ, look_the_same, save_pictures,
+    assert_differs, assert_same, assert_shows_squire, clearly_differ, count_differing_pixels,
+    look_the_same, save_pictures,
 };

@@ -109,7 +109,7 @@ fn fail_with_pictures(first: &RgbImage, second: &RgbImage, context: &str) -> ! {
     panic!("{context}: {report}");
 }
 
-fn count_differing_pixels(first: &RgbImage, second: &RgbImage) -> usize {
+pub fn count_differing_pixels(first: &RgbImage, second: &RgbImage) -> usize {
     let pairs = first.pixels().zip(second.pixels());
     pairs
         .filter(|(first, second)| pixels_differ(first, second))

@@ -1,0 +1,273 @@
+//! Turns a character's plan of meshes into an outfit, which all who have the same plan share.
+
+use std::sync::{Arc, Weak};
+
+use bevy::camera::visibility::{RenderLayers, VisibilityRange};
+use bevy::math::FloatOrd;
+use bevy::platform::collections::HashMap;
+use bevy::prelude::*;
+use smallvec::SmallVec;
+use throng_core::backend;
+use throng_instanced::catalog;
+use throng_instanced::layout::{NONE, OutfitHeader, Piece, TINT_OF_PIECE, TINT_OF_ROW};
+
+use super::catalog::{Block, Catalog, CatalogFull};
+use super::draws::Draw;
+use crate::asset::CharacterData;
+use crate::mesh::{MeshPlan, PackedTint, PlannedMesh, TintSource};
+use crate::weak_key::WeakKey;
+
+/// All that an instanced character is drawn with.
+pub(super) struct Outfit {
+    pub(super) address: u32,
+    pub(super) draws: SmallVec<[Arc<Draw>; 1]>,
+    pub(super) layers: RenderLayers,
+    pub(super) can_be_points: bool,
+    /// The diagonal of the model's box.
+    pub(super) size: f32,
+    /// The entries of its palette: the skeleton's binds, and a socket for each prop.
+    pub(super) palette_length: u32,
+    /// How far its props reach from their bones, in the model's units.
+    pub(super) socket_radius: f32,
+    /// A pose must have this many joints by rank, for those that props are fixed to.
+    pub(super) min_joint_count: usize,
+    /// The parts of a character's `Tint` that it uses.
+    pub(super) tint_count: usize,
+    /// For each of the rig's morph targets, how far it moves a vertex at weight 1.
+    pub(super) morph_reaches: Vec<f32>,
+    /// Its own block and its skeleton's, which are held so that they are not freed.
+    _blocks: [Arc<Block>; 2],
+}
+
+/// What an outfit is made from.
+pub(super) struct OutfitRequest<'a> {
+    pub(super) data: &'a Arc<CharacterData>,
+    pub(super) plan: &'a MeshPlan,
+    /// The draw of each of the plan's meshes.
+    pub(super) draws: SmallVec<[Arc<Draw>; 1]>,
+    pub(super) layers: &'a RenderLayers,
+    pub(super) visibility_range: Option<&'a VisibilityRange>,
+}
+
+#[derive(PartialEq, Eq, Hash)]
+struct OutfitKey {
+    data: WeakKey<CharacterData>,
+    pieces: SmallVec<[PieceKey; 1]>,
+    sockets: Vec<SocketKey>,
+    layer_set: usize,
+    visible_distances: [FloatOrd; 2],
+}
+
+#[derive(PartialEq, Eq, Hash)]
+struct PieceKey {
+    draw: WeakKey<Draw>,
+    socket: Option<usize>,
+    tint: TintSource,
+}
+
+#[derive(PartialEq, Eq, Hash)]
+struct SocketKey {
+    joint: usize,
+    joint_from_socket: [FloatOrd; 12],
+}
+
+#[derive(Resource, Default)]
+pub(super) struct Outfits {
+    by_key: HashMap<OutfitKey, Weak<Outfit>>,
+    skeletons: HashMap<WeakKey<CharacterData>, Arc<Block>>,
+    /// Each set of render layers that an outfit has had since there were last none.
+    pub(super) layer_sets: Vec<RenderLayers>,
+}
+
+impl Outfits {
+    pub(super) fn get(
+        &mut self,
+        request: OutfitRequest,
+        catalog: &mut Catalog,
+    ) -> Result<Arc<Outfit>, CatalogFull> {
+        let key = request.key(self.number_of(request.layers));
+        if let Some(outfit) = self.by_key.get(&key).and_then(Weak::upgrade) {
+            return Ok(outfit);
+        }
+        let skeleton = self.skeleton(request.data, catalog)?;
+        let outfit = Arc::new(request.build(key.layer_set, skeleton, catalog)?);
+        self.by_key.insert(key, Arc::downgrade(&outfit));
+        Ok(outfit)
+    }
+
+    fn number_of(&mut self, layers: &RenderLayers) -> usize {
+        self.layer_sets
+            .iter()
+            .position(|set| set == layers)
+            .unwrap_or_else(|| {
+                self.layer_sets.push(layers.clone());
+                self.layer_sets.len() - 1
+            })
+    }
+
+    fn skeleton(
+        &mut self,
+        data: &Arc<CharacterData>,
+        catalog: &mut Catalog,
+    ) -> Result<Arc<Block>, CatalogFull> {
+        let key = WeakKey::new(data);
+        if let Some(block) = self.skeletons.get(&key) {
+            return Ok(block.clone());
+        }
+        let lod_meshes = &data.lod_meshes;
+        let block = catalog.add(catalog::skeleton(
+            data.model.rig(),
+            lod_meshes.errors(),
+            lod_meshes.size(),
+        ))?;
+        self.skeletons.insert(key, block.clone());
+        Ok(block)
+    }
+
+    pub(super) fn free_unused(&mut self) {
+        self.by_key.retain(|_, outfit| outfit.strong_count() > 0);
+        self.skeletons.retain(|data, _| data.is_alive());
+        if self.by_key.is_empty() {
+            self.layer_sets.clear();
+        }
+    }
+}
+
+impl OutfitRequest<'_> {
+    fn key(&self, layer_set: usize) -> OutfitKey {
+        let pieces = self
+            .plan
+            .meshes
+            .iter()
+            .zip(&self.draws)
+            .map(|(planned, draw)| PieceKey {
+                draw: WeakKey::new(draw),
+                socket: planned.prop.map(|prop| prop.socket),
+                tint: planned.tint,
+            });
+        let sockets = self.plan.sockets.iter().map(|socket| SocketKey {
+            joint: socket.joint,
+            joint_from_socket: socket.joint_from_socket.to_cols_array().map(FloatOrd),
+        });
+        OutfitKey {
+            data: WeakKey::new(self.data),
+            pieces: pieces.collect(),
+            sockets: sockets.collect(),
+            layer_set,
+            visible_distances: self.visible_distances().map(FloatOrd),
+        }
+    }
+
+    /// An instanced character does not fade in and out. It changes half-way through each margin.
+    fn visible_distances(&self) -> [f32; 2] {
+        let Some(range) = self.visibility_range else {
+            return [0.0, f32::MAX];
+        };
+        [&range.start_margin, &range.end_margin].map(|margin| margin.start.midpoint(margin.end))
+    }
+
+    fn build(
+        self,
+        layer_set: usize,
+        skeleton: Arc<Block>,
+        catalog: &mut Catalog,
+    ) -> Result<Outfit, CatalogFull> {
+        let rig = self.data.model.rig();
+        let meshes = self.plan.meshes.iter().zip(&self.draws);
+        let pieces: Vec<Piece> = meshes
+            .map(|(planned, draw)| self.piece(planned, draw))
+            .collect();
+        let mut sockets = Vec::new();
+        let mut min_joint_count = 1;
+        for socket in &self.plan.sockets {
+            sockets.push(catalog::link(rig, socket.joint, socket.joint_from_socket));
+            min_joint_count = min_joint_count.max(backend::ranking(rig).rank_of(socket.joint) + 1);
+        }
+
+        let can_be_points = self.draws.iter().all(|draw| draw.can_be_points);
+        let tint_count = self.tint_count();
+        let [visible_from, visible_until] = self.visible_distances();
+        let header = OutfitHeader {
+            skeleton: skeleton.address(),
+            piece_count: pieces.len() as u32,
+            socket_count: sockets.len() as u32,
+            layer_set: layer_set as u32,
+            visible_from,
+            visible_until,
+            can_be_points: can_be_points.into(),
+            tint_count: tint_count as u32,
+        };
+        let block = catalog.add(catalog::outfit(header, &pieces, &sockets))?;
+        Ok(Outfit {
+            address: block.address(),
+            layers: self.layers.clone(),
+            can_be_points,
+            size: self.data.lod_meshes.size(),
+            palette_length: (rig.binds().len() + sockets.len()) as u32,
+            socket_radius: self.plan.socket_radius,
+            min_joint_count,
+            tint_count,
+            morph_reaches: self.morph_reaches(),
+            draws: self.draws,
+            _blocks: [block, skeleton],
+        })
+    }
+
+    fn piece(&self, planned: &PlannedMesh, draw: &Draw) -> Piece {
+        let (tint_source, tint) = match planned.tint {
+            TintSource::Whole => (TINT_OF_ROW, PackedTint::NONE),
+            TintSource::Part(position) => (position as u32, PackedTint::NONE),
+            TintSource::Fixed(tint) => (TINT_OF_PIECE, tint),
+        };
+        let points = draw.points.as_ref();
+        let mut piece = Piece {
+            first_draw: draw.numbers.start,
+            level_count: draw.numbers.len() as u32,
+            first_entry: planned.mesh.palette.start as u32,
+            socket: NONE,
+            cloud: points.map_or(NONE, |points| points.cloud.block.address()),
+            looks: points.map_or(NONE, |points| points.looks.address()),
+            cloud_scale: 1.0,
+            first_morph: planned.mesh.morphs.start as u32,
+            tint: tint.0,
+            tint_source,
+            morph_count: planned.mesh.morphs.len() as u32,
+        };
+        if let Some(prop) = planned.prop {
+            let rig = self.data.model.rig();
+            let socket = &self.plan.sockets[prop.socket];
+            let (socket_scale, _, _) = socket.joint_from_socket.to_scale_rotation_translation();
+            piece.socket = prop.socket as u32;
+            piece.first_entry = (rig.binds().len() + prop.socket) as u32;
+            piece.cloud_scale = rig.joint_scale(socket.joint) * socket_scale.abs().max_element();
+        }
+        piece
+    }
+
+    fn tint_count(&self) -> usize {
+        let mut count = 0;
+        for planned in &self.plan.meshes {
+            if let TintSource::Part(position) = planned.tint {
+                count = count.max(position + 1);
+            }
+        }
+        count
+    }
+
+    fn morph_reaches(&self) -> Vec<f32> {
+        let mut reaches = vec![0.0f32; self.data.model.rig().morphs().len()];
+        for draw in &self.draws {
+            let own_reaches = draw
+                .points
+                .iter()
+                .flat_map(|points| &points.cloud.morph_reaches);
+            for (reach, &own_reach) in reaches[draw.mesh.morphs.clone()]
+                .iter_mut()
+                .zip(own_reaches)
+            {
+                *reach = reach.max(own_reach);
+            }
+        }
+        reaches
+    }
+}

@@ -1,0 +1,247 @@
+//! Brings each instanced character's row up to date, in one parallel pass, and lists what has
+//! changed for the GPU. This is the stage that profilers call `throng/rows`.
+//!
+//! `extras` does the tints and morph weights, and `pose` says where the character's pose comes from.
+
+mod extras;
+mod pose;
+
+use std::sync::Mutex;
+
+use bevy::camera::visibility::NoFrustumCulling;
+use bevy::diagnostic::FrameCount;
+use bevy::ecs::query::QueryData;
+use bevy::ecs::system::SystemParam;
+use bevy::light::{NotShadowCaster, NotShadowReceiver, TransmittedShadowReceiver};
+use bevy::mesh::MeshTag;
+use bevy::prelude::*;
+use throng_gpu::Stage;
+use throng_instanced::layout::{
+    CLOCK_HELD, NO_OUTFIT, ROW_CASTS_SHADOW, ROW_FULL_DETAIL, ROW_NEVER_CULLED,
+    ROW_RECEIVES_SHADOW, ROW_RECEIVES_TRANSMITTED_SHADOW,
+};
+use throng_instanced::{Detail, FrameClock};
+
+use super::catalog::Catalog;
+use super::clip_tables::ClipTables;
+use super::output::{InstancedFrame, PoseRoom, RowOutput, RowOutputs};
+use super::row::{InstancedRow, RowAllocator};
+use super::viewers::{ViewerQueries, Viewers};
+use crate::character::{Animator, ChangedCharacters, Changes, LoadedModel, Writer};
+use crate::log_once::LogOnce;
+use crate::mesh::{BudgetFactor, DetailSettings, FullDetail, Tint};
+use crate::pose::{AnimationBackend, DefaultBackend, GpuStatus, PoseOutput, ThreadOutput};
+use crate::schedule::large_batches;
+use crate::timing::Timeline;
+
+/// A clock that is sure to be right is still compared with its animator once in this many frames,
+/// so that rounding cannot build up.
+const FRAMES_PER_CHECK: u32 = 32;
+
+#[derive(QueryData)]
+#[query_data(mutable)]
+pub(super) struct InstancedCharacter {
+    state: &'static mut InstancedRow,
+    loaded: &'static LoadedModel,
+    animator: Ref<'static, Animator>,
+    transform: &'static GlobalTransform,
+    visibility: &'static InheritedVisibility,
+    backend: Option<&'static AnimationBackend>,
+    tint: Option<Ref<'static, Tint>>,
+    tag: Option<&'static MeshTag>,
+    markers: Markers,
+}
+
+#[derive(QueryData)]
+pub(super) struct Markers {
+    casts_no_shadow: Has<NotShadowCaster>,
+    receives_no_shadow: Has<NotShadowReceiver>,
+    receives_transmitted_shadow: Has<TransmittedShadowReceiver>,
+    has_full_detail: Has<FullDetail>,
+    is_never_culled: Has<NoFrustumCulling>,
+}
+
+impl MarkersItem<'_, '_> {
+    #[inline]
+    fn flags(&self) -> u32 {
+        let flag = |is_set: bool, flag: u32| if is_set { flag } else { 0 };
+        flag(!self.casts_no_shadow, ROW_CASTS_SHADOW)
+            | flag(!self.receives_no_shadow, ROW_RECEIVES_SHADOW)
+            | flag(
+                self.receives_transmitted_shadow,
+                ROW_RECEIVES_TRANSMITTED_SHADOW,
+            )
+            | flag(self.has_full_detail, ROW_FULL_DETAIL)
+            | flag(self.is_never_culled, ROW_NEVER_CULLED)
+    }
+}
+
+#[derive(SystemParam)]
+pub(super) struct FrameSettings<'w> {
+    detail: Res<'w, DetailSettings>,
+    budget: Res<'w, BudgetFactor>,
+    default_backend: Res<'w, DefaultBackend>,
+    gpu: Res<'w, GpuStatus>,
+    time: Res<'w, Time>,
+    frame_count: Res<'w, FrameCount>,
+    changed: Res<'w, ChangedCharacters>,
+    log: Res<'w, LogOnce>,
+}
+
+/// What is the same for every character in this frame.
+struct FrameContext<'a> {
+    clock: FrameClock,
+    detail: Detail,
+    viewers: Viewers,
+    default_backend: AnimationBackend,
+    generation: u32,
+    number: u32,
+    changed: &'a ChangedCharacters,
+    pose_room: &'a PoseRoom,
+    /// A character takes the lock only when it starts on another clip.
+    tables: Mutex<(&'a mut ClipTables, &'a mut Catalog)>,
+    log: &'a LogOnce,
+}
+
+pub(super) fn write_rows(
+    mut characters: Query<InstancedCharacter>,
+    mut frame: ResMut<InstancedFrame>,
+    mut outputs: ResMut<RowOutputs>,
+    mut rows: ResMut<RowAllocator>,
+    mut clip_tables: ResMut<ClipTables>,
+    mut catalog: ResMut<Catalog>,
+    poses: Res<PoseOutput>,
+    viewers: ViewerQueries,
+    settings: FrameSettings,
+    timeline: Res<Timeline>,
+    mut last_palette_generation: Local<u32>,
+) {
+    // The renderer keeps nothing while there are no rows, and loses them when it loses the palettes.
+    let palette_generation = settings.gpu.palette_generation();
+    frame.is_complete = frame.row_count == 0 || *last_palette_generation != palette_generation;
+    *last_palette_generation = palette_generation;
+    if frame.is_complete {
+        rows.generation = rows.generation.wrapping_add(1);
+    }
+    frame.clock = FrameClock::new(settings.time.elapsed());
+    frame.detail = Detail {
+        pixel_error: settings.detail.pixel_error * settings.budget.factor,
+        point_pixels: settings.detail.point_pixels * settings.budget.factor,
+    };
+    if frame.detail.pixel_error <= 0.0 {
+        frame.detail.point_pixels = 0.0;
+    }
+    outputs.clear(frame.pose_capacity);
+    if characters.is_empty() {
+        return;
+    }
+
+    let _span = timeline.span(Stage::Rows);
+    if let Changes::Few(changed) = settings.changed.latest() {
+        let mut changed = characters.iter_many_mut(changed);
+        while let Some(mut character) = changed.fetch_next() {
+            character.state.has_lasting_clock = false;
+        }
+    }
+    let context = FrameContext {
+        clock: frame.clock,
+        detail: frame.detail,
+        viewers: viewers.gather(),
+        default_backend: settings.default_backend.0,
+        generation: rows.generation,
+        number: settings.frame_count.0,
+        changed: &settings.changed,
+        pose_room: &outputs.pose_room,
+        tables: Mutex::new((&mut *clip_tables, &mut *catalog)),
+        log: &settings.log,
+    };
+    characters
+        .par_iter_mut()
+        .batching_strategy(large_batches())
+        .for_each_init(
+            || {
+                (
+                    outputs.threads.borrow_local_mut(),
+                    poses.threads.borrow_local_mut(),
+                )
+            },
+            |(output, poses), mut character| character.write_row(&context, output, poses),
+        );
+}
+
+impl InstancedCharacterItem<'_, '_> {
+    /// Whether its row's clock is right without a look at the animator, which is large enough for
+    /// reading it to take much of this stage's time.
+    #[inline]
+    fn is_clock_right(&self, frame: &FrameContext) -> bool {
+        let state = &self.state;
+        let is_due = frame
+            .number
+            .wrapping_add(state.index)
+            .is_multiple_of(FRAMES_PER_CHECK);
+        let is_in_step = match frame.changed.last_writer(&self.animator) {
+            Writer::Clock => true,
+            Writer::Nobody => state.row.clock.clip & CLOCK_HELD != 0,
+            Writer::Game => false,
+        };
+        state.has_lasting_clock && is_in_step && !is_due
+    }
+
+    #[inline]
+    fn write_row(
+        &mut self,
+        frame: &FrameContext,
+        output: &mut RowOutput,
+        poses: &mut ThreadOutput,
+    ) {
+        let is_clock_right = self.is_clock_right(frame);
+        let state = self.state.bypass_change_detection();
+        let is_on_gpu = state.generation == Some(frame.generation);
+        let is_new = std::mem::take(&mut state.has_new_outfit) || !is_on_gpu;
+        let sent = state.row;
+        state.generation = Some(frame.generation);
+        state.has_lasting_clock = is_clock_right && !is_new;
+        if is_new {
+            state.steady = None;
+        }
+
+        state.row.tag = self.tag.map_or(0, |tag| tag.0);
+        state.row.flags = self.markers.flags();
+        state.row.extras = state.extras.start;
+        extras::write_tints(
+            state,
+            self.tint.as_ref(),
+            is_new,
+            &mut output.changes.patches,
+        );
+        let morph_peak = extras::write_morphs(
+            state,
+            self.loaded,
+            &self.animator,
+            is_new,
+            &mut output.changes.patches,
+        );
+
+        let mut posing = pose::Posing {
+            state,
+            loaded: self.loaded,
+            animator: &self.animator,
+            world_from_character: self.transform.affine(),
+            backend: self.backend.copied().unwrap_or(frame.default_backend),
+            morph_peak,
+            frame,
+            output,
+            poses,
+        };
+        let is_drawn = posing.write(self.visibility.get());
+        state.row.outfit = if is_drawn {
+            state.outfit.address
+        } else {
+            NO_OUTFIT
+        };
+        output
+            .changes
+            .patches
+            .set_row(state.index, &state.row, is_on_gpu.then_some(&sent));
+    }
+}

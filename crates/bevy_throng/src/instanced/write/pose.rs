@@ -1,0 +1,314 @@
+//! Says where an instanced character is and where its pose comes from, and counts what it may need.
+//!
+//! One that plays a single clip on the GPU back end gets a *clock*, and the GPU does the rest. Any
+//! other that may be seen gets a *ranked pose* on every frame, from the kernel or from the CPU back
+//! end. That has only as many joints as its size on screen calls for.
+
+use std::sync::{Arc, PoisonError};
+
+use bevy::math::Affine3A;
+use bevy::prelude::*;
+use throng_core::backend::{self, SteadyClip};
+use throng_core::{Model, Program};
+use throng_gpu::Outputs;
+use throng_gpu::transfer::{RankedPose, to_rows};
+use throng_instanced::layout::{Clock, ROW_FULL_DETAIL, ROW_NEVER_CULLED};
+use throng_instanced::{Reach, Sphere};
+
+use super::FrameContext;
+use crate::character::{Animator, LoadedModel};
+use crate::instanced::clip_tables::ClipTable;
+use crate::instanced::output::{Crowd, RowOutput};
+use crate::instanced::row::{InstancedRow, SteadyState};
+use crate::pose::{AnimationBackend, ThreadOutput};
+
+/// The share of the allowed error that leaving joints out may take. Points take the rest.
+const JOINT_ERROR_SHARE: f32 = 0.5;
+
+/// One character in one frame.
+pub(super) struct Posing<'a, 'frame> {
+    pub(super) state: &'a mut InstancedRow,
+    pub(super) loaded: &'a LoadedModel,
+    pub(super) animator: &'a Animator,
+    pub(super) world_from_character: Affine3A,
+    pub(super) backend: AnimationBackend,
+    /// The largest magnitude among its morph weights.
+    pub(super) morph_peak: f32,
+    pub(super) frame: &'a FrameContext<'frame>,
+    pub(super) output: &'a mut RowOutput,
+    pub(super) poses: &'a mut ThreadOutput,
+}
+
+/// What the views may make of a character.
+#[derive(Clone, Copy)]
+struct Prospects {
+    sphere: Sphere,
+    may_be_mesh: bool,
+    may_be_points: bool,
+    /// The pixels that one unit of its model covers, in the camera that shows it largest.
+    pixels: f32,
+}
+
+impl Posing<'_, '_> {
+    /// Returns whether the character has a pose to be drawn in.
+    #[inline]
+    pub(super) fn write(&mut self, is_visible: bool) -> bool {
+        if !is_visible {
+            self.place(&self.world_from_character.clone());
+            return false;
+        }
+        self.state.has_lasting_clock &= self.backend == AnimationBackend::Gpu;
+        if self.state.has_lasting_clock {
+            self.place_clock(&self.world_from_character.clone());
+            return true;
+        }
+        if self.backend == AnimationBackend::Gpu
+            && let Some(model) = self.loaded.played_model(self.animator)
+            && let Some(steady) = backend::steady_clip(self.animator)
+            && self.write_clock(model, &steady)
+        {
+            return true;
+        }
+
+        let mut is_drawn = false;
+        self.loaded.with_program(
+            self.animator,
+            self.world_from_character,
+            |model, program| {
+                is_drawn = self.write_ranked_pose(model, program);
+            },
+        );
+        is_drawn
+    }
+
+    /// Returns false if the clip can have no clock.
+    #[inline]
+    fn write_clock(&mut self, model: &Arc<Model>, steady: &SteadyClip) -> bool {
+        let is_known = |known: &SteadyState| {
+            known.model.as_ptr() == Arc::as_ptr(model) && known.clip == steady.clip
+        };
+        let is_same_clip = self.state.steady.as_ref().is_some_and(is_known);
+        if !is_same_clip {
+            self.state.steady = Some(SteadyState {
+                model: Arc::downgrade(model),
+                clip: steady.clip,
+                table: self.find_table(model, steady.clip),
+            });
+        }
+        let Some(table) = self
+            .state
+            .steady
+            .as_ref()
+            .and_then(|known| known.table.as_ref())
+        else {
+            return false;
+        };
+        self.state.run = table.run;
+        let row = &mut self.state.row;
+        row.clock = self
+            .frame
+            .clock
+            .follow(row.clock, steady, table.address, table.duration);
+
+        // Most of a crowd has no need of a program: its sphere is as it was, and it has no root motion.
+        let had_clock = std::mem::take(&mut row.pose_joint_count) == 0;
+        let keeps_sphere = is_same_clip && had_clock && row.morph_count == 0;
+        let mut world_from_model = self.world_from_character;
+        if !keeps_sphere || self.animator.root_motion().is_some() {
+            self.loaded
+                .with_program(self.animator, self.world_from_character, |_, program| {
+                    world_from_model = program.world_from_model();
+                    if !keeps_sphere {
+                        self.enclose(program);
+                    }
+                });
+        }
+        self.state.has_lasting_clock = steady.is_lasting && self.state.row.morph_count == 0;
+        self.place_clock(&world_from_model);
+        true
+    }
+
+    /// Places a character that has a clock, and counts what it may need.
+    #[inline]
+    fn place_clock(&mut self, world_from_model: &Affine3A) {
+        self.place(world_from_model);
+
+        // One that can only be points takes no room, and the GPU culls it unaided.
+        let prospects = self.prospects(world_from_model);
+        if prospects.may_be_mesh || !self.output.demand.has_points {
+            let is_seen = self.add_demand(prospects);
+            if is_seen && prospects.may_be_mesh {
+                let run = self.state.run as usize;
+                let run_demand = &mut self.output.run_demand;
+                run_demand.resize(run_demand.len().max(run + 1), 0);
+                run_demand[run] += 1;
+            }
+        }
+    }
+
+    #[cold]
+    fn find_table(&self, model: &Arc<Model>, clip: usize) -> Option<ClipTable> {
+        let mut guard = self
+            .frame
+            .tables
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner);
+        let (tables, catalog) = &mut *guard;
+        tables.get(model, clip, catalog)
+    }
+
+    /// Returns whether the character may be seen, and has been given a pose.
+    fn write_ranked_pose(&mut self, model: &Arc<Model>, program: &Program) -> bool {
+        let world_from_model = program.world_from_model();
+        self.place(&world_from_model);
+        self.enclose(program);
+        // Any value but zero tells `write_clock` that the sphere is no longer its clip's.
+        self.state.row.pose_joint_count = self.state.row.pose_joint_count.max(1);
+        let prospects = self.prospects(&world_from_model);
+        if !self.add_demand(prospects) {
+            return false;
+        }
+
+        let mut joint_count = model.rig().joints().len();
+        if !prospects.may_be_mesh {
+            let allowed_error =
+                JOINT_ERROR_SHARE * self.frame.detail.pixel_error / prospects.pixels;
+            joint_count = backend::joints_needed(program, allowed_error)
+                .max(self.state.outfit.min_joint_count)
+                .min(joint_count);
+        }
+        let Some(matrices) = self
+            .output
+            .claim_pose(joint_count as u32, self.frame.pose_room)
+        else {
+            return self.hold_main_clip(model);
+        };
+        self.state.row.first_pose_matrix = matrices.start;
+        self.state.row.pose_joint_count = joint_count as u32;
+
+        if self.backend == AnimationBackend::Gpu {
+            let mut outputs = Outputs::default();
+            outputs.ranked_pose = Some(RankedPose {
+                first: matrices.start,
+                joint_count: joint_count as u32,
+            });
+            self.poses.gpu_poses.push(model, program, &outputs);
+            self.output.counts.on_gpu += 1;
+            self.output.counts.joints += model.rig().joints().len();
+        } else {
+            let changes = &mut self.output.changes;
+            let append = |matrix| changes.pose_matrices.push(to_rows(matrix));
+            backend::append_ranked_pose(&mut self.output.evaluator, program, joint_count, append);
+            changes.send_pose_to(matrices);
+            self.output.counts.on_cpu += 1;
+            self.output.counts.joints += joint_count;
+        }
+        true
+    }
+
+    /// With no room for its own pose, a character shows its main clip. Returns whether it has one.
+    #[cold]
+    fn hold_main_clip(&mut self, model: &Arc<Model>) -> bool {
+        self.frame.log.warn(
+            "This device has no room for the poses of all instanced characters that blend, are steered or use the CPU. The rest show only their main clip.",
+        );
+        let clip = self
+            .animator
+            .clip()
+            .filter(|_| self.loaded.played_model(self.animator).is_some());
+        let Some(table) = clip.and_then(|clip| self.find_table(model, clip.index())) else {
+            return false;
+        };
+        self.state.row.clock = Clock::held(table.address, self.animator.time());
+        self.state.row.pose_joint_count = 0;
+        self.state.steady = None;
+        true
+    }
+
+    #[inline]
+    fn place(&mut self, world_from_model: &Affine3A) {
+        let row = &mut self.state.row;
+        row.x_axis = world_from_model.x_axis.into();
+        row.y_axis = world_from_model.y_axis.into();
+        row.z_axis = world_from_model.z_axis.into();
+        row.translation = world_from_model.translation.into();
+    }
+
+    /// Gives the row a sphere that holds the program's pose.
+    fn enclose(&mut self, program: &Program) {
+        let enclosure =
+            backend::enclosure_in_model(program, self.morph_peak, self.state.outfit.socket_radius);
+        let own_clip_count = self
+            .loaded
+            .data
+            .as_ref()
+            .map_or(0, |data| data.model.clips().len());
+        let row = &mut self.state.row;
+        row.centre = enclosure.bounds.centre().into();
+        row.radius = enclosure.radius;
+        row.error_growth =
+            backend::growth_beyond_clips(program, own_clip_count) * self.morph_peak.max(1.0);
+    }
+
+    #[inline]
+    fn prospects(&self, world_from_model: &Affine3A) -> Prospects {
+        let row = &self.state.row;
+        let outfit = &self.state.outfit;
+        let sphere = Sphere::placed(row.centre.into(), row.radius, world_from_model);
+        let pixels = self
+            .frame
+            .viewers
+            .pixels_per_model_unit(&sphere, &outfit.layers);
+        let reach = Reach {
+            size: outfit.size,
+            morph_error: row.morph_error,
+        };
+        let detail = &self.frame.detail;
+        let can_be_points = outfit.can_be_points && row.flags & ROW_FULL_DETAIL == 0;
+        Prospects {
+            sphere,
+            may_be_mesh: !can_be_points
+                || detail.may_be_mesh(reach, pixels.most * row.error_growth),
+            may_be_points: can_be_points
+                && detail.may_be_points(reach, pixels.least * row.error_growth),
+            pixels: pixels.most * row.error_growth,
+        }
+    }
+
+    /// Returns whether any view may see the character.
+    fn add_demand(&mut self, prospects: Prospects) -> bool {
+        let viewers = &self.frame.viewers;
+        let view_count = if self.state.row.flags & ROW_NEVER_CULLED == 0 {
+            viewers.count_seeing(&prospects.sphere)
+        } else {
+            viewers.count()
+        };
+        if view_count == 0 {
+            return false;
+        }
+
+        let outfit = &self.state.outfit;
+        let demand = &mut self.output.demand;
+        demand.has_points |= prospects.may_be_points;
+        if prospects.may_be_mesh {
+            demand.meshes += 1;
+            demand.palette_entries += u64::from(outfit.palette_length);
+            demand.entries += (outfit.draws.len() * view_count) as u64;
+            demand.has_morphs |= self.state.row.morph_count > 0;
+        }
+        if !outfit.can_be_points {
+            let crowd = self
+                .output
+                .crowds
+                .entry(outfit.address)
+                .or_insert_with(|| Crowd {
+                    outfit: outfit.clone(),
+                    position_sum: Vec3A::ZERO,
+                    count: 0.0,
+                });
+            crowd.position_sum += self.world_from_character.translation;
+            crowd.count += 1.0;
+        }
+        true
+    }
+}
