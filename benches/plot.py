@@ -20,6 +20,7 @@ WAY_LABELS: dict[str, str] = {
     "gpu_full": "GPU back end, detail levels off",
     "cpu": "CPU back end",
     "gpu": "GPU back end",
+    "instanced": "GPU back end, instanced",
 }
 
 

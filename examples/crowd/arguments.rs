@@ -21,6 +21,9 @@ pub struct Arguments {
     /// Where poses are evaluated
     #[arg(long, value_enum, default_value_t = Backend::Gpu)]
     pub backend: Backend,
+    /// Draws the crowd without mesh entities, and its far characters as points
+    #[arg(long)]
+    pub instanced: bool,
     /// Draws off screen, as happens anyway with no display
     #[arg(long)]
     pub headless: bool,

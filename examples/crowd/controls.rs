@@ -7,11 +7,13 @@ use throng_stage::Caption;
 
 use crate::crowd::Crowd;
 
-pub const HELP: &str = "Space: CPU or GPU   Up, Down: count   B: breakdown   L: detail levels   \
-                        T: trace   C: capture   Drag, wheel: camera";
+pub const HELP: &str = "Space: CPU or GPU   I: instanced   Up, Down: count   B: breakdown   \
+                        L: detail levels   T: trace   C: capture   Drag, wheel: camera";
 
-/// The largest crowd that the Up key makes.
-const MAX_COUNT: usize = 256_000;
+/// The sizes of crowd that the Up and Down keys step through.
+const COUNTS: [usize; 14] = [
+    1, 4, 16, 50, 125, 250, 500, 1_000, 2_500, 5_000, 10_000, 25_000, 50_000, 100_000,
+];
 
 pub fn plugin(app: &mut App) {
     app.add_systems(Update, (read_keys, update_caption));
@@ -27,13 +29,28 @@ fn read_keys(
     for key in keys.get_just_pressed() {
         match key {
             KeyCode::Space => backend.0 = backend.0.toggled(),
-            KeyCode::ArrowUp => crowd.count = (crowd.count * 2).clamp(1, MAX_COUNT),
-            KeyCode::ArrowDown => crowd.count = (crowd.count / 2).max(1),
+            KeyCode::ArrowUp => crowd.count = larger_count(crowd.count),
+            KeyCode::ArrowDown => crowd.count = smaller_count(crowd.count),
+            KeyCode::KeyI => crowd.is_instanced = !crowd.is_instanced,
             KeyCode::KeyB => profile.breakdown = !profile.breakdown,
             KeyCode::KeyL => toggle_detail_levels(&mut detail),
             _ => {}
         }
     }
+}
+
+fn larger_count(count: usize) -> usize {
+    COUNTS
+        .into_iter()
+        .find(|&larger| larger > count)
+        .unwrap_or(count)
+}
+
+fn smaller_count(count: usize) -> usize {
+    COUNTS
+        .into_iter()
+        .rfind(|&smaller| smaller < count)
+        .unwrap_or(count)
 }
 
 fn toggle_detail_levels(detail: &mut DetailSettings) {
@@ -51,6 +68,14 @@ fn update_caption(
 ) {
     if crowd.is_changed() || backend.is_changed() {
         let backend_name = format!("{:?}", backend.0).to_uppercase();
-        caption.0 = format!("{} characters on the {backend_name}\n{HELP}", crowd.count);
+        let way = if crowd.is_instanced {
+            "instanced"
+        } else {
+            "with mesh entities"
+        };
+        caption.0 = format!(
+            "{} characters on the {backend_name}, {way}\n{HELP}",
+            crowd.count
+        );
     }
 }

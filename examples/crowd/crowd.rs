@@ -20,15 +20,18 @@ pub struct Crowd {
     model: Handle<CharacterAsset>,
     /// How many characters are wanted.
     pub count: usize,
+    /// Whether they are to be `Instanced`.
+    pub is_instanced: bool,
     /// How many there are. `None` until the model has loaded.
     spawned_count: Option<usize>,
 }
 
 impl Crowd {
-    pub fn new(model: Handle<CharacterAsset>, count: usize) -> Self {
+    pub fn new(model: Handle<CharacterAsset>, count: usize, is_instanced: bool) -> Self {
         Self {
             model,
             count,
+            is_instanced,
             spawned_count: None,
         }
     }
@@ -41,7 +44,28 @@ impl Crowd {
 }
 
 pub fn plugin(app: &mut App) {
-    app.add_systems(Update, respawn.pipe(quit_on_error));
+    app.add_systems(
+        Update,
+        (respawn.pipe(quit_on_error), switch_instancing).chain(),
+    );
+}
+
+/// Adds or removes `Instanced`, which is all that it takes to change how a character is drawn.
+fn switch_instancing(
+    mut commands: Commands,
+    crowd: Res<Crowd>,
+    characters: Query<(Entity, Has<Instanced>), With<Character>>,
+) {
+    if !crowd.is_changed() {
+        return;
+    }
+    for (character, is_instanced) in &characters {
+        match (is_instanced, crowd.is_instanced) {
+            (false, true) => commands.entity(character).insert(Instanced),
+            (true, false) => commands.entity(character).remove::<Instanced>(),
+            _ => continue,
+        };
+    }
 }
 
 /// Replaces all of the characters if there are not as many as are wanted.

@@ -47,7 +47,7 @@ fn main() -> AppExit {
     }
 
     let model = app.world().load_asset(model_path);
-    app.insert_resource(Crowd::new(model, arguments.count));
+    app.insert_resource(Crowd::new(model, arguments.count, arguments.instanced));
     app.insert_resource(arguments);
     app.add_plugins((crowd::plugin, recording::plugin, controls::plugin));
     app.run()

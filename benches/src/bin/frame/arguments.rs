@@ -7,7 +7,7 @@ use clap::{Parser, ValueEnum};
 use serde::Serialize;
 use throng_benches::Workload;
 
-/// Times frames of a crowd that is all in view and moving. Each way runs in a process of its own.
+/// Times frames of a crowd in which everyone is moving. Each way runs in a process of its own.
 #[derive(Parser, Clone)]
 pub(crate) struct Arguments {
     #[command(flatten)]
@@ -20,6 +20,12 @@ pub(crate) struct Arguments {
         default_value = "bevy,cpu,gpu,player,static"
     )]
     pub(crate) ways: Vec<Way>,
+    /// What the crowd stands in, and where it is seen from
+    #[arg(long, value_enum, default_value_t = Scene::Default)]
+    pub(crate) scene: Scene,
+    /// Renders each frame on a thread of its own while the next is updated, as a game does
+    #[arg(long)]
+    pub(crate) pipelined: bool,
     /// The percentage of the crowd that starts a 0.25 s cross-fade on each frame
     #[arg(long, value_name = "PERCENT", default_value_t = 0.0)]
     pub(crate) fades: f64,
@@ -43,17 +49,31 @@ pub(crate) struct Arguments {
     pub(crate) only: Option<Way>,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub(crate) enum Scene {
+    /// The whole crowd from far above, with no ground and no shadows
+    Default,
+    /// A ground, a sun with Bevy's default shadows, and the camera 12 m up at the crowd's edge
+    Field,
+}
+
 /// A way of animating the crowd. Results are printed in this order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, ValueEnum, Serialize)]
 #[serde(rename_all = "snake_case")]
 #[value(rename_all = "snake_case")]
 pub(crate) enum Way {
+    /// The same scene with no characters
+    Empty,
     /// glTF scenes on Bevy's own AnimationPlayer
     Bevy,
     /// Our CPU back end, with the default detail settings
     Cpu,
     /// Our GPU back end, with the default detail settings
     Gpu,
+    /// `gpu` with Instanced on every character
+    Instanced,
+    /// `cpu` with Instanced on every character
+    InstancedCpu,
     /// The scenes and players of `bevy`, with ThrongScene added
     Player,
     /// The entities and full meshes of `gpu_full`, with no skin and no plugin work
@@ -67,6 +87,10 @@ pub(crate) enum Way {
 }
 
 impl Way {
+    pub(crate) fn is_instanced(self) -> bool {
+        matches!(self, Self::Instanced | Self::InstancedCpu)
+    }
+
     /// Its name on the command line and in the results.
     pub(crate) fn name(self) -> String {
         let value = self.to_possible_value().expect("no way is skipped");

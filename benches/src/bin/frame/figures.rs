@@ -25,6 +25,11 @@ pub(crate) struct Figures {
     pub(crate) stages_ms: Option<f64>,
     /// The same, by stage, from the first round.
     pub(crate) stages: BTreeMap<String, f64>,
+    /// Our own stages on the GPU, from the first round. Drawing is in Bevy's passes, and not in these.
+    pub(crate) gpu_stages: BTreeMap<String, f64>,
+    /// The characters in view at each level of detail, and as points, from the first round.
+    pub(crate) levels: Vec<usize>,
+    pub(crate) points: usize,
     /// From asking for the file to having it, with its textures.
     pub(crate) load_ms: Option<f64>,
     /// The main world's time from the spawn until everyone is animated.
@@ -57,7 +62,7 @@ impl Figures {
 const WAY_WIDTH: usize = 13;
 const COLUMN_WIDTH: usize = 11;
 
-/// The median of each column over all rounds, with the first round's device and stages.
+/// The median of each column over all rounds, with the first round's other figures.
 pub(crate) fn median_of_rounds(rounds: &[Figures]) -> Figures {
     Figures {
         cpu_ms: median(rounds.iter().filter_map(|round| round.cpu_ms)),
@@ -68,8 +73,7 @@ pub(crate) fn median_of_rounds(rounds: &[Figures]) -> Figures {
         stages_ms: median(rounds.iter().filter_map(|round| round.stages_ms)),
         load_ms: median(rounds.iter().filter_map(|round| round.load_ms)),
         spawn_ms: median(rounds.iter().filter_map(|round| round.spawn_ms)),
-        device: rounds[0].device.clone(),
-        stages: rounds[0].stages.clone(),
+        ..rounds[0].clone()
     }
 }
 
@@ -95,5 +99,16 @@ pub(crate) fn print_table(results: &BTreeMap<Way, Figures>, workload: &Workload)
             }
         }
         println!();
+    }
+
+    for (way, figures) in results {
+        if way.is_instanced() {
+            println!(
+                "{}: {:?} at each level, and {} as points",
+                way.name(),
+                figures.levels,
+                figures.points
+            );
+        }
     }
 }

@@ -8,6 +8,7 @@ mod arguments;
 mod crowd;
 mod figures;
 mod measure;
+mod scene;
 mod spawn;
 
 use std::collections::BTreeMap;

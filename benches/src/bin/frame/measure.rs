@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 use bevy::ecs::query::QueryFilter;
 use bevy::log::{Level, LogPlugin};
 use bevy::prelude::*;
+use bevy::render::pipelined_rendering::PipelinedRenderingPlugin;
 use bevy::render::renderer::RenderAdapterInfo;
 use bevy_throng::prelude::*;
 use bevy_throng::{ProfileSettings, Stage, ThrongScene, ThrongStats};
@@ -14,9 +15,10 @@ use throng_benches::{Outcome, ResolvedWorkload, median_ms, milliseconds};
 use throng_core::Bounds;
 use throng_stage::{BevyPlayersPlugin, Grid, Offscreen, PendingBevyClip, finish_gpu, run_until};
 
-use crate::arguments::{Arguments, Way};
+use crate::arguments::{Arguments, Scene, Way};
 use crate::crowd::{self, Crowd};
 use crate::figures::Figures;
+use crate::scene::add_scene;
 use crate::spawn::{Template, add_layers_to_players};
 
 /// Frames that run before anything is timed, in which Bevy starts up.
@@ -39,14 +41,14 @@ pub(crate) fn measure(
     let count = arguments.workload.count as usize;
     let grid = Grid::new(count, bounds.min, bounds.max);
     let crowd = Crowd {
-        count,
+        count: if way == Way::Empty { 0 } else { count },
         grid,
         layers: arguments.workload.layers as usize,
         tracked_bone: workload.hand.filter(|_| arguments.workload.track),
         fade_percent: arguments.fades,
         workload,
     };
-    let mut app = start_app(way, asset_plugin, crowd);
+    let mut app = start_app(way, asset_plugin, crowd, arguments.pipelined);
 
     let load_started = Instant::now();
     let mut template = Template::load(&mut app, way, model_path);
@@ -56,11 +58,11 @@ pub(crate) fn measure(
     }
     let spawn_time = time_spawn(&mut app, &template, way);
     add_layers_to_players(app.world_mut());
-    let offscreen = add_camera_and_light(app.world_mut(), grid, arguments.width);
+    let offscreen = add_scene(app.world_mut(), arguments.scene, grid, arguments.width);
 
     run_frames(&mut app, WARM_UP_FRAMES, arguments.seconds);
     let mut figures = summarise(&run_frames(&mut app, arguments.frames, arguments.seconds));
-    if !is_everyone_drawn(app.world_mut()) {
+    if arguments.scene == Scene::Default && !is_everyone_drawn(app.world_mut(), way) {
         return Err("not all of the crowd was drawn".into());
     }
     figures.device = app.world().resource::<RenderAdapterInfo>().name.clone();
@@ -77,19 +79,23 @@ pub(crate) fn measure(
 }
 
 /// A headless app that is set up for `way`, and has no entities of the crowd yet.
-fn start_app(way: Way, asset_plugin: AssetPlugin, crowd: Crowd) -> App {
+fn start_app(way: Way, asset_plugin: AssetPlugin, crowd: Crowd, is_pipelined: bool) -> App {
     let quiet = LogPlugin {
         level: Level::WARN,
         ..default()
     };
     let mut app = App::new();
-    app.add_plugins(Offscreen::plugins(default()).set(asset_plugin).set(quiet));
+    let mut plugins = Offscreen::plugins(default()).set(asset_plugin).set(quiet);
+    if is_pipelined {
+        plugins = plugins.enable::<PipelinedRenderingPlugin>();
+    }
+    app.add_plugins(plugins);
     app.add_plugins((BevyPlayersPlugin, crowd::plugin));
     app.insert_resource(crowd);
 
     if way != Way::Bevy {
         let backend = match way {
-            Way::Cpu | Way::CpuFull => AnimationBackend::Cpu,
+            Way::Cpu | Way::CpuFull | Way::InstancedCpu => AnimationBackend::Cpu,
             _ => AnimationBackend::Gpu,
         };
         app.add_plugins(ThrongPlugin::default().with_backend(backend));
@@ -126,28 +132,6 @@ fn time_spawn(app: &mut App, template: &Template, way: Way) -> Duration {
         count_matching::<Or<(NotPlaying, NotTakenOver)>>(world) == 0
     });
     started.elapsed()
-}
-
-/// Adds a camera that sees the whole grid from above one edge, and a light without shadows.
-fn add_camera_and_light(world: &mut World, grid: Grid, picture_width: u32) -> Offscreen {
-    let offscreen = Offscreen::new(world, picture_width, picture_width * 9 / 16);
-    let span = grid.width() + 3.0;
-    let position = Vec3::new(0.0, 0.62 * span, 0.98 * span);
-    let focus = Vec3::Z * 0.12 * span;
-    world.spawn((
-        Camera3d::default(),
-        Projection::from(PerspectiveProjection {
-            far: 4.0 * span,
-            ..default()
-        }),
-        Transform::from_translation(position).looking_at(focus, Vec3::Y),
-        offscreen.target(),
-    ));
-    world.spawn((
-        DirectionalLight::default(),
-        Transform::default().looking_to(Vec3::NEG_ONE, Vec3::Y),
-    ));
-    offscreen
 }
 
 /// What one frame took.
@@ -192,21 +176,36 @@ fn run_frame(app: &mut App) -> Frame {
 
 /// The figures that come from the frames: the medians of their times, and the last one's memory.
 fn summarise(frames: &[Frame]) -> Figures {
-    let mut stages = BTreeMap::new();
-    for &stage in Stage::ALL.iter() {
-        if let Some(median) = median_time(frames, |frame| frame.stats.cpu_time(stage)) {
-            stages.insert(stage.name().into(), median);
-        }
-    }
+    let last_stats = frames.last().map(|frame| &frame.stats);
     Figures {
         cpu_ms: median_time(frames, |frame| Some(frame.cpu_time)),
         frame_ms: median_time(frames, |frame| Some(frame.total_time)),
         kernel_ms: median_time(frames, |frame| frame.stats.gpu_time(Stage::Evaluate)),
         stages_ms: median_time(frames, |frame| cpu_time_of_all_stages(&frame.stats)),
-        stages,
-        gpu_mb: frames.last().and_then(|frame| gpu_memory_mb(&frame.stats)),
+        stages: times_by_stage(frames, ThrongStats::cpu_time),
+        gpu_stages: times_by_stage(frames, ThrongStats::gpu_time),
+        gpu_mb: last_stats.and_then(gpu_memory_mb),
+        levels: last_stats
+            .iter()
+            .flat_map(|stats| stats.characters_by_level())
+            .collect(),
+        points: last_stats.map_or(0, ThrongStats::characters_as_points),
         ..default()
     }
+}
+
+/// The median time of each stage that has one, by the stage's name.
+fn times_by_stage(
+    frames: &[Frame],
+    time_of: fn(&ThrongStats, Stage) -> Option<Duration>,
+) -> BTreeMap<String, f64> {
+    let mut times = BTreeMap::new();
+    for &stage in Stage::ALL {
+        if let Some(median) = median_time(frames, |frame| time_of(&frame.stats, stage)) {
+            times.insert(stage.name().into(), median);
+        }
+    }
+    times
 }
 
 /// The median of one of the frames' times, in milliseconds. `None` if no frame has that time.
@@ -228,9 +227,13 @@ fn gpu_memory_mb(stats: &ThrongStats) -> Option<f64> {
         .reduce(|sum, size| sum + size)
 }
 
-/// Whether the camera saw every mesh, and every character has meshes. If not, the way did less
-/// work than its figures claim.
-fn is_everyone_drawn(world: &mut World) -> bool {
+/// Whether the camera saw every character. If not, the way did less work than its figures claim.
+fn is_everyone_drawn(world: &mut World, way: Way) -> bool {
+    if way.is_instanced() {
+        let stats = world.resource::<ThrongStats>();
+        let drawn = stats.characters_by_level().sum::<usize>() + stats.characters_as_points();
+        return drawn == world.resource::<Crowd>().count;
+    }
     let mut meshes = world.query_filtered::<&ViewVisibility, With<Mesh3d>>();
     let all_meshes_seen = meshes.iter(world).all(|visibility| visibility.get());
     let without_meshes = count_matching::<(With<Character>, Without<Children>)>(world);

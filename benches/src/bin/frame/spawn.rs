@@ -1,6 +1,7 @@
 //! Loads the model in the form that a way needs, and spawns the crowd from it.
 
 use bevy::asset::{AssetPath, UntypedAssetId};
+use bevy::ecs::bundle::NoBundleEffect;
 use bevy::gltf::Gltf;
 use bevy::prelude::*;
 use bevy_throng::ThrongScene;
@@ -79,7 +80,10 @@ impl Template {
     pub(crate) fn spawn_crowd(&self, world: &mut World, way: Way) {
         let crowd = world.resource::<Crowd>().clone();
         match self {
-            Self::Character(model) => spawn_characters(world, &crowd, model),
+            Self::Character(model) if way.is_instanced() => {
+                spawn_characters(world, &crowd, model, Instanced)
+            }
+            Self::Character(model) => spawn_characters(world, &crowd, model, ()),
             Self::Scene(gltf) => {
                 let scenes = spawn_scenes(world, &crowd, gltf);
                 if way == Way::Player {
@@ -121,11 +125,21 @@ fn member(crowd: &Crowd, index: usize) -> (Member, Transform, Visibility) {
     (Member { index, home }, transform, Visibility::default())
 }
 
-fn spawn_characters(world: &mut World, crowd: &Crowd, model: &Handle<CharacterAsset>) {
+fn spawn_characters(
+    world: &mut World,
+    crowd: &Crowd,
+    model: &Handle<CharacterAsset>,
+    extra: impl Bundle<Effect: NoBundleEffect> + Copy,
+) {
     let bundles = (0..crowd.count).map(|index| {
         let mut animator = Animator::default();
         crowd.workload.start(&mut animator, index);
-        (member(crowd, index), Character(model.clone()), animator)
+        (
+            member(crowd, index),
+            Character(model.clone()),
+            animator,
+            extra,
+        )
     });
     let characters: Vec<Entity> = world.spawn_batch(bundles).collect();
 
