@@ -3,16 +3,15 @@
 //! A clock's position is a fraction of a cycle in fixed point: an origin, plus a rate times the
 //! time. Whole cycles fall off the top of the integers, so it is as exact after days as at first.
 //!
-//! The character's own playback stays the authority. On each frame the CPU reads the row's clock
-//! just as the GPU will, and sets it again if the two disagree. That covers every seek, pause and
-//! change of speed, without having to hear of them.
+//! The character's own playback stays the authority. The CPU reads the row's clock just as the GPU
+//! will, and sets it again if the two disagree, or will.
 
 use std::time::Duration;
 
 use throng_core::PlayMode;
 use throng_core::backend::SteadyClip;
 
-use crate::layout::{CLOCK_CLIP_MASK, CLOCK_HELD, CLOCK_TURNS_ROUND, Clock};
+use crate::layout::{CLOCK_HELD, CLOCK_TURNS_ROUND, Clock};
 
 /// The steps of a position in one cycle.
 const STEPS_PER_CYCLE: f64 = (1u64 << 32) as f64;
@@ -49,10 +48,13 @@ impl FrameClock {
         if steady.rate == 0.0 {
             return Clock::held(address, steady.time);
         }
-        if old.clip & CLOCK_CLIP_MASK == address && shows_it(old) {
-            return old;
+        let new = self.running(steady, address);
+        let runs_alike = old.clip == new.clip && old.rate == new.rate;
+        if runs_alike && shows_it(old) {
+            old
+        } else {
+            new
         }
-        self.running(steady, address)
     }
 
     fn running(self, steady: &SteadyClip, address: u32) -> Clock {
@@ -150,6 +152,33 @@ mod tests {
                     );
                 }
             }
+        }
+    }
+
+    #[test]
+    fn a_clock_follows_a_change_that_does_not_show_yet() {
+        let start = FrameClock::new(Duration::from_secs(5));
+        let later = FrameClock::new(Duration::from_secs(9));
+        let changes = [
+            (0.0, PlayMode::Loop),
+            (2.0, PlayMode::Loop),
+            (1.0, PlayMode::PingPong),
+        ];
+        for (old_speed, old_mode) in changes {
+            let old = start.follow(
+                Clock::default(),
+                &steady_after(0.0, old_speed, old_mode),
+                ADDRESS,
+                DURATION,
+            );
+            let new = start.follow(
+                old,
+                &steady_after(0.0, 1.0, PlayMode::Loop),
+                ADDRESS,
+                DURATION,
+            );
+            let expected = steady_after(4.0, 1.0, PlayMode::Loop).time;
+            assert!((later.time_of(new, DURATION) - expected).abs() < 1e-5);
         }
     }
 

@@ -5,7 +5,8 @@
 
 use std::ops::AddAssign;
 
-/// The GPU moves a character to a coarser level once it is under this share of the limit.
+/// The GPU moves a character to a coarser level once it is under this share of the limit. It must be
+/// the same as in `cull.wgsl`, or the buffers may be too small.
 const HYSTERESIS: f32 = 0.85;
 
 /// The CPU allows for the GPU's sums to differ from its own by this factor.

@@ -5,16 +5,17 @@ use std::sync::Arc;
 use bevy::camera::visibility::{RenderLayers, VisibilityRange};
 use bevy::ecs::query::QueryData;
 use bevy::ecs::system::SystemParam;
+use bevy::platform::collections::HashSet;
 use bevy::prelude::*;
 
 use super::catalog::{Catalog, CatalogFull};
 use super::clip_tables::ClipTables;
 use super::clouds::Clouds;
-use super::draws::{DrawSource, Draws};
+use super::draws::{Draw, DrawSource, Draws};
 use super::outfits::{Outfit, OutfitRequest, Outfits};
 use super::row::{InstancedRow, RowAllocator};
 use crate::character::{CharacterError, CharacterEvents, LoadedModel};
-use crate::mesh::{InstancedPlans, MeshPlan, OutdatedCharacters};
+use crate::mesh::{Instanced, InstancedPlans, MeshPlan, OutdatedCharacters};
 
 #[derive(QueryData)]
 #[query_data(mutable)]
@@ -64,7 +65,7 @@ pub(super) fn assign_rows(
                     .commands
                     .entity(character)
                     .try_remove::<InstancedRow>();
-                assigner.rows.refused.push(character);
+                assigner.rows.refused.insert(character);
                 events.fail(character, assigner.full_error());
             }
         }
@@ -148,16 +149,42 @@ pub(super) fn free_unused(
     mut catalog: ResMut<Catalog>,
     mut rows: ResMut<RowAllocator>,
     mut outdated: ResMut<OutdatedCharacters>,
+    waiting: Query<(), (With<Instanced>, Without<InstancedRow>)>,
     mut commands: Commands,
 ) {
     outfits.free_unused();
     draws.free_unused(&mut commands);
     clouds.free_unused();
     clip_tables.free_unused();
-    catalog.free_unused_blocks();
+    let freed_count = catalog.free_unused_blocks() + std::mem::take(&mut rows.freed_count);
+    if freed_count == 0 {
+        return;
+    }
 
-    let retry_count = std::mem::take(&mut rows.freed_count).min(rows.refused.len());
+    // For each thing that has come free, one character that was refused tries again.
+    rows.refused
+        .retain(|&character| waiting.contains(character));
+    let retry_count = freed_count.min(rows.refused.len());
     for character in rows.refused.drain(..retry_count) {
         outdated.mark(character);
     }
+}
+
+/// Has the characters planned again whose draws have been replaced.
+pub(super) fn mark_wearers_of_replaced_draws(
+    mut draws: ResMut<Draws>,
+    characters: Query<(Entity, &InstancedRow)>,
+    mut outdated: ResMut<OutdatedCharacters>,
+) {
+    if draws.replaced.is_empty() {
+        return;
+    }
+    let replaced: HashSet<*const Draw> = draws.replaced.iter().map(Arc::as_ptr).collect();
+    for (character, row) in &characters {
+        let mut worn = row.outfit.draws.iter();
+        if worn.any(|draw| replaced.contains(&Arc::as_ptr(draw))) {
+            outdated.mark(character);
+        }
+    }
+    draws.replaced.clear();
 }

@@ -12,7 +12,7 @@ use crate::slots::SlotAllocator;
 #[derive(Debug)]
 pub(crate) struct Block {
     range: Range<u32>,
-    /// Kept to be sent again, as to a new device. It is empty for a block that the GPU writes.
+    /// Kept to be sent again, as to a new device.
     pub(crate) units: Vec<Unit>,
 }
 
@@ -72,16 +72,6 @@ impl Catalog {
         Ok(block)
     }
 
-    /// Adds a block for the GPU to write.
-    pub(super) fn add_blank(&mut self, length: u32) -> Result<Arc<Block>, CatalogFull> {
-        let block = Arc::new(Block {
-            range: self.allocate(length)?,
-            units: Vec::new(),
-        });
-        self.blocks.push(block.clone());
-        Ok(block)
-    }
-
     /// A range for one character alone, which must [`Self::free`] it.
     pub(super) fn allocate(&mut self, length: u32) -> Result<Range<u32>, CatalogFull> {
         self.allocator
@@ -93,19 +83,22 @@ impl Catalog {
         self.allocator.free(range);
     }
 
-    pub(super) fn free_unused_blocks(&mut self) {
+    /// Returns how many it has freed.
+    pub(super) fn free_unused_blocks(&mut self) -> usize {
+        let count_before = self.blocks.len();
         for block in self
             .blocks
             .extract_if(.., |block| Arc::strong_count(block) == 1)
         {
+            // The block is dropped here, so its range cannot be freed twice.
             self.allocator.free(&mut block.range.clone());
         }
+        count_before - self.blocks.len()
     }
 
     /// Has every block sent again.
     pub(super) fn resend(&mut self) {
-        let with_units = self.blocks.iter().filter(|block| !block.units.is_empty());
-        self.unsent = with_units.cloned().collect();
+        self.unsent.clone_from(&self.blocks);
     }
 
     pub(super) fn take_unsent(&mut self) -> Vec<Arc<Block>> {

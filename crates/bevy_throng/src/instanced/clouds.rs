@@ -85,6 +85,9 @@ fn make_points(
     let Some(cloud) = cloud else {
         return Ok(MeshPoints::Empty);
     };
+    if cloud.is_inside_out {
+        return Ok(MeshPoints::Impossible);
+    }
     Ok(MeshPoints::Cloud(Arc::new(Cloud {
         block: catalog.add(throng_instanced::catalog::cloud(&cloud, rig))?,
         point_count: throng_instanced::catalog::point_count(&cloud),

@@ -12,9 +12,7 @@ use super::catalog::{Block, Catalog, CatalogFull};
 use super::clouds::{Cloud, Clouds, MeshPoints};
 use super::point_material::{PaintJob, PointMaterial};
 use crate::asset::CharacterData;
-use crate::mesh::{
-    AnyMaterial, DetailSettings, Instanced, MergedMesh, OutdatedCharacters, PlannedMesh,
-};
+use crate::mesh::{AnyMaterial, DetailSettings, MergedMesh, PlannedMesh};
 use crate::slots::SlotAllocator;
 use crate::weak_key::WeakKey;
 
@@ -47,6 +45,8 @@ pub(super) struct DrawEntry {
 #[derive(Resource, Default)]
 pub(super) struct Draws {
     pub(super) entries: Vec<DrawEntry>,
+    /// The draws whose characters need other ones, for they can be points now, or no longer.
+    pub(super) replaced: Vec<Arc<Draw>>,
     by_key: HashMap<DrawKey, Weak<Draw>>,
     numbers: SlotAllocator,
 }
@@ -121,7 +121,8 @@ impl DrawSource<'_> {
         let can_be_points = !matches!(mesh_points, MeshPoints::Impossible);
         let mut points = None;
         if let MeshPoints::Cloud(cloud) = mesh_points {
-            let looks = catalog.add_blank(cloud.point_count)?;
+            // Points with looks of all zeros are not drawn, as a mesh is not while its textures load.
+            let looks = catalog.add(vec![default(); cloud.point_count as usize])?;
             points = Some(PaintedCloud { cloud, looks });
         }
 
@@ -190,13 +191,11 @@ impl Draws {
 }
 
 /// Has points painted again when their material or its textures change. If it changes whether a
-/// draw can be points at all, its characters get another draw.
+/// draw can be points at all, that draw is replaced.
 pub(super) fn follow_materials(
     draws: ResMut<Draws>,
     rules: PointRules,
     mut image_events: MessageReader<AssetEvent<Image>>,
-    mut outdated: ResMut<OutdatedCharacters>,
-    characters: Query<Entity, With<Instanced>>,
 ) {
     let mut changed_images = HashSet::new();
     for event in image_events.read() {
@@ -206,14 +205,13 @@ pub(super) fn follow_materials(
     }
 
     let draws = draws.into_inner();
-    let mut is_any_replaced = false;
     for entry in &mut draws.entries {
         let material = rules.point_material(&entry.draw.material);
         if material.is_some() != entry.point_material.is_some() {
             draws
                 .by_key
                 .remove(&DrawKey::new(&entry.draw.mesh, &entry.draw.material));
-            is_any_replaced = true;
+            draws.replaced.push(entry.draw.clone());
         }
         let mut textures = material
             .iter()
@@ -222,10 +220,5 @@ pub(super) fn follow_materials(
         entry.needs_paint |= textures.any(|texture| changed_images.contains(&texture));
         entry.needs_paint |= material != entry.point_material;
         entry.point_material = material;
-    }
-    if is_any_replaced {
-        for character in &characters {
-            outdated.mark(character);
-        }
     }
 }

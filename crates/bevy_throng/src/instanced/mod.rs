@@ -3,7 +3,10 @@
 //! `mesh` plans a character's meshes as it does for any other, and `assign` then gives it a row and
 //! an *outfit*. An outfit is all that it is drawn with, and is shared by those who have the same.
 //! Each of its pieces is a *draw*: one mesh in one material. Outfits, skeletons, clips and points
-//! are blocks of the `catalog`, which stays on the GPU.
+//! are blocks of the `catalog`, which stays on the GPU and is counted in *units* of 16 bytes.
+//!
+//! A mesh's points are its *cloud*. Their colours in one material are their *looks*, which the GPU
+//! works out in a job that is called *painting*.
 //!
 //! Bevy has to specialise a pipeline for each draw, and queue it in each pass. So each has one
 //! entity, its *proxy*, whose draw call the `render` folder replaces with its own.
@@ -45,8 +48,18 @@ pub(crate) fn plugin(app: &mut App) {
     }
     remove_with_character::<row::InstancedRow>(app);
 
-    let tidy = (assign::free_unused, draws::follow_materials).chain();
-    let assign = (assign::assign_rows, proxies::update_proxies).chain();
+    let tidy = (
+        assign::free_unused,
+        draws::follow_materials,
+        assign::mark_wearers_of_replaced_draws,
+    )
+        .chain();
+    let assign = (
+        assign::assign_rows,
+        proxies::update_proxies,
+        proxies::sort_moved_proxies,
+    )
+        .chain();
     let write = (
         write::write_rows,
         output::gather_frame,

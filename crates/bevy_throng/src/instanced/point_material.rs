@@ -88,5 +88,7 @@ fn has_other_effects(material: &StandardMaterial) -> bool {
         material.anisotropy_strength,
         material.emissive_exposure_weight,
     ];
-    strengths.iter().any(|&strength| strength != 0.0) || material.cull_mode == Some(Face::Front)
+    let is_too_bright = material.base_color.to_linear().to_vec3().max_element() > 1.0;
+    let is_inside_out = material.cull_mode == Some(Face::Front);
+    strengths.iter().any(|&strength| strength != 0.0) || is_too_bright || is_inside_out
 }

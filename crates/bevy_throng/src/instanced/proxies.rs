@@ -86,6 +86,15 @@ pub(super) fn update_proxies(
     }
 }
 
+/// Bevy notes where a see-through mesh is only when it queues it, which a changed mesh makes it do.
+pub(super) fn sort_moved_proxies(
+    mut moved: Query<&mut Mesh3d, (With<Proxy>, Changed<GlobalTransform>)>,
+) {
+    for mut mesh in &mut moved {
+        mesh.set_changed();
+    }
+}
+
 fn spawn_proxy(draw: &Draw, layers: RenderLayers, commands: &mut Commands) -> Entity {
     let mesh = Mesh3d(draw.mesh.at_level(0).clone());
     let skin = PaletteBinding::Shared.skinned_mesh(0);

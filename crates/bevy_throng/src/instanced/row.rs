@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::sync::{Arc, Weak};
 
+use bevy::ecs::entity::EntityIndexSet;
 use bevy::ecs::entity_disabling::Disabled;
 use bevy::ecs::lifecycle::HookContext;
 use bevy::ecs::world::DeferredWorld;
@@ -33,7 +34,7 @@ pub(super) struct InstancedRow {
     pub(super) has_new_outfit: bool,
     /// The clip that the row's sphere is for, while the character plays that and nothing else.
     pub(super) steady: Option<SteadyState>,
-    /// The kernel's run that has the clip of the row's clock.
+    /// The list that the GPU adds it to, to have the kernel pose it. Each model has one.
     pub(super) run: u32,
     /// Whether the row's clock is sure to stay right until the game changes the animator.
     pub(super) has_lasting_clock: bool,
@@ -60,8 +61,8 @@ pub(super) struct RowAllocator {
     /// Counts the times that the GPU has had to be sent everything. It wraps.
     pub(super) generation: u32,
     /// The characters for whom there was no room. They try again when a row comes free.
-    pub(super) refused: Vec<Entity>,
-    /// The rows that have come free since they last did.
+    pub(super) refused: EntityIndexSet,
+    /// The rows that have come free since any of those was last let try.
     pub(super) freed_count: usize,
 }
 

@@ -11,9 +11,9 @@ use crate::pose::WithoutPalette;
 
 /// A colour and a flash for one character, for all of it or for named parts.
 ///
-/// The colour multiplies the material's base colour, alpha included. A flash makes the character
-/// glow in place of reflecting light, so it shows in the dark too. Both are cheap to change on
-/// every frame, and break no batch.
+/// The colour multiplies the material's base colour. Its alpha fades a material that blends, but
+/// not its shadow. A flash makes the character glow in place of reflecting light, so it shows in
+/// the dark too. On a character, both are cheap to change on every frame, and break no batch.
 ///
 /// ```
 /// # use bevy::{color::palettes::css::*, prelude::*};

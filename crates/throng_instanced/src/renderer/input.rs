@@ -11,6 +11,8 @@ use crate::view::View;
 
 /// One frame. The rows and the catalog keep whatever it does not change.
 pub struct FrameInput<'a> {
+    /// Whether it has every row that is in use. Any others that the GPU has are then dropped.
+    pub is_complete: bool,
     /// Its time.
     pub clock: FrameClock,
     /// Its thresholds.
@@ -31,7 +33,8 @@ pub struct FrameInput<'a> {
     pub cpu_poses: Vec<(u32, &'a [Affine])>,
     /// The matrices that the kernel has set aside for the poses which culling asks for.
     pub listed_poses: Range<u32>,
-    /// The kernel's instances for each listed run. It is empty for a run that is not in use.
+    /// The kernel's instances for each *run*, which is the instances that culling may list for one
+    /// model. It is empty for a run that is not in use.
     pub runs: &'a [Range<u32>],
     /// The cameras, and then the shadow maps.
     pub views: &'a [View],

@@ -7,10 +7,10 @@ use crate::layout::{CLOCK_CLIP_MASK, Patch, Row, Unit, units_in};
 /// Why a device cannot draw instanced characters, or cannot draw their points.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Unsupported {
-    /// It lacks a feature.
+    /// It lacks `INDIRECT_FIRST_INSTANCE`.
     #[error("the device cannot start an indirect draw at any instance but the first")]
     FirstInstance,
-    /// It lacks another.
+    /// It lacks one of the abilities that full WebGPU has.
     #[error(
         "the device cannot shade each sample of a pixel, or use storage buffers while it draws"
     )]

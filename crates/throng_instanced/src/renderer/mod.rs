@@ -153,7 +153,8 @@ impl Renderer {
             }
         });
         timer.compute_pass(encoder, Stage::Cull, None, |recorder| {
-            self.passes(kernel).0.cull(recorder)
+            let (mut passes, _) = self.passes(kernel);
+            passes.cull(recorder);
         });
         Ok(bytes)
     }

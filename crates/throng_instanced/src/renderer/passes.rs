@@ -65,7 +65,7 @@ impl Passes<'_> {
     }
 
     pub(super) fn points(&mut self, recorder: &mut ComputePass, canvas: &Canvas) {
-        let mut extras = [
+        let extras = [
             (Binding::Canvas, canvas.uniform.as_entire_binding()),
             (Binding::Depths, canvas.depths.as_entire_binding()),
             (Binding::Tiles, canvas.tiles.as_entire_binding()),
@@ -96,8 +96,10 @@ impl Passes<'_> {
             &extras,
         );
         if canvas.has_surfaces() {
-            extras[0] = (Binding::Canvas, canvas.surface_uniform.as_entire_binding());
-            self.dispatch(recorder, Pass::Splat, groups, &extras);
+            // Of two resources for one binding, the first counts.
+            let uniform = [(Binding::Canvas, canvas.surface_uniform.as_entire_binding())];
+            let for_surfaces = [&uniform[..], &extras].concat();
+            self.dispatch(recorder, Pass::Splat, groups, &for_surfaces);
             self.dispatch(
                 recorder,
                 Pass::ListSamples,

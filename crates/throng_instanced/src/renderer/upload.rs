@@ -44,6 +44,10 @@ impl Uploads {
         let counter_bytes = u64::from(plan.counter_words) * WORD_BYTES;
         encoder.clear_buffer(buffers.counters.buffer(), 0, Some(counter_bytes));
 
+        if input.is_complete {
+            encoder.clear_buffer(&buffers.rows.buffer, 0, None);
+        }
+
         let views: Vec<ViewRecord> = input.views.iter().map(View::record).collect();
         let row_patches: Vec<&[u8]> = input.patches.iter().map(|list| list.row_bytes()).collect();
         let catalog_patches: Vec<&[u8]> = input

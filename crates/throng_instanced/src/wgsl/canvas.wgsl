@@ -23,7 +23,8 @@ struct CanvasUniform {
 const TILE_SIDE: u32 = 8u;
 
 // The words before the first tile in a canvas's list of tiles are the arguments of two draws. One
-// has a quad for each tile. The other lights the samples, with a triangle for each target full.
+// has a quad for each tile. The other lights the samples: each of its triangles covers a small
+// target, and lights one sample for each pixel of that.
 const TILE_LIST_COUNT: u32 = 1u;
 const TILE_LIST_LIGHTING: u32 = 4u;
 const TILE_LIST_HEADER: u32 = 8u;

@@ -16,7 +16,8 @@ const RANKED_JOINTS_SHIFT: u32 = 16u;
 @group(0) @binding(BINDING_INSTANCES) var<storage, read_write> instances: array<Instance>;
 
 // A character moves to a coarser level only once its error is under this share of the limit.
-// Otherwise one that is right on the limit would flicker between two levels.
+// Otherwise one that is right on the limit would flicker between two levels. `demand.rs` has
+// the same figure.
 const HYSTERESIS: f32 = 0.85;
 
 // A shadow's edge is blurred over a few texels, so its mesh may be this many times coarser.
@@ -181,13 +182,15 @@ fn coarsest_level(character: Character, pixels: f32) -> u32 {
     return coarsest_mesh_level(character, pixels);
 }
 
+// Any level between the finest and the coarsest that will do is kept from the last frame.
 fn choose_camera_level(view: u32, character: Character, pixels: f32) -> u32 {
     let finest = coarsest_level(character, pixels / HYSTERESIS);
     if view >= REMEMBERED_CAMERAS {
         return finest;
     }
     let coarsest = coarsest_level(character, pixels);
-    let level = max(min(extractBits(state.levels, view * LEVEL_BITS, LEVEL_BITS), coarsest), finest);
+    let last_level = extractBits(state.levels, view * LEVEL_BITS, LEVEL_BITS);
+    let level = max(min(last_level, coarsest), finest);
     state.levels = insertBits(state.levels, level, view * LEVEL_BITS, LEVEL_BITS);
     return level;
 }
@@ -195,7 +198,7 @@ fn choose_camera_level(view: u32, character: Character, pixels: f32) -> u32 {
 // Returns the level that it is drawn at. With no room for a mesh that is points, or else NONE.
 fn add_to_view(view: u32, character: Character, level: u32) -> u32 {
     is_seen = true;
-    if level != LEVEL_POINTS && get_palette(character) && add_meshes(view, character, level) {
+    if level != LEVEL_POINTS && claim_palette(character) && add_meshes(view, character, level) {
         return level;
     }
     if can_be_points(character) {
@@ -210,7 +213,7 @@ fn add_to_view(view: u32, character: Character, level: u32) -> u32 {
 }
 
 // Returns whether the character has a palette.
-fn get_palette(character: Character) -> bool {
+fn claim_palette(character: Character) -> bool {
     if has_asked_for_palette {
         return state.palette != NONE;
     }

@@ -188,7 +188,7 @@ fn splat_point(index: u32, piece: Piece, point: SkinnedPoint) {
                 }
                 let on_sphere = nearest + footprint.ray * sqrt(height_squared);
                 let depth = footprint.centre.z + dot(footprint.depth_slopes, on_sphere);
-                if write_depth(vec2(x, y), sample_number, depth) {
+                if test_depth(vec2(x, y), sample_number, depth) {
                     let surface = surface_at(index, piece, point, on_sphere);
                     textureStore(surfaces, vec2(x, y), sample_number, pack_surface(surface));
                 }
@@ -198,7 +198,7 @@ fn splat_point(index: u32, piece: Piece, point: SkinnedPoint) {
 }
 
 // In the first run, offers a depth to a sample. In the second, returns whether it has won.
-fn write_depth(pixel: vec2<u32>, sample_number: u32, depth: f32) -> bool {
+fn test_depth(pixel: vec2<u32>, sample_number: u32, depth: f32) -> bool {
     if !(depth > 0.0) || (depth > 1.0 && canvas.clamps_depth == 0u) {
         return false;
     }

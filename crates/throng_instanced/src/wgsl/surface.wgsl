@@ -25,8 +25,8 @@ const SURFACE_RECEIVES_SHADOW: u32 = 4u;
 const SURFACE_TWO_SIDED: u32 = 4u;
 const SURFACE_FLAGS_SHIFT: u32 = 29u;
 
-// The second word has a normal, metalness, reflectance and occlusion, in that order. Each is from 0
-// to an even number, so that a half is exact.
+// The second word has a normal, metalness, reflectance and occlusion, in that order, in 9 + 9, 4, 4 and
+// 3 bits. Each is from 0 to an even number, so that a half is exact.
 const NORMAL_STEPS: f32 = 510.0;
 const PROPERTY_STEPS: vec3<f32> = vec3(14.0, 14.0, 6.0);
 

@@ -74,7 +74,7 @@ fn list_samples(@builtin(global_invocation_id) id: vec3<u32>, @builtin(num_workg
             address++;
         }
 
-        // The one mask whose entries start a new target full adds the triangle for it.
+        // If these entries are the first that the triangles so far have no pixels for, add another.
         const PER_TRIANGLE: u32 = LIGHTING_SIDE * LIGHTING_SIDE;
         let triangles = (vec2(first_entry, first_entry + countOneBits(mask)) + (PER_TRIANGLE - 1u)) / PER_TRIANGLE;
         if triangles.y > triangles.x {

@@ -13,6 +13,9 @@ use crate::raster::View;
 /// The sine of the steepest angle that a picture may look down at.
 const MAX_STEEPNESS: f32 = 0.6;
 
+/// How far beyond the character the sun is, for each unit of its height.
+const SUN_SLANT: f32 = 0.7;
+
 /// The most that normals lean. They never lean away, which would dim them in every other light.
 const MAX_LEAN: f32 = 0.12;
 
@@ -31,7 +34,7 @@ pub(super) fn match_to_mesh(points: &[Point], mesh: &SkinnedMesh, pictures: &[Pi
         if (0.0..MAX_STEEPNESS).contains(&up.z) {
             let away = Vec3A::NEG_Z.reject_from_normalized(up).normalize();
             lit.push(BackLit {
-                to_sun: (up + 0.7 * away).normalize(),
+                to_sun: (up + SUN_SLANT * away).normalize(),
                 mesh_normals: &picture.normals,
                 point_normals: draw_normals(points, mesh.poses[picture.pose], &picture.view),
             });

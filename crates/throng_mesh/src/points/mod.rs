@@ -54,6 +54,9 @@ pub struct PointCloud {
     /// For each morph target of the mesh, how far it moves a vertex at weight 1, in model units.
     /// The points have the shape of the targets' rest weights.
     pub morph_reaches: Vec<f32>,
+    /// Whether the mesh faces inwards, as the hull of a cartoon outline does. One is meant to look
+    /// through its near side, so its points cannot stand in for it.
+    pub is_inside_out: bool,
 }
 
 /// One way to divide the whole mesh into points.
@@ -178,6 +181,7 @@ impl PointCloud {
         Some(Self {
             tiers,
             swatches: spots.map(|spot| spot.swatch(geometry)).collect(),
+            is_inside_out: survey.is_inside_out(),
             morph_reaches: mesh.morph_reaches(),
         })
     }

@@ -89,6 +89,13 @@ impl Survey {
         }
         (!survey.spots.is_empty()).then_some(survey)
     }
+
+    /// Whether most of what is nearest to the viewer faces away. Half of a single sheet does.
+    pub(super) fn is_inside_out(&self) -> bool {
+        let normals = self.pictures.iter().flat_map(|picture| &picture.normals);
+        let away_count = normals.clone().filter(|normal| normal.z < 0.0).count();
+        4 * away_count > 3 * normals.count()
+    }
 }
 
 /// A view that holds the geometry from any side, with a margin for points that stick out of it.

@@ -4,7 +4,7 @@
 use glam::{Affine3A, Mat3, Quat, Vec3};
 use throng_core::{Evaluator, Pose};
 use throng_gltf::Imported;
-use throng_mesh::Point;
+use throng_mesh::{Point, PointCloud};
 use throng_testing::corpus;
 
 use crate::levels::{build_levels, load, squire};
@@ -58,6 +58,8 @@ fn assert_points_hold(imported: Imported) {
         clouds.extend(meshes.point_cloud(&model, mesh, batch.palette, batch.morphs));
     }
 
+    assert!(clouds.iter().all(|cloud| !cloud.is_inside_out));
+
     for pixel_size in clouds[0].tiers.iter().map(|tier| tier.error) {
         let mut points = Vec::new();
         for cloud in &clouds {
@@ -107,4 +109,18 @@ fn real_characters_look_the_same_in_every_tier_of_points() {
     ] {
         assert_points_hold(load(corpus.join(file)));
     }
+}
+
+#[test]
+fn a_hull_that_faces_inwards_is_told_from_a_body() {
+    let meshes = build_levels(squire());
+    let batches = meshes.batches(|_| Some(()), usize::MAX);
+    let mut mesh = meshes.rigid_mesh(&batches[0]).unwrap();
+    assert!(!PointCloud::of_prop(&mesh).unwrap().is_inside_out);
+
+    mesh.indices.reverse();
+    for component in mesh.normals.as_flattened_mut() {
+        *component = -*component;
+    }
+    assert!(PointCloud::of_prop(&mesh).unwrap().is_inside_out);
 }

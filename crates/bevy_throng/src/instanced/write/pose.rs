@@ -111,7 +111,8 @@ impl Posing<'_, '_> {
             .follow(row.clock, steady, table.address, table.duration);
 
         // Most of a crowd has no need of a program: its sphere is as it was, and it has no root motion.
-        let had_clock = std::mem::take(&mut row.pose_joint_count) == 0;
+        let had_clock = row.pose_joint_count == 0;
+        row.pose_joint_count = 0;
         let keeps_sphere = is_same_clip && had_clock && row.morph_count == 0;
         let mut world_from_model = self.world_from_character;
         if !keeps_sphere || self.animator.root_motion().is_some() {

@@ -24,6 +24,11 @@ pub(super) struct InstancedPass {
     next_frame: Option<u64>,
     /// The views that this frame has been culled for. `None` if it has not been.
     culled_views: Option<Vec<Entity>>,
+    /// Whether the renderer has had a frame since it was last released.
+    holds_memory: bool,
+    /// Whether a view has been too large for a canvas.
+    /// Characters are left out for a few frames after that, which has a warning of its own.
+    has_lacked_canvas: bool,
     paints: WaitingPaints,
     counts: Counts,
 }
@@ -36,7 +41,8 @@ impl InstancedPass {
 
     /// Frees the GPU's memory, and keeps the pipelines.
     fn release(&mut self) {
-        if self.next_frame.take().is_some()
+        self.next_frame = None;
+        if std::mem::take(&mut self.holds_memory)
             && let Some(renderer) = &mut self.renderer
         {
             renderer.release();
@@ -96,6 +102,7 @@ pub(super) fn cull(
     let renderer = instanced
         .renderer
         .get_or_insert_with(|| Renderer::new(device.wgpu_device(), &queue));
+    instanced.holds_memory = true;
     match renderer.cull(context.command_encoder(), &input, kernel, timer) {
         Ok(bytes) => {
             pose_pass.bytes_uploaded += bytes;
@@ -105,6 +112,7 @@ pub(super) fn cull(
         Err(error) => outbox.push(Feedback::InstancingFailed(error)),
     }
     if let Some(failure) = renderer.canvas_failure() {
+        instanced.has_lacked_canvas = true;
         outbox.push(Feedback::PointsFailed(failure));
     }
 }
@@ -126,6 +134,7 @@ fn frame_input<'a>(
         }
     }
     FrameInput {
+        is_complete: frame.is_complete,
         clock: frame.clock,
         detail: frame.detail,
         demand: frame.demand,
@@ -172,7 +181,7 @@ pub(super) fn draw(
     renderer.draw(context.command_encoder(), kernel, timer);
 
     instanced.counts = renderer.collect_counts().unwrap_or(instanced.counts);
-    if instanced.counts.left_out > 0 {
+    if instanced.counts.left_out > 0 && !instanced.has_lacked_canvas {
         error_once!(
             "This device has no room for all the instanced characters that must be drawn as meshes, so some are left out. Points cannot stand in for them: see `DetailSettings::point_pixels`."
         );

@@ -150,16 +150,15 @@ impl<P: PhaseItem, const IN_COLOR: bool> RenderCommand<P> for DrawProxy<IN_COLOR
         let Some(view) = proxies.views.get(&view) else {
             return RenderCommandResult::Skip;
         };
-        match (
-            proxies.meshes.get(&item.main_entity()),
-            &proxies.arguments,
-            &view.canvas,
-        ) {
-            (Some(levels), Some(arguments), _) => {
-                draw_meshes(pass, view, levels, arguments, has_motion_vectors)
+        if let Some(levels) = proxies.meshes.get(&item.main_entity()) {
+            if let Some(arguments) = &proxies.arguments {
+                draw_meshes(pass, view, levels, arguments, has_motion_vectors);
             }
-            (None, _, Some(canvas)) if canvas.is_lit() || !IN_COLOR => draw_points(pass, canvas),
-            _ => {}
+        } else if let Some(canvas) = &view.canvas
+            && (canvas.is_lit() || !IN_COLOR)
+        {
+            // The only other proxy that comes here is that of the points' tiles.
+            draw_points(pass, canvas);
         }
         RenderCommandResult::Success
     }

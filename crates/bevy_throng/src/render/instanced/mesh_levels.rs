@@ -44,18 +44,19 @@ impl MeshLevels<'_> {
         let Some(full_mesh) = self.meshes.get(&handles[0]) else {
             return Vec::new();
         };
-        let mut id = handles[0].id();
-        let levels = handles.iter().map_while(|handle| {
-            if self
-                .meshes
-                .get(handle)
-                .is_some_and(|mesh| mesh.layout == full_mesh.layout)
-            {
-                id = handle.id();
+        let mut levels = Vec::new();
+        let mut last_fitting = handles[0].id();
+        for handle in handles {
+            let mesh = self.meshes.get(handle);
+            if mesh.is_some_and(|mesh| mesh.layout == full_mesh.layout) {
+                last_fitting = handle.id();
             }
-            self.level(id)
-        });
-        levels.collect()
+            let Some(level) = self.level(last_fitting) else {
+                break;
+            };
+            levels.push(level);
+        }
+        levels
     }
 
     fn level(&self, id: AssetId<Mesh>) -> Option<MeshLevel<'_>> {

@@ -15,6 +15,13 @@ fn pbr_input_from_standard_material(in: VertexOutput, is_front: bool) -> pbr_typ
         let untinted = Tintable(material.base_color, material.emissive.rgb, material.reflectance);
         let tinted = apply_tint(untinted, is_unlit, unpack_tint_word(words.x), unpack_tint_word(words.y));
         pbr_input.material.base_color = tinted.base_color;
+
+        // A mask is also applied in passes that know of no tint, and must agree with them.
+        let alpha_mode = material.flags & pbr_types::STANDARD_MATERIAL_FLAGS_ALPHA_MODE_RESERVED_BITS;
+        if alpha_mode == pbr_types::STANDARD_MATERIAL_FLAGS_ALPHA_MODE_MASK
+            || alpha_mode == pbr_types::STANDARD_MATERIAL_FLAGS_ALPHA_MODE_ALPHA_TO_COVERAGE {
+            pbr_input.material.base_color.a = material.base_color.a;
+        }
         pbr_input.material.emissive = vec4(tinted.emissive, material.emissive.a);
         pbr_input.material.reflectance = tinted.reflectance;
     }

@@ -82,7 +82,7 @@ fn each_alpha_mode_shows_with_and_without_prepasses() {
                 ),
             );
             test.entity(squires[1])
-                .insert(Tint::color(Color::srgb(0.1, 1.0, 0.1)));
+                .insert(Tint::color(Color::srgba(0.1, 1.0, 0.1, 0.4)));
             test.frames(3);
             let context = format!("{alpha_mode:?}, {specular_transmission}, {has_prepasses}");
             assert_differs(
@@ -92,6 +92,43 @@ fn each_alpha_mode_shows_with_and_without_prepasses() {
             );
             test.despawn_all(&squires);
         }
+    }
+}
+
+#[test]
+fn a_see_through_character_is_sorted_against_glass_as_it_moves() {
+    let mut test = Test::drawing();
+    test.look_from(Vec3::new(0.0, 1.2, 5.0), Vec3::Y);
+    let [glass, ghost] = [
+        Color::srgba(0.0, 0.0, 1.0, 0.6),
+        Color::srgba(1.0, 0.0, 0.0, 0.8),
+    ]
+    .map(|color| test.add_material(color));
+    let pane = Mesh3d(test.world_mut().add_asset(Rectangle::from_length(2.0)));
+    test.spawn((
+        pane,
+        MeshMaterial3d(glass),
+        Transform::from_xyz(0.0, 1.0, 0.0),
+    ));
+    let model = test.load(squire());
+    let character = test.spawn((
+        Character(model),
+        CharacterMaterial::all(ghost),
+        frozen_at("Run", 0.2),
+    ));
+
+    for (from, to) in [(1.5, -1.5), (-1.5, 1.5)] {
+        test.set_instanced(false);
+        test.entity(character)
+            .insert(Transform::from_xyz(0.0, 0.0, to));
+        let expected = test.settled_picture();
+        test.set_instanced(true);
+        test.entity(character)
+            .insert(Transform::from_xyz(0.0, 0.0, from));
+        test.frames(3);
+        test.entity(character)
+            .insert(Transform::from_xyz(0.0, 0.0, to));
+        assert_same(&test.settled_picture(), &expected, &format!("at {to}"));
     }
 }
 
