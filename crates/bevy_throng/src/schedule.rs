@@ -80,11 +80,13 @@ pub(crate) enum PrepareSystems {
     /// Triggers `CharacterReady`, whose observers can then find the mesh entities.
     Ready,
 
-    // These two need nothing from loading, so they run beside it, between the two steps for scenes.
+    // These need nothing from loading, so they run beside it, between the two steps for scenes.
     /// Takes in what the render world has reported since the frame began.
     ReceiveFeedback,
     /// Frees what is no longer used, and notices the room and the assets that have changed.
     Tidy,
+    /// The same, for instanced characters.
+    TidyRows,
 }
 
 /// The steps of [`ThrongSystems::Attach`], in order.
@@ -157,7 +159,11 @@ fn order_private_sets(app: &mut App) {
         PrepareSystems::Rows,
         PrepareSystems::Ready,
     );
-    let beside_loading = (PrepareSystems::ReceiveFeedback, PrepareSystems::Tidy)
+    let beside_loading = (
+        PrepareSystems::ReceiveFeedback,
+        PrepareSystems::Tidy,
+        PrepareSystems::TidyRows,
+    )
         .chain()
         .after(PrepareSystems::TakeOverScenes)
         .before(PrepareSystems::RestoreScenes);

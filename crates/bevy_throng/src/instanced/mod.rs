@@ -80,7 +80,7 @@ pub(crate) fn plugin(app: &mut App) {
         .add_systems(
             PostUpdate,
             (
-                tidy.in_set(PrepareSystems::Tidy),
+                tidy.in_set(PrepareSystems::TidyRows),
                 assign.in_set(PrepareSystems::Rows),
                 write.in_set(EvaluateSystems::Rows),
             ),

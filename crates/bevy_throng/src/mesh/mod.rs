@@ -119,7 +119,7 @@ fn add_drawing(app: &mut App) {
                 update_meshes.chain().in_set(PrepareSystems::Meshes),
                 forward::systems()
                     .in_set(ThrongSystems::Prepare)
-                    .after(PrepareSystems::Meshes),
+                    .after(PrepareSystems::Rows),
                 visible::mark_visible_characters.in_set(EvaluateSystems::MarkVisible),
                 (tint::tint_mesh_entities, visible::list_visible_meshes)
                     .chain()

@@ -50,7 +50,13 @@ fn our_render_systems_have_one_order_among_themselves_and_with_bevys() {
     for plugins in [plugins(default()), plugins_without_gpu_preprocessing()] {
         let test = Test::drawing_with(plugins, |_| {});
         let ambiguities = Ambiguities::of(test.sub_app(RenderApp).world());
-        let expected = ["ExtractSchedule", "Render", "RenderGraph", "RenderStartup"];
+        let expected = [
+            "Core3d",
+            "ExtractSchedule",
+            "Render",
+            "RenderGraph",
+            "RenderStartup",
+        ];
         assert_eq!(ambiguities.schedules, expected);
         assert_none(&ambiguities.between_ours);
         assert_none(&ambiguities.with_bevys);

@@ -58,10 +58,10 @@ fn unshared_model(key_counts: &[usize]) -> Arc<Model> {
     model_of(&rig, &clips)
 }
 
-/// A rig's rest pose, parents and inverse binds.
+/// A rig's rest pose, parents, ranks and inverse binds.
 fn rig_bytes() -> u64 {
     let joint_bytes =
-        3 * size_of::<JointChannel>() + size_of::<u32>() + 4 * size_of::<BindColumn>();
+        3 * size_of::<JointChannel>() + 2 * size_of::<u32>() + 4 * size_of::<BindColumn>();
     (JOINT_COUNT * joint_bytes) as u64
 }
 

@@ -14,6 +14,7 @@ use throng_instanced::layout::MESH_TINTED;
 
 use super::frame::CurrentFrame;
 use crate::mesh::{PackedTint, PaletteBinding};
+use crate::schedule::ThrongSystems;
 
 const BEVY_SHADER: &str = "embedded://bevy_pbr/render/pbr_fragment.wgsl";
 const BEVY_FUNCTION: &str = "fn pbr_input_from_standard_material(";
@@ -21,7 +22,12 @@ const RENAMED_FUNCTION: &str = "fn untinted_pbr_input(";
 
 pub(super) fn build(app: &mut App) {
     let extend = extend_shader.run_if(resource_changed::<Assets<Shader>>);
-    app.add_systems(PostUpdate, extend.before(AssetEventSystems));
+    app.add_systems(
+        PostUpdate,
+        extend
+            .after(ThrongSystems::Prepare)
+            .before(AssetEventSystems),
+    );
 }
 
 /// For a device where Bevy builds the uniforms of meshes on the CPU.
