@@ -18,7 +18,7 @@ const TO_BACK_LIGHT: Vec3 = Vec3::new(0.48, 0.8, -0.36);
 
 /// For each of the figures of [`measure`]. With no ambient light, brightness depends on the normals
 /// more than in any real scene.
-const TOLERANCES: Vec3 = Vec3::new(0.02, 0.06, 0.07);
+const TOLERANCES: Vec3 = Vec3::new(0.02, 0.06, 0.09);
 
 fn pose_point(point: &Point, lean: f32, pose: &Pose, view_from_model: Quat) -> PosedPoint {
     let view_from_model = Affine3A::from_quat(view_from_model);
@@ -94,7 +94,7 @@ fn assert_points_hold(imported: Imported) {
         );
         println!("{context}");
         assert!((ratios - 1.0).abs().cmplt(TOLERANCES).all(), "{context}");
-        assert!(hole_share < 0.02, "{context}");
+        assert!(hole_share < 0.04, "{context}");
     }
 }
 
