@@ -15,6 +15,10 @@ fn load_work(workgroup_id: vec3<u32>) -> Work {
     var work: Work;
     if index < dispatch.group_count {
         work.group = load_group(index);
+        // A listed run is staged only if its rig is so large that a workgroup has one character.
+        if is_unused(work.group.first_instance) {
+            work.group.character_count = 0u;
+        }
         work.item_count = work.group.character_count * work.group.joint_count;
     }
     return work;

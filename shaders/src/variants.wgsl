@@ -7,5 +7,5 @@ override GENERAL: bool = true;
 override GRAPH: bool = true;
 // Each stage is a dispatch of its own, and poses pass between them in `scratch`.
 override STAGED: bool = false;
-// The flat variant, for instances that a compute pass has written.
+// A compute pass has written the instances. Their programs only blend clips into one pose.
 override LISTED: bool = false;

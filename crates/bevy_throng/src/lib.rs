@@ -22,6 +22,8 @@ mod mesh;
 
 mod instanced;
 
+mod crowd;
+
 #[cfg(feature = "animation_player")]
 mod scene;
 
@@ -34,6 +36,12 @@ mod plugin;
 pub use asset::{CharacterAsset, CharacterLoaderSettings, GltfCharacters};
 pub use character::{
     Animator, Character, CharacterError, CharacterFailed, CharacterReady, RequestRefused,
+    SwapFailure,
+};
+pub use crowd::{
+    Crowd, CrowdError, CrowdSettings, Member, MemberHit, MemberId, MemberMut, MemberPlay,
+    MembersFinished, MembersReadBack, Promoted, PutBack, QueryId, RayAnswered, SphereAnswered,
+    VariantId,
 };
 pub use diagnostics::{
     BoneErrors, CaptureFrames, Finding, ModelCost, RecordTrace, ThrongStats, TraceFinished, Verify,
@@ -46,7 +54,7 @@ pub use diagnostics::{ThrongOverlay, ThrongOverlayPlugin};
 pub use instanced::InstancedProxy;
 pub use mesh::{
     CharacterMaterial, CharacterPart, DetailSettings, FullDetail, HiddenParts, Instanced, Prop,
-    Tint,
+    Tint, Variant,
 };
 pub use playback::{ClipEvent, ClipFinished, ClipLooped};
 pub use plugin::ThrongPlugin;
@@ -54,7 +62,7 @@ pub use pose::{
     AnimationBackend, AttachedTo, Attachments, BoneError, BoneOffset, BoneReadback, Bones,
     DefaultBackend, TrackedBones,
 };
-pub use render::TrackedBoneBuffer;
+pub use render::{CrowdPage, CrowdPages, TrackedBoneBuffer};
 #[cfg(feature = "animation_player")]
 pub use scene::{KeepJoint, ThrongScene};
 pub use schedule::{ThrongRenderSystems, ThrongSystems};
@@ -84,8 +92,9 @@ pub mod prelude {
     pub use crate::{
         Additive, AnimationBackend, Animator, AttachedTo, BlendSpace, BoneLengths, BoneOffset,
         BoneReadback, Bones, Character, CharacterAsset, CharacterFailed, CharacterMaterial,
-        CharacterPart, CharacterReady, ClipEvent, ClipFinished, ClipLooped, DefaultBackend,
-        DetailSettings, Easing, HiddenParts, Instanced, Mask, PlayMode, Prop, RequestRefused,
-        RootMotion, Steer, ThrongPlugin, ThrongSystems, Tint, TrackedBones,
+        CharacterPart, CharacterReady, ClipEvent, ClipFinished, ClipLooped, Crowd, DefaultBackend,
+        DetailSettings, Easing, HiddenParts, Instanced, Mask, Member, MemberId, PlayMode, Prop,
+        RequestRefused, RootMotion, Steer, ThrongPlugin, ThrongSystems, Tint, TrackedBones,
+        Variant,
     };
 }

@@ -5,7 +5,7 @@ use bevy::prelude::*;
 use crate::log_once::LogOnce;
 use crate::pose::{AnimationBackend, DefaultBackend};
 use crate::{
-    asset, character, diagnostics, instanced, mesh, playback, pose, render, schedule, timing,
+    asset, character, crowd, diagnostics, instanced, mesh, playback, pose, render, schedule, timing,
 };
 
 /// Animates every [`Character`](crate::Character). Add it after `DefaultPlugins`.
@@ -43,6 +43,7 @@ impl Plugin for ThrongPlugin {
                 pose::plugin,
                 mesh::plugin,
                 instanced::plugin,
+                crowd::plugin,
                 render::plugin,
                 diagnostics::plugin,
             ));

@@ -37,7 +37,7 @@ pub enum ThrongSystems {
     Evaluate,
 }
 
-/// The plugin's systems in the `RenderGraph` schedule. Both run before any camera.
+/// The plugin's systems in the `RenderGraph` schedule. All run before any camera.
 #[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum ThrongRenderSystems {
@@ -45,6 +45,9 @@ pub enum ThrongRenderSystems {
     Evaluate,
     /// Starts copying tracked bones and timings back to the CPU.
     Readback,
+    /// Before `Evaluate`: an empty set for your compute shaders that change the members of a crowd.
+    /// They have been moved on to this frame's time, and have this frame's changes from the CPU.
+    Members,
 }
 
 /// The steps of [`ThrongSystems::Advance`], in order.
@@ -61,12 +64,16 @@ pub(crate) enum AdvanceSystems {
 /// The steps of [`ThrongSystems::Prepare`], in order.
 #[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum PrepareSystems {
+    /// Swaps members of crowds for characters, and back.
+    SwapMembers,
     /// Turns the glTF scenes that have a `ThrongScene` into characters.
     TakeOverScenes,
     /// Hands characters that have lost their `AnimationPlayer` back to their `Animator`.
     ReleasePlayers,
     /// Gives each character its model, once its files have loaded.
     Load,
+    /// The same for crowds.
+    LoadCrowds,
     /// Copies what each `AnimationPlayer` is playing to its character.
     FollowPlayers,
     /// Gives back to Bevy the scenes that the plugin cannot animate.
@@ -75,6 +82,8 @@ pub(crate) enum PrepareSystems {
     BindAndDeliver,
     /// Spawns, changes and despawns mesh entities.
     Meshes,
+    /// Plans the variants of crowds.
+    Variants,
     /// Gives instanced characters their rows, in place of mesh entities.
     Rows,
     /// Triggers `CharacterReady`, whose observers can then find the mesh entities.
@@ -107,6 +116,10 @@ pub(crate) enum EvaluateSystems {
     Pose,
     /// Brings the rows of instanced characters up to date, and adds the poses that they need.
     Rows,
+    /// Makes the update of each crowd.
+    Members,
+    /// Sums up what both of those need.
+    Gather,
     /// Adds the extra poses that `Verify` checks the GPU with.
     Probe,
     /// Hands the frame to the render world.
@@ -149,13 +162,16 @@ fn order_private_sets(app: &mut App) {
         AdvanceSystems::Clocks,
     );
     let prepare = (
+        PrepareSystems::SwapMembers,
         PrepareSystems::TakeOverScenes,
         PrepareSystems::ReleasePlayers,
         PrepareSystems::Load,
+        PrepareSystems::LoadCrowds,
         PrepareSystems::FollowPlayers,
         PrepareSystems::RestoreScenes,
         PrepareSystems::BindAndDeliver,
         PrepareSystems::Meshes,
+        PrepareSystems::Variants,
         PrepareSystems::Rows,
         PrepareSystems::Ready,
     );
@@ -172,6 +188,8 @@ fn order_private_sets(app: &mut App) {
         EvaluateSystems::MarkVisible,
         EvaluateSystems::Pose,
         EvaluateSystems::Rows,
+        EvaluateSystems::Members,
+        EvaluateSystems::Gather,
         EvaluateSystems::Probe,
         EvaluateSystems::SendFrame,
     );

@@ -22,6 +22,7 @@ pub use crate::deviation::{BACKEND_TOLERANCE, Deviation};
 pub use crate::playback::graph::{
     GraphError, GraphKind, GraphNode, MAX_GRAPH_CLIPS, play_graph, plays_graph, stop_graph,
 };
+pub use crate::playback::plain::{ClipClock, CrossFade, PlainPlayback};
 pub use crate::playback::steady::SteadyClip;
 pub use crate::program::{Action, FrozenPose, Op, Operand, STACK_DEPTH, Sample};
 pub use crate::program::{Steering, SteeringKind};
@@ -156,6 +157,26 @@ pub fn row_times(clip: &Clip) -> &[f32] {
 #[inline]
 pub fn steady_clip(playback: &Playback) -> Option<SteadyClip> {
     playback.steady_clip()
+}
+
+/// A playback that is bound to `model`, and plays what `plain` does.
+pub fn from_plain(plain: &PlainPlayback, model: &Arc<Model>) -> Playback {
+    Playback::from_plain(plain, model)
+}
+
+/// `None` until it is bound, and if it takes more than one clip and one cross-fade.
+pub fn to_plain(playback: &Playback) -> Option<PlainPlayback> {
+    playback.to_plain()
+}
+
+/// The radius of a sphere about the model's origin that holds the pose however its joints turn.
+pub fn loose_radius(program: &Program, morph_peak: f32, socket_radius: f32) -> f32 {
+    crate::bounds::loose_radius(
+        program.model.rig(),
+        program.stretch(),
+        morph_peak,
+        socket_radius,
+    )
 }
 
 /// [`enclosure`] in the model's own space.

@@ -95,7 +95,12 @@ impl Program<'_> {
 
 /// The radius of a sphere about the model's origin that holds any pose with this stretch.
 #[inline]
-fn loose_radius(rig: &Rig, stretch: Stretch, morph_peak: f32, socket_radius: f32) -> f32 {
+pub(crate) fn loose_radius(
+    rig: &Rig,
+    stretch: Stretch,
+    morph_peak: f32,
+    socket_radius: f32,
+) -> f32 {
     // Rounding up keeps the box the same while the weights change a little.
     let extra_morph_weight = (morph_peak - 1.0).max(0.0).ceil();
     let morph_radius = rig.extent.morph_radius * extra_morph_weight;

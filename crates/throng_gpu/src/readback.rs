@@ -50,6 +50,11 @@ impl<T> Readback<T> {
         (self.label, buffers.map(wgpu::Buffer::size).sum())
     }
 
+    /// Whether the next request will be taken.
+    pub fn has_room(&self) -> bool {
+        self.in_flight.len() < MAX_IN_FLIGHT
+    }
+
     /// Records a copy of these byte ranges, end to end. Returns their total size, or zero if the
     /// GPU is so far behind that the request was dropped.
     pub fn request(
@@ -63,7 +68,7 @@ impl<T> Readback<T> {
             .iter()
             .map(|(_, range)| range.end - range.start)
             .sum();
-        if bytes == 0 || self.in_flight.len() >= MAX_IN_FLIGHT {
+        if bytes == 0 || !self.has_room() {
             return 0;
         }
 

@@ -62,6 +62,9 @@ stages! {
     Meshes = "throng/meshes",
     /// Draws distant instanced characters as points.
     Points = "throng/points",
+    /// Sends the changes of each crowd's members. On the GPU it moves them on, tracks their bones,
+    /// and answers rays and spheres.
+    Members = "throng/members",
 }
 
 impl Stage {
@@ -70,6 +73,7 @@ impl Stage {
         Self::Advance,
         Self::Cull,
         Self::Rows,
+        Self::Members,
         Self::Extract,
         Self::Upload,
         Self::Evaluate,

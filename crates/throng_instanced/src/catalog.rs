@@ -9,9 +9,9 @@ use throng_gpu::transfer::to_rows;
 use throng_mesh::{Point, PointCloud, Swatch};
 
 use crate::layout::{
-    Affine, ClipHeader, CloudHeader, Link, MAX_LEVELS, NONE, NORMAL_RANGE, OutfitHeader, Piece,
-    PointRecord, SECOND_RANK_SHIFT, SKELETON_JOINTS, SkeletonHeader, SwatchRecord, TierRecord,
-    Unit, units_in,
+    Affine, ClipHeader, CloudHeader, ClusterRecord, Link, MAX_LEVELS, NONE, NORMAL_RANGE,
+    OutfitHeader, Piece, PointRecord, SECOND_RANK_SHIFT, SKELETON_JOINTS, SkeletonHeader,
+    SwatchRecord, TierRecord, Unit, units_in,
 };
 
 /// The frames in each second of a clip's table. Between two, matrices are mixed in a straight line.
@@ -19,6 +19,9 @@ const TABLE_RATE: f32 = 60.0;
 
 /// No table has more matrices than this, which is 6 MiB. Making one must not stall a frame.
 const MAX_TABLE_MATRICES: usize = 1 << 17;
+
+/// A ray skips whole clusters of points. This many in each is about the quickest.
+const MAX_CLUSTER_POINTS: usize = 6;
 
 /// A block that is being put together.
 #[derive(Default)]
@@ -79,21 +82,40 @@ pub fn skeleton(rig: &Rig, errors: &[f32], size: f32) -> Vec<Unit> {
     encoder.0
 }
 
-/// The clip with this index in the model, whose listed run is number `run`. `None` if it is too
-/// long to have a table.
-pub fn clip(model: &Model, index: usize, run: u32) -> Option<Vec<Unit>> {
-    let clip = &model.clips()[index];
-    let joint_count = model.rig().joints().len();
-    let last_frame = (clip.duration() * TABLE_RATE).ceil() as usize;
-    if last_frame >= MAX_TABLE_MATRICES / joint_count {
-        return None;
-    }
+/// The number of a table's last frame, at the full rate.
+fn last_table_frame(duration: f32) -> usize {
+    (duration * TABLE_RATE).ceil() as usize
+}
 
-    let row_times = backend::row_times(clip);
+/// The most frames that a table of this model has.
+fn max_table_frames(model: &Model) -> usize {
+    (MAX_TABLE_MATRICES / model.rig().joints().len()).max(2)
+}
+
+/// Whether the clip with this index is short enough for its table to have the full rate.
+pub fn has_full_table(model: &Model, index: usize) -> bool {
+    last_table_frame(model.clips()[index].duration()) < max_table_frames(model)
+}
+
+/// The pose of the clip with this index at a time, or the rest pose for `None`.
+pub(crate) fn program_at(model: &Model, index: Option<usize>, time: f32) -> Program<'_> {
+    let clip = index.and_then(|index| model.clip_id(index).ok());
+    let program = clip.and_then(|clip| Program::clip(model, clip, time).ok());
+    program.unwrap_or_else(|| Program::rest(model))
+}
+
+/// The clip with this index in the model, or the rest pose for `None`. `run` is the number of the
+/// model's listed run.
+pub fn clip(model: &Model, index: Option<usize>, run: u32) -> Vec<Unit> {
+    let clip = index.map(|index| &model.clips()[index]);
+    let duration = clip.map_or(0.0, |clip| clip.duration());
+    let row_times = clip.map_or(&[][..], |clip| backend::row_times(clip));
+    let last_frame = last_table_frame(duration).min(max_table_frames(model) - 1);
+
     let mut encoder = Encoder::default();
     encoder.push(&[ClipHeader {
-        index: index as u32,
-        duration: clip.duration(),
+        index: index.map_or(NONE, |index| index as u32),
+        duration,
         run,
         row_count: row_times.len() as u32,
         first_frame: units_in::<ClipHeader>() + row_times.len().div_ceil(4) as u32,
@@ -102,16 +124,16 @@ pub fn clip(model: &Model, index: usize, run: u32) -> Option<Vec<Unit>> {
     }]);
     encoder.push_floats(row_times);
 
-    let id = model.clip_id(index).ok()?;
+    let joint_count = model.rig().joints().len();
     let mut evaluator = Evaluator::default();
     for frame in 0..=last_frame {
-        let time = clip.duration() * frame as f32 / last_frame.max(1) as f32;
-        let program = Program::clip(model, id, time).ok()?;
+        let time = duration * frame as f32 / last_frame.max(1) as f32;
+        let program = program_at(model, index, time);
         backend::append_ranked_pose(&mut evaluator, &program, joint_count, |matrix| {
             encoder.push::<Affine>(&[to_rows(matrix)]);
         });
     }
-    Some(encoder.0)
+    encoder.0
 }
 
 /// The points of all of a cloud's tiers, which is also the number of units in its looks.
@@ -125,34 +147,86 @@ pub fn point_count(cloud: &PointCloud) -> u32 {
 
 /// `rig` is the one that the points are skinned to, or `None` for a prop's.
 pub fn cloud(cloud: &PointCloud, rig: Option<&Rig>) -> Vec<Unit> {
-    let first_point =
-        units_in::<CloudHeader>() + cloud.tiers.len() as u32 * units_in::<TierRecord>();
-    let mut encoder = Encoder::default();
-    encoder.push(&[CloudHeader {
-        tier_count: cloud.tiers.len() as u32,
-        point_count: point_count(cloud),
-        first_point,
-        first_swatch: first_point + point_count(cloud) * units_in::<PointRecord>(),
-    }]);
+    let tier_count = cloud.tiers.len() as u32;
+    let first_point = units_in::<CloudHeader>() + tier_count * units_in::<TierRecord>();
+    let first_swatch = first_point + point_count(cloud) * units_in::<PointRecord>();
+    let first_cluster = first_swatch + cloud.swatches.len() as u32 * units_in::<SwatchRecord>();
 
-    let mut points_before = 0;
+    let mut tiers = Vec::new();
+    let mut points: Vec<PointRecord> = Vec::new();
+    let mut clusters: Vec<ClusterRecord> = Vec::new();
     for tier in &cloud.tiers {
-        let point_count = tier.points.len() as u32;
-        encoder.push(&[TierRecord {
-            first_point: points_before,
-            point_count,
+        let mut own_points: Vec<PointRecord> = tier
+            .points
+            .iter()
+            .map(|point| point_record(point, rig))
+            .collect();
+        // The sort is stable, so the points of one joint still follow their neighbours.
+        own_points.sort_by_key(first_rank);
+        let own_clusters = clusters_of(&own_points, points.len() as u32);
+        tiers.push(TierRecord {
+            first_point: points.len() as u32,
+            point_count: own_points.len() as u32,
             error: tier.error,
             lean: tier.lean,
-        }]);
-        points_before += point_count;
+            first_cluster: first_cluster + clusters.len() as u32 * units_in::<ClusterRecord>(),
+            cluster_count: own_clusters.len() as u32,
+            padding: [0; 2],
+        });
+        points.extend(own_points);
+        clusters.extend(own_clusters);
     }
-    for point in cloud.tiers.iter().flat_map(|tier| &tier.points) {
-        encoder.push(&[point_record(point, rig)]);
-    }
+
+    let mut encoder = Encoder::default();
+    encoder.push(&[CloudHeader {
+        tier_count,
+        point_count: points.len() as u32,
+        first_point,
+        first_swatch,
+    }]);
+    encoder.push(&tiers);
+    encoder.push(&points);
     for swatch in &cloud.swatches {
         encoder.push(&[swatch_record(swatch)]);
     }
+    encoder.push(&clusters);
     encoder.0
+}
+
+fn first_rank(point: &PointRecord) -> u32 {
+    point.ranks % (1 << SECOND_RANK_SHIFT)
+}
+
+/// `points` are in the order of their first ranks, and start at `first_point` in their cloud.
+fn clusters_of(points: &[PointRecord], mut first_point: u32) -> Vec<ClusterRecord> {
+    let mut clusters = Vec::new();
+    for of_joint in points.chunk_by(|left, right| first_rank(left) == first_rank(right)) {
+        let cluster_count = of_joint.len().div_ceil(MAX_CLUSTER_POINTS);
+        for members in of_joint.chunks(of_joint.len().div_ceil(cluster_count)) {
+            clusters.push(cluster_of(members, first_point));
+            first_point += members.len() as u32;
+        }
+    }
+    clusters
+}
+
+/// The sphere around some points of one joint.
+fn cluster_of(points: &[PointRecord], first_point: u32) -> ClusterRecord {
+    let centres = points.iter().map(|point| Vec3A::from(point.first_centre));
+    let centre = centres.sum::<Vec3A>() / points.len() as f32;
+    let reach_of = |point: &PointRecord| {
+        let axes = [point.x_axis, point.y_axis, point.z_axis];
+        let lengths = axes.map(|axis| Vec3A::from(axis).length());
+        centre.distance(point.first_centre.into()) + Vec3A::from(lengths).max_element()
+    };
+    ClusterRecord {
+        centre: centre.into(),
+        radius: points.iter().map(reach_of).fold(0.0, f32::max),
+        rank: first_rank(&points[0]),
+        first_point,
+        point_count: points.len() as u32,
+        padding: 0,
+    }
 }
 
 fn point_record(point: &Point, rig: Option<&Rig>) -> PointRecord {

@@ -14,7 +14,7 @@ use throng_core::backend::SteadyClip;
 use crate::layout::{CLOCK_HELD, CLOCK_TURNS_ROUND, Clock};
 
 /// The steps of a position in one cycle.
-const STEPS_PER_CYCLE: f64 = (1u64 << 32) as f64;
+pub(crate) const STEPS_PER_CYCLE: f64 = (1u64 << 32) as f64;
 
 /// A clock is set again once its time is off by this share of the clip. It is a few times what
 /// rounding to an `f32` can cause.
@@ -32,6 +32,15 @@ impl FrameClock {
         Self {
             nanoseconds: elapsed.as_nanos() as u64,
         }
+    }
+
+    /// The time that it was made from.
+    pub fn elapsed(self) -> Duration {
+        Duration::from_nanos(self.nanoseconds)
+    }
+
+    pub(crate) fn since(self, earlier: Self) -> Duration {
+        self.elapsed().saturating_sub(earlier.elapsed())
     }
 
     pub(crate) fn words(self) -> [u32; 2] {
@@ -64,9 +73,7 @@ impl FrameClock {
             PlayMode::Loop => (0, 1.0),
             _ => (CLOCK_TURNS_ROUND, 0.5),
         };
-        // Converting through a wider integer drops the whole cycles, and wraps a negative rate.
-        let cycles_per_nanosecond = steady.rate * cycles_per_length * 1e-9;
-        let rate = (cycles_per_nanosecond * STEPS_PER_CYCLE * STEPS_PER_CYCLE) as i128 as u64;
+        let rate = fixed_rate(steady.rate * cycles_per_length);
         let position = (steady.position * cycles_per_length * STEPS_PER_CYCLE) as u32;
         Clock {
             clip: address | flag,
@@ -82,8 +89,7 @@ impl FrameClock {
         if clock.clip & CLOCK_HELD != 0 {
             return f32::from_bits(clock.origin);
         }
-        let [low, high] = clock.rate.map(u64::from);
-        let position = clock.origin.wrapping_add(self.steps_at(high << 32 | low));
+        let position = clock.origin.wrapping_add(self.steps_at(join(clock.rate)));
         if clock.clip & CLOCK_TURNS_ROUND != 0 {
             return position.min(!position) as f32 * (2.0 * CYCLES_PER_STEP) * duration;
         }
@@ -92,7 +98,7 @@ impl FrameClock {
 
     /// How far a clock of this rate has moved since time zero, less whole cycles.
     #[inline]
-    fn steps_at(self, rate: u64) -> u32 {
+    pub(crate) fn steps_at(self, rate: u64) -> u32 {
         (rate.wrapping_mul(self.nanoseconds) >> 32) as u32
     }
 }
@@ -109,8 +115,22 @@ impl Clock {
     }
 }
 
-fn split(value: u64) -> [u32; 2] {
+/// What each nanosecond adds to a position, where 2⁶⁴ is a whole cycle.
+#[inline]
+pub(crate) fn fixed_rate(cycles_per_second: f64) -> u64 {
+    let rate = cycles_per_second * 1e-9 * STEPS_PER_CYCLE * STEPS_PER_CYCLE;
+    // Converting through a signed integer wraps a negative rate.
+    (rate + 0.5f64.copysign(rate)) as i64 as u64
+}
+
+/// The low word, and then the high one.
+pub(crate) fn split(value: u64) -> [u32; 2] {
     [value as u32, (value >> 32) as u32]
+}
+
+/// The reverse of [`split`].
+pub(crate) fn join([low, high]: [u32; 2]) -> u64 {
+    u64::from(high) << 32 | u64::from(low)
 }
 
 #[cfg(test)]

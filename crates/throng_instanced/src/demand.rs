@@ -74,3 +74,19 @@ impl AddAssign for Demand {
         self.has_points |= other.has_points;
     }
 }
+
+/// The room that the members of all crowds are to have. The CPU does not know where they are, so
+/// this is a budget, which the GPU gives to the nearest.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct MemberDemand {
+    /// The members of all crowds that are drawn.
+    pub count: u64,
+    /// The most that may be meshes.
+    pub meshes: u32,
+    /// The most that may have a row for having many points.
+    pub large: u32,
+    /// The most entries in the palette of any.
+    pub palette_length: u32,
+    /// The most pieces that any has.
+    pub piece_count: u32,
+}

@@ -13,22 +13,27 @@
 //!
 //! The engine then makes those draws with its own materials, and lights the canvases.
 //!
+//! The members of a [`crowd`] have records of their own. On each frame the nearest of them are given
+//! rows, and all the others are drawn as points straight from those records.
+//!
 //! This is a part of `bevy_throng`, and has no stable API of its own.
 
 pub mod catalog;
 mod clock;
+pub mod crowd;
 mod demand;
 pub mod layout;
+mod limits;
 mod patches;
+mod pipelines;
 mod renderer;
 pub mod shaders;
 mod view;
 
 pub use clock::FrameClock;
-pub use demand::{Demand, Detail, Reach};
+pub use demand::{Demand, Detail, MemberDemand, Reach};
 pub use layout::Row;
+pub use limits::{Limits, Unsupported};
 pub use patches::Patches;
-pub use renderer::{
-    Canvas, Counts, FrameInput, Limits, MeshBuffers, Paint, PaintTexture, Renderer, Unsupported,
-};
+pub use renderer::{Canvas, Counts, FrameInput, MeshBuffers, Paint, PaintTexture, Renderer};
 pub use view::{Frustum, Lens, Sphere, View, ViewKind};

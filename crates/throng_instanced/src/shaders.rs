@@ -9,13 +9,33 @@ pub const CANVAS: &str = concat!(
     include_str!("wgsl/surface.wgsl"),
 );
 
-/// Writes [`Patches`](crate::Patches) to their buffer.
-pub const PATCH: &str = include_str!("wgsl/patch.wgsl");
+const WORKGROUP: &str = include_str!("wgsl/workgroup.wgsl");
 
-/// Culls the rows, and makes meshes and points of them.
+/// All that it takes to read the members of a crowd.
+const MEMBERS: &str = concat!(
+    include_str!("wgsl/clock.wgsl"),
+    include_str!("wgsl/crowd/records.wgsl"),
+    include_str!("wgsl/crowd/playback.wgsl"),
+);
+
+/// What the passes over members share besides.
+const MEMBER_PASSES: &str = concat!(
+    include_str!("wgsl/crowd/root_motion.wgsl"),
+    include_str!("wgsl/crowd/report.wgsl"),
+);
+
+/// Writes [`Patches`](crate::Patches) to their buffer.
+pub fn patch() -> String {
+    [WORKGROUP, include_str!("wgsl/patch.wgsl")].concat()
+}
+
+/// Culls the rows and the crowds, and makes meshes and points of them.
 pub fn frame() -> String {
     let files = [
+        WORKGROUP,
         throng_shaders::MATH,
+        MEMBERS,
+        MEMBER_PASSES,
         include_str!("wgsl/catalog.wgsl"),
         include_str!("wgsl/frame.wgsl"),
         include_str!("wgsl/pose.wgsl"),
@@ -26,6 +46,12 @@ pub fn frame() -> String {
         CANVAS,
         include_str!("wgsl/points.wgsl"),
         include_str!("wgsl/tiles.wgsl"),
+        include_str!("wgsl/crowd/rows.wgsl"),
+        include_str!("wgsl/crowd/select.wgsl"),
+        include_str!("wgsl/crowd/rays.wgsl"),
+        include_str!("wgsl/crowd/points.wgsl"),
+        include_str!("wgsl/crowd/bones.wgsl"),
+        include_str!("wgsl/crowd/queries.wgsl"),
     ];
     files.concat()
 }
@@ -33,10 +59,29 @@ pub fn frame() -> String {
 /// Gives a cloud's points the look of a material.
 pub fn looks() -> String {
     let files = [
+        WORKGROUP,
         throng_shaders::MATH,
         include_str!("wgsl/catalog.wgsl"),
         include_str!("wgsl/surface.wgsl"),
         include_str!("wgsl/looks.wgsl"),
     ];
     files.concat()
+}
+
+/// Moves the members of a crowd on, and writes the CPU's changes to them.
+pub fn simulation() -> String {
+    let files = [
+        WORKGROUP,
+        throng_shaders::MATH,
+        MEMBERS,
+        MEMBER_PASSES,
+        include_str!("wgsl/crowd/advance.wgsl"),
+        include_str!("wgsl/crowd/patch.wgsl"),
+    ];
+    files.concat()
+}
+
+/// What a game's own shader imports, to read and write the members of a crowd.
+pub fn crowd_import() -> String {
+    [MEMBERS, TINT, include_str!("wgsl/crowd/import.wgsl")].concat()
 }

@@ -28,7 +28,13 @@ macro_rules! constants {
 }
 
 fn validated_modules() -> Vec<(Module, ModuleInfo)> {
-    let sources = [shaders::frame(), shaders::looks(), shaders::PATCH.into()];
+    let sources = [
+        shaders::frame(),
+        shaders::looks(),
+        shaders::patch(),
+        shaders::simulation(),
+        shaders::crowd_import(),
+    ];
     let validate = |source: String| {
         let module = naga::front::wgsl::parse_str(&source)
             .unwrap_or_else(|error| panic!("{}", error.emit_to_string(&source)));
@@ -76,21 +82,22 @@ fn wgsl_constants() -> BTreeMap<String, u32> {
 
 #[test]
 fn each_record_has_the_layout_of_its_twin() {
-    let records: [Layout; 17] = [
+    let records: [Layout; 26] = [
         layout!(Row: translation, error_growth, x_axis, tag, y_axis, flags, z_axis, outfit, centre,
             radius, clock, tint, extras, morph_error, first_pose_matrix, pose_joint_count, serial,
-            morph_count),
+            morph_count, morph_weights, outgoing_clip, outgoing_time, outgoing_weight),
         layout!(Clock: clip, origin, rate),
         layout!(Patch: address, words),
         layout!(Link: matrix, rank, padding),
         layout!(SkeletonHeader: joint_count, bind_count, level_count, size),
         layout!(ClipHeader: index, duration, run, row_count, first_frame, frame_count, padding),
         layout!(OutfitHeader: skeleton, piece_count, socket_count, layer_set, visible_from,
-            visible_until, can_be_points, tint_count),
+            visible_until, can_be_points, has_points),
         layout!(Piece: first_draw, level_count, first_entry, socket, cloud, looks, cloud_scale,
             first_morph, tint, tint_source, morph_count),
         layout!(CloudHeader: tier_count, point_count, first_point, first_swatch),
-        layout!(TierRecord: first_point, point_count, error, lean),
+        layout!(TierRecord: first_point, point_count, error, lean, first_cluster, cluster_count, padding),
+        layout!(ClusterRecord: centre, radius, rank, first_point, point_count, padding),
         layout!(PointRecord: first_centre, ranks, second_centre, second_weight, x_axis, first_swatch,
             y_axis, swatch_count, z_axis, padding, normals),
         layout!(SwatchRecord: uvs, color),
@@ -98,13 +105,25 @@ fn each_record_has_the_layout_of_its_twin() {
             point_pixels, has_motion, first_listed_pose, pose_capacity, palette_capacity,
             mesh_capacity, entry_capacity, point_capacity, layer_set_count, layer_table, run_table,
             run_counters, point_counters, bucket_counters, bucket_list, point_lists, entry_list,
-            order_list, padding),
+            order_list, number, first_member_row, member_row_capacity, large_member_capacity,
+            mesh_member_capacity, nearness_counters, padding),
         layout!(ViewRecord: clip_from_world, planes, eye, position, pixels_per_unit),
         layout!(CanvasUniform: origin, size, sample_places, sample_count, view, writes_surfaces,
             clamps_depth),
         layout!(MaterialUniform: base_color, emissive, alpha_cutoff, u_from_uv, roughness, v_from_uv,
             metallic, uv_sets, reflectance, flags, cloud, looks),
         layout!(Instance: world_from_model, first, header),
+        layout!(MemberRecord: position, color, velocity, rotation_low, scale, rotation_high, clock),
+        layout!(MemberExtras: outgoing, fade_length, fade_remaining, flash, tag),
+        layout!(MemberClock: flags, origin, rate),
+        layout!(MemberPatch: record, extras, index, fields, padding),
+        layout!(CrowdUniform: world_from_crowd, previous_world_from_crowd, clock, previous_clock,
+            delta_seconds, dither, first_member, member_count, kept_count, extras, row_masks, clip_count,
+            variant_count, row_flags, tracked_rank, finished_capacity, query_count, padding),
+        layout!(ClipEntry: centre, radius, duration, table, path, sample_count, loose_radius,
+            error_growth, morph_error, morph_count, morph_weights, morph_stride, padding, half_size),
+        layout!(VariantEntry: outfit, mirrored_outfit, padding),
+        layout!(QueryRecord: origin, reach, direction, answer, capacity, padding),
     ];
     // A record that the shader puts together from units needs no padding at its end.
     let unpadded = |(name, size, mut fields): Layout| {
@@ -163,6 +182,35 @@ fn each_constant_has_the_value_of_its_twin() {
         SURFACE_UNLIT,
         SURFACE_FOGGED,
         SURFACE_TWO_SIDED,
+        COLOR_OF_PIECE,
+        ROW_ONLY_POINTS,
+        COUNTER_LARGE_MEMBERS,
+        COUNTER_MESH_MEMBERS,
+        NEARNESS_BINS,
+        ROW_MASK_UNITS,
+        REPORT_FINISHED,
+        MEMBER_CLIP_MASK,
+        REST_POSE,
+        UNKNOWN_CLIP,
+        MEMBER_MODE_SHIFT,
+        MODE_LOOP,
+        MODE_ONCE,
+        MODE_PING_PONG,
+        MEMBER_FINISHED,
+        MEMBER_UNREPORTED,
+        MEMBER_FADING,
+        MEMBER_VARIANT_SHIFT,
+        MEMBER_VARIANT_BITS,
+        MEMBER_EASING_SHIFT,
+        EASING_LINEAR,
+        EASING_IN,
+        EASING_OUT,
+        EASING_IN_OUT,
+        MEMBER_HIDDEN,
+        MEMBER_PRESENT,
+        MEMBER_SERIAL_SHIFT,
+        ROTATION_BITS,
+        ROTATION_INVALID,
     ];
     let sizes = [
         ("AFFINE_UNITS", units_in::<Affine>()),
@@ -172,11 +220,20 @@ fn each_constant_has_the_value_of_its_twin() {
         ("SWATCH_UNITS", units_in::<SwatchRecord>()),
         ("CLIP_ROW_TIMES", units_in::<ClipHeader>()),
         ("OUTFIT_PIECES", units_in::<OutfitHeader>()),
+        ("RECORD_UNITS", units_in::<MemberRecord>()),
+        ("EXTRAS_UNITS", units_in::<MemberExtras>()),
+        ("CLIP_ENTRY_UNITS", units_in::<ClipEntry>()),
+        ("TIER_UNITS", units_in::<TierRecord>()),
+        ("CLUSTER_UNITS", units_in::<ClusterRecord>()),
         ("DRAW_WORDS", size_of::<DrawRecord>() as u32 / 4),
     ];
     let constants = wgsl_constants();
     for (name, value) in named_alike.into_iter().chain(sizes) {
         assert_eq!(constants[name], value, "{name}");
+    }
+
+    for (name, field) in Fields::all().iter_names() {
+        assert_eq!(constants[&format!("FIELD_{name}")], field.bits(), "{name}");
     }
 
     let (_, _, draw_fields): Layout = layout!(DrawRecord: index_count, first_index, first_vertex,

@@ -47,6 +47,12 @@ struct Op {
 
 // Ops are numbered from 1, because the instance's first sample comes before them.
 fn load_op(group: Group, instance: u32, number: u32, joint: u32) -> Op {
+    // A compute pass cannot write to `tables`, so it puts each op in a spare instance.
+    if LISTED {
+        let spare = load_instance_header(instance).first_op_word + (number - 1u);
+        let weight = bitcast<f32>(load_instance_header(spare).palette);
+        return Op(ACTION_BLEND, OPERAND_CLIP, weight, /* mask */ 1.0, load_first_sample(spare));
+    }
     let record = group.list_words + load_instance_header(instance).first_op_word + (number - 1u) * OP_WORDS;
     var mask = 1.0;
     if tables[record + OP_MASK] != NONE {

@@ -107,7 +107,8 @@ pub struct InstanceHeader {
     pub flags: u32,
     /// How many ops follow the first sample.
     pub op_count: u32,
-    /// The offset of the first of those ops among its list's words.
+    /// The offset of the first of those ops among its list's words. In a listed run it is the index
+    /// of a spare instance, whose sample is blended in by the weight that it has for a `palette`.
     pub first_op_word: u32,
 }
 

@@ -59,11 +59,12 @@ fn load_group(index: u32) -> Group {
     let run = tables[record + GROUP_RUN];
     let counts = tables[record + GROUP_COUNTS];
     let earlier_instances = select(0u, index * (counts >> COUNTS_CHARACTERS_SHIFT), LISTED);
+    let earlier_cells = earlier_instances * tables[run + RUN_SCRATCH_POSES] * (counts & COUNTS_JOINTS_MASK);
     return Group(
         tables[record + GROUP_FIRST_INSTANCE] + earlier_instances,
         counts >> COUNTS_CHARACTERS_SHIFT,
         counts & COUNTS_JOINTS_MASK,
-        tables[record + GROUP_SCRATCH],
+        tables[record + GROUP_SCRATCH] + earlier_cells,
         tables[run + RUN_FIRST_JOINT],
         tables[run + RUN_FIRST_COLUMN],
         tables[run + RUN_COLUMN_COUNT],

@@ -34,9 +34,16 @@ pub struct Animator {
 
 /// A clip library: a file that clips are borrowed from.
 #[derive(Clone, Debug, Reflect)]
-pub(super) struct Library {
+pub(crate) struct Library {
     pub(super) file: Handle<CharacterAsset>,
     pub(super) lengths: reflected::BoneLengths,
+}
+
+impl Library {
+    pub(crate) fn new(file: Handle<CharacterAsset>, lengths: BoneLengths) -> Self {
+        let lengths = reflected::BoneLengths(lengths);
+        Self { file, lengths }
+    }
 }
 
 impl PartialEq for Library {
@@ -131,6 +138,15 @@ impl Animator {
     /// Whether [`Self::set_manual`] is on.
     pub fn is_manual(&self) -> bool {
         self.manual
+    }
+
+    /// `playback` must be bound to the model that has the clips of `libraries`.
+    pub(crate) fn from_parts(playback: Playback, libraries: Vec<Library>) -> Self {
+        Self {
+            playback: reflected::Playback(playback),
+            libraries,
+            ..default()
+        }
     }
 
     /// The files that [`Self::add_clips`] was given, in order.

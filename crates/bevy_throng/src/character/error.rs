@@ -82,6 +82,52 @@ pub enum CharacterError {
         /// The most memory for what they share.
         shared_bytes: u64,
     },
+    /// The device cannot draw a [`Crowd`](crate::Crowd) at all.
+    #[error(
+        "The crowd of {members} members of {file} is not drawn, because {reason}. Spawn a `Character` for each member on this device."
+    )]
+    #[non_exhaustive]
+    CrowdUnsupported {
+        /// The crowd's file.
+        file: String,
+        /// How many members it has.
+        members: usize,
+        /// What the device lacks.
+        reason: String,
+    },
+    /// A [`Crowd`](crate::Crowd) is not drawn until it is smaller. It keeps its members.
+    #[error(
+        "The crowd of {members} members of {file} needs {bytes} bytes of GPU memory, which is more than the device has free or than `CrowdSettings::max_bytes`. It is not drawn until its last members are removed."
+    )]
+    #[non_exhaustive]
+    CrowdTooLarge {
+        /// The crowd's file.
+        file: String,
+        /// How many members it has, counting the gaps that removed ones have left.
+        members: usize,
+        /// What they would take.
+        bytes: u64,
+    },
+    /// A [`Crowd`](crate::Crowd) is not drawn until its variants or its model change. It keeps its members.
+    #[error(
+        "The crowd of {file} is not drawn, because this device holds only {shared_bytes} bytes of the clips, points and outfits of all crowds and instanced characters."
+    )]
+    #[non_exhaustive]
+    NoRoomForClips {
+        /// The crowd's file.
+        file: String,
+        /// The most memory for those.
+        shared_bytes: u64,
+    },
+    /// A [`Promoted`](crate::Promoted) entity has no member to take the place of, or to go back to.
+    #[error("Member {index} cannot be swapped with a character, because {cause}.")]
+    #[non_exhaustive]
+    NoMember {
+        /// The [`MemberId::index`](crate::MemberId::index).
+        index: u32,
+        /// Why not.
+        cause: SwapFailure,
+    },
     /// A skin is too large for the device, so its parts are hidden.
     #[error(
         "{file} has a skin of {joints} joints, and this device can draw at most {limit}. Its parts are hidden."
@@ -104,6 +150,24 @@ pub enum CharacterError {
         /// The mesh's path or id.
         mesh: String,
     },
+}
+
+/// Why a member cannot be promoted, or its character put back.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum SwapFailure {
+    /// The crowd's entity is gone, or has no `Crowd`.
+    #[error("the entity that `Promoted` names is gone or is not a `Crowd`")]
+    NoCrowd,
+    /// The crowd's model has failed to load.
+    #[error("its crowd has failed to load")]
+    CrowdFailed,
+    /// The id is stale.
+    #[error("it has been removed, or is of another crowd")]
+    StaleMember,
+    /// The member to promote is hidden.
+    #[error("it is hidden, or has been promoted already")]
+    Hidden,
 }
 
 fn why_clips_fail(cause: Option<&BuildError>) -> String {

@@ -43,7 +43,35 @@ impl LoadedModel {
         file: &Handle<CharacterAsset>,
         animator: &Animator,
     ) -> bool {
-        self.file == Some(file.id()) && self.libraries.as_deref() == Some(animator.libraries())
+        self.has_dealt_with(file, animator.libraries())
+    }
+
+    #[inline]
+    pub(super) fn has_dealt_with(
+        &self,
+        file: &Handle<CharacterAsset>,
+        libraries: &[Library],
+    ) -> bool {
+        self.file == Some(file.id()) && self.libraries.as_deref() == Some(libraries)
+    }
+
+    /// Whether it has dealt with these files, and is waiting for no reload of them.
+    pub(crate) fn is_settled_for(
+        &self,
+        file: &Handle<CharacterAsset>,
+        libraries: &[Library],
+    ) -> bool {
+        self.has_dealt_with(file, libraries) && !self.may_be_stale
+    }
+
+    /// Whether its own file will never load.
+    pub(crate) fn has_failed(&self) -> bool {
+        self.libraries.is_some() && self.data.is_none()
+    }
+
+    /// Returns true once for each model that it gets.
+    pub(crate) fn take_ready_event(&mut self) -> bool {
+        std::mem::take(&mut self.is_ready_event_due)
     }
 
     /// The model that the animator should look its names up in, if it uses another or none.

@@ -53,7 +53,7 @@ pub(super) fn load_characters(
         let Ok((_, character, animator, loaded)) = characters.get_mut(entity) else {
             continue;
         };
-        let progress = loader.update(entity, &character.0, &animator, loaded);
+        let progress = loader.update(entity, &character.0, animator.libraries(), loaded);
         if progress == Progress::Waiting {
             finder.changed_characters.mark(entity);
         }
@@ -92,7 +92,7 @@ impl OutdatedFinder<'_, '_> {
 
     /// Looks at the characters that have changed, or at all of them if that is quicker or needed.
     fn collect_candidates(&mut self, characters: &Characters) {
-        let new_files = self.read_new_files();
+        let new_files = read_new_files(&mut self.asset_events);
         self.changed_characters.update(&characters.as_readonly());
 
         let candidates = &*self.candidates;
@@ -117,17 +117,29 @@ impl OutdatedFinder<'_, '_> {
                 .for_each(examine),
         }
     }
+}
 
-    /// The files that have been loaded or reloaded since the last frame.
-    fn read_new_files(&mut self) -> Vec<AssetId<CharacterAsset>> {
-        let mut new_files = Vec::new();
-        for event in self.asset_events.read() {
-            if let AssetEvent::Added { id } | AssetEvent::Modified { id } = event {
-                new_files.push(*id);
-            }
+/// The files that have been loaded or reloaded since the last frame.
+pub(crate) fn read_new_files(
+    events: &mut MessageReader<AssetEvent<CharacterAsset>>,
+) -> Vec<AssetId<CharacterAsset>> {
+    let mut new_files = Vec::new();
+    for event in events.read() {
+        if let AssetEvent::Added { id } | AssetEvent::Modified { id } = event {
+            new_files.push(*id);
         }
-        new_files
     }
+    new_files
+}
+
+/// Whether `file` is a character's own, or one of its libraries.
+#[inline]
+pub(crate) fn uses_file(
+    own: &Handle<CharacterAsset>,
+    libraries: &[Library],
+    file: AssetId<CharacterAsset>,
+) -> bool {
+    own.id() == file || libraries.iter().any(|library| library.file.id() == file)
 }
 
 #[inline]
@@ -137,10 +149,7 @@ fn needs_loading(
     loaded: &LoadedModel,
     new_files: &[AssetId<CharacterAsset>],
 ) -> bool {
-    let uses = |file: &AssetId<CharacterAsset>| {
-        let mut libraries = animator.libraries().iter();
-        character.0.id() == *file || libraries.any(|library| library.file.id() == *file)
-    };
+    let uses = |&file| uses_file(&character.0, animator.libraries(), file);
     loaded.may_be_stale
         || !loaded.is_complete_for(&character.0, animator)
         || new_files.iter().any(uses)
@@ -155,14 +164,14 @@ fn has_pending_work(animator: &Animator, loaded: &LoadedModel) -> bool {
 
 /// Puts a character's model together from its files.
 #[derive(SystemParam)]
-pub(super) struct ModelLoader<'w, 's> {
+pub(crate) struct ModelLoader<'w, 's> {
     files: CharacterFiles<'w>,
     clip_sets: ResMut<'w, ClipSets>,
-    events: CharacterEvents<'w, 's>,
+    pub(crate) events: CharacterEvents<'w, 's>,
 }
 
 #[derive(PartialEq)]
-enum Progress {
+pub(crate) enum Progress {
     Waiting,
     Done,
 }
@@ -179,11 +188,11 @@ struct ResolvedModel {
 
 impl ModelLoader<'_, '_> {
     /// Brings `loaded` up to date, if all that the character asks for has loaded or failed.
-    fn update(
+    pub(crate) fn update(
         &mut self,
         entity: Entity,
         file: &Handle<CharacterAsset>,
-        animator: &Animator,
+        libraries: &[Library],
         mut loaded: Mut<LoadedModel>,
     ) -> Progress {
         // A character that asks for another file stops showing the old one at once.
@@ -196,7 +205,7 @@ impl ModelLoader<'_, '_> {
 
         let resolved = match self.files.status(file) {
             LoadStatus::Waiting => None,
-            LoadStatus::Loaded(data) => self.resolve(data, animator.libraries()),
+            LoadStatus::Loaded(data) => self.resolve(data, libraries),
             LoadStatus::Failed(error) => {
                 self.events.fail(entity, error);
                 Some(ResolvedModel::default())
@@ -211,7 +220,7 @@ impl ModelLoader<'_, '_> {
         // An asset's event comes a frame after the asset, so the character may have it already.
         let new_model = resolved.model.as_ref().map(Arc::as_ptr);
         let old_model = loaded.model.as_ref().map(Arc::as_ptr);
-        if new_model == old_model && loaded.is_complete_for(file, animator) {
+        if new_model == old_model && loaded.has_dealt_with(file, libraries) {
             return Progress::Done;
         }
 
@@ -221,7 +230,7 @@ impl ModelLoader<'_, '_> {
         loaded.is_ready_event_due = resolved.data.is_some();
         loaded.data = resolved.data;
         loaded.model = resolved.model;
-        loaded.libraries = Some(animator.libraries().to_vec());
+        loaded.libraries = Some(libraries.to_vec());
         Progress::Done
     }
 
@@ -284,8 +293,7 @@ pub(super) fn trigger_ready(
     mut commands: Commands,
 ) {
     for (entity, mut loaded) in &mut characters {
-        if loaded.is_ready_event_due {
-            loaded.bypass_change_detection().is_ready_event_due = false;
+        if loaded.bypass_change_detection().take_ready_event() {
             commands.trigger(CharacterReady { entity });
         }
     }

@@ -16,15 +16,16 @@ mod loading;
 use bevy::prelude::*;
 
 pub use animator::Animator;
+pub(crate) use animator::Library;
 pub(crate) use changes::{ChangedCharacters, Changes, Writer};
 pub use component::Character;
 pub(crate) use component::{add_to_every_character, remove_with_character};
-pub use error::CharacterError;
+pub use error::{CharacterError, SwapFailure};
 pub(crate) use events::CharacterEvents;
 pub use events::{CharacterFailed, CharacterReady, RequestRefused};
 pub(crate) use files::{CharacterFiles, LoadStatus};
 pub(crate) use loaded_model::LoadedModel;
-pub(crate) use loading::PendingAnimators;
+pub(crate) use loading::{ModelLoader, PendingAnimators, read_new_files, uses_file};
 
 use crate::schedule::PrepareSystems;
 

@@ -11,8 +11,8 @@ use bevy::prelude::*;
 use super::catalog::{Catalog, CatalogFull};
 use super::clip_tables::ClipTables;
 use super::clouds::Clouds;
-use super::draws::{Draw, DrawSource, Draws};
-use super::outfits::{Outfit, OutfitRequest, Outfits};
+use super::draws::{Draw, Draws, PointNeed};
+use super::outfits::{Outfit, OutfitSource, Outfits};
 use super::row::{InstancedRow, RowAllocator};
 use crate::character::{CharacterError, CharacterEvents, LoadedModel};
 use crate::mesh::{Instanced, InstancedPlans, MeshPlan, OutdatedCharacters};
@@ -29,9 +29,7 @@ pub(super) struct AssignedCharacter {
 #[derive(SystemParam)]
 pub(super) struct RowAssigner<'w, 's> {
     characters: Query<'w, 's, AssignedCharacter>,
-    draws: DrawSource<'w>,
-    outfits: ResMut<'w, Outfits>,
-    catalog: ResMut<'w, Catalog>,
+    outfits: OutfitSource<'w>,
     rows: ResMut<'w, RowAllocator>,
 }
 
@@ -98,22 +96,15 @@ impl RowAssigner<'_, '_> {
         let Some(data) = &character.loaded.data else {
             return Ok(None);
         };
-        let draws = plan
-            .meshes
-            .iter()
-            .map(|planned| self.draws.get(planned, data, &mut self.catalog));
-        let request = OutfitRequest {
-            data,
-            plan,
-            draws: draws.collect::<Result<_, _>>()?,
-            layers: character.layers.unwrap_or_default(),
-            visibility_range: character.visibility_range,
-        };
-        let outfit = self.outfits.get(request, &mut self.catalog)?;
-        let mut extras = self.catalog.allocate(extras_length(&outfit))?;
+        let layers = character.layers.unwrap_or_default();
+        let range = character.visibility_range;
+        let outfit = self
+            .outfits
+            .get(data, plan, layers, range, PointNeed::IfFaithful)?;
+        let mut extras = self.outfits.catalog.allocate(extras_length(&outfit))?;
 
         if let Some(mut row) = character.row {
-            self.catalog.free(&mut row.extras);
+            self.outfits.catalog.free(&mut row.extras);
             row.extras = extras;
             row.outfit = outfit;
             row.has_new_outfit = true;
@@ -121,7 +112,7 @@ impl RowAssigner<'_, '_> {
         }
         let new_row = self.rows.allocate(outfit, extras.clone());
         if new_row.is_none() {
-            self.catalog.free(&mut extras);
+            self.outfits.catalog.free(&mut extras);
             return Err(NoRoom);
         }
         Ok(new_row)
@@ -130,7 +121,7 @@ impl RowAssigner<'_, '_> {
     fn full_error(&self) -> CharacterError {
         CharacterError::TooManyInstanced {
             characters: self.rows.capacity(),
-            shared_bytes: self.catalog.capacity_in_bytes(),
+            shared_bytes: self.outfits.catalog.capacity_in_bytes(),
         }
     }
 }

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use bevy::prelude::*;
 use throng_instanced::layout::{NO_OUTFIT, Unit};
 
+use crate::character::CharacterError;
 use crate::slots::SlotAllocator;
 
 /// A range of the catalog. It is freed once nothing but the catalog holds it.
@@ -24,7 +25,7 @@ impl Block {
 
 /// The catalog has no room for something.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct CatalogFull;
+pub(crate) struct CatalogFull;
 
 #[derive(Resource)]
 pub(super) struct Catalog {
@@ -56,6 +57,13 @@ impl Catalog {
 
     pub(super) fn capacity_in_bytes(&self) -> u64 {
         u64::from(self.capacity) * size_of::<Unit>() as u64
+    }
+
+    pub(super) fn full_error_for_crowd(&self, file: &str) -> CharacterError {
+        CharacterError::NoRoomForClips {
+            file: file.into(),
+            shared_bytes: self.capacity_in_bytes(),
+        }
     }
 
     /// One past the last unit in use.

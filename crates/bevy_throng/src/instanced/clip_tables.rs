@@ -7,7 +7,6 @@ use std::sync::{Arc, Weak};
 use bevy::platform::collections::HashMap;
 use bevy::prelude::*;
 use throng_core::Model;
-use throng_gpu::transfer::Reservation;
 
 use super::catalog::{Block, Catalog};
 use crate::slots::SlotAllocator;
@@ -15,10 +14,10 @@ use crate::weak_key::WeakKey;
 
 /// A clip in the catalog.
 #[derive(Clone)]
-pub(super) struct ClipTable {
+pub(crate) struct ClipTable {
     /// Held so that it is not freed.
     _block: Arc<Block>,
-    pub(super) address: u32,
+    pub(crate) address: u32,
     pub(super) duration: f32,
     /// The number of its model's listed run, in which the kernel poses those who are meshes.
     pub(super) run: u32,
@@ -35,22 +34,19 @@ struct ModelTables {
     model: Weak<Model>,
     /// One number.
     run: Range<u32>,
-    /// By the index of the clip. It is `None` for one that can have no table.
-    clips: HashMap<usize, Option<ClipTable>>,
+    /// By the index of the clip, with `None` for the rest pose. One that found no room has no table.
+    clips: HashMap<Option<usize>, Option<ClipTable>>,
 }
 
 impl ClipTables {
-    /// `None` if the rig is too large, the clip too long, or the catalog full. Such a character is
-    /// sent its pose on every frame, as one that blends is.
+    /// That of the clip with this index, or of the rest pose for `None`. There is none if the
+    /// catalog is full.
     pub(super) fn get(
         &mut self,
         model: &Arc<Model>,
-        clip: usize,
+        clip: Option<usize>,
         catalog: &mut Catalog,
     ) -> Option<ClipTable> {
-        if !Reservation::can_list(model) {
-            return None;
-        }
         let tables = self
             .models
             .entry(WeakKey::new(model))
@@ -62,12 +58,12 @@ impl ClipTables {
         let run = tables.run.start;
         let table = tables.clips.entry(clip).or_insert_with(|| {
             let block = catalog
-                .add(throng_instanced::catalog::clip(model, clip, run)?)
+                .add(throng_instanced::catalog::clip(model, clip, run))
                 .ok()?;
             Some(ClipTable {
                 address: block.address(),
                 _block: block,
-                duration: model.clips()[clip].duration(),
+                duration: clip.map_or(0.0, |clip| model.clips()[clip].duration()),
                 run,
             })
         });

@@ -22,9 +22,20 @@ pub(super) struct Draw {
     pub(super) material: AnyMaterial,
     /// The number that each of its levels has on the GPU.
     pub(super) numbers: Range<u32>,
+    need: PointNeed,
+    /// Whether points look as it does, and so are used wherever it is small.
     pub(super) can_be_points: bool,
-    /// `None` if it cannot be points, or needs none.
+    /// `None` if it is never points, or needs none.
     pub(super) points: Option<PaintedCloud>,
+}
+
+/// When a draw has points.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum PointNeed {
+    /// If they look as its material does.
+    IfFaithful,
+    /// In any case, since a crowd may have far more members than there is room for as meshes.
+    Always,
 }
 
 pub(super) struct PaintedCloud {
@@ -37,7 +48,9 @@ pub(super) struct DrawEntry {
     pub(super) draw: Arc<Draw>,
     /// `None` until it has been spawned.
     pub(super) proxy: Option<Entity>,
-    /// Its material as it was last seen, if points were in use and could stand in for that.
+    /// Whether points were in use and could stand in for its material, when it was last seen.
+    is_faithful: bool,
+    /// What its points were last painted in.
     point_material: Option<PointMaterial>,
     needs_paint: bool,
 }
@@ -47,6 +60,8 @@ pub(super) struct Draws {
     pub(super) entries: Vec<DrawEntry>,
     /// The draws whose characters need other ones, for they can be points now, or no longer.
     pub(super) replaced: Vec<Arc<Draw>>,
+    /// Counts all that have been in that list. It wraps.
+    replaced_count: u32,
     by_key: HashMap<DrawKey, Weak<Draw>>,
     numbers: SlotAllocator,
 }
@@ -55,13 +70,15 @@ pub(super) struct Draws {
 struct DrawKey {
     mesh: WeakKey<MergedMesh>,
     material: UntypedAssetId,
+    need: PointNeed,
 }
 
 impl DrawKey {
-    fn new(mesh: &Arc<MergedMesh>, material: &AnyMaterial) -> Self {
+    fn new(mesh: &Arc<MergedMesh>, material: &AnyMaterial, need: PointNeed) -> Self {
         Self {
             mesh: WeakKey::new(mesh),
             material: material.id(),
+            need,
         }
     }
 }
@@ -84,10 +101,34 @@ pub(super) struct PointRules<'w> {
 }
 
 impl PointRules<'_> {
-    fn point_material(&self, material: &AnyMaterial) -> Option<PointMaterial> {
+    /// `None` for a material that has not loaded, or is of another type.
+    fn standard(&self, material: &AnyMaterial) -> Option<&StandardMaterial> {
+        self.materials.get(material.id().try_typed().ok()?)
+    }
+
+    fn is_faithful(&self, material: &AnyMaterial) -> bool {
         let are_in_use =
             self.settings.point_pixels > 0.0 && *self.support == PointSupport::Available;
-        PointMaterial::of(material.id(), &self.materials).filter(|_| are_in_use)
+        are_in_use && self.standard(material).is_some_and(PointMaterial::can_show)
+    }
+
+    /// What a draw's points are painted in. `None` if it has none.
+    fn point_material(
+        &self,
+        mesh: &MergedMesh,
+        material: &AnyMaterial,
+        need: PointNeed,
+    ) -> Option<PointMaterial> {
+        if need == PointNeed::IfFaithful && !self.is_faithful(material) {
+            return None;
+        }
+        // Points cannot run a material of another type, so the one from the mesh's file stands in.
+        let nearest = self
+            .standard(material)
+            .or_else(|| self.materials.get(&mesh.material));
+        Some(PointMaterial::nearest_to(
+            nearest.unwrap_or(&StandardMaterial::default()),
+        ))
     }
 }
 
@@ -106,19 +147,23 @@ impl DrawSource<'_> {
         &mut self,
         planned: &PlannedMesh,
         data: &CharacterData,
+        need: PointNeed,
         catalog: &mut Catalog,
     ) -> Result<Arc<Draw>, CatalogFull> {
-        let key = DrawKey::new(&planned.mesh, &planned.material);
+        let key = DrawKey::new(&planned.mesh, &planned.material, need);
         if let Some(draw) = self.draws.by_key.get(&key).and_then(Weak::upgrade) {
             return Ok(draw);
         }
 
-        let point_material = self.rules.point_material(&planned.material);
+        let is_faithful = self.rules.is_faithful(&planned.material);
+        let point_material = self
+            .rules
+            .point_material(&planned.mesh, &planned.material, need);
         let mesh_points = match point_material {
             Some(_) => self.clouds.get(planned, data, &self.meshes, catalog)?,
             None => MeshPoints::Impossible,
         };
-        let can_be_points = !matches!(mesh_points, MeshPoints::Impossible);
+        let can_be_points = is_faithful && !matches!(mesh_points, MeshPoints::Impossible);
         let mut points = None;
         if let MeshPoints::Cloud(cloud) = mesh_points {
             // Points with looks of all zeros are not drawn, as a mesh is not while its textures load.
@@ -135,6 +180,7 @@ impl DrawSource<'_> {
                 .numbers
                 .allocate(level_count, u32::MAX)
                 .ok_or(CatalogFull)?,
+            need,
             can_be_points,
             points,
         });
@@ -142,10 +188,16 @@ impl DrawSource<'_> {
         self.draws.entries.push(DrawEntry {
             draw: draw.clone(),
             proxy: None,
+            is_faithful,
             point_material,
             needs_paint: true,
         });
         Ok(draw)
+    }
+
+    /// Counts the draws whose wearers have needed other ones. It wraps.
+    pub(super) fn replaced_count(&self) -> u32 {
+        self.draws.replaced_count
     }
 }
 
@@ -206,13 +258,16 @@ pub(super) fn follow_materials(
 
     let draws = draws.into_inner();
     for entry in &mut draws.entries {
-        let material = rules.point_material(&entry.draw.material);
-        if material.is_some() != entry.point_material.is_some() {
+        let draw = &entry.draw;
+        let is_faithful = rules.is_faithful(&draw.material);
+        if is_faithful != std::mem::replace(&mut entry.is_faithful, is_faithful) {
             draws
                 .by_key
-                .remove(&DrawKey::new(&entry.draw.mesh, &entry.draw.material));
-            draws.replaced.push(entry.draw.clone());
+                .remove(&DrawKey::new(&draw.mesh, &draw.material, draw.need));
+            draws.replaced.push(draw.clone());
+            draws.replaced_count = draws.replaced_count.wrapping_add(1);
         }
+        let material = rules.point_material(&draw.mesh, &draw.material, draw.need);
         let mut textures = material
             .iter()
             .flat_map(|material| material.textures)

@@ -12,12 +12,14 @@
 //! entity, its *proxy*, whose draw call the `render` folder replaces with its own.
 //!
 //! On every frame, `write` finds what has changed about each row, and `output` gathers the frame.
+//! Crowds add their share through `crowd_resources`.
 //! `throng_instanced` has all that then happens on the GPU.
 
 mod assign;
 mod catalog;
 mod clip_tables;
 mod clouds;
+mod crowd_resources;
 mod draws;
 mod outfits;
 mod output;
@@ -30,13 +32,18 @@ mod write;
 use bevy::prelude::*;
 
 use catalog::Catalog;
-pub(crate) use draws::PointSupport;
+pub(crate) use catalog::{Block, CatalogFull};
+pub(crate) use clip_tables::ClipTable;
+pub(crate) use crowd_resources::{CrowdResources, MemberSizes};
+pub(crate) use draws::{PointNeed, PointSupport};
+pub(crate) use outfits::{Outfit, OutfitSource};
 pub(crate) use output::{FrameDraw, InstancedFrame, PointsPair};
 pub(crate) use point_material::PaintJob;
 pub use proxies::InstancedProxy;
 pub(crate) use proxies::PointsMaterials;
 use row::RowAllocator;
 pub(crate) use viewers::{frustum_of_camera, frustum_of_cascade, frustum_of_local_shadow};
+pub(crate) use write::Markers;
 
 use crate::character::remove_with_character;
 use crate::schedule::{EvaluateSystems, PrepareSystems, has_renderer};
@@ -60,12 +67,7 @@ pub(crate) fn plugin(app: &mut App) {
         proxies::sort_moved_proxies,
     )
         .chain();
-    let write = (
-        write::write_rows,
-        output::gather_frame,
-        proxies::place_proxies,
-    )
-        .chain();
+    let gather = (output::gather_frame, proxies::place_proxies).chain();
     app.init_resource::<Catalog>()
         .init_resource::<RowAllocator>()
         .init_resource::<PointSupport>()
@@ -82,7 +84,8 @@ pub(crate) fn plugin(app: &mut App) {
             (
                 tidy.in_set(PrepareSystems::TidyRows),
                 assign.in_set(PrepareSystems::Rows),
-                write.in_set(EvaluateSystems::Rows),
+                write::write_rows.in_set(EvaluateSystems::Rows),
+                gather.in_set(EvaluateSystems::Gather),
             ),
         );
 }

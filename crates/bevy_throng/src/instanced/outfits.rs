@@ -3,23 +3,27 @@
 use std::sync::{Arc, Weak};
 
 use bevy::camera::visibility::{RenderLayers, VisibilityRange};
+use bevy::ecs::system::SystemParam;
 use bevy::math::FloatOrd;
 use bevy::platform::collections::HashMap;
 use bevy::prelude::*;
 use smallvec::SmallVec;
 use throng_core::backend;
 use throng_instanced::catalog;
-use throng_instanced::layout::{NONE, OutfitHeader, Piece, TINT_OF_PIECE, TINT_OF_ROW};
+use throng_instanced::layout::{
+    COLOR_OF_PIECE, NONE, OutfitHeader, Piece, TINT_OF_PIECE, TINT_OF_ROW,
+};
 
 use super::catalog::{Block, Catalog, CatalogFull};
-use super::draws::Draw;
+use super::draws::{Draw, DrawSource, PointNeed};
 use crate::asset::CharacterData;
+use crate::character::CharacterError;
 use crate::mesh::{MeshPlan, PackedTint, PlannedMesh, TintSource};
 use crate::weak_key::WeakKey;
 
 /// All that an instanced character is drawn with.
-pub(super) struct Outfit {
-    pub(super) address: u32,
+pub(crate) struct Outfit {
+    pub(crate) address: u32,
     pub(super) draws: SmallVec<[Arc<Draw>; 1]>,
     pub(super) layers: RenderLayers,
     pub(super) can_be_points: bool,
@@ -28,25 +32,67 @@ pub(super) struct Outfit {
     /// The entries of its palette: the skeleton's binds, and a socket for each prop.
     pub(super) palette_length: u32,
     /// How far its props reach from their bones, in the model's units.
-    pub(super) socket_radius: f32,
+    pub(crate) socket_radius: f32,
     /// A pose must have this many joints by rank, for those that props are fixed to.
     pub(super) min_joint_count: usize,
     /// The parts of a character's `Tint` that it uses.
     pub(super) tint_count: usize,
     /// For each of the rig's morph targets, how far it moves a vertex at weight 1.
-    pub(super) morph_reaches: Vec<f32>,
+    pub(crate) morph_reaches: Vec<f32>,
     /// Its own block and its skeleton's, which are held so that they are not freed.
     _blocks: [Arc<Block>; 2],
 }
 
+/// Finds outfits, and makes those that are lacking.
+#[derive(SystemParam)]
+pub(crate) struct OutfitSource<'w> {
+    draws: DrawSource<'w>,
+    outfits: ResMut<'w, Outfits>,
+    pub(super) catalog: ResMut<'w, Catalog>,
+}
+
+impl OutfitSource<'_> {
+    /// `data` is the file of the character that `plan` is for.
+    pub(crate) fn get(
+        &mut self,
+        data: &Arc<CharacterData>,
+        plan: &MeshPlan,
+        layers: &RenderLayers,
+        visibility_range: Option<&VisibilityRange>,
+        need: PointNeed,
+    ) -> Result<Arc<Outfit>, CatalogFull> {
+        let draw_of = |planned| self.draws.get(planned, data, need, &mut self.catalog);
+        let request = OutfitRequest {
+            data,
+            plan,
+            draws: plan.meshes.iter().map(draw_of).collect::<Result<_, _>>()?,
+            layers,
+            visibility_range,
+            need,
+        };
+        self.outfits.get(request, &mut self.catalog)
+    }
+
+    /// It changes whenever any outfit may have become out of date.
+    pub(crate) fn replaced_draw_count(&self) -> u32 {
+        self.draws.replaced_count()
+    }
+
+    /// The error for a crowd of this file that has met [`CatalogFull`].
+    pub(crate) fn full_error(&self, file: &str) -> CharacterError {
+        self.catalog.full_error_for_crowd(file)
+    }
+}
+
 /// What an outfit is made from.
-pub(super) struct OutfitRequest<'a> {
-    pub(super) data: &'a Arc<CharacterData>,
-    pub(super) plan: &'a MeshPlan,
+struct OutfitRequest<'a> {
+    data: &'a Arc<CharacterData>,
+    plan: &'a MeshPlan,
     /// The draw of each of the plan's meshes.
-    pub(super) draws: SmallVec<[Arc<Draw>; 1]>,
-    pub(super) layers: &'a RenderLayers,
-    pub(super) visibility_range: Option<&'a VisibilityRange>,
+    draws: SmallVec<[Arc<Draw>; 1]>,
+    layers: &'a RenderLayers,
+    visibility_range: Option<&'a VisibilityRange>,
+    need: PointNeed,
 }
 
 #[derive(PartialEq, Eq, Hash)]
@@ -80,7 +126,7 @@ pub(super) struct Outfits {
 }
 
 impl Outfits {
-    pub(super) fn get(
+    fn get(
         &mut self,
         request: OutfitRequest,
         catalog: &mut Catalog,
@@ -195,7 +241,7 @@ impl OutfitRequest<'_> {
             visible_from,
             visible_until,
             can_be_points: can_be_points.into(),
-            tint_count: tint_count as u32,
+            has_points: (can_be_points || self.need == PointNeed::Always).into(),
         };
         let block = catalog.add(catalog::outfit(header, &pieces, &sockets))?;
         Ok(Outfit {
@@ -218,6 +264,7 @@ impl OutfitRequest<'_> {
             TintSource::Whole => (TINT_OF_ROW, PackedTint::NONE),
             TintSource::Part(position) => (position as u32, PackedTint::NONE),
             TintSource::Fixed(tint) => (TINT_OF_PIECE, tint),
+            TintSource::FixedColor(color) => (COLOR_OF_PIECE, PackedTint([color, 0])),
         };
         let points = draw.points.as_ref();
         let mut piece = Piece {

@@ -12,7 +12,7 @@ use bevy::utils::Parallel;
 use throng_core::Evaluator;
 use throng_gpu::transfer::Reservation;
 use throng_instanced::layout::Affine;
-use throng_instanced::{Demand, Detail, FrameClock, Patches, Row};
+use throng_instanced::{Demand, Detail, FrameClock, MemberDemand, Patches, Row};
 
 use super::catalog::{Block, Catalog};
 use super::clip_tables::ClipTables;
@@ -36,6 +36,8 @@ pub(crate) struct InstancedFrame {
     pub(crate) clock: FrameClock,
     pub(crate) detail: Detail,
     pub(crate) demand: Demand,
+    pub(crate) members: MemberDemand,
+    pub(super) has_crowds: bool,
     pub(crate) row_count: u32,
     pub(crate) catalog_length: u32,
     pub(crate) blocks: Vec<Arc<Block>>,
@@ -81,16 +83,16 @@ pub(super) struct RowOutput {
     pub(super) demand: Demand,
     pub(super) counts: PoseCounts,
     /// For each listed run, how many of its characters may be meshes.
-    pub(super) run_demand: Vec<u32>,
+    run_demand: Vec<u32>,
     /// Where the characters are that may have see-through materials, by the address of their outfit.
-    pub(super) crowds: HashMap<u32, Crowd>,
+    pub(super) wearers: HashMap<u32, Wearers>,
     pub(super) evaluator: Evaluator,
     /// What is left of the room that it has taken for ranked poses.
     claimed_poses: Range<u32>,
 }
 
 /// Some of the characters that wear one outfit.
-pub(super) struct Crowd {
+pub(super) struct Wearers {
     pub(super) outfit: Arc<Outfit>,
     pub(super) position_sum: Vec3A,
     pub(super) count: f32,
@@ -121,7 +123,7 @@ impl RowOutputs {
             output.demand = Demand::default();
             output.counts = PoseCounts::default();
             output.run_demand.clear();
-            output.crowds.clear();
+            output.wearers.clear();
             output.claimed_poses = 0..0;
         }
     }
@@ -148,6 +150,29 @@ impl RowChanges {
 }
 
 impl RowOutput {
+    /// Counts characters of one listed run that may be meshes.
+    #[inline]
+    pub(super) fn add_run_demand(&mut self, run: u32, count: u32) {
+        let run = run as usize;
+        self.run_demand
+            .resize(self.run_demand.len().max(run + 1), 0);
+        self.run_demand[run] += count;
+    }
+
+    /// Notes where someone is whose outfit may have see-through materials.
+    pub(super) fn add_wearer(&mut self, outfit: &Arc<Outfit>, position: Vec3A) {
+        let wearers = self
+            .wearers
+            .entry(outfit.address)
+            .or_insert_with(|| Wearers {
+                outfit: outfit.clone(),
+                position_sum: Vec3A::ZERO,
+                count: 0.0,
+            });
+        wearers.position_sum += position;
+        wearers.count += 1.0;
+    }
+
     /// The matrices for a ranked pose. `None` once the device has no room for more.
     #[inline]
     pub(super) fn claim_pose(&mut self, joint_count: u32, room: &PoseRoom) -> Option<Range<u32>> {
@@ -186,7 +211,7 @@ pub(super) fn gather_frame(
     frame.row_count = rows.row_count();
     frame.take_from_threads(outputs, &clip_tables, &mut counts);
 
-    if frame.is_complete && frame.row_count > 0 {
+    if frame.is_complete && !frame.is_empty() {
         catalog.resend();
     }
     frame.blocks = catalog.take_unsent();
@@ -206,6 +231,11 @@ pub(super) fn gather_frame(
 }
 
 impl InstancedFrame {
+    /// Whether it has neither instanced characters nor crowds.
+    pub(crate) fn is_empty(&self) -> bool {
+        self.row_count == 0 && !self.has_crowds
+    }
+
     fn take_from_threads(
         &mut self,
         outputs: &mut RowOutputs,
@@ -244,6 +274,7 @@ impl InstancedFrame {
         self.number = sent.number + 1;
         self.pose_capacity = sent.pose_capacity;
         self.row_count = sent.row_count;
+        self.has_crowds = sent.has_crowds;
         // The old frame must not keep blocks, models and meshes from being freed.
         self.blocks.clear();
         self.draws.clear();

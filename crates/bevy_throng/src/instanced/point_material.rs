@@ -2,7 +2,6 @@
 
 use std::sync::Weak;
 
-use bevy::asset::UntypedAssetId;
 use bevy::mesh::UvChannel;
 use bevy::prelude::*;
 use bevy::render::render_resource::Face;
@@ -29,21 +28,25 @@ pub(crate) struct PaintJob {
 }
 
 impl PointMaterial {
-    /// `None` for a material that has not loaded, is of another type, or has effects that points
-    /// would lose.
-    pub(super) fn of(id: UntypedAssetId, materials: &Assets<StandardMaterial>) -> Option<Self> {
-        let material = materials.get(id.try_typed().ok()?)?;
+    /// Whether points would show all that a material does from far away.
+    pub(super) fn can_show(material: &StandardMaterial) -> bool {
+        let is_solid = matches!(
+            material.alpha_mode,
+            AlphaMode::Opaque | AlphaMode::Mask(_) | AlphaMode::AlphaToCoverage
+        );
+        is_solid && !has_other_effects(material)
+    }
+
+    /// As much of it as they can show. A material that blends becomes a solid one.
+    pub(super) fn nearest_to(material: &StandardMaterial) -> Self {
         let alpha_cutoff = match material.alpha_mode {
             AlphaMode::Opaque => f32::MIN,
             AlphaMode::Mask(cutoff) => cutoff,
             AlphaMode::AlphaToCoverage => 0.5,
             AlphaMode::Blend | AlphaMode::Premultiplied | AlphaMode::Add | AlphaMode::Multiply => {
-                return None;
+                0.1
             }
         };
-        if has_other_effects(material) {
-            return None;
-        }
 
         let slots = [
             (&material.base_color_texture, &material.base_color_channel),
@@ -72,10 +75,10 @@ impl PointMaterial {
             cloud: 0,
             looks: 0,
         };
-        Some(Self {
+        Self {
             uniform,
             textures: slots.map(|(texture, _)| texture.as_ref().map(Handle::id)),
-        })
+        }
     }
 }
 

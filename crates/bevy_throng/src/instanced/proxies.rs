@@ -120,14 +120,19 @@ pub(super) fn place_proxies(
 
     // The sum of the positions and their count, by the first number of each draw.
     let mut totals: HashMap<u32, Vec4> = HashMap::new();
-    for crowd in outputs
+    for wearers in outputs
         .threads
         .iter_mut()
-        .flat_map(|output| output.crowds.values())
+        .flat_map(|output| output.wearers.values())
     {
-        for draw in crowd.outfit.draws.iter().filter(|draw| !draw.can_be_points) {
+        for draw in wearers
+            .outfit
+            .draws
+            .iter()
+            .filter(|draw| !draw.can_be_points)
+        {
             *totals.entry(draw.numbers.start).or_default() +=
-                crowd.position_sum.extend(crowd.count);
+                wearers.position_sum.extend(wearers.count);
         }
     }
     for entry in &draws.entries {

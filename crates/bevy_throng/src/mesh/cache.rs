@@ -86,6 +86,8 @@ pub(super) struct MeshCache {
     reversed: SharedMap<(WeakKey<MergedMesh>, Reversal), MergedMesh>,
     /// The skinned copy of each of the game's meshes that is used as a prop.
     prop_meshes: HashMap<AssetId<Mesh>, Arc<MergedMesh>>,
+    /// Counts the times that an asset has changed which a prop may be made from. It wraps.
+    pub(super) prop_change_count: u32,
 }
 
 impl MeshCache {
@@ -136,6 +138,10 @@ pub(super) struct MeshSource<'w> {
 }
 
 impl MeshSource<'_> {
+    pub(super) fn prop_change_count(&self) -> u32 {
+        self.cache.prop_change_count
+    }
+
     /// The meshes that draw a file's parts. `groups` has each part's group, or `None` to hide it.
     pub(super) fn meshes_of_file(
         &mut self,

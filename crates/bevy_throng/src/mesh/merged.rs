@@ -18,7 +18,7 @@ pub(crate) struct MergedMesh {
     /// From the full mesh down. Never empty.
     levels: Vec<Handle<Mesh>>,
     /// The material that the file gives it.
-    pub(super) material: Handle<StandardMaterial>,
+    pub(crate) material: Handle<StandardMaterial>,
     /// Whether that is one which Bevy's loader has made to draw back faces, for a mirrored node.
     pub(super) is_material_inverted: bool,
     /// The entries of the character's palette that it uses. A prop has one: its socket.

@@ -28,6 +28,14 @@ pub(super) struct Mirrors {
 }
 
 impl Mirrors {
+    /// For a pose that mirrors no joint.
+    pub(super) fn of_transform(is_mirrored: bool) -> Self {
+        Self {
+            by_transform: is_mirrored,
+            joints: None,
+        }
+    }
+
     /// For each of these entries of the palette, whether the pose mirrors its joint. Empty if it
     /// mirrors none of them. The importer has already dealt with the mirrors of the rest pose.
     pub(super) fn of_palette(&self, rig: &Rig, entries: Range<usize>) -> Vec<bool> {

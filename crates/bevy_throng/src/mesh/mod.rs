@@ -8,6 +8,7 @@
 //! `cull` gives them their bounds and LOD, and `visible` tells posing which of them are seen.
 //!
 //! A character that is [`Instanced`] is planned alike, but `update` hands its plan on and spawns nothing.
+//! So is each `variant` of a crowd.
 
 mod cache;
 mod convert;
@@ -30,6 +31,7 @@ mod shared_map;
 mod skin_allocator;
 mod tint;
 mod update;
+mod variant;
 mod visible;
 mod winding;
 
@@ -44,18 +46,18 @@ pub(crate) use instancing::{InstancedPlans, Instancing};
 pub use lod::{DetailSettings, FullDetail};
 pub(crate) use material::AnyMaterial;
 pub(crate) use merged::MergedMesh;
-#[cfg(feature = "animation_player")]
 pub(crate) use mirrors::mirrors;
 pub(crate) use outdated::OutdatedCharacters;
 pub use overrides::{CharacterMaterial, HiddenParts};
 pub(crate) use palette_binding::PaletteBinding;
 pub use part::CharacterPart;
 pub(crate) use part::{IsStockSkin, Proxy};
-pub(crate) use plan::{MeshPlan, PlannedMesh};
+pub(crate) use plan::{MeshPlan, MeshPlanner, PlannedMesh};
 pub use prop::Prop;
 pub(crate) use skin_allocator::SkinAllocator;
 pub use tint::Tint;
-pub(crate) use tint::{PackedTint, TintSource};
+pub(crate) use tint::{PackedTint, TintSource, pack_color, unpack_color};
+pub use variant::Variant;
 pub(crate) use visible::{VisibleMesh, VisibleMeshes};
 
 use crate::character::add_to_every_character;

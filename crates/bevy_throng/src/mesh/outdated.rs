@@ -168,6 +168,7 @@ pub(super) fn mark_characters_with_changed_props(
         }
     }
     if is_any_prop_changed {
+        cache.prop_change_count = cache.prop_change_count.wrapping_add(1);
         for attached_to in &props {
             outdated.mark(attached_to.character());
         }

@@ -69,18 +69,18 @@ pub(crate) struct PlannedSocket {
 /// What a character's plan depends on, besides its file.
 #[derive(QueryData)]
 pub(super) struct PlannedCharacter {
-    entity: Entity,
+    pub(super) entity: Entity,
     pub(super) overrides: Overrides,
-    attachments: Option<&'static Attachments>,
-    mirrors: &'static Mirrors,
+    pub(super) attachments: Option<&'static Attachments>,
+    pub(super) mirrors: &'static Mirrors,
 }
 
 /// What the game has said about the parts of a character or a prop.
 #[derive(QueryData)]
 pub(super) struct Overrides {
-    hidden: Option<&'static HiddenParts>,
-    materials: Option<&'static CharacterMaterial>,
-    tint: Option<&'static Tint>,
+    pub(super) hidden: Option<&'static HiddenParts>,
+    pub(super) materials: Option<&'static CharacterMaterial>,
+    pub(super) tint: Option<&'static Tint>,
 }
 
 impl OverridesItem<'_, '_> {
@@ -121,23 +121,23 @@ impl OverridesItem<'_, '_> {
 
 #[derive(QueryData)]
 pub(super) struct AttachedProp {
-    entity: Entity,
-    prop: &'static Prop,
-    attached_to: &'static AttachedTo,
-    offset: Option<&'static BoneOffset>,
-    visibility: Option<&'static Visibility>,
-    overrides: Overrides,
+    pub(super) entity: Entity,
+    pub(super) prop: &'static Prop,
+    pub(super) attached_to: &'static AttachedTo,
+    pub(super) offset: Option<&'static BoneOffset>,
+    pub(super) visibility: Option<&'static Visibility>,
+    pub(super) overrides: Overrides,
 }
 
 /// Makes plans, and reports whatever has to be left out of them.
 #[derive(SystemParam)]
-pub(super) struct MeshPlanner<'w, 's> {
+pub(crate) struct MeshPlanner<'w, 's> {
     props: Query<'w, 's, AttachedProp>,
     mesh_source: MeshSource<'w>,
     files: CharacterFiles<'w>,
     server: Res<'w, AssetServer>,
     binding: Res<'w, PaletteBinding>,
-    pub(super) events: CharacterEvents<'w, 's>,
+    pub(crate) events: CharacterEvents<'w, 's>,
 }
 
 impl MeshPlanner<'_, '_> {
@@ -232,7 +232,12 @@ impl MeshPlanner<'_, '_> {
         }
     }
 
-    fn add_prop(
+    /// See [`MeshCache::prop_change_count`](super::cache::MeshCache::prop_change_count).
+    pub(crate) fn prop_change_count(&self) -> u32 {
+        self.mesh_source.prop_change_count()
+    }
+
+    pub(super) fn add_prop(
         &mut self,
         character: &PlannedCharacterItem,
         model: &Model,
@@ -317,6 +322,11 @@ impl MeshPlanner<'_, '_> {
 }
 
 impl MeshPlan {
+    /// Whether every prop has loaded or failed.
+    pub(crate) fn is_complete(&self) -> bool {
+        !self.is_incomplete
+    }
+
     /// Holds on to a set, and returns its meshes, each with its material.
     fn use_set(&mut self, set: Arc<MeshSet>, overrides: &OverridesItem) -> Vec<PlannedMesh> {
         let with_material = |mesh: &Arc<MergedMesh>| {

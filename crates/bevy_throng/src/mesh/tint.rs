@@ -19,7 +19,9 @@ use crate::pose::WithoutPalette;
 /// # use bevy::{color::palettes::css::*, prelude::*};
 /// # use bevy_throng::prelude::*;
 /// let mut tint = Tint::color(GOLD).with_part("Knight_Cape", RED);
-/// tint.set_flash(WHITE, 0.8);
+/// tint.set_flash(WHITE, 0.8).set_part_flash("Knight_Helmet", RED, 0.5);
+/// assert_eq!(tint.part_flash_strength("Knight_Helmet"), 0.5);
+/// assert_eq!(tint.part_flash_strength("Knight_Cape"), 0.8);
 /// ```
 ///
 /// It applies to `StandardMaterial`, and to any material whose shader calls Bevy's
@@ -129,6 +131,12 @@ impl Tint {
         self.flash.alpha
     }
 
+    /// The strength of the flash that the parts with one name have, their own or the whole character's.
+    pub fn part_flash_strength(&self, name: &str) -> f32 {
+        let own = self.position_of(name).and_then(|at| self.parts[at].flash);
+        own.unwrap_or(self.flash).alpha
+    }
+
     fn part_mut(&mut self, name: &str) -> &mut PartTint {
         let position = self.position_of(name).unwrap_or_else(|| {
             self.parts.push(PartTint {
@@ -151,6 +159,11 @@ impl Tint {
         self.part_names().position(|name| name == part)
     }
 
+    /// Changes the colour and the flash of the whole.
+    pub(super) fn set_packed(&mut self, tint: PackedTint) {
+        [self.color, self.flash] = tint.0.map(unpack_color);
+    }
+
     /// The tint of the part at a position in [`Self::part_names`], or of the whole for `None`.
     pub(crate) fn packed(&self, position: Option<usize>) -> PackedTint {
         let part = position.and_then(|position| self.parts.get(position));
@@ -161,7 +174,7 @@ impl Tint {
 }
 
 /// Eight bits a channel. Square roots spend them evenly on what the eye can tell apart.
-fn pack_color(color: LinearRgba) -> u32 {
+pub(crate) fn pack_color(color: LinearRgba) -> u32 {
     let channels = color.to_vec3().map(f32::sqrt).extend(color.alpha);
     // Converting clamps each to the range of a byte, and takes NaN to zero.
     u32::from_le_bytes(
@@ -169,6 +182,11 @@ fn pack_color(color: LinearRgba) -> u32 {
             .to_array()
             .map(|channel| (channel * 255.0).round() as u8),
     )
+}
+
+pub(crate) fn unpack_color(word: u32) -> LinearRgba {
+    let [red, green, blue, alpha] = word.to_le_bytes().map(|channel| f32::from(channel) / 255.0);
+    LinearRgba::new(red * red, green * green, blue * blue, alpha)
 }
 
 /// A colour and a flash, as the shaders read them.
@@ -189,12 +207,15 @@ pub(crate) enum TintSource {
     Part(usize),
     /// The [`Tint`] of a prop. The character's meshes are planned again when that changes.
     Fixed(PackedTint),
+    /// A colour of a crowd's variant, with the flash of the whole member.
+    FixedColor(u32),
 }
 
 impl TintSource {
     pub(super) fn read(self, tint: Option<&Tint>) -> PackedTint {
         match (self, tint) {
             (Self::Fixed(packed), _) => packed,
+            (Self::FixedColor(color), _) => PackedTint([color, Self::Whole.read(tint).0[1]]),
             (_, None) => PackedTint::NONE,
             (Self::Whole, Some(tint)) => tint.packed(None),
             (Self::Part(position), Some(tint)) => tint.packed(Some(position)),

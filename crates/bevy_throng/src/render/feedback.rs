@@ -3,6 +3,7 @@
 use bevy::prelude::*;
 use throng_gpu::GpuError;
 
+use crate::crowd::CrowdFeedback;
 use crate::pose::{BonesOfFrame, ProbeResult};
 use crate::timing::Report;
 
@@ -17,6 +18,9 @@ pub(super) enum Feedback {
     InstancingFailed(GpuError),
     /// A view can have no canvas, so meshes must take the place of points.
     PointsFailed(throng_instanced::Unsupported),
+    Crowd(CrowdFeedback),
+    /// What the GPU has culled in an earlier frame, which says how much room crowds want.
+    Culled(throng_instanced::Counts),
     /// The tracked bones of an earlier frame have come back from the GPU.
     TrackedBones(BonesOfFrame),
     ProbeAnswered(ProbeResult),

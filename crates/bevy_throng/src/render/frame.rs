@@ -3,6 +3,7 @@
 use bevy::prelude::*;
 
 use super::stock_skins::StockSkin;
+use crate::crowd::SentCrowd;
 use crate::instanced::InstancedFrame;
 use crate::mesh::VisibleMeshes;
 use crate::pose::{Probe, ThreadOutput};
@@ -18,6 +19,7 @@ pub(super) struct Frame {
     pub(super) probe: Option<Probe>,
     pub(super) visible: VisibleMeshes,
     pub(super) instanced: InstancedFrame,
+    pub(super) crowds: Vec<SentCrowd>,
     /// One past the last slot of the palette buffer that a character holds.
     pub(super) palette_slot_end: u32,
     /// One past the last slot of the tracked-bone buffer that a character holds.

@@ -10,6 +10,7 @@ use super::feedback::Feedback;
 use super::frame::Frame;
 use super::mailbox::MainWorldEnd;
 use super::stock_skins::StockSkins;
+use crate::crowd::{CrowdInbox, MemberBudget, SentCrowds};
 use crate::instanced::{InstancedFrame, PointSupport};
 use crate::mesh::{Instancing, SkinAllocator, VisibleMeshes};
 use crate::pose::{ArrivedBones, BoneSlots, GpuStatus, PoseOutput, ProbeResults, ThreadOutput};
@@ -38,6 +39,8 @@ fn receive_feedback(
     mut gpu: ResMut<GpuStatus>,
     mut instancing: ResMut<Instancing>,
     mut point_support: ResMut<PointSupport>,
+    mut crowd_inbox: ResMut<CrowdInbox>,
+    mut member_budget: ResMut<MemberBudget>,
     mut arrived_bones: ResMut<ArrivedBones>,
     mut probe_results: ResMut<ProbeResults>,
     mut reports: ResMut<RenderReports>,
@@ -65,6 +68,8 @@ fn receive_feedback(
                     warn!("Distant characters are drawn as meshes from now on, because {reason}.");
                 }
             }
+            Feedback::Crowd(reply) => crowd_inbox.0.push(reply),
+            Feedback::Culled(counts) => member_budget.follow(&counts),
             Feedback::TrackedBones(bones) => arrived_bones.0 = Some(bones),
             Feedback::ProbeAnswered(result) => probe_results.0.push(result),
             Feedback::Measured(report) => reports.0.push(report),
@@ -89,6 +94,7 @@ struct FrameSources<'w, 's> {
     poses: ResMut<'w, PoseOutput>,
     visible_meshes: ResMut<'w, VisibleMeshes>,
     instanced: ResMut<'w, InstancedFrame>,
+    crowds: ResMut<'w, SentCrowds>,
     allocator: Res<'w, SkinAllocator>,
     bone_slots: Res<'w, BoneSlots>,
     stock_skins: StockSkins<'w, 's>,
@@ -103,6 +109,7 @@ impl FrameSources<'_, '_> {
         frame.probe = self.poses.probe.take();
         std::mem::swap(&mut frame.visible, &mut self.visible_meshes);
         self.instanced.hand_over(&mut frame.instanced);
+        frame.crowds = std::mem::take(&mut self.crowds.0);
         frame.palette_slot_end = self.allocator.slot_end();
         frame.bone_slot_end = self.bone_slots.end();
         frame.remaining_stock_skins = self.stock_skins.list_if_many_have_gone();

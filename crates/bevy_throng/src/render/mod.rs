@@ -6,9 +6,11 @@
 //!
 //! `pose_pass` writes the frame's skinning matrices into two buffers on the GPU. There are two
 //! ways of drawing. `bevy_skin` has Bevy's own skinning read those buffers for mesh entities, and
-//! `instanced` draws characters that have none. `tint` serves both.
+//! `instanced` draws characters that have none, and the members that `crowd` keeps.
+//! `tint` serves both.
 
 mod bevy_skin;
+mod crowd;
 mod feedback;
 mod frame;
 mod instanced;
@@ -23,6 +25,7 @@ mod tint;
 use bevy::prelude::*;
 use bevy::render::RenderApp;
 
+pub use crowd::{CrowdPage, CrowdPages};
 pub use pose_pass::TrackedBoneBuffer;
 
 use crate::instanced::set_limits;
@@ -40,6 +43,7 @@ pub(crate) fn plugin(app: &mut App) {
     let render_app = app.sub_app_mut(RenderApp);
     render_world::build(render_app, render_world_end);
     pose_pass::build(render_app);
+    crowd::build(app);
     instanced::build(app);
     tint::build(app);
 }

@@ -7,6 +7,7 @@
 mod bones;
 mod buffers;
 mod clip_sets;
+mod crowd;
 mod culling;
 mod detail;
 mod devices;

@@ -17,7 +17,7 @@ use crate::harness::*;
 ///
 /// `scene_v1.json` has each as an array of the two fields, so their order matters.
 #[derive(Deserialize)]
-struct SavedEntity {
+pub struct SavedEntity {
     /// From `Entity::to_bits`.
     bits: u64,
     components: Vec<serde_json::Value>,
@@ -31,14 +31,14 @@ fn extract_scene(test: &Test, entities: &[Entity]) -> DynamicWorld {
         .build()
 }
 
-fn spawn_scene(test: &mut Test, scene: &DynamicWorld) {
+pub fn spawn_scene(test: &mut Test, scene: &DynamicWorld) {
     scene
         .write_to_world(test.world_mut(), &mut default())
         .unwrap();
 }
 
 /// Serialises some entities. Handles become asset paths, and one that has no path is a failure.
-fn save(test: &Test, entities: &[Entity]) -> Vec<SavedEntity> {
+pub fn save(test: &Test, entities: &[Entity]) -> Vec<SavedEntity> {
     let scene = extract_scene(test, entities);
     let registry = test.world().resource::<AppTypeRegistry>().read();
     let handles_as_paths = HandleSerializeProcessor {
@@ -62,7 +62,7 @@ fn save(test: &Test, entities: &[Entity]) -> Vec<SavedEntity> {
 }
 
 /// The reverse of [`save`], short of spawning anything.
-fn deserialize(test: &Test, saved: &[SavedEntity]) -> DynamicWorld {
+pub fn deserialize(test: &Test, saved: &[SavedEntity]) -> DynamicWorld {
     let registry = test.world().resource::<AppTypeRegistry>().read();
     let mut server = test.asset_server().clone();
     let mut paths_as_handles = HandleDeserializeProcessor {

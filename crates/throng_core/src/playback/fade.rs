@@ -78,6 +78,24 @@ impl Fade {
         }
     }
 
+    /// A fade from 0 to 1 that has `remaining` of its `length` still to go.
+    pub(super) fn rising(length: Duration, remaining: Duration, easing: Easing) -> Self {
+        let nanos = |time: Duration| u64::try_from(time.as_nanos()).unwrap_or(u64::MAX);
+        Self {
+            start: 0.0,
+            target: 1.0,
+            total_nanos: nanos(length),
+            remaining_nanos: nanos(remaining.min(length)),
+            easing,
+        }
+    }
+
+    /// Its length and its easing, if it goes from 0 to 1.
+    pub(super) fn shape_of_rise(&self) -> Option<(Duration, Easing)> {
+        let is_whole_rise = self.start == 0.0 && self.target == 1.0;
+        is_whole_rise.then(|| (Duration::from_nanos(self.total_nanos), self.easing))
+    }
+
     /// Starts a new fade from the present value, so that the weight does not jump.
     pub(super) fn fade_to(&mut self, target: f32, seconds: f32, easing: Easing) {
         *self = Self::new(self.value(), target, seconds, easing);

@@ -19,6 +19,7 @@
 //! 1. The parts. Each keeps the state of one job, and knows nothing of `Playback`.
 //!    - `layer` holds what one layer plays. It is made of `clock`, `fade`, `blend_space` and
 //!      `mask`, and starts what a `request` asks for.
+//!    - `plain` is one clip and a cross-fade, which is all that a member of a crowd has.
 //!    - `events`, `root_motion`, `morphs` and `steering` add to what the layers do.
 //!    - `graph_node` and `graph_ops` stand in for the layers while a blend graph plays.
 //!    - `notice`, `refusals` and `retries` hold what the game is told, and what went wrong.
@@ -41,6 +42,7 @@ mod layer;
 mod mask;
 mod morphs;
 mod notice;
+pub(crate) mod plain;
 mod query;
 mod refusals;
 mod request;

@@ -1,7 +1,12 @@
-//! Describes a playback that only plays on through one clip, so that a GPU can keep its time.
+//! Describes a playback that is simple enough for a GPU to keep its time.
+
+use std::sync::Arc;
 
 use super::clock::PlayMode;
+use super::layer::LayerState;
+use super::plain::PlainPlayback;
 use super::state::Playback;
+use crate::model::Model;
 
 /// One clip, and how its time moves for as long as nobody changes the playback.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -21,6 +26,36 @@ pub struct SteadyClip {
 }
 
 impl Playback {
+    /// A playback that is bound to `model`, and plays what `plain` does.
+    pub(crate) fn from_plain(plain: &PlainPlayback, model: &Arc<Model>) -> Self {
+        Self {
+            model: Some(model.clone()),
+            base_layer: LayerState::from_plain(plain, model),
+            ..Self::default()
+        }
+    }
+
+    /// `None` until it is bound, and if it takes more than one clip and one cross-fade.
+    pub(crate) fn to_plain(&self) -> Option<PlainPlayback> {
+        self.model.as_ref()?;
+        let mut upper_layers = self.layers().skip(1);
+        let has_upper_layer = upper_layers.any(|layer| !layer.is_empty() && layer.weight() > 0.0);
+        let extras = self.extras.as_ref();
+        let is_steered = extras.is_some_and(|extras| !extras.steering.is_empty());
+        if has_upper_layer || is_steered || self.graph().is_some() {
+            return None;
+        }
+        let mut plain = self.base_layer.to_plain()?;
+        if self.paused {
+            // A plain playback can hold a clip, but not a fade.
+            if plain.fade.is_some() {
+                return None;
+            }
+            plain.current.speed = 0.0;
+        }
+        Some(plain)
+    }
+
     /// `None` unless the pose is one clip's. Root motion may still move the model as a whole.
     #[inline]
     pub(crate) fn steady_clip(&self) -> Option<SteadyClip> {

@@ -16,6 +16,8 @@ pub(crate) enum Variant {
     Graph,
     /// The flat variant, for one listed run of a [`Reservation`](crate::transfer::Reservation).
     Listed,
+    /// The staged variant, for some of a listed run whose rig is too large for one workgroup.
+    ListedStaged,
     /// For characters with no program, whose previous palette is moved.
     Carry,
     /// For any program, with a dispatch for each stage. It takes rigs that are too large for one

@@ -84,13 +84,24 @@ impl Evaluator {
             Variant::Graph => self.record(pass, bind_group, batch, PipelineKey::Graph),
             Variant::Listed => self.record(pass, bind_group, batch, PipelineKey::Listed),
             Variant::Carry => self.record(pass, bind_group, batch, PipelineKey::Carry),
-            Variant::Staged => {
-                for stage in KERNEL_STAGES {
-                    pass.push_debug_group(stage.name());
-                    self.record(pass, bind_group, batch, PipelineKey::Stage(stage));
-                    pass.pop_debug_group();
-                }
+            Variant::Staged => self.record_stages(pass, bind_group, batch, PipelineKey::Stage),
+            Variant::ListedStaged => {
+                self.record_stages(pass, bind_group, batch, PipelineKey::ListedStage);
             }
+        }
+    }
+
+    fn record_stages(
+        &mut self,
+        pass: &mut wgpu::ComputePass,
+        bind_group: &wgpu::BindGroup,
+        batch: &Batch,
+        pipeline_of: fn(Stage) -> PipelineKey,
+    ) {
+        for stage in KERNEL_STAGES {
+            pass.push_debug_group(stage.name());
+            self.record(pass, bind_group, batch, pipeline_of(stage));
+            pass.pop_debug_group();
         }
     }
 
@@ -109,10 +120,10 @@ impl Evaluator {
             });
             return;
         }
-        // A listed run has no staged form.
-        if batch.variant == Variant::Listed {
+        // A listed run is timed as a whole.
+        if matches!(batch.variant, Variant::Listed | Variant::ListedStaged) {
             timer.compute_pass(encoder, Stage::Evaluate, model_name, |pass| {
-                self.record(pass, bind_group, batch, PipelineKey::Listed);
+                self.record_in_pass(pass, bind_group, batch);
             });
             return;
         }

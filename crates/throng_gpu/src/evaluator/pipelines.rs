@@ -19,6 +19,8 @@ pub(super) enum PipelineKey {
     Carry,
     /// One of the five stages from [`Stage::Sample`] to [`Stage::Palette`].
     Stage(Stage),
+    /// The same, for a listed run.
+    ListedStage(Stage),
 }
 
 impl PipelineKey {
@@ -29,7 +31,7 @@ impl PipelineKey {
             Self::Graph => "throng/evaluate/graph",
             Self::Listed => "throng/evaluate/listed",
             Self::Carry => "throng/evaluate/carry",
-            Self::Stage(stage) => stage.name(),
+            Self::Stage(stage) | Self::ListedStage(stage) => stage.name(),
         }
     }
 
@@ -37,25 +39,28 @@ impl PipelineKey {
         match self {
             Self::Flat | Self::General | Self::Graph | Self::Listed => "evaluate",
             Self::Carry => "carry",
-            Self::Stage(Stage::Sample) => "sample_stage",
-            Self::Stage(Stage::Blend) => "blend_stage",
-            Self::Stage(Stage::Steer) => "steer_stage",
-            Self::Stage(Stage::Hierarchy) => "hierarchy_stage",
-            Self::Stage(Stage::Palette) => "palette_stage",
-            Self::Stage(stage) => unreachable!("{stage} is not a stage of the kernel"),
+            Self::Stage(stage) | Self::ListedStage(stage) => match stage {
+                Stage::Sample => "sample_stage",
+                Stage::Blend => "blend_stage",
+                Stage::Steer => "steer_stage",
+                Stage::Hierarchy => "hierarchy_stage",
+                Stage::Palette => "palette_stage",
+                _ => unreachable!("{stage} is not a stage of the kernel"),
+            },
         }
     }
 
     /// The values of the switches in `variants.wgsl`.
     fn overrides(self) -> [(&'static str, f64); 4] {
-        let is_general = !matches!(self, Self::Flat | Self::Listed);
+        let is_listed = matches!(self, Self::Listed | Self::ListedStage(_));
+        let is_general = self != Self::Flat && !is_listed;
         let is_graph = is_general && self != Self::General;
-        let is_staged = matches!(self, Self::Stage(_));
+        let is_staged = matches!(self, Self::Stage(_) | Self::ListedStage(_));
         [
             ("GENERAL", is_general.into()),
             ("GRAPH", is_graph.into()),
             ("STAGED", is_staged.into()),
-            ("LISTED", (self == Self::Listed).into()),
+            ("LISTED", is_listed.into()),
         ]
     }
 }

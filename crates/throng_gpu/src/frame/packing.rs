@@ -16,7 +16,7 @@ use throng_shaders::{
 };
 
 use super::list::{PoseList, Run, runs_of};
-use super::reservation::{ListedRun, Reservation};
+use super::reservation::{LISTED_SAMPLES, ListedRun, Reservation};
 use crate::evaluator::batch::{Batch, DISPATCH_STRIDE, Variant};
 use crate::resident::ResidentData;
 
@@ -85,8 +85,15 @@ pub(crate) fn max_frame_words(lists: &[&PoseList], reservation: &Reservation) ->
     let record_words: usize = runs_of(lists)
         .map(|run| words_in::<RunRecord>() + words_in::<GroupRecord>() * turn_count(run))
         .sum();
-    let words_per_listed_run = words_in::<RunRecord>() + words_in::<GroupRecord>();
-    (list_words + record_words + reservation.runs.len() * words_per_listed_run) as u64
+    let listed_words: usize = reservation.runs.iter().map(max_listed_words).sum();
+    (list_words + record_words + listed_words) as u64
+}
+
+/// A staged run can have as many batches as characters.
+fn max_listed_words(run: &ListedRun) -> usize {
+    let is_staged = run.model.rig().joints().len() > WORKGROUP_SIZE as usize;
+    let batch_count = if is_staged { run.instances.len() } else { 1 };
+    words_in::<RunRecord>() + batch_count * words_in::<GroupRecord>()
 }
 
 impl Packing {
@@ -165,7 +172,7 @@ impl Packing {
         }
     }
 
-    /// Gives a listed run a batch of its own, whose workgroups all share one record.
+    /// Gives a listed run batches of its own. All workgroups of such a batch share one record.
     fn add_listed_run(
         &mut self,
         run: &ListedRun,
@@ -174,19 +181,37 @@ impl Packing {
         options: &PackingOptions,
     ) {
         let joint_count = run.model.rig().joints().len() as u32;
-        self.groups.push(GroupRecord {
-            run: (first_run_word + self.runs.len() * words_in::<RunRecord>()) as u32,
-            first_instance: run.instances.start,
-            counts: (run.characters_per_group << COUNTS_CHARACTERS_SHIFT) | joint_count,
-            scratch: 0,
+        let (variant, scratch_poses) = if joint_count > WORKGROUP_SIZE {
+            (Variant::ListedStaged, SCRATCH_SAMPLES + LISTED_SAMPLES)
+        } else {
+            (Variant::Listed, 0)
+        };
+        let run_word = first_run_word + self.runs.len() * words_in::<RunRecord>();
+        self.runs.push(RunRecord {
+            scratch_poses,
+            ..run_record(&run.model, resident)
         });
-        self.runs.push(run_record(&run.model, resident));
-        self.batches.push(Batch {
-            variant: Variant::Listed,
-            dispatch_offset: (self.batches.len() * DISPATCH_STRIDE) as u32,
-            group_count: run.instances.len() as u32 / run.characters_per_group,
-            model_name: options.breakdown.then(|| run.model.name().to_owned()),
-        });
+
+        // A run that needs no scratch memory is one batch.
+        let cells_per_character = u64::from(scratch_poses * joint_count);
+        let fitting_count = options.max_scratch_cells.checked_div(cells_per_character);
+        let batch_length = fitting_count.map_or(usize::MAX, |count| count.max(1) as usize);
+        for first_instance in run.instances.clone().step_by(batch_length) {
+            let length = (first_instance..run.instances.end).len().min(batch_length);
+            self.groups.push(GroupRecord {
+                run: run_word as u32,
+                first_instance,
+                counts: (run.characters_per_group << COUNTS_CHARACTERS_SHIFT) | joint_count,
+                scratch: options.reservation.pose_matrices,
+            });
+            self.batches.push(Batch {
+                variant,
+                dispatch_offset: (self.batches.len() * DISPATCH_STRIDE) as u32,
+                group_count: length as u32 / run.characters_per_group,
+                model_name: options.breakdown.then(|| run.model.name().to_owned()),
+            });
+            self.scratch_cells = self.scratch_cells.max(length as u64 * cells_per_character);
+        }
     }
 
     /// Divides each run into workgroups, and starts a batch whenever one cannot join the last.
@@ -201,7 +226,7 @@ impl Packing {
                 joint_count as u64 * u64::from(self.runs[index].scratch_poses);
             let turns = match placed.variant {
                 Variant::Flat | Variant::General | Variant::Graph => fused_turns,
-                Variant::Carry | Variant::Staged | Variant::Listed => 1,
+                Variant::Carry | Variant::Staged | Variant::Listed | Variant::ListedStaged => 1,
             };
 
             let mut first_instance = placed.first_instance;
@@ -236,7 +261,7 @@ impl Packing {
                 palette_base,
             });
             let record_count = match batch.variant {
-                Variant::Listed => 1,
+                Variant::Listed | Variant::ListedStaged => 1,
                 _ => batch.group_count as usize,
             };
             group_word += record_count * words_in::<GroupRecord>();

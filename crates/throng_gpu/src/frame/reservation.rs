@@ -4,7 +4,8 @@
 //! first few joints by rank, in centred space. Those lie at the start of the scratch memory.
 //!
 //! A *listed run* is a range of instances of one model that a compute pass fills in. The CPU knows
-//! only how many there can be, and those that stay zero are passed over.
+//! only how many there can be, and those that stay zero are passed over. Each has a spare instance
+//! after the run, which can hold a second clip to blend in.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -13,6 +14,9 @@ use throng_core::Model;
 use throng_shaders::{Affine, WORKGROUP_SIZE};
 
 use crate::buffer::binding_limit;
+
+/// The most clips in the pose of a listed character. Each takes an instance.
+pub(super) const LISTED_SAMPLES: u32 = 2;
 
 /// What one frame sets aside.
 #[derive(Clone, Debug, Default)]
@@ -37,14 +41,9 @@ impl Reservation {
         (bytes / size_of::<Affine>() as u64) as u32
     }
 
-    /// Whether a model can have a listed run, for which its joints must fit in a workgroup.
-    pub fn can_list(model: &Model) -> bool {
-        model.rig().joints().len() <= WORKGROUP_SIZE as usize
-    }
-
-    /// Sets aside at least `capacity` instances of a model that [`Self::can_list`].
+    /// Sets aside at least `capacity` instances of a model, and as many spare ones after them.
     pub fn add_run(&mut self, model: &Arc<Model>, capacity: u32) -> Range<u32> {
-        let characters_per_group = WORKGROUP_SIZE / model.rig().joints().len() as u32;
+        let characters_per_group = (WORKGROUP_SIZE / model.rig().joints().len() as u32).max(1);
         let start = self.instance_count();
         let instances = start..start + capacity.next_multiple_of(characters_per_group);
         self.runs.push(ListedRun {
@@ -57,6 +56,9 @@ impl Reservation {
 
     /// The instances of all listed runs, which come before those of the lists.
     pub(crate) fn instance_count(&self) -> u32 {
-        self.runs.last().map_or(0, |run| run.instances.end)
+        let Some(last) = self.runs.last() else {
+            return 0;
+        };
+        last.instances.start + LISTED_SAMPLES * last.instances.len() as u32
     }
 }

@@ -4,7 +4,7 @@
 //! | --- | --- |
 //! | Skeleton | A [`SkeletonHeader`], the error of each level, and a [`Link`] for each joint by rank and for each bind. |
 //! | Clip | A [`ClipHeader`], the times of its rows of keys, and its *table*: every joint's matrix in model space, for each of many frames. |
-//! | Cloud | A [`CloudHeader`], and its [`TierRecord`]s, [`PointRecord`]s and [`SwatchRecord`]s. |
+//! | Cloud | A [`CloudHeader`], and its [`TierRecord`]s, [`PointRecord`]s, [`SwatchRecord`]s and [`ClusterRecord`]s. |
 //! | Looks | A unit for each point of a cloud, in one material. The GPU writes it. |
 //! | Outfit | An [`OutfitHeader`], its [`Piece`]s, and a [`Link`] for each socket. |
 
@@ -50,7 +50,7 @@ pub const SKELETON_JOINTS: u32 = SKELETON_ERRORS + MAX_LEVELS.div_ceil(4);
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
 pub struct ClipHeader {
-    /// Its index in its model.
+    /// Its index in its model, or [`NONE`](super::NONE) for the rest pose.
     pub index: u32,
     /// In seconds.
     pub duration: f32,
@@ -84,8 +84,8 @@ pub struct OutfitHeader {
     pub visible_until: f32,
     /// 1 if points can stand in for all of its pieces, or else 0.
     pub can_be_points: u32,
-    /// The number of tints in the extras of a row that wears it.
-    pub tint_count: u32,
+    /// 1 if it is drawn as points when there is no room for its meshes, or else 0.
+    pub has_points: u32,
 }
 
 /// One mesh of an outfit, in one material.
@@ -108,9 +108,9 @@ pub struct Piece {
     pub cloud_scale: f32,
     /// The first of its morph targets, among the rig's.
     pub first_morph: u32,
-    /// Its tint, for [`TINT_OF_PIECE`].
+    /// Its tint, for [`TINT_OF_PIECE`] and [`COLOR_OF_PIECE`].
     pub tint: [u32; 2],
-    /// [`TINT_OF_ROW`], [`TINT_OF_PIECE`], or which tint of the row's extras it takes.
+    /// One of those, [`TINT_OF_ROW`], or which tint of the row's extras it takes.
     pub tint_source: u32,
     /// The number of its morph targets.
     pub morph_count: u32,
@@ -120,6 +120,8 @@ pub struct Piece {
 pub const TINT_OF_ROW: u32 = u32::MAX;
 /// A piece has a tint of its own.
 pub const TINT_OF_PIECE: u32 = u32::MAX - 1;
+/// A piece has a colour of its own, and the flash of the whole character.
+pub const COLOR_OF_PIECE: u32 = u32::MAX - 2;
 
 /// The start of a cloud. Its tiers follow.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
@@ -147,6 +149,31 @@ pub struct TierRecord {
     pub error: f32,
     /// See [`Tier::lean`](throng_mesh::Tier::lean).
     pub lean: f32,
+    /// Where its clusters start in the block.
+    pub first_cluster: u32,
+    /// The number of those.
+    pub cluster_count: u32,
+    /// Zeros.
+    pub padding: [u32; 2],
+}
+
+/// A few points of one tier that follow the same joint first. A ray that misses their sphere need
+/// not try them.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub struct ClusterRecord {
+    /// The sphere's centre, in that joint's space.
+    pub centre: [f32; 3],
+    /// Its radius.
+    pub radius: f32,
+    /// The joint's rank.
+    pub rank: u32,
+    /// The index of its first point in the cloud.
+    pub first_point: u32,
+    /// The number of its points.
+    pub point_count: u32,
+    /// Zero.
+    pub padding: u32,
 }
 
 /// A [`Point`](throng_mesh::Point).

@@ -40,6 +40,14 @@ pub enum Binding {
     Surfaces,
     Tiles,
     Samples,
+    Crowd,
+    Page,
+    Directory,
+    Report,
+    MemberPatches,
+    MemberRows,
+    Bones,
+    Queries,
 }
 
 /// The uniform of every pass.
@@ -94,6 +102,18 @@ pub struct FrameUniform {
     pub entry_list: u32,
     /// In `lists`: which entry is in each slot, in [`ORDER_WORDS`] each.
     pub order_list: u32,
+    /// It is one more than the last frame's, if that frame's rows of members are still there.
+    pub number: u32,
+    /// Where the rows of crowds' members start. It changes between two places from frame to frame.
+    pub first_member_row: u32,
+    /// The most of those rows. It is zero if no crowd is drawn.
+    pub member_row_capacity: u32,
+    /// The most members that get a row for having many points.
+    pub large_member_capacity: u32,
+    /// The most members that get one for being meshes.
+    pub mesh_member_capacity: u32,
+    /// In `counters`: [`NEARNESS_BINS`] for the first kind of member, and as many for the second.
+    pub nearness_counters: u32,
     /// Zero.
     pub padding: u32,
 }
@@ -104,12 +124,19 @@ pub const COUNTER_POSE_MATRICES: u32 = 2;
 pub const COUNTER_LEFT_OUT: u32 = 5;
 /// The counter of the characters in view that follow their clocks.
 pub const COUNTER_ON_CLOCKS: u32 = 6;
+/// The counter of the members that want a row for having many points.
+pub const COUNTER_LARGE_MEMBERS: u32 = 8;
+/// The counter of the members that want to be meshes.
+pub const COUNTER_MESH_MEMBERS: u32 = 9;
 /// The first counter of the characters at each level. That of [`LEVEL_POINTS`] is the last.
-pub const COUNTER_LEVELS: u32 = 7;
+pub const COUNTER_LEVELS: u32 = 12;
 /// The level that stands for points.
 pub const LEVEL_POINTS: u32 = MAX_LEVELS;
 /// The counters that are in the same place on every frame.
 pub const FIXED_COUNTERS: u32 = COUNTER_LEVELS + LEVEL_POINTS + 1;
+
+/// How many bins the members of crowds are sorted into, to find the nearest.
+pub const NEARNESS_BINS: u32 = 512;
 
 /// The size of an entry.
 pub const ENTRY_WORDS: u32 = 4;

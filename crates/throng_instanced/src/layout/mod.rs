@@ -3,14 +3,18 @@
 
 mod canvas;
 mod catalog;
+mod crowd;
 mod frame;
 mod material;
+mod member;
 mod row;
 
 pub use canvas::*;
 pub use catalog::*;
+pub use crowd::*;
 pub use frame::*;
 pub use material::*;
+pub use member::*;
 pub use row::*;
 pub use throng_shaders::{Affine, NONE};
 

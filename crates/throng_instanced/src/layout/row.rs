@@ -32,8 +32,7 @@ pub struct Row {
     pub clock: Clock,
     /// Its colour and its flash, as `tint.wgsl` reads them.
     pub tint: [u32; 2],
-    /// The address of its *extras*: a unit for each tint of a part, then `morph_count` morph
-    /// weights, and then the last frame's weights.
+    /// The address of its *extras*: a unit for each tint of a part.
     pub extras: u32,
     /// How far its morph targets have moved any vertex from rest, in model units.
     pub morph_error: f32,
@@ -45,6 +44,14 @@ pub struct Row {
     pub serial: u32,
     /// The number of its rig's morph targets.
     pub morph_count: u32,
+    /// The address of their weights, which those of the last frame follow.
+    pub morph_weights: u32,
+    /// The address of a clip that is fading out under the clock's. Only a crowd's members have one.
+    pub outgoing_clip: u32,
+    /// The time in that clip.
+    pub outgoing_time: f32,
+    /// Its weight, or zero if there is none.
+    pub outgoing_weight: f32,
 }
 
 /// The outfit of a row that is not drawn. No block has this address.
@@ -60,6 +67,8 @@ pub const ROW_RECEIVES_TRANSMITTED_SHADOW: u32 = 4;
 pub const ROW_FULL_DETAIL: u32 = 8;
 /// Flag: it is drawn in every view, even from outside the frustum.
 pub const ROW_NEVER_CULLED: u32 = 16;
+/// Flag: it is a member of a crowd that is too far back to get any of the room for meshes.
+pub const ROW_ONLY_POINTS: u32 = 32;
 
 /// A clip, and a rule that gives its time on any frame. See [`FrameClock`](crate::FrameClock).
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
@@ -81,7 +90,7 @@ pub const CLOCK_TURNS_ROUND: u32 = 1 << 30;
 pub const CLOCK_CLIP_MASK: u32 = CLOCK_TURNS_ROUND - 1;
 
 /// The size of what the GPU itself remembers about each row.
-pub const ROW_STATE_BYTES: u64 = 144;
+pub const ROW_STATE_BYTES: u64 = 160;
 
 /// A new value for one unit of a buffer.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]

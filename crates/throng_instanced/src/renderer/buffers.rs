@@ -5,12 +5,12 @@ use throng_gpu::transfer::{FrameBuffer, create_buffer, is_good_size, with_headro
 use wgpu::BufferUsages;
 
 use super::input::FrameInput;
-use super::limits::buffer_limit;
 use super::plan::{FramePlan, MATRIX_BYTES, WORD_BYTES};
 use crate::layout::{
     ARGUMENT_WORDS, MESH_UNIFORM_BYTES, MORPH_DESCRIPTOR_BYTES, ROW_STATE_BYTES, Row, Unit,
     ViewRecord,
 };
+use crate::limits::buffer_limit;
 
 /// Bevy's layouts ask for a buffer of 256 matrices, however few are used.
 const MIN_PALETTE_BYTES: u64 = 256 * MATRIX_BYTES;
@@ -65,7 +65,7 @@ impl Buffers {
         input: &FrameInput,
         plan: &FramePlan,
     ) -> Result<(), GpuError> {
-        let row_count = u64::from(input.row_count);
+        let row_count = u64::from(input.row_count.max(plan.member_capacity.end()));
         self.rows
             .fit(device, encoder, row_count * size_of::<Row>() as u64);
         self.states

@@ -4,11 +4,11 @@ use glam::UVec2;
 use throng_gpu::transfer::create_buffer;
 use wgpu::BufferUsages;
 
-use super::limits::{Unsupported, buffer_limit};
 use super::plan::WORD_BYTES;
 use crate::layout::{
     CanvasUniform, MASK_WORDS, SAMPLE_LIST_HEADER, SAMPLES_PER_MASK, TILE_LIST_HEADER, TILE_SIDE,
 };
+use crate::limits::{Unsupported, buffer_limit};
 use crate::view::{View, ViewKind};
 
 const SURFACE_FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Rgba32Uint;

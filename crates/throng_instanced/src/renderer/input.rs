@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use super::looks::Paint;
 use crate::clock::FrameClock;
-use crate::demand::{Demand, Detail};
+use crate::crowd::CrowdBuffers;
+use crate::demand::{Demand, Detail, MemberDemand};
 use crate::layout::{Affine, DrawRecord, Unit};
 use crate::patches::Patches;
 use crate::view::View;
@@ -19,6 +20,10 @@ pub struct FrameInput<'a> {
     pub detail: Detail,
     /// The most that it can need.
     pub demand: Demand,
+    /// The room that the members of its crowds are to have.
+    pub members: MemberDemand,
+    /// Its crowds, which have had their updates.
+    pub crowds: &'a [&'a CrowdBuffers],
     /// One past the last row in use.
     pub row_count: u32,
     /// One past the last unit of the catalog that is in use.

@@ -3,8 +3,8 @@
 use throng_gpu::transfer::create_buffer;
 use wgpu::{BindingResource, BufferUsages};
 
-use super::pipelines::{Pass, Pipelines, groups_for, in_order};
 use crate::layout::MaterialUniform;
+use crate::pipelines::{Pass, Pipelines, groups_for, in_order};
 
 /// One cloud in one material.
 pub struct Paint<'a> {

@@ -6,28 +6,27 @@
 mod buffers;
 mod canvas;
 mod input;
-mod limits;
 mod looks;
+mod member_rows;
 mod passes;
-mod pipelines;
 mod plan;
 mod upload;
 
 use throng_gpu::transfer::Readback;
 use throng_gpu::{GpuError, GpuTimer, Kernel, Stage};
 
+use crate::crowd::CrowdBuffers;
 use crate::layout::{
-    ARGUMENT_WORDS, COUNTER_LEFT_OUT, COUNTER_LEVELS, COUNTER_ON_CLOCKS, COUNTER_POSE_MATRICES,
-    FIXED_COUNTERS, LEVEL_POINTS, MAX_LEVELS,
+    ARGUMENT_WORDS, COUNTER_LARGE_MEMBERS, COUNTER_LEFT_OUT, COUNTER_LEVELS, COUNTER_MESH_MEMBERS,
+    COUNTER_ON_CLOCKS, COUNTER_POSE_MATRICES, FIXED_COUNTERS, LEVEL_POINTS, MAX_LEVELS,
 };
+use crate::limits::{Unsupported, buffer_limit};
+use crate::pipelines::Pipelines;
 use buffers::Buffers;
 pub use canvas::Canvas;
 pub use input::FrameInput;
-use limits::buffer_limit;
-pub use limits::{Limits, Unsupported};
 pub use looks::{Paint, PaintTexture};
 use passes::Passes;
-use pipelines::Pipelines;
 use plan::{FramePlan, WORD_BYTES, wants_points};
 use upload::Uploads;
 
@@ -81,10 +80,14 @@ pub struct Counts {
     pub on_clocks: u32,
     /// The joints of those of them that were meshes, which the kernel posed.
     pub joints: u32,
+    /// The members of crowds that wanted to be meshes, whether or not there was room.
+    pub mesh_members: u32,
+    /// The same, for those that wanted a row for having many points.
+    pub large_members: u32,
 }
 
 impl Renderer {
-    /// A renderer with no rows yet, for a device that has [`Limits`].
+    /// A renderer with no rows yet, for a device that has [`Limits`](crate::Limits).
     pub fn new(device: &wgpu::Device, queue: &wgpu::Queue) -> Self {
         let buffers = Buffers::new(device);
         Self {
@@ -122,9 +125,9 @@ impl Renderer {
         kernel: &Kernel,
         timer: &mut GpuTimer,
     ) -> Result<u64, GpuError> {
-        self.plan = FramePlan::default();
+        let last_plan = std::mem::take(&mut self.plan);
         let has_canvases = self.prepare_canvases(input);
-        let plan = FramePlan::new(input, has_canvases, buffer_limit(&self.device));
+        let plan = FramePlan::new(input, &last_plan, has_canvases, buffer_limit(&self.device));
         self.last_palettes = self.buffers.palettes.buffer().clone();
         self.buffers.fit(&self.device, encoder, input, &plan)?;
         self.plan = plan;
@@ -153,7 +156,7 @@ impl Renderer {
             }
         });
         timer.compute_pass(encoder, Stage::Cull, None, |recorder| {
-            let (mut passes, _) = self.passes(kernel);
+            let (mut passes, _) = self.passes(kernel, input.crowds);
             passes.cull(recorder);
         });
         Ok(bytes)
@@ -178,15 +181,22 @@ impl Renderer {
         self.canvas_failure.is_none()
     }
 
-    /// Records all that comes after the kernel's dispatch: the meshes' records, and the points.
+    /// Records all that comes after the kernel's dispatch: the meshes' records, the points,
+    /// and what has been asked of the crowds. Those must be the ones that were culled.
     pub fn draw(
         &mut self,
         encoder: &mut wgpu::CommandEncoder,
         kernel: &Kernel,
+        crowds: &[&CrowdBuffers],
         timer: &mut GpuTimer,
     ) {
         let last_palettes = self.last_palettes.clone();
-        let (mut passes, canvases) = self.passes(kernel);
+        let (mut passes, canvases) = self.passes(kernel, crowds);
+        if crowds.iter().any(|crowd| crowd.is_inspected()) {
+            timer.compute_pass(encoder, Stage::Members, None, |recorder| {
+                passes.inspect_crowds(recorder)
+            });
+        }
         if passes.plan.has_meshes() {
             timer.compute_pass(encoder, Stage::Meshes, None, |recorder| {
                 passes.meshes(recorder, &last_palettes)
@@ -201,12 +211,17 @@ impl Renderer {
         }
     }
 
-    fn passes<'a>(&'a mut self, kernel: &'a Kernel) -> (Passes<'a>, &'a [Canvas]) {
+    fn passes<'a>(
+        &'a mut self,
+        kernel: &'a Kernel,
+        crowds: &'a [&'a CrowdBuffers],
+    ) -> (Passes<'a>, &'a [Canvas]) {
         let passes = Passes {
             pipelines: &mut self.pipelines,
             buffers: &self.buffers,
             kernel,
             plan: &self.plan,
+            crowds,
         };
         (passes, &self.canvases)
     }
@@ -232,6 +247,8 @@ impl Renderer {
                 left_out: counters[COUNTER_LEFT_OUT as usize],
                 on_clocks: counters[COUNTER_ON_CLOCKS as usize],
                 joints: counters[COUNTER_POSE_MATRICES as usize],
+                mesh_members: counters[COUNTER_MESH_MEMBERS as usize],
+                large_members: counters[COUNTER_LARGE_MEMBERS as usize],
             });
         });
         latest

@@ -1,8 +1,10 @@
 //! Works out how much room one frame gets, and where each of its lists is in the shared buffers.
 
 use super::input::FrameInput;
+use super::member_rows::MemberCapacity;
 use crate::layout::{
-    DrawRecord, ENTRY_WORDS, FIXED_COUNTERS, FrameUniform, MESH_UNIFORM_BYTES, ORDER_WORDS,
+    DrawRecord, ENTRY_WORDS, FIXED_COUNTERS, FrameUniform, MESH_UNIFORM_BYTES, NEARNESS_BINS,
+    ORDER_WORDS,
 };
 
 pub(super) const WORD_BYTES: u64 = size_of::<u32>() as u64;
@@ -17,6 +19,7 @@ pub(super) struct FramePlan {
     /// The lengths of `counters` and `lists`, in words.
     pub(super) counter_words: u32,
     pub(super) list_words: u32,
+    pub(super) member_capacity: MemberCapacity,
     pub(super) has_morphs: bool,
     /// Whether any draw is sorted.
     pub(super) has_sorting: bool,
@@ -38,24 +41,44 @@ pub(super) fn wants_points(input: &FrameInput, buffer_limit: u64) -> bool {
     let demand = &input.demand;
     let is_overfull = demand.palette_entries * MATRIX_BYTES > buffer_limit
         || demand.entries * MESH_UNIFORM_BYTES > buffer_limit;
-    demand.has_points || is_overfull
+    let has_spare_members =
+        input.members.count > MemberCapacity::new(input, buffer_limit).meshes.into();
+    demand.has_points || is_overfull || has_spare_members
 }
 
 impl FramePlan {
-    /// `buffer_limit` is the most bytes in one buffer.
-    pub(super) fn new(input: &FrameInput, has_canvases: bool, buffer_limit: u64) -> Self {
+    /// `last` is the plan of the frame before, and `buffer_limit` is the most bytes in one buffer.
+    pub(super) fn new(
+        input: &FrameInput,
+        last: &Self,
+        has_canvases: bool,
+        buffer_limit: u64,
+    ) -> Self {
         let view_count = input.views.len() as u32;
         let draw_count = input.draws.len() as u32;
         let bucket_count = view_count * draw_count;
 
+        // Skipping a number tells the GPU that the rows of members are no longer where they were.
+        let member_capacity = MemberCapacity::new(input, buffer_limit);
+        let step = if member_capacity == last.member_capacity {
+            1
+        } else {
+            2
+        };
+        let number = last.uniform.number.wrapping_add(step);
+
         // Capacities. The lists of points get half of their buffer at most.
-        let demand = &input.demand;
+        let mut demand = input.demand;
+        let member_meshes = u64::from(member_capacity.meshes);
+        demand.meshes += member_meshes;
+        demand.palette_entries += member_meshes * u64::from(input.members.palette_length);
+        demand.entries += member_meshes * u64::from(input.members.piece_count * view_count);
         let mesh_capacity = demand.meshes as u32;
         let palette_capacity = demand.palette_entries.min(buffer_limit / MATRIX_BYTES) as u32;
         let entry_capacity = demand.entries.min(buffer_limit / MESH_UNIFORM_BYTES) as u32;
         let max_points = (buffer_limit / 2 / WORD_BYTES) as u32 / view_count.max(1);
         let point_capacity = if has_canvases {
-            input.row_count.min(max_points)
+            (input.row_count + member_capacity.capacity()).min(max_points)
         } else {
             0
         };
@@ -99,6 +122,12 @@ impl FramePlan {
             point_lists: lists.take(view_count * point_capacity),
             entry_list: lists.take(entry_capacity * ENTRY_WORDS),
             order_list: lists.take(entry_capacity * ORDER_WORDS),
+            number,
+            first_member_row: member_capacity.first_row(number),
+            member_row_capacity: member_capacity.capacity(),
+            large_member_capacity: member_capacity.large,
+            mesh_member_capacity: member_capacity.meshes,
+            nearness_counters: counters.take(2 * NEARNESS_BINS),
             padding: 0,
         };
         Self {
@@ -106,6 +135,7 @@ impl FramePlan {
             tables,
             counter_words: counters.0,
             list_words: lists.0,
+            member_capacity,
             has_morphs: demand.has_morphs,
             has_sorting: input.draws.iter().any(|draw| draw.is_sorted != 0),
         }

@@ -6,9 +6,9 @@ use throng_gpu::transfer::{BufferWrite, Uploader};
 
 use super::buffers::Buffers;
 use super::input::FrameInput;
-use super::pipelines::{Pass, Pipelines, groups_for, in_order};
 use super::plan::{FramePlan, WORD_BYTES};
 use crate::layout::{Affine, Patch, Unit, ViewRecord};
+use crate::pipelines::{Pass, Pipelines, groups_for, in_order};
 use crate::view::View;
 
 /// Staging buffers. Blocks and poses come and go in bulk, so each have a pool of their own.

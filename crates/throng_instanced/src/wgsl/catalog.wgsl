@@ -75,7 +75,7 @@ struct OutfitHeader {
     visible_from: f32,
     visible_until: f32,
     can_be_points: u32,
-    tint_count: u32,
+    has_points: u32,
 }
 
 // Where an outfit's pieces start. Its sockets follow them.
@@ -105,6 +105,7 @@ struct Piece {
 const PIECE_UNITS: u32 = 3u;
 const TINT_OF_ROW: u32 = 0xffffffffu;
 const TINT_OF_PIECE: u32 = 0xfffffffeu;
+const COLOR_OF_PIECE: u32 = 0xfffffffdu;
 
 fn piece_address(outfit: u32, index: u32) -> u32 {
     return outfit + OUTFIT_PIECES + index * PIECE_UNITS;
@@ -138,11 +139,32 @@ struct TierRecord {
     point_count: u32,
     error: f32,
     lean: f32,
+    first_cluster: u32,
+    cluster_count: u32,
 }
 
+const TIER_UNITS: u32 = 2u;
+
 fn load_tier(cloud: u32, index: u32) -> TierRecord {
-    let words = catalog[cloud + 1u + index];
-    return TierRecord(words.x, words.y, bitcast<f32>(words.z), bitcast<f32>(words.w));
+    let points = catalog[cloud + 1u + index * TIER_UNITS];
+    let clusters = catalog[cloud + 2u + index * TIER_UNITS];
+    return TierRecord(points.x, points.y, bitcast<f32>(points.z), bitcast<f32>(points.w), clusters.x, clusters.y);
+}
+
+struct ClusterRecord {
+    centre: vec3<f32>,
+    radius: f32,
+    rank: u32,
+    first_point: u32,
+    point_count: u32,
+}
+
+const CLUSTER_UNITS: u32 = 2u;
+
+fn load_cluster(first: u32, index: u32) -> ClusterRecord {
+    let sphere = catalog_floats(first + index * CLUSTER_UNITS);
+    let words = catalog[first + index * CLUSTER_UNITS + 1u];
+    return ClusterRecord(sphere.xyz, sphere.w, words.x, words.y, words.z);
 }
 
 struct PointRecord {

@@ -44,7 +44,10 @@ var<private> state: RowState;
 
 @compute @workgroup_size(WORKGROUP_SIZE)
 fn cull(@builtin(global_invocation_id) id: vec3<u32>, @builtin(num_workgroups) groups: vec3<u32>) {
-    for (var index = id.x; index < frame.row_count; index += groups.x * WORKGROUP_SIZE) {
+    // The rows of crowds' members lie somewhere after those of the instanced characters.
+    let member_row_count = min(atomicLoad(&counters[COUNTER_MEMBER_ROWS]), frame.member_row_capacity);
+    for (var number = id.x; number < frame.row_count + member_row_count; number += groups.x * WORKGROUP_SIZE) {
+        let index = select(number - frame.row_count + frame.first_member_row, number, number < frame.row_count);
         let row = rows[index];
         start_frame(index, row);
         if row.outfit != NO_OUTFIT {
@@ -95,11 +98,10 @@ fn note_outfit(character: Character) {
 fn find_pose(character: Character) {
     let row = character.row;
     if row.pose_joint_count > 0u {
-        state.pose = PoseSource(row.first_pose_matrix, NONE, 0.0, row.pose_joint_count);
-        return;
+        state.pose = ranked_pose(row.first_pose_matrix, row.pose_joint_count);
+    } else {
+        state.pose = pose_from_tables(row, character.skeleton.joint_count);
     }
-    let clip = load_clip(row.clock.clip & CLOCK_CLIP_MASK);
-    state.pose = table_pose(clip, time_of(row.clock, clip.duration), character.skeleton.joint_count);
 }
 
 fn add_to_views(character: Character) {
@@ -117,8 +119,7 @@ fn add_to_views(character: Character) {
         state.camera_pixels = max(state.camera_pixels, pixels);
         finest_level = min(finest_level, level);
 
-        let gap = distance(views[view].position, character.row.translation);
-        if gap >= character.outfit.visible_from && gap < character.outfit.visible_until {
+        if is_in_range_of(view, character) {
             is_in_range = true;
             if is_in_frustum(view, character) {
                 finest_seen_level = min(finest_seen_level, add_to_view(view, character, level));
@@ -134,17 +135,23 @@ fn add_to_views(character: Character) {
     if !has_flag(character.row.flags, ROW_CASTS_SHADOW) || (has_camera && !is_in_range) {
         return;
     }
+    let least_level = select(0u, LEVEL_POINTS, has_flag(character.row.flags, ROW_ONLY_POINTS));
     for (var view = frame.camera_count; view < frame.view_count; view++) {
         if is_on_layers_of(view, character) && is_in_frustum(view, character) {
             let pixels = pixels_per_model_unit(view, character.sphere) * character.row.error_growth;
             let own_level = coarsest_mesh_level(character, pixels / SHADOW_COARSENESS);
-            add_to_view(view, character, max(own_level, select(0u, finest_level, has_camera)));
+            add_to_view(view, character, max(own_level, select(least_level, finest_level, has_camera)));
         }
     }
 }
 
 fn is_on_layers_of(view: u32, character: Character) -> bool {
     return tables[frame.layer_table + view * frame.layer_set_count + character.outfit.layer_set] != 0u;
+}
+
+fn is_in_range_of(view: u32, character: Character) -> bool {
+    let gap = distance(views[view].position, character.row.translation);
+    return gap >= character.outfit.visible_from && gap < character.outfit.visible_until;
 }
 
 fn is_in_frustum(view: u32, character: Character) -> bool {
@@ -167,16 +174,16 @@ fn coarsest_mesh_level(character: Character, pixels: f32) -> u32 {
     return level;
 }
 
-fn can_be_points(character: Character) -> bool {
+fn prefers_points(character: Character, pixels: f32) -> bool {
     let is_allowed = frame.point_capacity > 0u && !has_flag(character.row.flags, ROW_FULL_DETAIL);
-    return is_allowed && character.outfit.can_be_points != 0u;
-}
-
-fn coarsest_level(character: Character, pixels: f32) -> u32 {
     let is_small = character.skeleton.size * pixels < frame.point_pixels;
     // Points have no morph targets.
     let keeps_its_shape = character.row.morph_error * pixels <= frame.pixel_error;
-    if is_small && keeps_its_shape && can_be_points(character) {
+    return is_allowed && is_small && keeps_its_shape && character.outfit.can_be_points != 0u;
+}
+
+fn coarsest_level(character: Character, pixels: f32) -> u32 {
+    if has_flag(character.row.flags, ROW_ONLY_POINTS) || prefers_points(character, pixels) {
         return LEVEL_POINTS;
     }
     return coarsest_mesh_level(character, pixels);
@@ -201,7 +208,7 @@ fn add_to_view(view: u32, character: Character, level: u32) -> u32 {
     if level != LEVEL_POINTS && claim_palette(character) && add_meshes(view, character, level) {
         return level;
     }
-    if can_be_points(character) {
+    if frame.point_capacity > 0u && character.outfit.has_points != 0u {
         let place = atomicAdd(&counters[frame.point_counters + view], 1u);
         if place < frame.point_capacity {
             lists[frame.point_lists + view * frame.point_capacity + place] = character.index;
@@ -230,7 +237,7 @@ fn claim_palette(character: Character) -> bool {
     }
     lists[place] = character.index;
     state.palette = palette;
-    if state.pose.next != NONE {
+    if is_from_tables(state.pose) {
         ask_for_exact_pose(character);
     }
     return true;
@@ -251,10 +258,19 @@ fn ask_for_exact_pose(character: Character) {
         return;
     }
 
-    let time = time_of(character.row.clock, clip.duration);
-    let header = vec4(first_matrix, joint_count << RANKED_JOINTS_SHIFT, 0u, 0u);
-    instances[instance] = Instance(state.world_from_model, sample_at(address, clip, time), header);
-    state.pose = PoseSource(first_matrix, NONE, 0.0, joint_count);
+    let row = character.row;
+    let current = sample_at(address, clip, time_of(row.clock, clip.duration));
+    var record = Instance(state.world_from_model, current, vec4(first_matrix, joint_count << RANKED_JOINTS_SHIFT, 0u, 0u));
+    if row.outgoing_weight > 0.0 {
+        // It starts from the outgoing clip. Its one op, in its spare instance, blends the other in.
+        let spare = instance + (tables[run + 1u] - tables[run]);
+        instances[spare].first = current;
+        instances[spare].header.x = bitcast<u32>(1.0 - row.outgoing_weight);
+        record.first = sample_at(row.outgoing_clip, load_clip(row.outgoing_clip), row.outgoing_time);
+        record.header = vec4(record.header.xy, /* op_count */ 1u, spare);
+    }
+    instances[instance] = record;
+    state.pose = ranked_pose(first_matrix, joint_count);
 }
 
 // The words of the kernel's `Sample`: a clip, the row of keys at or before the time, how far the

@@ -161,7 +161,7 @@ fn mesh_uniform(index: u32, piece: Piece, bucket: u32, slot: u32) -> MeshUniform
         mat2x4(vec4(normals[0], normals[1].x), vec4(normals[1].yz, normals[2].xy)),
         normals[2].z,
         flags,
-        tint_of(row, piece),
+        tint_of(row.tint, row.extras, piece),
         draw_word(bucket, DRAW_FIRST_VERTEX),
         states[index].palette + piece.first_entry,
         draw_word(bucket, DRAW_MATERIAL_SLOT),
@@ -170,10 +170,10 @@ fn mesh_uniform(index: u32, piece: Piece, bucket: u32, slot: u32) -> MeshUniform
     );
 }
 
-// Bevy reads the weights out of the catalog, as an array of floats. A character's extras have its
-// tints, then this frame's weights, and then the last frame's.
+// Bevy reads the weights out of the catalog, as an array of floats: this frame's, and then the last
+// frame's.
 fn morph_descriptor(row: Row, piece: Piece, bucket: u32) -> MorphDescriptor {
-    let first_weight = 4u * (row.extras + load_outfit(row.outfit).tint_count) + piece.first_morph;
+    let first_weight = 4u * row.morph_weights + piece.first_morph;
     return MorphDescriptor(
         first_weight,
         first_weight + row.morph_count,

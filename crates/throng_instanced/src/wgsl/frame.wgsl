@@ -35,9 +35,6 @@ const BINDING_SAMPLES: u32 = 19u;
 // The kernel's ranked poses.
 @group(0) @binding(BINDING_POSES) var<storage> poses: array<Affine>;
 
-// Each pass loops over its items, so it can have fewer threads than there are of those.
-const WORKGROUP_SIZE: u32 = 128u;
-
 struct FrameUniform {
     clock: vec2<u32>,
     row_count: u32,
@@ -63,7 +60,12 @@ struct FrameUniform {
     point_lists: u32,
     entry_list: u32,
     order_list: u32,
-    padding: u32,
+    number: u32,
+    first_member_row: u32,
+    member_row_capacity: u32,
+    large_member_capacity: u32,
+    mesh_member_capacity: u32,
+    nearness_counters: u32,
 }
 
 const COUNTER_MESHES: u32 = 0u;
@@ -73,7 +75,12 @@ const COUNTER_ENTRIES: u32 = 3u;
 const COUNTER_INSTANCES: u32 = 4u;
 const COUNTER_LEFT_OUT: u32 = 5u;
 const COUNTER_ON_CLOCKS: u32 = 6u;
-const COUNTER_LEVELS: u32 = 7u;
+const COUNTER_MEMBER_ROWS: u32 = 7u;
+const COUNTER_LARGE_MEMBERS: u32 = 8u;
+const COUNTER_MESH_MEMBERS: u32 = 9u;
+const COUNTER_LARGE_CUTOFF: u32 = 10u;
+const COUNTER_MESH_CUTOFF: u32 = 11u;
+const COUNTER_LEVELS: u32 = 12u;
 
 // The level that stands for points.
 const LEVEL_POINTS: u32 = MAX_LEVELS;
@@ -132,6 +139,10 @@ struct Row {
     pose_joint_count: u32,
     serial: u32,
     morph_count: u32,
+    morph_weights: u32,
+    outgoing_clip: u32,
+    outgoing_time: f32,
+    outgoing_weight: f32,
 }
 
 const NO_OUTFIT: u32 = 0u;
@@ -141,16 +152,24 @@ const ROW_RECEIVES_SHADOW: u32 = 2u;
 const ROW_RECEIVES_TRANSMITTED_SHADOW: u32 = 4u;
 const ROW_FULL_DETAIL: u32 = 8u;
 const ROW_NEVER_CULLED: u32 = 16u;
+const ROW_ONLY_POINTS: u32 = 32u;
+
+// The addresses of the two frames of a clip's table that are on either side of a time.
+struct TableFrames {
+    first: u32,
+    next: u32,
+    fraction: f32,
+}
 
 // Where a character's joints are in this frame.
 struct PoseSource {
-    // Its first matrix among `poses`, or the address of a frame of its clip's table.
-    first: u32,
-    // The address of the table's next frame, or NONE if it is not from a table.
-    next: u32,
-    fraction: f32,
+    // If `next` is NONE it has no table, and `first` is its first matrix among `poses`.
+    frames: TableFrames,
     // The joints of later ranks stay at rest.
     joint_count: u32,
+    // A second table that is mixed in, unless its weight is zero.
+    outgoing: TableFrames,
+    outgoing_weight: f32,
 }
 
 // What the GPU itself remembers about a row.
@@ -171,10 +190,6 @@ struct RowState {
     kept_entries: u32,
     // The pixels that one unit of the model covers, in the camera that shows it largest.
     camera_pixels: f32,
-}
-
-fn has_flag(flags: u32, flag: u32) -> bool {
-    return (flags & flag) != 0u;
 }
 
 fn linear_part(row: Row) -> mat3x3<f32> {
@@ -215,11 +230,12 @@ fn pixels_per_model_unit(view: u32, sphere: Sphere) -> f32 {
     return views[view].pixels_per_unit * sphere.scale / select(gap, 1.0, is_orthographic);
 }
 
-// The colour and the flash of one piece of a character.
-fn tint_of(row: Row, piece: Piece) -> vec2<u32> {
+// The colour and the flash of one piece of a character, whose row has this tint and these extras.
+fn tint_of(row_tint: vec2<u32>, extras: u32, piece: Piece) -> vec2<u32> {
     switch piece.tint_source {
-        case TINT_OF_ROW: { return row.tint; }
+        case TINT_OF_ROW: { return row_tint; }
         case TINT_OF_PIECE: { return piece.tint; }
-        default: { return catalog[row.extras + piece.tint_source].xy; }
+        case COLOR_OF_PIECE: { return vec2(piece.tint.x, row_tint.y); }
+        default: { return catalog[extras + piece.tint_source].xy; }
     }
 }

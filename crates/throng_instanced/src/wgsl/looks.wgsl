@@ -28,8 +28,6 @@ struct MaterialUniform {
 @group(0) @binding(8) var occlusion_texture: texture_2d<f32>;
 @group(0) @binding(9) var occlusion_sampler: sampler;
 
-const WORKGROUP_SIZE: u32 = 128u;
-
 fn texel_of(image: texture_2d<f32>, image_sampler: sampler, swatch: SwatchRecord, uv_set: u32) -> vec4<f32> {
     let uv = vec3(select(swatch.uvs.xy, swatch.uvs.zw, uv_set != 0u), 1.0);
     return textureSampleLevel(image, image_sampler, vec2(dot(material.u_from_uv, uv), dot(material.v_from_uv, uv)), 0.0);

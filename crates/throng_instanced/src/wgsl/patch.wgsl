@@ -8,8 +8,6 @@ struct Patch {
 @group(0) @binding(0) var<storage> patches: array<Patch>;
 @group(0) @binding(1) var<storage, read_write> units: array<vec4<u32>>;
 
-const WORKGROUP_SIZE: u32 = 128u;
-
 @compute @workgroup_size(WORKGROUP_SIZE)
 fn apply_patches(@builtin(global_invocation_id) id: vec3<u32>, @builtin(num_workgroups) groups: vec3<u32>) {
     for (var index = id.x; index < arrayLength(&patches); index += groups.x * WORKGROUP_SIZE) {

@@ -29,63 +29,90 @@ fn point_character_count() -> u32 {
     return min(atomicLoad(&counters[frame.point_counters + canvas.view]), frame.point_capacity);
 }
 
+// What it takes to draw one character's points.
+struct Figure {
+    posed: Posed,
+    translation: vec3<f32>,
+    // How far it has moved through the world since the last frame.
+    travel: vec3<f32>,
+    outfit: u32,
+    tint: vec2<u32>,
+    extras: u32,
+    flags: u32,
+}
+
+fn figure_of(row: Row, posed: Posed, travel: vec3<f32>) -> Figure {
+    return Figure(posed, row.translation, travel, row.outfit, row.tint, row.extras, row.flags);
+}
+
 @compute @workgroup_size(WORKGROUP_SIZE)
 fn splat(@builtin(global_invocation_id) id: vec3<u32>, @builtin(num_workgroups) groups: vec3<u32>) {
     let count = point_character_count();
     for (var place = id.x / LANES; place < count; place += groups.x * (WORKGROUP_SIZE / LANES)) {
         let index = lists[frame.point_lists + canvas.view * frame.point_capacity + place];
-        let pixels = pixels_for_points(index);
-        let outfit = rows[index].outfit;
-        for (var piece = 0u; piece < load_outfit(outfit).piece_count; piece++) {
-            splat_piece(index, load_piece(piece_address(outfit, piece)), pixels, id.x % LANES);
-        }
+        let row = rows[index];
+        let travel = row.translation - translation_of(states[index].previous_world_from_model);
+        let figure = figure_of(row, posed_character(index), travel);
+        let max_error = max_point_error(pixels_for_points(row, states[index].camera_pixels));
+        splat_figure(figure, max_error, MAX_POINT_RADIUS, id.x % LANES, LANES);
     }
 }
 
 // The pixels that one unit of the model is taken to cover, in choosing how many points it gets.
-fn pixels_for_points(index: u32) -> f32 {
-    let pixels = pixels_per_model_unit(canvas.view, sphere_of(rows[index])) * rows[index].error_growth;
+fn pixels_for_points(row: Row, camera_pixels: f32) -> f32 {
+    let pixels = pixels_per_model_unit(canvas.view, sphere_of(row)) * row.error_growth;
     if canvas.view < frame.camera_count {
         return pixels;
     }
-    return clamp(states[index].camera_pixels, pixels / MAX_SHADOW_COARSENESS, pixels);
+    return clamp(camera_pixels, pixels / MAX_SHADOW_COARSENESS, pixels);
 }
 
-// The first tier whose points are small enough, or else the last.
-fn choose_tier(address: u32, tier_count: u32, pixels: f32) -> TierRecord {
+// How large a point may be in the model's units, where one of those covers this many pixels.
+fn max_point_error(pixels: f32) -> f32 {
+    // With detail levels off, the members of a crowd that find no room as meshes are still points.
+    return select(1.0, frame.pixel_error, frame.pixel_error > 0.0) / max(pixels, 1e-20);
+}
+
+// The first tier whose points are no larger than `max_error`, or else the last.
+fn choose_tier(address: u32, tier_count: u32, max_error: f32) -> TierRecord {
     var tier = load_tier(address, 0u);
-    for (var finer = 1u; finer < tier_count && tier.error * pixels > frame.pixel_error; finer++) {
+    for (var finer = 1u; finer < tier_count && tier.error > max_error; finer++) {
         tier = load_tier(address, finer);
     }
     return tier;
 }
 
-fn splat_piece(index: u32, piece: Piece, pixels: f32, lane: u32) {
-    if piece.cloud == NONE {
-        return;
+// `lane_count` threads share the points, and this is number `lane` of them.
+fn splat_figure(figure: Figure, max_error: f32, max_radius: f32, lane: u32, lane_count: u32) {
+    for (var piece_index = 0u; piece_index < load_outfit(figure.outfit).piece_count; piece_index++) {
+        let piece = load_piece(piece_address(figure.outfit, piece_index));
+        if piece.cloud == NONE {
+            continue;
+        }
+        let cloud = load_cloud(piece.cloud);
+        let tier = choose_tier(piece.cloud, cloud.tier_count, max_error / piece.cloud_scale);
+        for (var number = tier.first_point + lane; number < tier.first_point + tier.point_count; number += lane_count) {
+            splat_point(figure, piece, skin_point(figure, piece, cloud, tier.lean, number), max_radius);
+        }
     }
-    let character = posed_character(index);
-    let cloud = load_cloud(piece.cloud);
-    let tier = choose_tier(piece.cloud, cloud.tier_count, pixels * piece.cloud_scale);
-    for (var number = tier.first_point + lane; number < tier.first_point + tier.point_count; number += LANES) {
-        let point = load_point(cloud, number);
+}
 
-        // Skin it. A prop's points are all in the space of its socket.
-        var matrix: Affine;
-        if piece.socket == NONE {
-            matrix = centred_from_joint(character, extractBits(point.ranks, 0u, SECOND_RANK_SHIFT));
-        } else {
-            matrix = centred_from_link(character, load_socket(rows[index].outfit, piece.socket));
-        }
-        var centre = transform(matrix, vec4(point.first_centre, 1.0));
-        if point.second_weight > 0.0 {
-            let second = centred_from_joint(character, point.ranks >> SECOND_RANK_SHIFT);
-            centre = mix(centre, transform(second, vec4(point.second_centre, 1.0)), point.second_weight);
-        }
-        let linear = transpose(mat3x3(matrix.x.xyz, matrix.y.xyz, matrix.z.xyz));
-        let look = catalog[piece.looks + number];
-        splat_point(index, piece, SkinnedPoint(point, look, centre + rows[index].translation, linear, tier.lean));
+fn skin_point(figure: Figure, piece: Piece, cloud: CloudHeader, lean: f32, number: u32) -> SkinnedPoint {
+    let point = load_point(cloud, number);
+    // A prop's points are all in the space of its socket.
+    var matrix: Affine;
+    if piece.socket == NONE {
+        matrix = centred_from_joint(figure.posed, extractBits(point.ranks, 0u, SECOND_RANK_SHIFT));
+    } else {
+        matrix = centred_from_link(figure.posed, load_socket(figure.outfit, piece.socket));
     }
+    var centre = transform(matrix, vec4(point.first_centre, 1.0));
+    if point.second_weight > 0.0 {
+        let second = centred_from_joint(figure.posed, point.ranks >> SECOND_RANK_SHIFT);
+        centre = mix(centre, transform(second, vec4(point.second_centre, 1.0)), point.second_weight);
+    }
+    let linear = transpose(mat3x3(matrix.x.xyz, matrix.y.xyz, matrix.z.xyz));
+    return SkinnedPoint(point, catalog[piece.looks + number], centre + figure.translation, linear, lean);
 }
 
 struct SkinnedPoint {
@@ -108,20 +135,58 @@ fn to_viewer(place: vec3<f32>) -> vec3<f32> {
     return normalize(eye.xyz - place * eye.w);
 }
 
-fn is_two_sided(point: SkinnedPoint) -> bool {
-    return has_flag(point.look.y >> SURFACE_FLAGS_SHIFT, SURFACE_TWO_SIDED);
+fn is_two_sided(look: vec4<u32>) -> bool {
+    return has_flag(look.y >> SURFACE_FLAGS_SHIFT, SURFACE_TWO_SIDED);
+}
+
+fn can_face_away(mean_normal: vec3<f32>, look: vec4<u32>) -> bool {
+    return length(mean_normal) >= FLAT_NORMAL_LENGTH && !is_two_sided(look);
 }
 
 fn is_back_face(point: SkinnedPoint) -> bool {
     let mean_normal = unpack_normal(point.record.normals.x);
-    if length(mean_normal) < FLAT_NORMAL_LENGTH || is_two_sided(point) {
+    if !can_face_away(mean_normal, point.look) {
         return false;
     }
     return dot(normalize(normal_matrix(point.linear) * mean_normal), to_viewer(point.centre)) < AWAY_COSINE;
 }
 
-// An ellipsoid in a picture, where x and y are pixels and z is depth. It is the image of a sphere
-// of radius 1.
+fn axes_of(point: PointRecord) -> mat3x3<f32> {
+    return mat3x3(point.x_axis, point.y_axis, point.z_axis);
+}
+
+// A point shrinks to the area that an alpha mask leaves of its patch.
+fn solid_share_of(look: vec4<u32>) -> f32 {
+    return unpack2x16snorm(look.w).x;
+}
+
+// A place and three axes in the canvas, where x and y are pixels and z is depth.
+struct Picture {
+    is_in_front: bool,
+    centre: vec3<f32>,
+    axes: mat3x3<f32>,
+}
+
+// The axes must be small in the picture, since the projection is taken to be the same all along them.
+fn picture_of(centre: vec3<f32>, axes: mat3x3<f32>) -> Picture {
+    var picture: Picture;
+    let clip_from_world = views[canvas.view].clip_from_world;
+    let clip = clip_from_world * vec4(centre, 1.0);
+    if clip.w <= 0.0 {
+        return picture;
+    }
+    let projected = clip.xyz / clip.w;
+    let to_pixels = vec3(vec2(0.5, -0.5) * vec2<f32>(canvas.size), 1.0);
+    picture.is_in_front = true;
+    picture.centre = (projected + vec3(1.0, -1.0, 0.0)) * to_pixels;
+    for (var axis = 0; axis < 3; axis++) {
+        let change = clip_from_world * vec4(axes[axis], 0.0);
+        picture.axes[axis] = (change.xyz - projected * change.w) * to_pixels / clip.w;
+    }
+    return picture;
+}
+
+// An ellipsoid in a picture. It is the image of a sphere of radius 1.
 struct Footprint {
     centre: vec3<f32>,
     half_size: vec2<f32>,
@@ -133,29 +198,15 @@ struct Footprint {
     depth_slopes: vec3<f32>,
 }
 
-// `axes` takes the sphere to the world. The footprint has no size if nothing is seen of it.
-fn find_footprint(centre: vec3<f32>, axes: mat3x3<f32>) -> Footprint {
+// `axes` takes the sphere to the picture. The footprint has no size if nothing is seen of it.
+fn footprint_of(centre: vec3<f32>, axes: mat3x3<f32>) -> Footprint {
     var footprint: Footprint;
-    let clip_from_world = views[canvas.view].clip_from_world;
-    let clip = clip_from_world * vec4(centre, 1.0);
-    if clip.w <= 0.0 {
-        return footprint;
-    }
-    let projected = clip.xyz / clip.w;
-    let to_pixels = vec3(vec2(0.5, -0.5) * vec2<f32>(canvas.size), 1.0);
-    footprint.centre = (projected + vec3(1.0, -1.0, 0.0)) * to_pixels;
-
-    // A point is small, so the projection is taken to be the same all over it.
-    var picture_axes: mat3x3<f32>;
-    for (var axis = 0; axis < 3; axis++) {
-        let change = clip_from_world * vec4(axes[axis], 0.0);
-        picture_axes[axis] = (change.xyz - projected * change.w) * to_pixels / clip.w;
-    }
-    let slopes = transpose(picture_axes);
+    footprint.centre = centre;
+    let slopes = transpose(axes);
     let ray = cross(slopes[0], slopes[1]);
     let area_squared = dot(ray, ray);
     if area_squared > 1e-20 {
-        footprint.half_size = min(vec2(length(slopes[0]), length(slopes[1])), vec2(MAX_POINT_RADIUS));
+        footprint.half_size = vec2(length(slopes[0]), length(slopes[1]));
         footprint.sphere_from_offset = mat2x3(cross(slopes[1], ray), cross(ray, slopes[0])) * (1.0 / area_squared);
         footprint.ray = ray * inverseSqrt(area_squared) * select(1.0, -1.0, dot(ray, slopes[2]) < 0.0);
         footprint.depth_slopes = slopes[2];
@@ -163,14 +214,14 @@ fn find_footprint(centre: vec3<f32>, axes: mat3x3<f32>) -> Footprint {
     return footprint;
 }
 
-fn splat_point(index: u32, piece: Piece, point: SkinnedPoint) {
+fn splat_point(figure: Figure, piece: Piece, point: SkinnedPoint, max_radius: f32) {
     if is_back_face(point) {
         return;
     }
-    // A point shrinks to the area that an alpha mask leaves of its patch.
-    let solid_share = unpack2x16snorm(point.look.w).x;
-    let axes = mat3x3(point.record.x_axis, point.record.y_axis, point.record.z_axis) * sqrt(solid_share);
-    let footprint = find_footprint(point.centre, point.linear * axes);
+    let axes = axes_of(point.record) * sqrt(solid_share_of(point.look));
+    let picture = picture_of(point.centre, point.linear * axes);
+    var footprint = footprint_of(picture.centre, picture.axes);
+    footprint.half_size = min(footprint.half_size, vec2(max_radius));
     if !(footprint.half_size.x > 0.0) {
         return;
     }
@@ -189,7 +240,7 @@ fn splat_point(index: u32, piece: Piece, point: SkinnedPoint) {
                 let on_sphere = nearest + footprint.ray * sqrt(height_squared);
                 let depth = footprint.centre.z + dot(footprint.depth_slopes, on_sphere);
                 if test_depth(vec2(x, y), sample_number, depth) {
-                    let surface = surface_at(index, piece, point, on_sphere);
+                    let surface = surface_at(figure, piece, point, on_sphere);
                     textureStore(surfaces, vec2(x, y), sample_number, pack_surface(surface));
                 }
             }
@@ -212,7 +263,7 @@ fn test_depth(pixel: vec2<u32>, sample_number: u32, depth: f32) -> bool {
     return atomicLoad(&depths[slot]) == bits;
 }
 
-fn surface_at(index: u32, piece: Piece, point: SkinnedPoint, on_sphere: vec3<f32>) -> Surface {
+fn surface_at(figure: Figure, piece: Piece, point: SkinnedPoint, on_sphere: vec3<f32>) -> Surface {
     var surface = unpack_surface(point.look);
 
     let normals = point.record.normals;
@@ -223,14 +274,14 @@ fn surface_at(index: u32, piece: Piece, point: SkinnedPoint, on_sphere: vec3<f32
     // far side of a body stands in for the near side.
     let viewer = to_viewer(point.centre);
     let facing = dot(surface.normal, viewer);
-    if is_two_sided(point) && facing < AWAY_COSINE * length(surface.normal) {
+    if is_two_sided(point.look) && facing < AWAY_COSINE * length(surface.normal) {
         surface.normal = -surface.normal;
     } else if facing < 0.0 {
         surface.normal = reflect(surface.normal, viewer);
     }
     surface.normal += viewer * (point.lean * length(surface.normal));
 
-    let tint = tint_of(rows[index], piece);
+    let tint = tint_of(figure.tint, figure.extras, piece);
     let untinted = Tintable(vec4(surface.base_color, 1.0), surface.emissive, vec3(surface.reflectance));
     let is_unlit = has_flag(surface.flags, SURFACE_UNLIT);
     let tinted = apply_tint(untinted, is_unlit, unpack_tint_word(tint.x), unpack_tint_word(tint.y));
@@ -239,17 +290,16 @@ fn surface_at(index: u32, piece: Piece, point: SkinnedPoint, on_sphere: vec3<f32
     surface.reflectance = tinted.reflectance.x;
 
     surface.flags &= SURFACE_UNLIT | SURFACE_FOGGED;
-    surface.flags |= select(0u, SURFACE_RECEIVES_SHADOW, has_flag(rows[index].flags, ROW_RECEIVES_SHADOW));
+    surface.flags |= select(0u, SURFACE_RECEIVES_SHADOW, has_flag(figure.flags, ROW_RECEIVES_SHADOW));
     surface.extra = vec2(0.0);
     if frame.has_motion != 0u {
-        surface.extra = movement_of(index, point.centre);
+        surface.extra = movement_of(point.centre, figure.travel);
     }
     return surface;
 }
 
 // How far the character's travel has taken a place across the picture, in widths and heights.
-fn movement_of(index: u32, place: vec3<f32>) -> vec2<f32> {
-    let travel = rows[index].translation - translation_of(states[index].previous_world_from_model);
+fn movement_of(place: vec3<f32>, travel: vec3<f32>) -> vec2<f32> {
     let now = views[canvas.view].clip_from_world * vec4(place, 1.0);
     let before = views[canvas.view].clip_from_world * vec4(place - travel, 1.0);
     return (now.xy / now.w - before.xy / before.w) * vec2(0.5, -0.5);

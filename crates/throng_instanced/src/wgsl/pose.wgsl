@@ -3,54 +3,64 @@
 // A matrix here is in centred space, as the kernel's are: it has the world's axes and units, and
 // its origin at the character. Joints go by their ranks.
 
-// The upper 32 bits of a product.
-fn multiply_high(left: u32, right: u32) -> u32 {
-    let left_halves = vec2(left & 0xffffu, left >> 16u);
-    let right_halves = vec2(right & 0xffffu, right >> 16u);
-    let first_middle = left_halves.y * right_halves.x + ((left_halves.x * right_halves.x) >> 16u);
-    let second_middle = left_halves.x * right_halves.y + (first_middle & 0xffffu);
-    return left_halves.y * right_halves.y + (first_middle >> 16u) + (second_middle >> 16u);
-}
-
-// The share of a cycle that one step of a clock's position stands for.
-const CYCLES_PER_STEP: f32 = 0x1p-32f;
-
-// The time in its clip that a clock shows in this frame. `clock.rs` does the same sum on the CPU.
+// The time in its clip that a clock shows in this frame.
 fn time_of(clock: Clock, duration: f32) -> f32 {
     if has_flag(clock.clip, CLOCK_HELD) {
         return bitcast<f32>(clock.origin);
     }
-    // The upper half of a 64-bit product, which wraps at the end of each cycle.
-    let now = frame.clock;
-    let position = clock.origin + multiply_high(clock.rate.x, now.x) + clock.rate.x * now.y + clock.rate.y * now.x;
-    if has_flag(clock.clip, CLOCK_TURNS_ROUND) {
-        return f32(min(position, ~position)) * (2.0 * CYCLES_PER_STEP) * duration;
-    }
-    return f32(position) * CYCLES_PER_STEP * duration;
+    let position = clock.origin + steps_at(clock.rate, frame.clock);
+    return phase_of_position(position, has_flag(clock.clip, CLOCK_TURNS_ROUND)) * duration;
 }
 
-// The two frames of a clip's table that are on either side of a time.
-fn table_pose(clip: ClipHeader, time: f32, joint_count: u32) -> PoseSource {
+fn table_frames(clip: ClipHeader, time: f32, joint_count: u32) -> TableFrames {
     let last_frame = clip.frame_count - 1u;
     let place = select(0.0, saturate(time / clip.duration) * f32(last_frame), last_frame > 0u);
     let earlier = min(u32(place), last_frame);
     let later = min(earlier + 1u, last_frame);
     let stride = joint_count * AFFINE_UNITS;
-    return PoseSource(clip.first_frame + earlier * stride, clip.first_frame + later * stride, place - f32(earlier), joint_count);
+    return TableFrames(clip.first_frame + earlier * stride, clip.first_frame + later * stride, place - f32(earlier));
+}
+
+// The pose of a row that follows its clock.
+fn pose_from_tables(row: Row, joint_count: u32) -> PoseSource {
+    let clip = load_clip(row.clock.clip & CLOCK_CLIP_MASK);
+    let frames = table_frames(clip, time_of(row.clock, clip.duration), joint_count);
+    var pose = PoseSource(frames, joint_count, frames, row.outgoing_weight);
+    if row.outgoing_weight > 0.0 {
+        pose.outgoing = table_frames(load_clip(row.outgoing_clip), row.outgoing_time, joint_count);
+    }
+    return pose;
+}
+
+// A pose that the kernel or the CPU back end has written to `poses`.
+fn ranked_pose(first_matrix: u32, joint_count: u32) -> PoseSource {
+    return PoseSource(TableFrames(first_matrix, NONE, 0.0), joint_count, TableFrames(), 0.0);
+}
+
+fn is_from_tables(pose: PoseSource) -> bool {
+    return pose.frames.next != NONE;
+}
+
+fn mix_affine(start: Affine, end: Affine, fraction: f32) -> Affine {
+    return Affine(mix(start.x, end.x, fraction), mix(start.y, end.y, fraction), mix(start.z, end.z, fraction));
+}
+
+// A joint's matrix in model space.
+fn table_joint(frames: TableFrames, rank: u32) -> Affine {
+    let earlier = catalog_affine(frames.first + rank * AFFINE_UNITS);
+    let later = catalog_affine(frames.next + rank * AFFINE_UNITS);
+    return mix_affine(earlier, later, frames.fraction);
 }
 
 // The matrix of a joint that the pose has.
 fn posed_joint(pose: PoseSource, centred_from_model: Affine, rank: u32) -> Affine {
-    if pose.next == NONE {
-        return poses[pose.first + rank];
+    if !is_from_tables(pose) {
+        return poses[pose.frames.first + rank];
     }
-    let earlier = catalog_affine(pose.first + rank * AFFINE_UNITS);
-    let later = catalog_affine(pose.next + rank * AFFINE_UNITS);
-    let model_from_joint = Affine(
-        mix(earlier.x, later.x, pose.fraction),
-        mix(earlier.y, later.y, pose.fraction),
-        mix(earlier.z, later.z, pose.fraction),
-    );
+    var model_from_joint = table_joint(pose.frames, rank);
+    if pose.outgoing_weight > 0.0 {
+        model_from_joint = mix_affine(model_from_joint, table_joint(pose.outgoing, rank), pose.outgoing_weight);
+    }
     return affine_mul(centred_from_model, model_from_joint);
 }
 
@@ -76,7 +86,8 @@ fn centred_from_joint(character: Posed, joint_rank: u32) -> Affine {
     while rank != NONE && rank >= character.pose.joint_count {
         let link = load_link(character.skeleton + SKELETON_JOINTS, rank);
         ancestor_from_joint = affine_mul(link.matrix, ancestor_from_joint);
-        rank = link.rank;
+        // A parent always ranks before its child. Checking that makes sure that the loop ends.
+        rank = select(NONE, link.rank, link.rank < rank);
     }
     if rank == NONE {
         return affine_mul(character.centred_from_model, ancestor_from_joint);

@@ -37,7 +37,8 @@ fn forget_tiles() {
 // Lists the tiles that have any point in them, which are all that the engine has to draw.
 @compute @workgroup_size(WORKGROUP_SIZE)
 fn list_tiles(@builtin(global_invocation_id) id: vec3<u32>, @builtin(num_workgroups) groups: vec3<u32>) {
-    if point_character_count() == 0u {
+    let has_crowds = frame.member_row_capacity > 0u;
+    if point_character_count() == 0u && !has_crowds {
         return;
     }
     let across = tiles_across(canvas);

@@ -21,9 +21,10 @@ const SETTLING_FRAMES: u32 = 4;
 const SMOOTHING: f32 = 0.1;
 
 /// The stages that make up the GPU's time. `Evaluate` includes the five stages inside it.
-const GPU_STAGES: [Stage; 7] = [
+const GPU_STAGES: [Stage; 8] = [
     Stage::Upload,
     Stage::Rows,
+    Stage::Members,
     Stage::Cull,
     Stage::Evaluate,
     Stage::Meshes,

@@ -74,7 +74,7 @@ pub(super) fn write_morphs(
     is_changed |= weights != previous_weights;
 
     if is_changed {
-        let first_address = state.extras.start + state.outfit.tint_count as u32;
+        let first_address = state.row.morph_weights;
         for (address, four_weights) in (first_address..).zip(state.morph_weights.chunks(4)) {
             patches.set_catalog_unit(address, unit_of_floats(four_weights));
         }

@@ -53,7 +53,7 @@ pub(super) struct InstancedCharacter {
 }
 
 #[derive(QueryData)]
-pub(super) struct Markers {
+pub(crate) struct Markers {
     casts_no_shadow: Has<NotShadowCaster>,
     receives_no_shadow: Has<NotShadowReceiver>,
     receives_transmitted_shadow: Has<TransmittedShadowReceiver>,
@@ -63,7 +63,7 @@ pub(super) struct Markers {
 
 impl MarkersItem<'_, '_> {
     #[inline]
-    fn flags(&self) -> u32 {
+    pub(crate) fn flags(&self) -> u32 {
         let flag = |is_set: bool, flag: u32| if is_set { flag } else { 0 };
         flag(!self.casts_no_shadow, ROW_CASTS_SHADOW)
             | flag(!self.receives_no_shadow, ROW_RECEIVES_SHADOW)
@@ -116,9 +116,11 @@ pub(super) fn write_rows(
     timeline: Res<Timeline>,
     mut last_palette_generation: Local<u32>,
 ) {
-    // The renderer keeps nothing while there are no rows, and loses them when it loses the palettes.
+    // The renderer keeps nothing while there are no rows or crowds, and loses them when it loses the palettes.
     let palette_generation = settings.gpu.palette_generation();
-    frame.is_complete = frame.row_count == 0 || *last_palette_generation != palette_generation;
+    frame.is_complete = frame.is_empty() || *last_palette_generation != palette_generation;
+    frame.has_crowds = false;
+    frame.members = default();
     *last_palette_generation = palette_generation;
     if frame.is_complete {
         rows.generation = rows.generation.wrapping_add(1);
@@ -208,6 +210,7 @@ impl InstancedCharacterItem<'_, '_> {
         state.row.tag = self.tag.map_or(0, |tag| tag.0);
         state.row.flags = self.markers.flags();
         state.row.extras = state.extras.start;
+        state.row.morph_weights = state.extras.start + state.outfit.tint_count as u32;
         extras::write_tints(
             state,
             self.tint.as_ref(),

@@ -7,18 +7,18 @@
 use std::sync::{Arc, PoisonError};
 
 use bevy::math::Affine3A;
-use bevy::prelude::*;
 use throng_core::backend::{self, SteadyClip};
 use throng_core::{Model, Program};
 use throng_gpu::Outputs;
 use throng_gpu::transfer::{RankedPose, to_rows};
+use throng_instanced::catalog::has_full_table;
 use throng_instanced::layout::{Clock, ROW_FULL_DETAIL, ROW_NEVER_CULLED};
 use throng_instanced::{Reach, Sphere};
 
 use super::FrameContext;
 use crate::character::{Animator, LoadedModel};
 use crate::instanced::clip_tables::ClipTable;
-use crate::instanced::output::{Crowd, RowOutput};
+use crate::instanced::output::RowOutput;
 use crate::instanced::row::{InstancedRow, SteadyState};
 use crate::pose::{AnimationBackend, ThreadOutput};
 
@@ -139,23 +139,25 @@ impl Posing<'_, '_> {
         if prospects.may_be_mesh || !self.output.demand.has_points {
             let is_seen = self.add_demand(prospects);
             if is_seen && prospects.may_be_mesh {
-                let run = self.state.run as usize;
-                let run_demand = &mut self.output.run_demand;
-                run_demand.resize(run_demand.len().max(run + 1), 0);
-                run_demand[run] += 1;
+                self.output.add_run_demand(self.state.run, 1);
             }
         }
     }
 
+    /// `None` if the clip is too long, or the catalog full. The character is then sent its pose on
+    /// every frame, as one that blends is.
     #[cold]
     fn find_table(&self, model: &Arc<Model>, clip: usize) -> Option<ClipTable> {
+        if !has_full_table(model, clip) {
+            return None;
+        }
         let mut guard = self
             .frame
             .tables
             .lock()
             .unwrap_or_else(PoisonError::into_inner);
         let (tables, catalog) = &mut *guard;
-        tables.get(model, clip, catalog)
+        tables.get(model, Some(clip), catalog)
     }
 
     /// Returns whether the character may be seen, and has been given a pose.
@@ -298,17 +300,8 @@ impl Posing<'_, '_> {
             demand.has_morphs |= self.state.row.morph_count > 0;
         }
         if !outfit.can_be_points {
-            let crowd = self
-                .output
-                .crowds
-                .entry(outfit.address)
-                .or_insert_with(|| Crowd {
-                    outfit: outfit.clone(),
-                    position_sum: Vec3A::ZERO,
-                    count: 0.0,
-                });
-            crowd.position_sum += self.world_from_character.translation;
-            crowd.count += 1.0;
+            self.output
+                .add_wearer(outfit, self.world_from_character.translation);
         }
         true
     }

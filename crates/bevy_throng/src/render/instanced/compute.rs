@@ -3,6 +3,7 @@
 use bevy::prelude::*;
 use bevy::render::renderer::{FlushCommands, RenderContext, RenderDevice, RenderQueue};
 use throng_gpu::Stage;
+use throng_instanced::crowd::CrowdBuffers;
 use throng_instanced::layout::{Affine, DrawRecord};
 use throng_instanced::{Counts, FrameInput, Paint, Renderer, View};
 
@@ -10,6 +11,7 @@ use super::mesh_levels::MeshLevels;
 use super::paint::{PaintTextures, WaitingPaints};
 use super::views::{BevyViews, FrameViews};
 use crate::instanced::InstancedFrame;
+use crate::render::crowd::CrowdPass;
 use crate::render::feedback::{Feedback, Outbox};
 use crate::render::frame::CurrentFrame;
 use crate::render::pose_pass::PosePass;
@@ -61,6 +63,7 @@ pub(super) fn cull(
     instanced: ResMut<InstancedPass>,
     mut pose_pass: ResMut<PosePass>,
     mut outbox: ResMut<Outbox>,
+    crowds: Res<CrowdPass>,
     views: BevyViews,
     levels: MeshLevels,
     textures: PaintTextures,
@@ -73,7 +76,7 @@ pub(super) fn cull(
     let Some(frame) = &mut current.0 else {
         return;
     };
-    if frame.instanced.row_count == 0 {
+    if frame.instanced.is_empty() {
         instanced.release();
         return;
     }
@@ -98,7 +101,15 @@ pub(super) fn cull(
     } = views.list(&frame.instanced.layer_sets);
     let draws = levels.records(&frame.instanced);
     let paints = instanced.paints.take_ready(&textures);
-    let input = frame_input(&frame.instanced, &views, &draws, paints, has_motion_vectors);
+    let crowds = crowds.buffers();
+    let input = frame_input(
+        &frame.instanced,
+        &crowds,
+        &views,
+        &draws,
+        paints,
+        has_motion_vectors,
+    );
     let renderer = instanced
         .renderer
         .get_or_insert_with(|| Renderer::new(device.wgpu_device(), &queue));
@@ -119,6 +130,7 @@ pub(super) fn cull(
 
 fn frame_input<'a>(
     frame: &'a InstancedFrame,
+    crowds: &'a [&'a CrowdBuffers],
     views: &'a [View],
     draws: &'a [DrawRecord],
     paints: Vec<Paint<'a>>,
@@ -138,6 +150,8 @@ fn frame_input<'a>(
         clock: frame.clock,
         detail: frame.detail,
         demand: frame.demand,
+        members: frame.members,
+        crowds,
         row_count: frame.row_count,
         catalog_length: frame.catalog_length,
         blocks: frame
@@ -165,6 +179,8 @@ pub(super) fn draw(
     current: Res<CurrentFrame>,
     instanced: ResMut<InstancedPass>,
     mut pose_pass: ResMut<PosePass>,
+    mut crowds: ResMut<CrowdPass>,
+    mut outbox: ResMut<Outbox>,
     timeline: Res<Timeline>,
 ) {
     let instanced = instanced.into_inner();
@@ -178,9 +194,13 @@ pub(super) fn draw(
         return;
     };
     let _span = timeline.span(Stage::Meshes);
-    renderer.draw(context.command_encoder(), kernel, timer);
+    renderer.draw(context.command_encoder(), kernel, &crowds.buffers(), timer);
+    crowds.is_drawn = true;
 
-    instanced.counts = renderer.collect_counts().unwrap_or(instanced.counts);
+    if let Some(counts) = renderer.collect_counts() {
+        instanced.counts = counts;
+        outbox.push(Feedback::Culled(counts));
+    }
     if instanced.counts.left_out > 0 && !instanced.has_lacked_canvas {
         error_once!(
             "This device has no room for all the instanced characters that must be drawn as meshes, so some are left out. Points cannot stand in for them: see `DetailSettings::point_pixels`."

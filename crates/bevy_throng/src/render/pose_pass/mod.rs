@@ -38,7 +38,11 @@ pub(super) fn build(render_app: &mut SubApp) {
         .after(RenderSystems::ExtractCommands)
         .before(create_surfaces)
         .before(RenderSystems::Prepare);
-    let graph_sets = (ThrongRenderSystems::Evaluate, ThrongRenderSystems::Readback)
+    let graph_sets = (
+        ThrongRenderSystems::Members,
+        ThrongRenderSystems::Evaluate,
+        ThrongRenderSystems::Readback,
+    )
         .chain()
         .in_set(RenderGraphSystems::Render)
         .before(camera_driver);

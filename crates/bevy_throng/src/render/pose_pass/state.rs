@@ -39,7 +39,21 @@ pub(in crate::render) struct InstancedTraffic {
     pub(in crate::render) counts: throng_instanced::Counts,
 }
 
+impl InstancedTraffic {
+    /// Adds to the size of the objects with one label.
+    pub(in crate::render) fn add_memory(&mut self, label: &'static str, bytes: u64) {
+        match self.memory.iter_mut().find(|(known, _)| *known == label) {
+            Some((_, total)) => *total += bytes,
+            None => self.memory.push((label, bytes)),
+        }
+    }
+}
+
 impl PosePass {
+    pub(in crate::render) fn timer(&mut self, frame: &Frame) -> &mut GpuTimer {
+        self.timers.for_frame(frame)
+    }
+
     /// For passes that work beside the kernel's. `None` if the kernel does not have this frame.
     pub(in crate::render) fn kernel_and_timer(
         &mut self,

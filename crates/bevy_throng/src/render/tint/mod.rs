@@ -6,7 +6,9 @@
 //! it and applies the tint. Meshes that are not skinned get the very code that they had.
 
 use bevy::asset::AssetEventSystems;
-use bevy::pbr::{MeshInputUniform, RenderMeshInstances};
+use bevy::pbr::{
+    MeshInputUniform, RenderMeshInstances, prepare_morph_descriptors, set_mesh_motion_vector_flags,
+};
 use bevy::prelude::*;
 use bevy::render::{Render, RenderSystems};
 use bevy::shader::Source;
@@ -34,7 +36,10 @@ pub(super) fn build(app: &mut App) {
 pub(super) fn build_for_cpu_uniforms(render_app: &mut SubApp) {
     render_app.add_systems(
         Render,
-        tint_cpu_uniforms.in_set(RenderSystems::PrepareMeshes),
+        tint_cpu_uniforms
+            .in_set(RenderSystems::PrepareMeshes)
+            .after(prepare_morph_descriptors)
+            .after(set_mesh_motion_vector_flags),
     );
 }
 

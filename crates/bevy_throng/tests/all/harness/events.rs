@@ -18,8 +18,10 @@ impl Test {
     /// Starts to record events of this type. The other methods panic for a type that is not
     /// recorded.
     pub fn record_events<E: Event + Clone>(&mut self) {
+        if !self.world().contains_resource::<Recorded<E>>() {
+            self.add_observer(record::<E>);
+        }
         self.insert_resource(Recorded::<E>(Vec::new()));
-        self.add_observer(record::<E>);
     }
 
     /// Takes the events that have come since they were last taken.

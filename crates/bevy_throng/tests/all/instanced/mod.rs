@@ -3,7 +3,7 @@
 mod features;
 mod lifecycle;
 mod passes;
-mod points;
+pub mod points;
 mod traffic;
 
 use bevy::prelude::*;
@@ -44,7 +44,7 @@ impl Test {
 }
 
 /// Places for a square crowd around the origin, each turned another way.
-fn square_of_places(side: usize, spacing: f32) -> impl Iterator<Item = Transform> {
+pub fn square_of_places(side: usize, spacing: f32) -> impl Iterator<Item = Transform> {
     let middle = 0.5 * (side - 1) as f32;
     (0..side * side).map(move |index| {
         let cell = Vec3::new(

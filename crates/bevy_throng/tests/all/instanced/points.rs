@@ -48,15 +48,15 @@ fn mean_color(picture: &RgbImage) -> Vec3 {
 
 /// What a picture of a crowd on a plain background comes to.
 #[derive(Debug)]
-struct Impression {
+pub struct Impression {
     /// The share of the background that it hides.
-    coverage: f32,
+    pub coverage: f32,
     /// The light that it gives back.
-    light: Vec3,
+    pub light: Vec3,
 }
 
 impl Impression {
-    fn take(test: &mut Test) -> Self {
+    pub fn take(test: &mut Test) -> Self {
         test.insert_resource(ClearColor(Color::BLACK));
         let on_black = mean_color(&test.settled_picture());
         test.insert_resource(ClearColor(Color::WHITE));

@@ -9,11 +9,13 @@
 //! - `state` puts those together as [`LayerState`], and answers questions about it.
 //! - `compile` writes the ops that make the layer's pose.
 //! - `change` and `advance` are how requests and time change it.
+//! - `plain` converts it to and from the little that a member of a crowd has.
 
 mod advance;
 mod animation;
 mod change;
 mod compile;
+mod plain;
 mod settings;
 mod state;
 

@@ -10,7 +10,7 @@ const MAX_GROUPS: u32 = 16_384;
 
 /// One entry point.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) enum Pass {
+pub(crate) enum Pass {
     ApplyPatches,
     PaintLooks,
     Cull,
@@ -25,6 +25,15 @@ pub(super) enum Pass {
     Splat,
     ListTiles,
     ListSamples,
+    AdvanceMembers,
+    PatchMembers,
+    CountMembers,
+    FindCutoffs,
+    GiveRows,
+    SplatMembers,
+    TrackBones,
+    AnswerQueries,
+    NameNearest,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -32,6 +41,7 @@ enum Module {
     Patch,
     Looks,
     Frame,
+    Simulation,
 }
 
 impl Pass {
@@ -51,6 +61,15 @@ impl Pass {
             Self::Splat => "splat",
             Self::ListTiles => "list_tiles",
             Self::ListSamples => "list_samples",
+            Self::AdvanceMembers => "advance_members",
+            Self::PatchMembers => "patch_members",
+            Self::CountMembers => "count_members",
+            Self::FindCutoffs => "find_cutoffs",
+            Self::GiveRows => "give_rows",
+            Self::SplatMembers => "splat_members",
+            Self::TrackBones => "track_bones",
+            Self::AnswerQueries => "answer_queries",
+            Self::NameNearest => "name_nearest",
         }
     }
 
@@ -58,12 +77,13 @@ impl Pass {
         match self {
             Self::ApplyPatches => Module::Patch,
             Self::PaintLooks => Module::Looks,
+            Self::AdvanceMembers | Self::PatchMembers => Module::Simulation,
             _ => Module::Frame,
         }
     }
 
     /// Exactly what it uses of the frame's bindings. The first two passes have bindings of their own.
-    pub(super) fn bindings(self) -> &'static [Binding] {
+    fn bindings(self) -> &'static [Binding] {
         use Binding::*;
         match self {
             Self::ApplyPatches | Self::PaintLooks => &[],
@@ -104,6 +124,23 @@ impl Pass {
             ],
             Self::ListTiles => &[Frame, Counters, Canvas, Depths, Tiles],
             Self::ListSamples => &[Canvas, Depths, Tiles, Samples],
+            Self::AdvanceMembers => &[Crowd, Page, Directory, Report],
+            Self::PatchMembers => &[Crowd, Page, Directory, MemberPatches],
+            Self::CountMembers => &[
+                Frame, Catalog, Views, Tables, Counters, Crowd, Page, Directory,
+            ],
+            Self::FindCutoffs => &[Frame, Counters],
+            Self::GiveRows => &[
+                Frame, States, Catalog, Views, Tables, Counters, Crowd, Page, Directory, MemberRows,
+            ],
+            Self::SplatMembers => &[
+                Frame, Catalog, Views, Tables, Poses, Canvas, Depths, Surfaces, Crowd, Page,
+                Directory,
+            ],
+            Self::TrackBones => &[Frame, States, Catalog, Poses, Crowd, Page, Directory, Bones],
+            Self::AnswerQueries | Self::NameNearest => {
+                &[Frame, Catalog, Crowd, Page, Directory, Report, Queries]
+            }
         }
     }
 }
@@ -111,30 +148,40 @@ impl Pass {
 impl Module {
     fn compile(self, device: &wgpu::Device) -> wgpu::ShaderModule {
         let (label, source) = match self {
-            Self::Patch => ("throng/instanced/patch", shaders::PATCH.to_owned()),
+            Self::Patch => ("throng/instanced/patch", shaders::patch()),
             Self::Looks => ("throng/instanced/looks", shaders::looks()),
             Self::Frame => ("throng/instanced/frame", shaders::frame()),
+            Self::Simulation => ("throng/crowd/simulation", shaders::simulation()),
         };
-        device.create_shader_module(wgpu::ShaderModuleDescriptor {
+        let descriptor = wgpu::ShaderModuleDescriptor {
             label: Some(label),
             source: wgpu::ShaderSource::Wgsl(source.into()),
-        })
+        };
+        // The guard against endless loops would add a sixth to the time of points.
+        let checks = wgpu::ShaderRuntimeChecks {
+            force_loop_bounding: false,
+            ..wgpu::ShaderRuntimeChecks::checked()
+        };
+        // SAFETY: only that guard is off; every index is still checked. Each loop counts towards a
+        // limit that this crate wrote or that is clamped to a canvas, halves a range, or clears a
+        // bit of a mask on each turn. That holds whatever a game's shader has written to a member.
+        unsafe { device.create_shader_module_trusted(descriptor, checks) }
     }
 }
 
 /// The workgroups for a thread to each of `count` items.
-pub(super) fn groups_for(count: u32) -> u32 {
+pub(crate) fn groups_for(count: u32) -> u32 {
     count.div_ceil(WORKGROUP_SIZE)
 }
 
-pub(super) struct Pipelines {
+pub(crate) struct Pipelines {
     device: wgpu::Device,
     modules: HashMap<Module, wgpu::ShaderModule>,
     compiled: HashMap<Pass, wgpu::ComputePipeline>,
 }
 
 impl Pipelines {
-    pub(super) fn new(device: &wgpu::Device) -> Self {
+    pub(crate) fn new(device: &wgpu::Device) -> Self {
         Self {
             device: device.clone(),
             modules: HashMap::new(),
@@ -142,8 +189,25 @@ impl Pipelines {
         }
     }
 
+    /// Records one dispatch of a pass that has [`Binding`]s. `resource_of` must have each of those.
+    pub(crate) fn dispatch_with<'a>(
+        &mut self,
+        recorder: &mut wgpu::ComputePass,
+        pass: Pass,
+        groups: u32,
+        resource_of: impl Fn(Binding) -> Option<wgpu::BindingResource<'a>>,
+    ) {
+        let entry_of = |&binding: &Binding| wgpu::BindGroupEntry {
+            binding: binding as u32,
+            resource: resource_of(binding)
+                .unwrap_or_else(|| unreachable!("{pass:?} lacks {binding:?}")),
+        };
+        let entries: Vec<wgpu::BindGroupEntry> = pass.bindings().iter().map(entry_of).collect();
+        self.dispatch(recorder, pass, &entries, groups);
+    }
+
     /// Records one dispatch, of at most `groups` workgroups.
-    pub(super) fn dispatch(
+    pub(crate) fn dispatch(
         &mut self,
         recorder: &mut wgpu::ComputePass,
         pass: Pass,
@@ -178,11 +242,71 @@ impl Pipelines {
 }
 
 /// The entries of a bind group whose bindings are numbered from zero.
-pub(super) fn in_order<'a>(
+pub(crate) fn in_order<'a>(
     resources: impl IntoIterator<Item = wgpu::BindingResource<'a>>,
 ) -> Vec<wgpu::BindGroupEntry<'a>> {
     let numbered = (0..).zip(resources);
     numbered
         .map(|(binding, resource)| wgpu::BindGroupEntry { binding, resource })
         .collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use naga::valid::{Capabilities, ValidationFlags, Validator};
+
+    use super::*;
+
+    #[test]
+    fn each_pass_lists_the_bindings_that_it_uses() {
+        use Pass::*;
+        let passes = [
+            Cull,
+            KeepPalettes,
+            WritePalettes,
+            PlaceBuckets,
+            PlaceEntries,
+            SortBuckets,
+            WriteInstances,
+            ClearTiles,
+            ForgetTiles,
+            Splat,
+            ListTiles,
+            ListSamples,
+            AdvanceMembers,
+            PatchMembers,
+            CountMembers,
+            FindCutoffs,
+            GiveRows,
+            SplatMembers,
+            TrackBones,
+            AnswerQueries,
+            NameNearest,
+        ];
+        for pass in passes {
+            let source = match pass.module() {
+                Module::Simulation => shaders::simulation(),
+                _ => shaders::frame(),
+            };
+            let module = naga::front::wgsl::parse_str(&source).unwrap();
+            let mut validator = Validator::new(ValidationFlags::all(), Capabilities::empty());
+            let info = validator.validate(&module).unwrap();
+            let mut names = module.entry_points.iter().map(|entry| &entry.name);
+            let uses =
+                info.get_entry_point(names.position(|name| name == pass.entry_point()).unwrap());
+
+            let variables = module.global_variables.iter();
+            let mut used: Vec<u32> = variables
+                .filter(|&(handle, _)| !uses[handle].is_empty())
+                .filter_map(|(_, variable)| Some(variable.binding?.binding))
+                .collect();
+            used.sort_unstable();
+            let listed: Vec<u32> = pass
+                .bindings()
+                .iter()
+                .map(|&binding| binding as u32)
+                .collect();
+            assert_eq!(used, listed, "{pass:?}");
+        }
+    }
 }

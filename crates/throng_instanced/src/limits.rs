@@ -64,6 +64,6 @@ impl Limits {
 }
 
 /// The most bytes in one buffer. The shaders count them in 32 bits.
-pub(super) fn buffer_limit(device: &wgpu::Device) -> u64 {
+pub(crate) fn buffer_limit(device: &wgpu::Device) -> u64 {
     binding_limit(device).min(1 << 31)
 }

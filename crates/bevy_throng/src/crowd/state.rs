@@ -1,0 +1,41 @@
+//! The private component that holds all that the plugin has made for a crowd.
+
+use bevy::prelude::*;
+
+use super::component::Crowd;
+use super::directory::CrowdDirectory;
+use super::outfits::{CrowdOutfits, OutfitInputs};
+use super::requests::Epoch;
+use crate::character::LoadedModel;
+
+#[derive(Component, Default)]
+#[component(clone_behavior = Ignore)]
+pub(super) struct CrowdState {
+    pub(super) loaded: LoadedModel,
+    /// The epoch that this state was built for. If the `Crowd` has another, the game has replaced it.
+    /// `None` has everything made and sent again.
+    pub(super) epoch: Option<Epoch>,
+    /// Whether an update of that epoch has been sent.
+    pub(super) is_on_gpu: bool,
+    /// What `outfits` were last made from, or failed to be.
+    pub(super) outfit_inputs: Option<OutfitInputs>,
+    pub(super) outfits: Option<CrowdOutfits>,
+    pub(super) directory: CrowdDirectory,
+    pub(super) off_gpu: Option<OffGpuReason>,
+}
+
+/// Why a crowd is not on the GPU. The game has been told.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum OffGpuReason {
+    /// The device cannot draw crowds.
+    Unsupported,
+    /// The catalog has no room for its clips or outfits.
+    CatalogFull,
+    /// The device has no room for so many members.
+    OutOfMemory { members: u32, has_bones: bool },
+}
+
+pub(super) fn remove_with_crowd(removed: On<Remove, Crowd>, mut commands: Commands) {
+    // The entity is gone by then if the crowd is being despawned.
+    commands.entity(removed.entity).try_remove::<CrowdState>();
+}

@@ -1,0 +1,73 @@
+//! Runs the passes that change a crowd's members, before anything reads them.
+
+use throng_gpu::{GpuTimer, Stage};
+use wgpu::{BindingResource, BufferBinding, BufferSize, ComputePass};
+
+use super::buffers::{CrowdBuffers, OutOfMemory, kept_in, patches_in};
+use super::page::Page;
+use super::update::CrowdUpdate;
+use crate::layout::Binding;
+use crate::pipelines::{Pass, Pipelines, groups_for};
+
+/// The pipelines that all crowds share.
+pub struct Simulator {
+    pipelines: Pipelines,
+}
+
+impl Simulator {
+    /// For a device that has [`Limits`](crate::Limits).
+    pub fn new(device: &wgpu::Device) -> Self {
+        Self {
+            pipelines: Pipelines::new(device),
+        }
+    }
+
+    /// Moves a crowd's members on to the time of `update`, and then writes its changes, which were
+    /// made at that time. Returns the bytes uploaded.
+    ///
+    /// If it fails, `crowd` is of no further use.
+    pub fn update(
+        &mut self,
+        encoder: &mut wgpu::CommandEncoder,
+        crowd: &mut CrowdBuffers,
+        update: &CrowdUpdate,
+        timer: &mut GpuTimer,
+    ) -> Result<u64, OutOfMemory> {
+        let bytes = crowd.upload(encoder, update)?;
+        timer.compute_pass(encoder, Stage::Members, None, |recorder| {
+            for page in crowd.pages() {
+                self.update_page(recorder, crowd, page, update);
+            }
+        });
+        Ok(bytes)
+    }
+
+    fn update_page(
+        &mut self,
+        recorder: &mut ComputePass,
+        crowd: &CrowdBuffers,
+        page: &Page,
+        update: &CrowdUpdate,
+    ) {
+        let patches = patches_in(&page.members, update);
+        let resource_of = |binding| match binding {
+            // The shader counts the patches by the size of their binding.
+            Binding::MemberPatches => Some(BindingResource::Buffer(BufferBinding {
+                buffer: page.patches.buffer(),
+                offset: 0,
+                size: BufferSize::new(size_of_val(patches) as u64),
+            })),
+            _ => crowd
+                .buffer_of(page, binding)
+                .map(wgpu::Buffer::as_entire_binding),
+        };
+        let jobs = [
+            (Pass::AdvanceMembers, kept_in(&page.members, update).len()),
+            (Pass::PatchMembers, patches.len()),
+        ];
+        for (pass, count) in jobs {
+            self.pipelines
+                .dispatch_with(recorder, pass, groups_for(count as u32), resource_of);
+        }
+    }
+}
