@@ -5,7 +5,7 @@ use bevy_throng::ProfileSettings;
 use bevy_throng::prelude::*;
 use throng_stage::Caption;
 
-use crate::crowd::Crowd;
+use crate::crowd::Population;
 
 pub const HELP: &str = "Space: CPU or GPU   I: instanced   Up, Down: count   B: breakdown   \
                         L: detail levels   T: trace   C: capture   Drag, wheel: camera";
@@ -21,7 +21,7 @@ pub fn plugin(app: &mut App) {
 
 fn read_keys(
     keys: Res<ButtonInput<KeyCode>>,
-    mut crowd: ResMut<Crowd>,
+    mut population: ResMut<Population>,
     mut backend: ResMut<DefaultBackend>,
     mut profile: ResMut<ProfileSettings>,
     mut detail: ResMut<DetailSettings>,
@@ -29,9 +29,9 @@ fn read_keys(
     for key in keys.get_just_pressed() {
         match key {
             KeyCode::Space => backend.0 = backend.0.toggled(),
-            KeyCode::ArrowUp => crowd.count = larger_count(crowd.count),
-            KeyCode::ArrowDown => crowd.count = smaller_count(crowd.count),
-            KeyCode::KeyI => crowd.is_instanced = !crowd.is_instanced,
+            KeyCode::ArrowUp => population.count = larger_count(population.count),
+            KeyCode::ArrowDown => population.count = smaller_count(population.count),
+            KeyCode::KeyI => population.is_instanced = !population.is_instanced,
             KeyCode::KeyB => profile.breakdown = !profile.breakdown,
             KeyCode::KeyL => toggle_detail_levels(&mut detail),
             _ => {}
@@ -62,20 +62,20 @@ fn toggle_detail_levels(detail: &mut DetailSettings) {
 }
 
 fn update_caption(
-    crowd: Res<Crowd>,
+    population: Res<Population>,
     backend: Res<DefaultBackend>,
     mut caption: Single<&mut Text, With<Caption>>,
 ) {
-    if crowd.is_changed() || backend.is_changed() {
+    if population.is_changed() || backend.is_changed() {
         let backend_name = format!("{:?}", backend.0).to_uppercase();
-        let way = if crowd.is_instanced {
+        let way = if population.is_instanced {
             "instanced"
         } else {
             "with mesh entities"
         };
         caption.0 = format!(
             "{} characters on the {backend_name}, {way}\n{HELP}",
-            crowd.count
+            population.count
         );
     }
 }

@@ -16,7 +16,7 @@ const SQUIRE_CROWD_CLIPS: usize = 5;
 const MAX_NEAT_COUNT: usize = 9;
 
 #[derive(Resource)]
-pub struct Crowd {
+pub struct Population {
     model: Handle<CharacterAsset>,
     /// How many characters are wanted.
     pub count: usize,
@@ -26,7 +26,7 @@ pub struct Crowd {
     spawned_count: Option<usize>,
 }
 
-impl Crowd {
+impl Population {
     pub fn new(model: Handle<CharacterAsset>, count: usize, is_instanced: bool) -> Self {
         Self {
             model,
@@ -53,14 +53,14 @@ pub fn plugin(app: &mut App) {
 /// Adds or removes `Instanced`, which is all that it takes to change how a character is drawn.
 fn switch_instancing(
     mut commands: Commands,
-    crowd: Res<Crowd>,
+    population: Res<Population>,
     characters: Query<(Entity, Has<Instanced>), With<Character>>,
 ) {
-    if !crowd.is_changed() {
+    if !population.is_changed() {
         return;
     }
     for (character, is_instanced) in &characters {
-        match (is_instanced, crowd.is_instanced) {
+        match (is_instanced, population.is_instanced) {
             (false, true) => commands.entity(character).insert(Instanced),
             (true, false) => commands.entity(character).remove::<Instanced>(),
             _ => continue,
@@ -71,40 +71,40 @@ fn switch_instancing(
 /// Replaces all of the characters if there are not as many as are wanted.
 fn respawn(
     mut commands: Commands,
-    mut crowd: ResMut<Crowd>,
+    mut population: ResMut<Population>,
     arguments: Res<Arguments>,
     assets: Res<Assets<CharacterAsset>>,
     server: Res<AssetServer>,
     characters: Query<Entity, With<Character>>,
     mut cameras: Query<&mut Orbit>,
 ) -> Result<(), String> {
-    if let LoadState::Failed(error) = server.load_state(&crowd.model) {
+    if let LoadState::Failed(error) = server.load_state(&population.model) {
         return Err(error.to_string());
     }
-    if crowd.spawned_count == Some(crowd.count) {
+    if population.spawned_count == Some(population.count) {
         return Ok(());
     }
-    let Some(asset) = assets.get(&crowd.model) else {
+    let Some(asset) = assets.get(&population.model) else {
         return Ok(());
     };
     let clips = clips_to_play(asset.model(), &arguments)?;
     let bounds = asset.model().rig().rest_bounds();
-    let grid = Grid::new(crowd.count, bounds.min, bounds.max);
+    let grid = Grid::new(population.count, bounds.min, bounds.max);
 
     for character in &characters {
         commands.entity(character).despawn();
     }
     // The seed is fixed, so that every run draws the same picture.
     let mut random = Rng::with_seed(1);
-    for index in 0..crowd.count {
+    for index in 0..population.count {
         let animator = random_animator(&clips, &mut random);
         let mut transform = grid.place(index);
-        if crowd.count > MAX_NEAT_COUNT {
+        if population.count > MAX_NEAT_COUNT {
             jitter(&mut transform, &mut random);
         }
-        commands.spawn((Character(crowd.model.clone()), animator, transform));
+        commands.spawn((Character(population.model.clone()), animator, transform));
     }
-    crowd.spawned_count = Some(crowd.count);
+    population.spawned_count = Some(population.count);
 
     // The camera moves back until most of the crowd is in the picture.
     for mut camera in &mut cameras {

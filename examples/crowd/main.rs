@@ -20,7 +20,7 @@ use bevy_throng::{ProfileSettings, ThrongOverlayPlugin, Verify};
 use throng_stage::{Caption, Offscreen, Scenery};
 
 use arguments::Arguments;
-use crowd::Crowd;
+use crowd::Population;
 
 fn main() -> AppExit {
     let arguments = Arguments::from_command_line();
@@ -47,7 +47,7 @@ fn main() -> AppExit {
     }
 
     let model = app.world().load_asset(model_path);
-    app.insert_resource(Crowd::new(model, arguments.count, arguments.instanced));
+    app.insert_resource(Population::new(model, arguments.count, arguments.instanced));
     app.insert_resource(arguments);
     app.add_plugins((crowd::plugin, recording::plugin, controls::plugin));
     app.run()

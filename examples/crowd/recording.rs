@@ -13,7 +13,7 @@ use bevy_throng::{CaptureFrames, RecordTrace, TraceFinished, Verify};
 use throng_stage::Offscreen;
 
 use crate::arguments::Arguments;
-use crate::crowd::Crowd;
+use crate::crowd::Population;
 
 /// Bevy takes a few frames to prepare meshes, materials and shadow maps.
 const WARM_UP_FRAMES: u32 = 3;
@@ -58,8 +58,12 @@ fn last_frame(arguments: &Arguments) -> Option<u32> {
     Some(frames.saturating_add(WARM_UP_FRAMES))
 }
 
-fn count_frame(crowd: Res<Crowd>, server: Res<AssetServer>, mut progress: ResMut<Progress>) {
-    if crowd.is_shown(&server) {
+fn count_frame(
+    population: Res<Population>,
+    server: Res<AssetServer>,
+    mut progress: ResMut<Progress>,
+) {
+    if population.is_shown(&server) {
         progress.frames += 1;
     }
 }

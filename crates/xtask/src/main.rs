@@ -18,7 +18,7 @@ use crate::process::{cargo, run};
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
 enum Task {
-    /// Runs the crowd example, and passes on any further arguments
+    /// Runs the crowd example, or another that is named first, and passes on any further arguments
     #[command(disable_help_flag = true)]
     Demo {
         #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
@@ -58,8 +58,12 @@ fn main() -> ExitCode {
 fn run_demo(arguments: &[String]) -> Outcome {
     system::ensure_gpu_driver()?;
     system::ensure_window_libraries()?;
+    let (example, arguments) = match arguments {
+        [name, others @ ..] if !name.starts_with('-') => (name.as_str(), others),
+        _ => ("crowd", arguments),
+    };
     run(cargo()
-        .args(["run", "--release", "--example", "crowd", "--"])
+        .args(["run", "--release", "--example", example, "--"])
         .args(arguments))
 }
 
