@@ -17,10 +17,10 @@ import matplotlib.pyplot as plt
 # The ways of animating that are plotted, by their names in `frame --ways`, with their labels.
 WAY_LABELS: dict[str, str] = {
     "bevy": "Bevy's player",
-    "gpu_full": "GPU back end, detail levels off",
-    "cpu": "CPU back end",
     "gpu": "GPU back end",
     "instanced": "GPU back end, instanced",
+    "crowd": "Crowd",
+    "empty": "No characters",
 }
 
 
@@ -56,7 +56,7 @@ def plot(runs: list[Run], output: str) -> None:
 
     # All runs are taken to be from one device, so any of them can name it.
     any_figures = next(iter(runs[0].figures_by_way.values()))
-    axes.set(xlabel="Characters in view", ylabel="Frame time, ms", title=any_figures["device"])
+    axes.set(xlabel="Characters", ylabel="Frame time, ms", title=any_figures["device"])
     for axis in (axes.xaxis, axes.yaxis):
         axis.set_major_formatter("{x:,.0f}")
     axes.grid(alpha=0.3)

@@ -23,7 +23,8 @@ pub(crate) struct Arguments {
     /// What the crowd stands in, and where it is seen from
     #[arg(long, value_enum, default_value_t = Scene::Default)]
     pub(crate) scene: Scene,
-    /// Renders each frame on a thread of its own while the next is updated, as a game does
+    /// Renders each frame on a thread of its own while the next is updated, and lets the GPU lag
+    /// by a frame, as a game does
     #[arg(long)]
     pub(crate) pipelined: bool,
     /// The percentage of the crowd that starts a 0.25 s cross-fade on each frame
@@ -74,6 +75,8 @@ pub(crate) enum Way {
     Instanced,
     /// `cpu` with Instanced on every character
     InstancedCpu,
+    /// The members of one Crowd, which the GPU moves
+    Crowd,
     /// The scenes and players of `bevy`, with ThrongScene added
     Player,
     /// The entities and full meshes of `gpu_full`, with no skin and no plugin work
@@ -87,8 +90,9 @@ pub(crate) enum Way {
 }
 
 impl Way {
+    /// Whether the GPU culls its characters, which have no mesh entities.
     pub(crate) fn is_instanced(self) -> bool {
-        matches!(self, Self::Instanced | Self::InstancedCpu)
+        matches!(self, Self::Instanced | Self::InstancedCpu | Self::Crowd)
     }
 
     /// Its name on the command line and in the results.

@@ -15,11 +15,11 @@ use bevy_throng::{BoneId, ThrongScene};
 use throng_benches::ResolvedWorkload;
 use throng_stage::Grid;
 
-const FADE_SECONDS: f32 = 0.25;
+pub(crate) const FADE_SECONDS: f32 = 0.25;
 
 /// Who is in the crowd, where they stand and what they do.
 #[derive(Resource, Clone)]
-pub(crate) struct Crowd {
+pub(crate) struct Population {
     pub(crate) count: usize,
     pub(crate) grid: Grid,
     pub(crate) workload: ResolvedWorkload,
@@ -33,7 +33,7 @@ pub(crate) struct Crowd {
 
 /// On the root entity of each member of the crowd.
 #[derive(Component)]
-pub(crate) struct Member {
+pub(crate) struct Walker {
     pub(crate) index: usize,
     /// The point that it moves to and fro about.
     pub(crate) home: Vec3,
@@ -54,14 +54,14 @@ pub(crate) fn clip_node(offset: usize) -> AnimationNodeIndex {
 }
 
 /// Changes every transform on every frame, as in a game whose crowd is walking.
-fn move_members(mut members: Query<(&Member, &mut Transform)>, time: Res<Time>) {
+fn move_members(mut members: Query<(&Walker, &mut Transform)>, time: Res<Time>) {
     members.par_iter_mut().for_each(|(member, mut transform)| {
         let angle = time.elapsed_secs() * 2.0 + member.index as f32;
         transform.translation = member.home + Vec3::Z * 0.2 * angle.sin();
     });
 }
 
-impl Crowd {
+impl Population {
     fn fades(&self) -> bool {
         self.fade_percent > 0.0
     }
@@ -70,11 +70,24 @@ impl Crowd {
     /// `None` if it starts no fade on this frame. A member's fades alternate between two clips,
     /// those at offsets 0 and 1.
     fn fade_target(&self, position: usize, frame: &FrameCount) -> Option<usize> {
-        let frames_between_fades = ((100.0 / self.fade_percent) as usize).max(1);
+        let frames_between_fades = self.frames_between_fades();
         // Adding the position spreads the members' fades evenly over the frames.
         let own_frame = position + frame.0 as usize;
         let is_due = own_frame.is_multiple_of(frames_between_fades);
         is_due.then_some(own_frame / frames_between_fades % 2)
+    }
+
+    /// Each position that has a [`Self::fade_target`] on this frame, with that target.
+    pub(crate) fn due_fades(&self, frame: &FrameCount) -> impl Iterator<Item = (usize, usize)> {
+        let step = self.frames_between_fades();
+        let first = (step - frame.0 as usize % step) % step;
+        let end = if self.fades() { self.count } else { 0 };
+        let positions = (first..end).step_by(step);
+        positions.filter_map(|position| Some((position, self.fade_target(position, frame)?)))
+    }
+
+    fn frames_between_fades(&self) -> usize {
+        ((100.0 / self.fade_percent) as usize).max(1)
     }
 }
 
@@ -84,15 +97,15 @@ impl Crowd {
 /// has an `Animator` too, but the player decides what it plays, so it is left to [`fade_players`].
 fn fade_animators(
     mut animators: Query<&mut Animator, Without<ThrongScene>>,
-    crowd: Res<Crowd>,
+    population: Res<Population>,
     frame: Res<FrameCount>,
 ) {
-    if !crowd.fades() {
+    if !population.fades() {
         return;
     }
     for (position, mut animator) in animators.iter_mut().enumerate() {
-        if let Some(offset) = crowd.fade_target(position, &frame) {
-            let clip = crowd.workload.clip_after(offset);
+        if let Some(offset) = population.fade_target(position, &frame) {
+            let clip = population.workload.clip_after(offset);
             animator.restart(clip).fade_in(FADE_SECONDS);
         }
     }
@@ -100,14 +113,14 @@ fn fade_animators(
 
 fn fade_players(
     mut players: Query<(&mut AnimationPlayer, &mut AnimationTransitions)>,
-    crowd: Res<Crowd>,
+    population: Res<Population>,
     frame: Res<FrameCount>,
 ) {
-    if !crowd.fades() {
+    if !population.fades() {
         return;
     }
     for (position, (mut player, mut transitions)) in players.iter_mut().enumerate() {
-        if let Some(offset) = crowd.fade_target(position, &frame) {
+        if let Some(offset) = population.fade_target(position, &frame) {
             let fade = Duration::from_secs_f32(FADE_SECONDS);
             transitions
                 .play(&mut player, clip_node(offset), fade)
@@ -116,8 +129,8 @@ fn fade_players(
     }
 }
 
-fn steer(mut animators: Query<(&mut Animator, &Transform)>, crowd: Res<Crowd>) {
-    let workload = &crowd.workload;
+fn steer(mut animators: Query<(&mut Animator, &Transform)>, population: Res<Population>) {
+    let workload = &population.workload;
     if !workload.steers() {
         return;
     }

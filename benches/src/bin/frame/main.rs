@@ -8,6 +8,8 @@ mod arguments;
 mod crowd;
 mod figures;
 mod measure;
+mod members;
+mod pacing;
 mod scene;
 mod spawn;
 
@@ -28,6 +30,11 @@ fn run(arguments: &Arguments) -> Outcome {
     // The parent does this too, so that a wrong file or name is reported before any child starts.
     let model = throng_gltf::load(&arguments.workload.model, &Default::default())?.model;
     let workload = arguments.workload.resolve(&model)?;
+
+    let needs_animators = arguments.workload.layers > 1 || arguments.workload.ik;
+    if needs_animators && arguments.ways.contains(&Way::Crowd) {
+        return Err("the members of a `Crowd` have no layers and no IK".into());
+    }
 
     let Some(way) = arguments.only else {
         return compare_ways(arguments);

@@ -13,11 +13,13 @@ use bevy_throng::prelude::*;
 use bevy_throng::{ProfileSettings, Stage, ThrongScene, ThrongStats};
 use throng_benches::{Outcome, ResolvedWorkload, median_ms, milliseconds};
 use throng_core::Bounds;
-use throng_stage::{BevyPlayersPlugin, Grid, Offscreen, PendingBevyClip, finish_gpu, run_until};
+use throng_stage::{BevyPlayersPlugin, Grid, Offscreen, PendingBevyClip, run_until};
 
 use crate::arguments::{Arguments, Scene, Way};
-use crate::crowd::{self, Crowd};
+use crate::crowd::{self, Population};
 use crate::figures::Figures;
+use crate::members;
+use crate::pacing::Pacing;
 use crate::scene::add_scene;
 use crate::spawn::{Template, add_layers_to_players};
 
@@ -40,7 +42,7 @@ pub(crate) fn measure(
     let (asset_plugin, model_path) = throng_stage::assets_beside(&arguments.workload.model);
     let count = arguments.workload.count as usize;
     let grid = Grid::new(count, bounds.min, bounds.max);
-    let crowd = Crowd {
+    let population = Population {
         count: if way == Way::Empty { 0 } else { count },
         grid,
         layers: arguments.workload.layers as usize,
@@ -48,7 +50,7 @@ pub(crate) fn measure(
         fade_percent: arguments.fades,
         workload,
     };
-    let mut app = start_app(way, asset_plugin, crowd, arguments.pipelined);
+    let mut app = start_app(way, asset_plugin, population, arguments.pipelined);
 
     let load_started = Instant::now();
     let mut template = Template::load(&mut app, way, model_path);
@@ -60,8 +62,8 @@ pub(crate) fn measure(
     add_layers_to_players(app.world_mut());
     let offscreen = add_scene(app.world_mut(), arguments.scene, grid, arguments.width);
 
-    run_frames(&mut app, WARM_UP_FRAMES, arguments.seconds);
-    let mut figures = summarise(&run_frames(&mut app, arguments.frames, arguments.seconds));
+    run_frames(&mut app, WARM_UP_FRAMES, arguments);
+    let mut figures = summarise(&run_frames(&mut app, arguments.frames, arguments));
     if arguments.scene == Scene::Default && !is_everyone_drawn(app.world_mut(), way) {
         return Err("not all of the crowd was drawn".into());
     }
@@ -79,7 +81,12 @@ pub(crate) fn measure(
 }
 
 /// A headless app that is set up for `way`, and has no entities of the crowd yet.
-fn start_app(way: Way, asset_plugin: AssetPlugin, crowd: Crowd, is_pipelined: bool) -> App {
+fn start_app(
+    way: Way,
+    asset_plugin: AssetPlugin,
+    population: Population,
+    is_pipelined: bool,
+) -> App {
     let quiet = LogPlugin {
         level: Level::WARN,
         ..default()
@@ -90,8 +97,8 @@ fn start_app(way: Way, asset_plugin: AssetPlugin, crowd: Crowd, is_pipelined: bo
         plugins = plugins.enable::<PipelinedRenderingPlugin>();
     }
     app.add_plugins(plugins);
-    app.add_plugins((BevyPlayersPlugin, crowd::plugin));
-    app.insert_resource(crowd);
+    app.add_plugins((BevyPlayersPlugin, crowd::plugin, members::plugin));
+    app.insert_resource(population);
 
     if way != Way::Bevy {
         let backend = match way {
@@ -119,7 +126,7 @@ fn count_matching<F: QueryFilter>(world: &mut World) -> usize {
 
 /// The time from spawning the crowd until all of it is animated.
 ///
-/// There is no camera yet, so this is the main world's work alone.
+/// There is no camera yet, so this is the main world's work alone, and a `Crowd`'s upload.
 fn time_spawn(app: &mut App, template: &Template, way: Way) -> Duration {
     /// A scene whose player has not started.
     type NotPlaying = With<PendingBevyClip>;
@@ -144,25 +151,26 @@ struct Frame {
     stats: ThrongStats,
 }
 
-/// Runs `count` frames, or fewer if they take more than `seconds`.
-fn run_frames(app: &mut App, count: u32, seconds: f32) -> Vec<Frame> {
+/// Runs `count` frames, or fewer if they take more than `--seconds`.
+fn run_frames(app: &mut App, count: u32, arguments: &Arguments) -> Vec<Frame> {
+    let mut pacing = Pacing::new(arguments.pipelined);
     let mut frames = Vec::new();
     let started = Instant::now();
     for index in 0..count {
-        let has_time_left = started.elapsed().as_secs_f32() < seconds;
+        let has_time_left = started.elapsed().as_secs_f32() < arguments.seconds;
         if index >= MIN_FRAMES && !has_time_left {
             break;
         }
-        frames.push(run_frame(app));
+        frames.push(run_frame(app, &mut pacing));
     }
     frames
 }
 
-fn run_frame(app: &mut App) -> Frame {
+fn run_frame(app: &mut App, pacing: &mut Pacing) -> Frame {
     let started = Instant::now();
     app.update();
     let cpu_time = started.elapsed();
-    finish_gpu(app);
+    pacing.wait_for_gpu(app);
     let total_time = started.elapsed();
 
     assert!(app.should_exit().is_none(), "the app quit");
@@ -232,7 +240,7 @@ fn is_everyone_drawn(world: &mut World, way: Way) -> bool {
     if way.is_instanced() {
         let stats = world.resource::<ThrongStats>();
         let drawn = stats.characters_by_level().sum::<usize>() + stats.characters_as_points();
-        return drawn == world.resource::<Crowd>().count;
+        return drawn == world.resource::<Population>().count;
     }
     let mut meshes = world.query_filtered::<&ViewVisibility, With<Mesh3d>>();
     let all_meshes_seen = meshes.iter(world).all(|visibility| visibility.get());

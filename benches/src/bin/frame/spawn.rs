@@ -9,7 +9,8 @@ use bevy_throng::prelude::*;
 use throng_stage::{PendingBevyClip, run_until};
 
 use crate::arguments::Way;
-use crate::crowd::{Crowd, Member, clip_node};
+use crate::crowd::{Population, Walker, clip_node};
+use crate::members::spawn_members;
 
 /// What each member of the crowd is spawned from.
 pub(crate) enum Template {
@@ -78,19 +79,20 @@ impl Template {
 
     /// Spawns the whole crowd, and runs no frame.
     pub(crate) fn spawn_crowd(&self, world: &mut World, way: Way) {
-        let crowd = world.resource::<Crowd>().clone();
+        let population = world.resource::<Population>().clone();
         match self {
+            Self::Character(model) if way == Way::Crowd => spawn_members(world, &population, model),
             Self::Character(model) if way.is_instanced() => {
-                spawn_characters(world, &crowd, model, Instanced)
+                spawn_characters(world, &population, model, Instanced)
             }
-            Self::Character(model) => spawn_characters(world, &crowd, model, ()),
+            Self::Character(model) => spawn_characters(world, &population, model, ()),
             Self::Scene(gltf) => {
-                let scenes = spawn_scenes(world, &crowd, gltf);
+                let scenes = spawn_scenes(world, &population, gltf);
                 if way == Way::Player {
                     world.insert_batch(scenes.iter().map(|&root| (root, ThrongScene::default())));
                 }
             }
-            Self::Unskinned(parts) => spawn_unskinned(world, &crowd, parts),
+            Self::Unskinned(parts) => spawn_unskinned(world, &population, parts),
         }
     }
 }
@@ -119,23 +121,23 @@ fn without_skin(skinned: &Mesh) -> Option<Mesh> {
 }
 
 /// The components that a member's root has in every way.
-fn member(crowd: &Crowd, index: usize) -> (Member, Transform, Visibility) {
-    let transform = crowd.grid.place(index);
+fn member(population: &Population, index: usize) -> (Walker, Transform, Visibility) {
+    let transform = population.grid.place(index);
     let home = transform.translation;
-    (Member { index, home }, transform, Visibility::default())
+    (Walker { index, home }, transform, Visibility::default())
 }
 
 fn spawn_characters(
     world: &mut World,
-    crowd: &Crowd,
+    population: &Population,
     model: &Handle<CharacterAsset>,
     extra: impl Bundle<Effect: NoBundleEffect> + Copy,
 ) {
-    let bundles = (0..crowd.count).map(|index| {
+    let bundles = (0..population.count).map(|index| {
         let mut animator = Animator::default();
-        crowd.workload.start(&mut animator, index);
+        population.workload.start(&mut animator, index);
         (
-            member(crowd, index),
+            member(population, index),
             Character(model.clone()),
             animator,
             extra,
@@ -143,18 +145,18 @@ fn spawn_characters(
     });
     let characters: Vec<Entity> = world.spawn_batch(bundles).collect();
 
-    if let Some(bone) = crowd.tracked_bone {
+    if let Some(bone) = population.tracked_bone {
         let tracking = |&character: &Entity| (character, TrackedBones::new([bone]));
         world.insert_batch(characters.iter().map(tracking));
     }
 }
 
 /// Returns the scenes' roots. There are none if the file failed to load.
-fn spawn_scenes(world: &mut World, crowd: &Crowd, gltf: &Handle<Gltf>) -> Vec<Entity> {
+fn spawn_scenes(world: &mut World, population: &Population, gltf: &Handle<Gltf>) -> Vec<Entity> {
     let Some(gltf) = world.resource::<Assets<Gltf>>().get(gltf) else {
         return Vec::new();
     };
-    let workload = &crowd.workload;
+    let workload = &population.workload;
     let scene = gltf.default_scene.as_ref().or(gltf.scenes.first());
     let scene = scene.cloned().unwrap_or_default();
     let duration = world
@@ -163,28 +165,32 @@ fn spawn_scenes(world: &mut World, crowd: &Crowd, gltf: &Handle<Gltf>) -> Vec<En
         .map_or(0.0, AnimationClip::duration);
 
     // The graph has a clip for each layer, and at least two, for fades to go between.
-    let clips =
-        (0..crowd.layers.max(2)).map(|offset| gltf.animations[workload.clip_after(offset)].clone());
+    let clips = (0..population.layers.max(2))
+        .map(|offset| gltf.animations[workload.clip_after(offset)].clone());
     let (graph, nodes) = AnimationGraph::from_clips(clips);
     let graph = world.add_asset(graph);
 
-    let bundles = (0..crowd.count).map(|index| {
+    let bundles = (0..population.count).map(|index| {
         let clip = PendingBevyClip {
             graph: graph.clone(),
             node: nodes[0],
             time: workload.phase(index) * duration,
             speed: 1.0,
         };
-        (clip, member(crowd, index), WorldAssetRoot(scene.clone()))
+        (
+            clip,
+            member(population, index),
+            WorldAssetRoot(scene.clone()),
+        )
     });
     world.spawn_batch(bundles).collect()
 }
 
-fn spawn_unskinned(world: &mut World, crowd: &Crowd, parts: &[Part]) {
-    for index in 0..crowd.count {
+fn spawn_unskinned(world: &mut World, population: &Population, parts: &[Part]) {
+    for index in 0..population.count {
         let own_parts = parts.to_vec();
         let children = Children::spawn(SpawnIter(own_parts.into_iter()));
-        world.spawn((member(crowd, index), children));
+        world.spawn((member(population, index), children));
     }
 }
 
@@ -192,7 +198,7 @@ fn spawn_unskinned(world: &mut World, crowd: &Crowd, parts: &[Part]) {
 ///
 /// The players exist only once their scenes have spawned, so this is a step of its own.
 pub(crate) fn add_layers_to_players(world: &mut World) {
-    let layers = world.resource::<Crowd>().layers;
+    let layers = world.resource::<Population>().layers;
     for mut player in world.query::<&mut AnimationPlayer>().iter_mut(world) {
         for layer in 1..layers {
             player.play(clip_node(layer)).repeat().set_weight(0.5);
