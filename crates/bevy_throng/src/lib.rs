@@ -20,6 +20,8 @@ mod pose;
 
 mod mesh;
 
+mod builder;
+
 mod instanced;
 
 mod crowd;
@@ -34,8 +36,9 @@ mod diagnostics;
 mod plugin;
 
 pub use asset::{CharacterAsset, CharacterLoaderSettings, GltfCharacters};
+pub use builder::{CharacterBuilder, CharacterBuilderError};
 pub use character::{
-    Animator, Character, CharacterError, CharacterFailed, CharacterReady, RequestRefused,
+    Animator, Character, CharacterError, CharacterFailed, CharacterReady, Outfit, RequestRefused,
     SwapFailure,
 };
 pub use crowd::{
@@ -71,10 +74,10 @@ pub use timing::ProfileSettings;
 // Every type of the other crates that a public signature names, so that a game needs only this one.
 pub use smol_str::SmolStr;
 pub use throng_core::{
-    Additive, AnimationError, Bind, BlendSpace, BoneId, BoneLengths, BoneRef, Bounds, BuildError,
-    Clip, ClipId, ClipRef, Easing, Item, Joint, Layer, LayerState, MAX_LAYERS, Mask, Model, Morph,
-    Motion, Notice, Play, PlayMode, Playable, Playback, Program, Quantity, Retargeted, Rig,
-    RootMotion, Steer, Trs,
+    Additive, AnimationError, Bind, BlendSpace, BoneId, BoneLengths, BoneMap, BoneRef, Bounds,
+    BuildError, Clip, ClipId, ClipOptions, ClipRef, Easing, Item, Joint, Layer, LayerState,
+    MAX_LAYERS, Mask, Model, Morph, Motion, Notice, Play, PlayMode, Playable, Playback, Program,
+    Quantity, Retargeted, Rig, RootMotion, Steer, Trs,
 };
 pub use throng_gltf::SceneChoice;
 pub use throng_gpu::Stage;
@@ -92,9 +95,9 @@ pub mod prelude {
     pub use crate::{
         Additive, AnimationBackend, Animator, AttachedTo, BlendSpace, BoneLengths, BoneOffset,
         BoneReadback, Bones, Character, CharacterAsset, CharacterFailed, CharacterMaterial,
-        CharacterPart, CharacterReady, ClipEvent, ClipFinished, ClipLooped, Crowd, DefaultBackend,
-        DetailSettings, Easing, HiddenParts, Instanced, Mask, Member, MemberId, PlayMode, Prop,
-        RequestRefused, RootMotion, Steer, ThrongPlugin, ThrongSystems, Tint, TrackedBones,
-        Variant,
+        CharacterPart, CharacterReady, ClipEvent, ClipFinished, ClipLooped, ClipOptions, Crowd,
+        DefaultBackend, DetailSettings, Easing, HiddenParts, Instanced, Mask, Member, MemberId,
+        Outfit, PlayMode, Prop, RequestRefused, RootMotion, Steer, ThrongPlugin, ThrongSystems,
+        Tint, TrackedBones, Variant,
     };
 }

@@ -16,7 +16,6 @@ macro_rules! wrap_for_reflection {
 
 wrap_for_reflection!(Playback);
 wrap_for_reflection!(BoneRef);
-wrap_for_reflection!(BoneLengths);
 
 /// `AttachedTo` is a relationship, and Bevy asks a default of a relationship's other fields.
 impl Default for BoneRef {

@@ -1,5 +1,6 @@
 //! The reasons that a subcommand cannot do its work. `main` prints them and sets the exit status.
 
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 /// How a subcommand ended. `verify` returns `Ok` with a failing status when it has done its work
@@ -21,12 +22,23 @@ pub(crate) enum Error {
         cause: throng_core::BuildError,
     },
     #[error(
-        "{character_file} and {clip_file} have no bone name in common, so the clips would move \
-         nothing. `throng inspect` lists each file's bones."
+        "{character_file} and {clip_file} have few or no bone names in common, so the clips would \
+         move next to nothing. If they are for another skeleton, add --retarget. `throng inspect` \
+         lists each file's bones."
     )]
     NoCommonBones {
         character_file: String,
         clip_file: String,
+    },
+    #[error("{file:?}: it cannot be read: {cause}")]
+    UnreadableBoneMap {
+        file: PathBuf,
+        cause: std::io::Error,
+    },
+    #[error("{file:?}: {cause}")]
+    BadBoneMap {
+        file: PathBuf,
+        cause: throng_core::BuildError,
     },
     /// JSON cannot hold a matrix that is NaN or infinite.
     #[error(

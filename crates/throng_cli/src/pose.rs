@@ -11,7 +11,9 @@ use std::sync::Arc;
 
 use glam::Mat4;
 use serde::Serialize;
-use throng_core::{AnimationError, BoneLengths, ClipId, ClipRef, Evaluator, Model, Quantity};
+use throng_core::{
+    AnimationError, BoneLengths, BoneMap, ClipId, ClipOptions, ClipRef, Evaluator, Model, Quantity,
+};
 use throng_gltf::ImportOptions;
 use throng_gpu::Headless;
 
@@ -35,6 +37,18 @@ pub(crate) struct Arguments {
     /// With --clips: keeps the character's own bone lengths
     #[arg(long, requires = "clips")]
     keep_bone_lengths: bool,
+    /// With --clips: retargets the clip, which may be for another skeleton
+    #[arg(long, requires = "clips", conflicts_with = "keep_bone_lengths")]
+    retarget: bool,
+    /// With --retarget: keeps planted feet planted
+    #[arg(long, requires = "retarget")]
+    plant_feet: bool,
+    /// With --clips: a JSON file that says which bone follows which
+    #[arg(long, value_name = "FILE", requires = "clips")]
+    bone_map: Option<PathBuf>,
+    /// Swaps left and right in the clip
+    #[arg(long)]
+    mirror: bool,
     /// Times in the clip, in seconds. A time outside it holds the first or last pose.
     #[arg(
         long,
@@ -63,12 +77,26 @@ impl Arguments {
         by_name.or(by_index)
     }
 
-    fn bone_lengths(&self) -> BoneLengths {
-        if self.keep_bone_lengths {
-            BoneLengths::Keep
+    fn clip_options(&self) -> Result<ClipOptions, Error> {
+        let options = if self.plant_feet {
+            ClipOptions::retargeted().planting_feet()
+        } else if self.retarget {
+            ClipOptions::retargeted()
+        } else if self.keep_bone_lengths {
+            ClipOptions::by_name(BoneLengths::Keep)
         } else {
-            BoneLengths::FromClip
-        }
+            ClipOptions::by_name(BoneLengths::FromClip)
+        };
+        let map = self.bone_map.as_deref().map(read_bone_map).transpose()?;
+        Ok(options.with_bone_map(map.unwrap_or_default()))
+    }
+}
+
+fn read_bone_map(path: &Path) -> Result<BoneMap, Error> {
+    let file = path.to_owned();
+    match std::fs::read_to_string(path) {
+        Ok(text) => BoneMap::from_json(&text).map_err(|cause| Error::BadBoneMap { file, cause }),
+        Err(cause) => Err(Error::UnreadableBoneMap { file, cause }),
     }
 }
 
@@ -101,7 +129,17 @@ pub(crate) fn run(arguments: &Arguments, out: &mut impl Write) -> Outcome {
 
     let imported = arguments.source.load()?;
     let Selection { model, clip } = match &arguments.clips {
-        Some(clip_file) => retarget_clips(&imported.model, clip_file, arguments)?,
+        Some(clip_file) => {
+            // Borrowing bakes the clips again, so this first bake keeps full precision.
+            let mut options = ImportOptions::default();
+            options.error_bound = 0.0;
+            let library = throng_gltf::load(clip_file, &options)?;
+            borrow_clips(&imported.model, &library.model, arguments)?
+        }
+        None if arguments.mirror => {
+            let exact = arguments.source.load_exactly()?;
+            borrow_clips(&imported.model, &exact.model, arguments)?
+        }
         None => Selection {
             model: imported.model.clone(),
             clip: arguments.requested_clip(),
@@ -124,42 +162,39 @@ pub(crate) fn run(arguments: &Arguments, out: &mut impl Write) -> Outcome {
     Ok(ExitCode::SUCCESS)
 }
 
-/// Adds the clips of another file to the character, matching bones by name, and selects the
-/// requested clip among those.
-fn retarget_clips(
+/// Adds the clips of a file to the character, and selects the requested clip among those.
+fn borrow_clips(
     character: &Model,
-    clip_file: &Path,
+    clip_model: &Model,
     arguments: &Arguments,
 ) -> Result<Selection, Error> {
-    // Retargeting bakes the clips again, so this first bake keeps full precision.
-    let mut options = ImportOptions::default();
-    options.error_bound = 0.0;
-    let clip_model = throng_gltf::load(clip_file, &options)?.model;
-
-    // The retargeted model has the character's own clips first, and then the other file's.
-    let clip = match arguments.requested_clip() {
-        Some(requested) => {
-            let index_in_file = clip_model.clip_id(requested)?.index();
-            Some(ClipRef::from(character.clips().len() + index_in_file))
+    // The new model has the character's own clips, then the other file's, and then a mirrored one.
+    let mut clip_options = arguments.clip_options()?;
+    let mut clip = None;
+    if let Some(requested) = arguments.requested_clip() {
+        let mut index = clip_model.clip_id(requested)?.index();
+        if arguments.mirror {
+            clip_options = clip_options.mirror(index, "mirrored");
+            index = clip_model.clips().len();
         }
-        None => None,
-    };
+        clip = Some(ClipRef::from(character.clips().len() + index));
+    }
 
     let error_bound = arguments.source.error_bound;
     let retargeted = character
-        .with_clips_from(&clip_model, arguments.bone_lengths(), error_bound)
+        .with_library(clip_model, &clip_options, error_bound)
         .map_err(|cause| Error::UnusableClips {
             clip_file: clip_model.name().into(),
             cause,
         })?;
-    if retargeted.matched == 0 {
+    if retargeted.moves_next_to_nothing {
         return Err(Error::NoCommonBones {
             character_file: character.name().into(),
             clip_file: clip_model.name().into(),
         });
     }
-    warn_of_unmatched_bones(&retargeted.missing_bones, &clip_model, character);
-    warn_of_unmatched_bones(&retargeted.undriven_bones, character, &clip_model);
+    warn_of_unmatched_bones(&retargeted.missing_bones, clip_model, character);
+    warn_of_unmatched_bones(&retargeted.undriven_bones, character, clip_model);
 
     Ok(Selection {
         model: Arc::new(retargeted.model),

@@ -11,7 +11,7 @@ use crate::error::Error;
 
 #[derive(clap::Args)]
 pub(crate) struct Source {
-    /// A .glb or .gltf file
+    /// A .glb, .gltf, .vrm or .fbx file
     file: PathBuf,
     /// The scene to use, by name or index [default: the file's default scene]
     #[arg(long)]
@@ -31,6 +31,13 @@ impl Source {
     pub(crate) fn load_with_curves(&self) -> Result<Imported, Error> {
         let mut options = self.import_options();
         options.keep_curves = true;
+        Ok(throng_gltf::load(&self.file, &options)?)
+    }
+
+    /// Like [`Self::load`], but keeps full precision, for clips that will be baked again.
+    pub(crate) fn load_exactly(&self) -> Result<Imported, Error> {
+        let mut options = self.import_options();
+        options.error_bound = 0.0;
         Ok(throng_gltf::load(&self.file, &options)?)
     }
 

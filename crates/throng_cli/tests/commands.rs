@@ -211,3 +211,51 @@ fn a_pose_that_overflows_is_an_error() {
     let message = "huge.glb: at time 0, the matrix of node 2 is too large";
     assert!(run.stderr.contains(message), "{run:?}");
 }
+
+#[test]
+fn pose_retargets_and_mirrors_and_says_when_retargeting_is_needed() {
+    const LEFT_HAND: usize = 10;
+    const RIGHT_HAND: usize = 15;
+    let imp = asset("imp.glb");
+    let squire = asset("squire.glb");
+    let wave = [
+        "--clips",
+        squire.to_str().unwrap(),
+        "--clip",
+        "Wave",
+        "--time",
+        "0.8",
+    ];
+    let refused = throng("pose", &imp, &wave);
+    assert_eq!(refused.status, ERROR);
+    assert!(refused.stderr.contains("add --retarget"), "{refused:?}");
+
+    let heights_of_hands = |flags: &[&str]| {
+        let sample = pose(&imp, "cpu", &[&wave, flags].concat()).remove(0);
+        [LEFT_HAND, RIGHT_HAND].map(|node| Mat4::from_cols_array(&sample.nodes[&node]).w_axis.y)
+    };
+    let [left, right] = heights_of_hands(&["--retarget"]);
+    let [mirrored_left, mirrored_right] = heights_of_hands(&["--retarget", "--mirror"]);
+    assert!((left - right).abs() > 0.2, "{left} {right}");
+    assert!((mirrored_left - right).abs() < 1e-3 && (mirrored_right - left).abs() < 1e-3);
+
+    let folder = Scratch::default();
+    let map = folder.write(
+        "map.json",
+        r#"{"version": 1, "bones": {"hand_x": "hand.l"}}"#,
+    );
+    let flags = ["--retarget", "--bone-map", map.to_str().unwrap()];
+    let refused = throng("pose", &imp, &[&wave[..], &flags].concat());
+    assert!(
+        refused.stderr.contains(r#"has no bone "hand_x""#),
+        "{refused:?}"
+    );
+}
+
+#[test]
+fn inspect_prints_the_roles_that_it_found_and_those_that_it_did_not() {
+    let run = throng("inspect", &asset("imp.glb"), &[]);
+    let line_with = |text: &str| run.stdout.lines().find(|line| line.contains(text)).unwrap();
+    assert!(line_with("leftLowerLeg").contains("calf_l"), "{run:?}");
+    assert!(line_with("Not found").contains("upperChest"), "{run:?}");
+}

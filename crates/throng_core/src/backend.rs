@@ -9,15 +9,17 @@ use std::sync::Arc;
 use glam::{Affine3A, Mat4};
 
 use crate::clip::Clip;
+use crate::error::BuildError;
 use crate::evaluate::Evaluator;
 use crate::model::Model;
 use crate::playback::Playback;
 use crate::program::Program;
-use crate::rig::{Rig, base_scale};
+use crate::rig::{Joint, Morph, Rig, base_scale};
 
 pub use crate::bounds::Enclosure;
-pub use crate::build::{ClipPool, ClipSet};
+pub use crate::build::{ClipPool, ClipSet, Fit, FittedEntry, Roles, extend_clip};
 pub use crate::clip::format::Texel;
+pub use crate::clip::name_by_file;
 pub use crate::deviation::{BACKEND_TOLERANCE, Deviation};
 pub use crate::playback::graph::{
     GraphError, GraphKind, GraphNode, MAX_GRAPH_CLIPS, play_graph, plays_graph, stop_graph,
@@ -26,7 +28,7 @@ pub use crate::playback::plain::{ClipClock, CrossFade, PlainPlayback};
 pub use crate::playback::steady::SteadyClip;
 pub use crate::program::{Action, FrozenPose, Op, Operand, STACK_DEPTH, Sample};
 pub use crate::program::{Steering, SteeringKind};
-pub use crate::rig::{JointRanking, RankedJoint};
+pub use crate::rig::{Finger, JointRanking, Limb, RankedJoint, Role, Side};
 pub use crate::stages::palette::append_moved;
 
 /// A clip's track table: its track headers, track records and times.
@@ -220,4 +222,11 @@ pub fn append_coarse_palette(
     palette: &mut Vec<Mat4>,
 ) {
     evaluator.append_coarse_palette(program, joint_count, palette);
+}
+
+/// `body` with more joints and morph targets after its own.
+pub fn extend_rig(body: &Rig, joints: &[Joint], morphs: &[Morph]) -> Result<Rig, BuildError> {
+    let joints = [body.joints(), joints].concat();
+    let morphs = [body.morphs(), morphs].concat();
+    Ok(Rig::new(joints, body.binds().to_vec(), morphs)?.with_roles(body.roles.clone()))
 }

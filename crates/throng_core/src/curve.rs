@@ -267,6 +267,48 @@ impl<T: Keyable> Curve<T> {
             && self.values == other.values
     }
 
+    /// The curve of a linear function of its value.
+    pub(crate) fn mapped(mut self, function: impl Fn(T) -> T) -> Self {
+        for value in &mut self.values {
+            *value = function(*value);
+        }
+        self
+    }
+
+    /// The times at which it jumps from one value to another.
+    pub(crate) fn jump_times(&self) -> impl Iterator<Item = f32> {
+        let jumps = |&key: &usize| {
+            let is_sudden =
+                self.interpolation == Interpolation::Step || self.times[key - 1] == self.times[key];
+            is_sudden && self.key_value(key - 1).distance_to(self.key_value(key)) > 0.0
+        };
+        (1..self.times.len())
+            .filter(jumps)
+            .map(|key| self.times[key])
+    }
+
+    /// The value of a cubic curve at a time, before it is normalised, and its change per second.
+    pub(crate) fn cubic_value_and_slope(&self, time: f32) -> (T, T) {
+        let Cursor { key, fraction } = Cursor::find(&self.times, time);
+        let key = key as usize;
+        if time < self.times[0] || key + 1 == self.times.len() {
+            let value = self.key_value(key);
+            return (value, value * 0.0);
+        }
+        // De Casteljau's construction gives both at once.
+        let span = self.cubic_span(key);
+        let [first, second] = span.control_points();
+        let between = |from: T, to: T| from * (1.0 - fraction) + to * fraction;
+        let middle = between(first, second);
+        let before = between(between(span.start, first), middle);
+        let after = between(middle, between(second, span.end));
+        let seconds = self.times[key + 1] - self.times[key];
+        (
+            between(before, after),
+            (after + before * -1.0) * (3.0 / seconds),
+        )
+    }
+
     /// The curve of `gain * value + offset`.
     pub(crate) fn scaled(mut self, gain: f32, offset: T) -> Self {
         let values_per_key = self.interpolation.values_per_key();

@@ -242,4 +242,45 @@ pub enum BuildError {
     /// A clip has more keys than a track header can address.
     #[error("its keys take more than 1 GiB")]
     ClipTooLarge,
+    /// A [`BoneMap`](crate::BoneMap) or an edit names a bone or clip that is not there. Holds the
+    /// message of that [`AnimationError`].
+    #[error("{0}")]
+    UnknownItem(String),
+    /// The text of a [`BoneMap`](crate::BoneMap) cannot be read. Holds the reason.
+    #[error("it is not a bone map: {}", .0.replace(char::is_control, "\u{fffd}"))]
+    BoneMapFile(String),
+    /// A skeleton cannot be retargeted without help.
+    #[error(
+        "{file} is not a humanoid, since no bone was found for {}. Pair the bones with a `BoneMap`. `throng inspect` shows what was found.",
+        missing.join(", ")
+    )]
+    #[non_exhaustive]
+    NotHumanoid {
+        /// Its file.
+        file: String,
+        /// The roles that it needs and lacks.
+        missing: Vec<String>,
+    },
+    /// A cut has nothing of its clip in it.
+    #[error("the range {range} is not a part of the clip {clip:?}, which lasts {seconds} s")]
+    #[non_exhaustive]
+    EmptyCut {
+        /// The clip's name.
+        clip: String,
+        /// The range, as it was written.
+        range: Box<str>,
+        /// The clip's duration, as text.
+        seconds: Box<str>,
+    },
+    /// Parts that are to be worn do not have the body's bones.
+    #[error(
+        "it does not have the body's bones. Skin it to the body's skeleton, or fix it to one bone as a `Prop`."
+    )]
+    OtherSkeleton,
+}
+
+impl BuildError {
+    pub(crate) fn unknown_item(error: AnimationError) -> Self {
+        Self::UnknownItem(error.to_string())
+    }
 }

@@ -59,7 +59,9 @@ mod deviation;
 
 pub use glam;
 
-pub use build::{BoneLengths, ClipCurves, DEFAULT_ERROR_BOUND, JointCurves, Retargeted};
+pub use build::{
+    BoneLengths, BoneMap, ClipCurves, ClipOptions, DEFAULT_ERROR_BOUND, JointCurves, Retargeted,
+};
 pub use clip::Clip;
 pub use curve::{Curve, Interpolation, Keyable};
 pub use error::{AnimationError, BuildError, Item, Quantity};

@@ -57,10 +57,16 @@ impl Model {
             );
         }
 
-        let clip_names = clips.iter().map(|clip| clip.name());
+        let mut clip_names =
+            NameIndex::new(&name, Item::Clip, clips.iter().map(|clip| clip.name()));
+        for (index, clip) in clips.iter().enumerate() {
+            if let Some(file_name) = &clip.file_name {
+                clip_names.add_alias(file_name, index);
+            }
+        }
         let bone_names = rig.joints().iter().map(|joint| joint.name.as_str());
         Self {
-            clip_names: NameIndex::new(&name, Item::Clip, clip_names),
+            clip_names,
             bone_names: NameIndex::new(&name, Item::Bone, bone_names),
             clip_bounds: vec![OnceLock::new(); clips.len()],
             ranked_clips: clips.iter().map(|_| OnceLock::new()).collect(),

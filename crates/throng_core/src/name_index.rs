@@ -53,6 +53,11 @@ impl NameIndex {
         }
     }
 
+    /// Lets the item at `index` be found by a second name, unless that is taken.
+    pub(crate) fn add_alias(&mut self, alias: &SmolStr, index: usize) {
+        self.first_by_name.entry(alias.clone()).or_insert(index);
+    }
+
     /// The tag that an id of the item at `index` carries.
     pub(crate) fn tag(&self, index: usize) -> Tag {
         self.entries[index].tag

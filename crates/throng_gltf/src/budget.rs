@@ -74,9 +74,14 @@ impl Budget {
         describe: impl FnOnce() -> String,
     ) -> Result<(), Cause> {
         if bytes > self.remaining() {
-            return Err(Cause::TooLarge(describe(), self.limit / MIB));
+            return Err(self.exceeded_by(describe()));
         }
         self.spent.set(self.spent.get() + bytes as usize);
         Ok(())
+    }
+
+    /// The error for something that does not fit.
+    pub(crate) fn exceeded_by(&self, culprit: String) -> Cause {
+        Cause::TooLarge(culprit, self.limit / MIB)
     }
 }

@@ -7,10 +7,12 @@ use std::borrow::Cow;
 use std::collections::HashMap;
 
 use base64::Engine;
-use gltf::json;
 use percent_encoding::percent_decode_str;
+use serde::Deserialize;
+use serde_json::Value;
 
 use crate::error::{Cause, inconsistent};
+use crate::extensions::MESHOPT;
 
 #[derive(Default)]
 pub(crate) struct Buffers {
@@ -38,11 +40,34 @@ pub(crate) enum BufferSource {
     External(usize),
 }
 
+/// A buffer as the file has it.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct BufferEntry {
+    uri: Option<String>,
+    byte_length: u64,
+    #[serde(default)]
+    extensions: Value,
+}
+
+impl BufferEntry {
+    /// Whether it is only for readers that cannot unpack the file's compressed data.
+    fn is_fallback(&self) -> bool {
+        MESHOPT
+            .iter()
+            .any(|&name| self.extensions[name]["fallback"] == true)
+    }
+}
+
 impl Buffers {
-    pub(crate) fn new(section: Vec<json::Buffer>) -> Self {
+    pub(crate) fn new(section: Vec<BufferEntry>) -> Self {
         let mut buffers = Self::default();
         let mut index_of_path = HashMap::new();
-        for (index, buffer) in section.into_iter().enumerate() {
+        for (index, mut buffer) in section.into_iter().enumerate() {
+            if buffer.is_fallback() {
+                buffer.uri = None;
+                buffer.byte_length = 0;
+            }
             let source = match buffer.uri.as_deref() {
                 None => BufferSource::BinaryChunk,
                 Some(uri) if uri.starts_with("data:") => BufferSource::DataUri(index),
@@ -58,7 +83,7 @@ impl Buffers {
             };
             buffers.list.push(Buffer {
                 uri: buffer.uri,
-                declared_length: buffer.byte_length.0,
+                declared_length: buffer.byte_length,
                 source,
             });
         }

@@ -71,18 +71,15 @@ pub enum Cause {
     /// An image that the file refers to may not be read. Holds its name and the reason.
     #[error("its image {0:?} cannot be read: {reason}", reason = Escaped(.1))]
     UnreadableImage(String, String),
+    /// The file is FBX, and is damaged or cut short. Holds the reason.
+    #[error("it is not a whole FBX file: {}", Escaped(.0))]
+    DamagedFbx(String),
 }
 
 /// Tells the user how to export a file that does not need `extension`.
 fn export_advice(extension: &str) -> &'static str {
     match extension {
-        "KHR_draco_mesh_compression" => "Export it without Draco compression.",
-        "EXT_meshopt_compression" | "KHR_meshopt_compression" => {
-            "Export it without meshopt compression (in gltfpack, leave out -c and -cc)."
-        }
-        "KHR_texture_basisu" | "EXT_texture_webp" | "EXT_texture_avif" => {
-            "Export its textures as PNG or JPEG."
-        }
+        "EXT_texture_avif" => "Export its textures as PNG, JPEG or WebP.",
         _ => "Export it without that extension, or with it optional.",
     }
 }

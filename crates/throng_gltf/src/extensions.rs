@@ -5,10 +5,19 @@ use crate::error::Cause;
 use crate::warning::{Warning, Warnings};
 
 pub(crate) const GPU_INSTANCING: &str = "EXT_mesh_gpu_instancing";
+pub(crate) const DRACO: &str = "KHR_draco_mesh_compression";
+pub(crate) const MESHOPT: [&str; 2] = ["EXT_meshopt_compression", "KHR_meshopt_compression"];
+/// Those that give a texture an image in another format.
+pub(crate) const TEXTURE_FORMATS: [&str; 2] = ["EXT_texture_webp", "KHR_texture_basisu"];
 
 /// What the importer reads, or Bevy's loader does when it is handed the materials.
-const SUPPORTED: [&str; 13] = [
+const SUPPORTED: [&str; 20] = [
+    DRACO,
     GPU_INSTANCING,
+    MESHOPT[0],
+    MESHOPT[1],
+    TEXTURE_FORMATS[0],
+    TEXTURE_FORMATS[1],
     "KHR_animation_pointer",
     "KHR_materials_anisotropy",
     "KHR_materials_clearcoat",
@@ -21,19 +30,17 @@ const SUPPORTED: [&str; 13] = [
     "KHR_mesh_quantization",
     "KHR_node_visibility",
     "KHR_texture_transform",
+    "VRM",
+    "VRMC_vrm",
 ];
 
 /// What changes nothing when it is optional and ignored: metadata, and other encodings of data that
 /// the file also has in a plain form.
-const HARMLESS: [&str; 10] = [
+const HARMLESS: [&str; 6] = [
     "EXT_instance_features",
     "EXT_mesh_features",
-    "EXT_meshopt_compression",
     "EXT_structural_metadata",
     "EXT_texture_avif",
-    "EXT_texture_webp",
-    "KHR_meshopt_compression",
-    "KHR_texture_basisu",
     "KHR_xmp",
     "KHR_xmp_json_ld",
 ];

@@ -7,6 +7,11 @@ const IMPORT_IN_BLENDER: &str = "Import it into Blender, and use File > Export >
 const OPEN_IN_BLENDER: &str = "Open it in Blender, and use File > Export > glTF 2.0.";
 const CONVERT_WITH_ASSIMP: &str = "Convert it with `assimp export FILE out.glb`.";
 const EXPORT_FROM_ITS_PROGRAM: &str = "Export it as glTF from the program that made it.";
+const FBX_ADVICE: &str = if cfg!(feature = "fbx") {
+    "It is damaged, or it was not loaded through `throng_gltf::SourceFile`."
+} else {
+    "Add the feature \"fbx\" to `bevy_throng` in Cargo.toml."
+};
 const UNPACK: &str = "Unpack it, and load the .gltf or .glb inside.";
 
 struct Format {
@@ -30,7 +35,7 @@ const FORMATS: [Format; 11] = [
         description: "an FBX file",
         extensions: &["fbx"],
         line_starts: &["Kaydara FBX", "; FBX", "FBXHeaderExtension"],
-        advice: IMPORT_IN_BLENDER,
+        advice: FBX_ADVICE,
     },
     Format {
         description: "a Blender file",

@@ -12,10 +12,9 @@ use throng_core::{Joint, Trs};
 
 use crate::error::{Cause, inconsistent, look_up};
 use crate::mesh::Mesh;
-use crate::options::ImportOptions;
 use crate::scene::Scene;
 
-/// The rest transform of the extra root joint that [`ImportOptions::face_negative_z`] adds.
+/// The rest transform of the extra root joint that turns a model round.
 const HALF_TURN_ABOUT_Y: Trs = Trs {
     rotation: Quat::from_xyzw(0.0, 1.0, 0.0, 0.0),
     ..Trs::IDENTITY
@@ -44,7 +43,7 @@ impl Hierarchy {
         skins: &[json::Skin],
         meshes: &[Mesh],
         scene: Option<&Scene>,
-        options: &ImportOptions,
+        is_turned_round: bool,
     ) -> Result<Self, Cause> {
         let tree = NodeTree::new(nodes)?;
         let scene_nodes = tree.nodes_in(scene)?;
@@ -58,7 +57,7 @@ impl Hierarchy {
             parent_of_node: tree.parents,
         };
         let mut extra_root = None;
-        if options.face_negative_z {
+        if is_turned_round {
             let joint = Joint::new("", None, HALF_TURN_ABOUT_Y);
             extra_root = Some(hierarchy.add_joint(joint, None));
         }

@@ -13,14 +13,13 @@ use std::path::Path;
 use std::sync::Arc;
 
 use gltf::json;
-use throng_core::{Clip, ClipCurves, Model, Rig};
+use throng_core::{Clip, ClipCurves, Model, Rig, backend};
 
 use crate::accessor::Accessors;
 use crate::animation::{Animation, AnimationReader};
 use crate::budget::Budget;
 use crate::document::Document;
 use crate::error::{Cause, ImportError};
-use crate::extensions;
 use crate::geometry::Geometry;
 use crate::hierarchy::Hierarchy;
 use crate::materials::{check_images, read_texturings};
@@ -28,7 +27,10 @@ use crate::mesh::Mesh;
 use crate::options::ImportOptions;
 use crate::parts::{NodeExtensions, Part, PartSource, read_parts};
 use crate::scene::{Scene, choose_scene};
+use crate::source_file::SourceFile;
+use crate::vrm::Avatar;
 use crate::warning::{Warning, Warnings};
+use crate::{compression, extensions};
 
 /// What a clip is charged to the import's budget for each joint of the rig, animated or not.
 const CLIP_BYTES_PER_JOINT: u64 = 32;
@@ -42,8 +44,8 @@ const OBJECT_BYTES: u64 = 768;
 pub struct Imported {
     /// The rig and the baked clips.
     pub model: Arc<Model>,
-    /// For each joint, the index of its node in the file. Only the root that
-    /// [`ImportOptions::face_negative_z`] adds has none.
+    /// For each joint, the index of its node in the file. Only a root that turns the model round
+    /// has none: that of [`ImportOptions::face_negative_z`], or of VRM 0.x.
     pub nodes: Vec<Option<usize>>,
     /// What is drawn: a part for each visible node of the scene that has a mesh.
     pub parts: Vec<Part>,
@@ -58,14 +60,15 @@ pub struct Imported {
     pub spare_bytes: u64,
 }
 
-/// Imports a .gltf or .glb from the file system.
+/// Imports a file from the file system, in any format that [`SourceFile`] takes.
 pub fn load(path: impl AsRef<Path>, options: &ImportOptions) -> Result<Imported, ImportError> {
     let path = path.as_ref();
     let file_name = path.display().to_string();
     let fail = |cause| ImportError::new(&file_name, cause);
 
     let bytes = read_ordinary_file(path).map_err(|error| fail(Cause::Unreadable(error)))?;
-    let document = Document::parse(&file_name, &bytes)?;
+    let file = SourceFile::new(&file_name, &bytes)?;
+    let document = file.document()?;
 
     let folder = path.with_file_name("");
     let mut external = Vec::new();
@@ -122,7 +125,9 @@ fn import(
     let scenes: Vec<Scene> = document.section("scenes")?;
     let default_scene: Option<usize> = document.section("scene")?;
     let scene = choose_scene(&scenes, default_scene, &options.scene)?;
-    let hierarchy = Hierarchy::new(&nodes, &skins, &meshes, scene, options)?;
+    let avatar = Avatar::of(document);
+    let is_turned_round = options.face_negative_z != avatar.faces_negative_z;
+    let hierarchy = Hierarchy::new(&nodes, &skins, &meshes, scene, is_turned_round)?;
 
     // Make parts of its meshes. They give the rig its palette and its morph targets.
     let texturings = read_texturings(document)?;
@@ -139,7 +144,8 @@ fn import(
     let scene_parts = read_parts(&source, &mut warnings)?;
     let morph_list = scene_parts.morph_list;
     let rig = Rig::new(hierarchy.joints, scene_parts.binds, morph_list.morphs)
-        .map_err(|error| Cause::Unusable("its scene".into(), error))?;
+        .map_err(|error| Cause::Unusable("its scene".into(), error))?
+        .with_roles(avatar.roles(&hierarchy.joint_of_node));
 
     // Bake the animations for that rig.
     let animations: Vec<Animation> = document.section("animations")?;
@@ -149,9 +155,11 @@ fn import(
         &morph_list.range_of_node,
     );
     let budget = &accessors.budget;
-    let baked = bake_clips(&animations, reader, &rig, options, budget, &mut warnings)?;
+    let mut baked = bake_clips(&animations, reader, &rig, options, budget, &mut warnings)?;
+    backend::name_by_file(&mut baked.clips, &document.file_name);
 
-    let model = Model::new(&document.file_name, Arc::new(rig), baked.clips);
+    let clips = baked.clips.into_iter().map(Arc::new).collect();
+    let model = Model::new(&document.file_name, Arc::new(rig), clips);
     Ok(Imported {
         model: Arc::new(model),
         nodes: hierarchy.node_of_joint,
@@ -175,19 +183,20 @@ fn open_accessors<'a>(
         format!("its JSON, with {object_count} objects,")
     })?;
 
-    let accessors = Accessors {
+    let mut accessors = Accessors {
         accessors: document.section("accessors")?,
         views: document.section("bufferViews")?,
         buffers: document.buffers.contents(document.binary_chunk, external)?,
         budget,
     };
+    compression::unpack(document, &mut accessors)?;
     check_images(document, &accessors)?;
     Ok(accessors)
 }
 
 #[derive(Default)]
 struct BakedClips {
-    clips: Vec<Arc<Clip>>,
+    clips: Vec<Clip>,
     /// The curves that each clip was baked from, if the options ask for them.
     kept_curves: Vec<ClipCurves>,
 }
@@ -215,7 +224,7 @@ fn bake_clips(
 
         let clip = Clip::bake(rig, &curves, options.error_bound)
             .map_err(|error| Cause::Unusable(format!("clip {index} {:?}", curves.name), error))?;
-        baked.clips.push(Arc::new(clip));
+        baked.clips.push(clip);
         if options.keep_curves {
             baked.kept_curves.push(curves);
         }

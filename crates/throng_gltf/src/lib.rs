@@ -1,4 +1,5 @@
-//! Reads glTF files into the rigs, clips and geometry of `bevy_throng`.
+//! Reads glTF and VRM files into the rigs, clips and geometry of `bevy_throng`. With the cargo
+//! feature `fbx` it reads FBX files too, through [`SourceFile`] or [`load`].
 //!
 //! A *rig* is a skeleton: its joints, their rest pose, and the inverse bind matrices of its skins.
 //! A *clip* is one animation, *baked* for a rig: its keys are packed into the compact form that
@@ -20,6 +21,7 @@ mod accessor;
 mod animation;
 mod budget;
 mod buffers;
+mod compression;
 mod document;
 mod error;
 mod escape;
@@ -34,6 +36,8 @@ mod mesh;
 mod options;
 mod parts;
 mod scene;
+mod source_file;
+mod vrm;
 mod warning;
 mod whole_numbers;
 
@@ -44,5 +48,8 @@ pub use import::{Imported, load};
 #[doc(hidden)]
 pub use materials::{ImageFormatUse, MaterialFile, Texturing};
 pub use options::{ImportOptions, SceneChoice};
+#[doc(hidden)]
+pub use parts::{Assembly, LoosePart};
 pub use parts::{Part, Piece};
+pub use source_file::SourceFile;
 pub use warning::Warning;

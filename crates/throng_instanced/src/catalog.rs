@@ -145,8 +145,8 @@ pub fn point_count(cloud: &PointCloud) -> u32 {
         .sum()
 }
 
-/// `rig` is the one that the points are skinned to, or `None` for a prop's.
-pub fn cloud(cloud: &PointCloud, rig: Option<&Rig>) -> Vec<Unit> {
+/// `rank_of` gives the rank of each joint that the points are skinned to.
+pub fn cloud(cloud: &PointCloud, rank_of: impl Fn(usize) -> usize) -> Vec<Unit> {
     let tier_count = cloud.tiers.len() as u32;
     let first_point = units_in::<CloudHeader>() + tier_count * units_in::<TierRecord>();
     let first_swatch = first_point + point_count(cloud) * units_in::<PointRecord>();
@@ -159,7 +159,7 @@ pub fn cloud(cloud: &PointCloud, rig: Option<&Rig>) -> Vec<Unit> {
         let mut own_points: Vec<PointRecord> = tier
             .points
             .iter()
-            .map(|point| point_record(point, rig))
+            .map(|point| point_record(point, &rank_of))
             .collect();
         // The sort is stable, so the points of one joint still follow their neighbours.
         own_points.sort_by_key(first_rank);
@@ -229,9 +229,8 @@ fn cluster_of(points: &[PointRecord], first_point: u32) -> ClusterRecord {
     }
 }
 
-fn point_record(point: &Point, rig: Option<&Rig>) -> PointRecord {
-    let rank_of = |joint| rig.map_or(0, |rig| backend::ranking(rig).rank_of(joint) as u32);
-    let [first_rank, second_rank] = point.joints.map(rank_of);
+fn point_record(point: &Point, rank_of: impl Fn(usize) -> usize) -> PointRecord {
+    let [first_rank, second_rank] = point.joints.map(|joint| rank_of(joint) as u32);
     let slopes = point.normal_slopes;
     PointRecord {
         first_centre: point.centres[0].into(),

@@ -64,6 +64,8 @@ struct BatchKey<G> {
     group: G,
     material: Option<usize>,
     layout: VertexLayout,
+    /// A garment's own entries are not next to the body's in the character's palette.
+    has_own_entries: bool,
     /// The piece's own index if it has morph targets, so that its key matches no other.
     morphed_piece: Option<usize>,
 }
@@ -117,6 +119,7 @@ impl LodMeshes {
                 group,
                 material: full.material,
                 layout: VertexLayout::of(&piece.levels[0].geometry),
+                has_own_entries: full.palette.start >= self.first_own_entry,
                 morphed_piece: has_morphs.then_some(piece_index),
             };
             if let Some(&batch) = latest_batch.get(&key)

@@ -28,12 +28,14 @@ pub struct LodMeshes {
     pub(crate) rig: Arc<Rig>,
     /// The pieces of all parts, part by part.
     pub(crate) pieces: Vec<LodPiece>,
-    part_names: Arc<[String]>,
-    part_nodes: Vec<usize>,
-    size: f32,
+    pub(crate) part_names: Arc<[String]>,
+    pub(crate) part_nodes: Vec<usize>,
+    pub(crate) size: f32,
     /// The error of each level, in model units. The first is 0.
     pub(crate) errors: Vec<f32>,
-    warnings: Vec<LodWarning>,
+    /// For a garment, the entry of the palette at which the body's end and its own begin.
+    pub(crate) first_own_entry: usize,
+    pub(crate) warnings: Vec<LodWarning>,
     /// Chosen when the first point cloud is made.
     pub(crate) test_poses: OnceLock<TestPoses>,
 }
@@ -114,6 +116,7 @@ impl LodMeshes {
             part_nodes: full_parts.iter().map(|part| part.node).collect(),
             size,
             errors: vec![0.0],
+            first_own_entry: 0,
             warnings: Vec::new(),
             test_poses: OnceLock::new(),
         };

@@ -37,6 +37,17 @@ pub fn corpus_models() -> Vec<PathBuf> {
     Corpus::from_environment().map_or_else(Vec::new, |corpus| corpus.models)
 }
 
+/// The folder `files` beside the corpus, which has characters in other formats. Without one, this
+/// says that the test was skipped, and returns `None`.
+pub fn other_formats() -> Option<PathBuf> {
+    let folder = corpus()?.with_file_name("files");
+    if !folder.is_dir() {
+        announce_skip(&folder);
+        return None;
+    }
+    Some(folder)
+}
+
 struct Corpus {
     folder: PathBuf,
     /// Never empty.

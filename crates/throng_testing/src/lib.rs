@@ -12,7 +12,7 @@ mod repository;
 mod scratch;
 mod shape;
 
-pub use corpus::{corpus, corpus_models};
+pub use corpus::{corpus, corpus_models, other_formats};
 pub use expected::{Expected, Sample, mismatch};
 pub use limb::Limb;
 pub use repository::asset;

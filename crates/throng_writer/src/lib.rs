@@ -1,4 +1,5 @@
-//! Writes small glTF files, for the tests and for the generator of the project's own models.
+//! Writes glTF files, for the FBX converter, the tests and the generator of the project's own models.
+//! This crate is internal to `bevy_throng`.
 //!
 //! A [`Gltf`] is the file's JSON and its one buffer. Its methods add the things that refer to each
 //! other by index, and return that index. Anything else is set through [`Gltf::json`]. Nothing is
@@ -138,7 +139,11 @@ impl Gltf {
     /// Returns the bytes of a .glb: a header, a chunk of JSON, and a chunk that is the buffer.
     pub fn to_glb(&self) -> Vec<u8> {
         let mut json = self.json.clone();
-        json["buffers"] = json!([{"byteLength": self.bin.len()}]);
+        // A file that was read back may list further buffers, as one that meshopt has compressed does.
+        match json["buffers"].get_mut(0) {
+            Some(first) => *first = json!({"byteLength": self.bin.len()}),
+            None => json["buffers"] = json!([{"byteLength": self.bin.len()}]),
+        }
         let mut text = json.to_string().into_bytes();
         pad(&mut text, b' ');
 

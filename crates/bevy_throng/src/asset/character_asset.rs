@@ -8,8 +8,9 @@ use bevy::prelude::*;
 use throng_core::Model;
 use throng_mesh::LodMeshes;
 
-/// A glTF file's rig, clips, meshes and materials. Load one with `asset_server.load("Knight.glb")`,
-/// or make one from a `Handle<Gltf>` with [`GltfCharacters`](crate::GltfCharacters).
+/// A file's rig, clips, meshes and materials. Load one with `asset_server.load("Knight.glb")`,
+/// make one from a `Handle<Gltf>` with [`GltfCharacters`](crate::GltfCharacters), or put one together
+/// with a [`CharacterBuilder`](crate::CharacterBuilder).
 #[derive(Clone, Debug, Reflect)]
 #[reflect(opaque, Clone, Debug)]
 #[type_path = "bevy_throng"]
@@ -22,7 +23,9 @@ pub(crate) struct CharacterData {
     /// The skeleton, and the file's own clips.
     pub(crate) model: Arc<Model>,
     /// The geometry of each part, at each level of detail.
-    pub(crate) lod_meshes: LodMeshes,
+    pub(crate) lod_meshes: Arc<LodMeshes>,
+    /// The error of each level, in model units. A body that wears garments has more than its meshes.
+    pub(crate) level_errors: Vec<f32>,
     /// By their index in the file, with `None` for glTF's default. Empty without a renderer.
     pub(crate) materials: BTreeMap<Option<usize>, FileMaterial>,
     /// The error bound that the clips were baked to, and that borrowed clips will be.
@@ -45,6 +48,21 @@ pub(crate) struct FileMaterial {
 }
 
 impl CharacterData {
+    /// It has no materials yet, and none of its joints is a node of a file.
+    pub(crate) fn new(model: Arc<Model>, lod_meshes: Arc<LodMeshes>, error_bound: f32) -> Self {
+        Self {
+            level_errors: lod_meshes.errors().to_vec(),
+            lod_meshes,
+            materials: BTreeMap::new(),
+            error_bound,
+            #[cfg(feature = "animation_player")]
+            nodes: vec![None; model.rig().joints().len()],
+            #[cfg(feature = "animation_player")]
+            target_ids: default(),
+            model,
+        }
+    }
+
     /// The material with this index in the file, or glTF's default one for `None`.
     pub(crate) fn material(&self, index: Option<usize>) -> FileMaterial {
         self.materials.get(&index).cloned().unwrap_or_default()

@@ -9,8 +9,8 @@ use std::sync::{Arc, OnceLock, Weak};
 use bevy::platform::collections::HashMap;
 use bevy::prelude::*;
 use bevy::tasks::AsyncComputeTaskPool;
-use throng_core::backend::{ClipPool, ClipSet};
-use throng_core::{BoneLengths, BuildError, Model};
+use throng_core::backend::{self, ClipPool, ClipSet};
+use throng_core::{BuildError, ClipOptions, Model, Rig};
 
 use super::character_asset::CharacterData;
 use crate::log_once::LogOnce;
@@ -24,31 +24,38 @@ pub(crate) struct ClipSets {
     /// The background task fills each cell when it is done.
     sets: HashMap<SetKey, Arc<OnceLock<BakeStatus>>>,
     /// Characters with the same sets, in the same order, get the same model.
-    models: HashMap<Vec<SetKey>, Weak<Model>>,
+    models: HashMap<ModelKey, Weak<Model>>,
+}
+
+#[derive(PartialEq, Eq, Hash)]
+struct ModelKey {
+    own_model: WeakKey<Model>,
+    sets: Vec<WeakKey<ClipSet>>,
 }
 
 /// Everything that a bake depends on.
 #[derive(Clone, PartialEq, Eq, Hash)]
 struct SetKey {
-    borrower: WeakKey<CharacterData>,
+    borrower: WeakKey<Model>,
     source: WeakKey<CharacterData>,
-    lengths: BoneLengths,
+    options: ClipOptions,
 }
 
 #[derive(Clone)]
 pub(crate) enum BakeStatus {
     Baking,
     Baked(BakedClips),
-    /// The two skeletons have no bone name in common, so the clips would move nothing.
-    NoCommonBones,
+    /// The two skeletons have so few bones in common that the clips would move next to nothing.
+    OtherSkeleton,
     Failed(BuildError),
 }
 
 /// A clip set that is ready for [`ClipSets::model_with`].
 #[derive(Clone)]
 pub(crate) struct BakedClips {
-    key: SetKey,
     set: Arc<ClipSet>,
+    /// The rig that they are baked for.
+    rig: Arc<Rig>,
     /// The file that the clips come from.
     source_name: Arc<str>,
 }
@@ -73,16 +80,16 @@ impl ClipSets {
         &mut self,
         borrower: &Arc<CharacterData>,
         source: &Arc<CharacterData>,
-        lengths: BoneLengths,
+        options: ClipOptions,
     ) -> BakeStatus {
         let key = SetKey {
-            borrower: WeakKey::new(borrower),
+            borrower: WeakKey::new(&borrower.model),
             source: WeakKey::new(source),
-            lengths,
+            options,
         };
         let cell = self.sets.entry(key).or_insert_with_key(|key| {
             let job = BakeJob {
-                key: key.clone(),
+                options: key.options.clone(),
                 borrower: borrower.clone(),
                 source: source.clone(),
                 pool: self.pool.clone(),
@@ -92,7 +99,8 @@ impl ClipSets {
         cell.get().cloned().unwrap_or(BakeStatus::Baking)
     }
 
-    /// The model of `borrower`, with the clips of `sets` after its own.
+    /// The model of `borrower`, with the clips of `sets` after its own. They may have been baked
+    /// for its skeleton as it is without the bones of its garments.
     pub(crate) fn model_with(
         &mut self,
         borrower: &CharacterData,
@@ -103,18 +111,26 @@ impl ClipSets {
         if sets.is_empty() {
             return own_model.clone();
         }
-        let keys: Vec<SetKey> = sets.iter().map(|baked| baked.key.clone()).collect();
-        if let Some(model) = self.models.get(&keys).and_then(Weak::upgrade) {
+        let key = ModelKey {
+            own_model: WeakKey::new(own_model),
+            sets: sets.iter().map(|baked| WeakKey::new(&baked.set)).collect(),
+        };
+        if let Some(model) = self.models.get(&key).and_then(Weak::upgrade) {
             return model;
         }
 
         let mut clips = own_model.clips().to_vec();
         for baked in sets {
-            clips.extend_from_slice(baked.set.clips());
+            if Arc::ptr_eq(&baked.rig, own_model.rig()) {
+                clips.extend_from_slice(baked.set.clips());
+            } else {
+                let extend = |clip| backend::extend_clip(clip, &baked.rig, own_model.rig());
+                clips.extend(baked.set.clips().iter().map(|clip| Arc::new(extend(clip))));
+            }
             baked.warn_of_unmatched_bones(own_model.name(), log);
         }
         let model = Arc::new(Model::new(own_model.name(), own_model.rig().clone(), clips));
-        self.models.insert(keys, Arc::downgrade(&model));
+        self.models.insert(key, Arc::downgrade(&model));
         model
     }
 
@@ -142,7 +158,7 @@ impl BakedClips {
 
 /// What the background task needs to bake one set.
 struct BakeJob {
-    key: SetKey,
+    options: ClipOptions,
     borrower: Arc<CharacterData>,
     source: Arc<CharacterData>,
     pool: Arc<ClipPool>,
@@ -164,17 +180,17 @@ impl BakeJob {
 
     fn run(self) -> BakeStatus {
         let result = ClipSet::bake(
-            self.borrower.model.rig(),
+            &self.borrower.model,
             &self.source.model,
-            self.key.lengths,
+            &self.options,
             self.borrower.error_bound,
             &self.pool,
         );
         match result {
-            Ok(set) if set.matched_bones() == 0 => BakeStatus::NoCommonBones,
+            Ok(set) if set.moves_next_to_nothing() => BakeStatus::OtherSkeleton,
             Ok(set) => BakeStatus::Baked(BakedClips {
-                key: self.key,
                 set: Arc::new(set),
+                rig: self.borrower.model.rig().clone(),
                 source_name: self.source.model.name().into(),
             }),
             Err(error) => BakeStatus::Failed(error),

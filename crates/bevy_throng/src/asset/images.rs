@@ -1,7 +1,7 @@
 //! Gets a file's images ready for Bevy's glTF loader, and says when Bevy cannot decode one.
 
 use bevy::asset::LoadContext;
-use bevy::image::ImageLoader;
+use bevy::image::{CompressedImageFormats, ImageLoader, ImageType, TextureError};
 use bevy::prelude::*;
 use throng_gltf::{Cause, Document, ImageFormatUse, ImportError, MaterialFile};
 
@@ -32,6 +32,18 @@ pub(super) fn warn_of_missing_features(document: &Document, file_name: &str) {
             );
         }
     }
+}
+
+/// Why Bevy fails on an image, if it is KTX2. That depends on several features and on how the image
+/// was compressed, so it is found by trying.
+fn ktx2_failure(bytes: &[u8]) -> Option<TextureError> {
+    const KTX2_MAGIC: &[u8] = b"\xABKTX 20\xBB";
+    if !bytes.starts_with(KTX2_MAGIC) {
+        return None;
+    }
+    let kind = ImageType::Extension("ktx2");
+    let formats = CompressedImageFormats::all();
+    Image::from_buffer(bytes, kind, formats, true, default(), default()).err()
 }
 
 /// Bevy cannot open a file with a `#` in its path, which it takes for the start of a label.
@@ -77,5 +89,20 @@ pub(super) async fn materials_for_bevy(
         }
     }
     materials.check_decoded_size(buffers)?;
+
+    let mut left_out = Vec::new();
+    for (image, failure) in materials
+        .map_images(buffers, ktx2_failure)?
+        .into_iter()
+        .enumerate()
+    {
+        if let Some(error) = failure {
+            warn!(
+                "{file}: a KTX2 texture is left out, because Bevy cannot decode it ({error}). Bevy reads UASTC with its feature \"basis-universal\", and never ETC1S."
+            );
+            left_out.push(image);
+        }
+    }
+    materials.share_textures(&left_out);
     Ok(materials.to_glb())
 }

@@ -2,7 +2,7 @@
 //!
 //! Materials are left to the caller, which gets them from Bevy's glTF loader.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use bevy::prelude::*;
@@ -58,7 +58,7 @@ impl Importer {
         if self.is_drawn {
             let pieces = imported.parts.iter().flat_map(|part| &part.pieces);
             used_materials.extend(pieces.map(|piece| piece.material));
-            lod_errors = usable_lod_errors(settings);
+            lod_errors = settings.usable_detail_errors();
             add_missing_tangents(&mut imported);
             warn_of_missing_features(document, imported.model.name());
         }
@@ -73,15 +73,12 @@ impl Importer {
             warn!("{}: {warning}.", imported.model.name());
         }
 
+        let model = self.with_shared_clips(&imported.model);
+        let data = CharacterData::new(model, Arc::new(lod_meshes), settings.error_bound);
+        #[cfg(feature = "animation_player")]
         let data = CharacterData {
-            model: self.with_shared_clips(&imported.model),
-            lod_meshes,
-            materials: BTreeMap::new(),
-            error_bound: settings.error_bound,
-            #[cfg(feature = "animation_player")]
             nodes: imported.nodes,
-            #[cfg(feature = "animation_player")]
-            target_ids: default(),
+            ..data
         };
         Ok(ImportedCharacter {
             data,
@@ -96,14 +93,6 @@ impl Importer {
         let shared = clips.map(|clip| self.clip_pool.share(clip)).collect();
         Arc::new(Model::new(model.name(), model.rig().clone(), shared))
     }
-}
-
-/// The errors that the settings ask LODs for, in increasing order and without meaningless ones.
-fn usable_lod_errors(settings: &CharacterLoaderSettings) -> Vec<f32> {
-    let mut errors = settings.detail_errors.clone();
-    errors.retain(|error| error.is_finite() && *error > 0.0);
-    errors.sort_by(f32::total_cmp);
-    errors
 }
 
 /// The label that Bevy's loader gives the `StandardMaterial` with this index in the file. It

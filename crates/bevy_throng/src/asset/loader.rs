@@ -1,4 +1,4 @@
-//! The asset loader that makes a [`CharacterAsset`] of a .glb or .gltf.
+//! The asset loader that makes a [`CharacterAsset`] of a glTF, VRM or FBX file.
 //!
 //! The skeleton, clips and meshes come from our own importer. The materials come from Bevy's glTF
 //! loader, so that they are exactly what a Bevy scene of the file would have.
@@ -10,7 +10,7 @@ use bevy::asset::io::{Reader, VecReader};
 use bevy::asset::{AssetLoader, AssetPath, LoadContext, LoadDirectError};
 use bevy::gltf::{Gltf, GltfLoaderSettings};
 use bevy::prelude::*;
-use throng_gltf::{Document, ImportError};
+use throng_gltf::{ImportError, SourceFile};
 
 use super::character_asset::{CharacterAsset, FileMaterial};
 use super::images::materials_for_bevy;
@@ -50,7 +50,9 @@ impl AssetLoader for CharacterLoader {
         let mut bytes = Vec::new();
         let result = reader.read_to_end(&mut bytes).await;
         result.map_err(|error| unreadable_file(&path, error))?;
-        let document = Document::parse(&path.to_string(), &bytes)?;
+        let name = path.to_string();
+        let file = SourceFile::new(&name, &bytes)?;
+        let document = file.document()?;
 
         let mut buffers = Vec::new();
         for name in document.external_buffers() {

@@ -1,4 +1,4 @@
-//! A glTF file as a [`CharacterAsset`], and the clips that one file borrows from another.
+//! A file as a [`CharacterAsset`], and the clips and parts that one file borrows from another.
 //!
 //! There are two ways to get the asset: from the asset server, through `loader`, or from a `Gltf`
 //! that Bevy has loaded, through `from_gltf`. Both read the file with `import`. Nothing here knows
@@ -8,6 +8,7 @@ mod buffers;
 mod character_asset;
 mod clip_sets;
 mod from_gltf;
+mod garments;
 mod images;
 mod import;
 mod loader;
@@ -25,9 +26,10 @@ use bevy::prelude::*;
 use throng_core::backend::ClipPool;
 
 pub use character_asset::CharacterAsset;
-pub(crate) use character_asset::CharacterData;
+pub(crate) use character_asset::{CharacterData, FileMaterial};
 pub(crate) use clip_sets::{BakeStatus, BakedClips, ClipSets};
 pub use from_gltf::GltfCharacters;
+pub(crate) use garments::{Garments, Shift, WornGarment};
 pub(crate) use meta::MetaChecks;
 pub use settings::CharacterLoaderSettings;
 
@@ -55,6 +57,7 @@ pub(crate) fn plugin(app: &mut App) {
     app.init_asset::<CharacterAsset>()
         .register_asset_reflect::<CharacterAsset>()
         .register_asset_loader(loader::CharacterLoader { importer })
+        .init_resource::<Garments>()
         .insert_resource(meta_checks)
         .insert_resource(gltf_characters)
         .insert_resource(ClipSets::new(clip_pool));

@@ -42,3 +42,13 @@ impl Default for CharacterLoaderSettings {
         }
     }
 }
+
+impl CharacterLoaderSettings {
+    /// [`Self::detail_errors`] in increasing order, and without meaningless ones.
+    pub(crate) fn usable_detail_errors(&self) -> Vec<f32> {
+        let mut errors = self.detail_errors.clone();
+        errors.retain(|error| error.is_finite() && *error > 0.0);
+        errors.sort_by(f32::total_cmp);
+        errors
+    }
+}

@@ -6,8 +6,9 @@
 use std::ops::{Deref, DerefMut};
 
 use bevy::prelude::*;
-use throng_core::{BoneLengths, PlayMode, Playable, Playback, RootMotion};
+use throng_core::{BoneLengths, ClipOptions, PlayMode, Playable, Playback, RootMotion};
 
+use super::library::Library;
 use crate::asset::CharacterAsset;
 use crate::reflected;
 
@@ -30,26 +31,6 @@ pub struct Animator {
     /// two `f32` there. It is part of a snapshot, and too small to be worth saving.
     #[reflect(ignore)]
     pub(crate) unapplied_travel: Vec3,
-}
-
-/// A clip library: a file that clips are borrowed from.
-#[derive(Clone, Debug, Reflect)]
-pub(crate) struct Library {
-    pub(super) file: Handle<CharacterAsset>,
-    pub(super) lengths: reflected::BoneLengths,
-}
-
-impl Library {
-    pub(crate) fn new(file: Handle<CharacterAsset>, lengths: BoneLengths) -> Self {
-        let lengths = reflected::BoneLengths(lengths);
-        Self { file, lengths }
-    }
-}
-
-impl PartialEq for Library {
-    fn eq(&self, other: &Self) -> bool {
-        self.file == other.file && self.lengths.0 == other.lengths.0
-    }
 }
 
 impl Default for Animator {
@@ -119,12 +100,21 @@ impl Animator {
     /// at once, and start when the file has loaded and its clips have been baked for this skeleton,
     /// which happens in the background. All characters with the same skeleton share one copy.
     pub fn add_clips(&mut self, file: Handle<CharacterAsset>, lengths: BoneLengths) -> &mut Self {
-        let lengths = reflected::BoneLengths(lengths);
-        let mut libraries = self.libraries.iter_mut();
-        match libraries.find(|library| library.file == file) {
-            Some(library) => library.lengths = lengths,
-            None => self.libraries.push(Library { file, lengths }),
-        }
+        self.add_library(file, ClipOptions::by_name(lengths))
+    }
+
+    /// See [`Self::add_library`].
+    #[must_use]
+    pub fn with_library(mut self, file: Handle<CharacterAsset>, options: ClipOptions) -> Self {
+        self.add_library(file, options);
+        self
+    }
+
+    /// [`Self::add_clips`] with any options: to retarget clips that were made for another skeleton,
+    /// or to rename, mirror and cut them. The file can be the character's own. Adding a file again
+    /// replaces its options.
+    pub fn add_library(&mut self, file: Handle<CharacterAsset>, options: ClipOptions) -> &mut Self {
+        Library::add_to(&mut self.libraries, file, options);
         self
     }
 

@@ -50,8 +50,19 @@ pub enum CharacterError {
         file: String,
         /// The clips' file.
         clips: String,
-        /// Why they could not be baked, or `None` if no bone matched.
+        /// Why they could not be baked, or `None` if next to no bone matched.
         cause: Option<BuildError>,
+    },
+    /// A file of an [`Outfit`](crate::Outfit) is left out. The character is still drawn.
+    #[error("The parts of {parts} cannot be worn by {file}: {cause}")]
+    #[non_exhaustive]
+    Outfit {
+        /// The character's file.
+        file: String,
+        /// The parts' file.
+        parts: String,
+        /// Why they do not fit.
+        cause: BuildError,
     },
     /// The character is hidden until others make room.
     #[error(
@@ -173,6 +184,6 @@ pub enum SwapFailure {
 fn why_clips_fail(cause: Option<&BuildError>) -> String {
     match cause {
         Some(error) => error.to_string(),
-        None => "they have no bone name in common".into(),
+        None => "the two have next to no bone name in common. If they are different skeletons, retarget the clips: add them with `Animator::with_library` and `ClipOptions::retargeted()`.".into(),
     }
 }

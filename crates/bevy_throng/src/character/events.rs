@@ -8,7 +8,8 @@ use throng_core::AnimationError;
 use super::error::CharacterError;
 use crate::log_once::LogOnce;
 
-/// The character's model and clips have loaded. Triggered again after each reload or change.
+/// The character's model and clips have loaded. Triggered again after each reload or change of
+/// those, but not for another [`Outfit`](crate::Outfit).
 #[derive(EntityEvent, Clone, Debug)]
 #[non_exhaustive]
 pub struct CharacterReady {

@@ -9,25 +9,36 @@ use bevy::math::Affine3A;
 use bevy::prelude::*;
 use throng_core::{Model, Program, backend};
 
-use super::animator::{Animator, Library};
-use crate::asset::{CharacterAsset, CharacterData};
+use super::animator::Animator;
+use super::library::Library;
+use super::outfit::Outfit;
+use crate::asset::{CharacterAsset, CharacterData, WornGarment};
 
 /// The assets that a character is showing. While a reload or a new clip library is on its way, it
 /// goes on holding the old ones.
 ///
-/// It counts as changed when the character has another model, or has just been enabled. Either way,
+/// It counts as changed when the character has another model or outfit, or has just been enabled. Either way,
 /// whatever is made from the model must be made again.
 #[derive(Component, Default)]
 #[component(clone_behavior = Ignore)]
 pub(crate) struct LoadedModel {
     /// The contents of the character's file. `None` until it has loaded, and if it has failed.
+    pub(super) body: Option<Arc<CharacterData>>,
+    /// `body` with the bones and levels of detail that its garments need. Without any, the same.
     pub(crate) data: Option<Arc<CharacterData>>,
+    /// The outfit that it shows, and those of its files that could be fitted.
+    pub(crate) outfit: Outfit,
+    pub(crate) garments: Vec<WornGarment>,
+    /// The game has asked for another outfit, which it does not show yet.
+    pub(super) is_outfit_pending: bool,
     /// The model of `data`, with any borrowed clips after its own.
     pub(crate) model: Option<Arc<Model>>,
     /// The file that the character was last seen to ask for.
     pub(super) file: Option<AssetId<CharacterAsset>>,
     /// The clip libraries that `model` was made with. `None` until everything has loaded or failed.
     pub(super) libraries: Option<Vec<Library>>,
+    /// The contents of those that could be used.
+    pub(super) library_files: Vec<Arc<CharacterData>>,
     /// One of its files may have been reloaded since `model` was made.
     pub(super) may_be_stale: bool,
     /// `CharacterReady` has yet to be triggered for `model`.
@@ -35,15 +46,15 @@ pub(crate) struct LoadedModel {
 }
 
 impl LoadedModel {
-    /// Whether `file` and each of the animator's clip libraries have been dealt with: each is part
-    /// of the model, or has failed.
+    /// Whether `file`, the outfit and each of the animator's clip libraries have been dealt with:
+    /// each is part of the model, or has failed.
     #[inline]
     pub(crate) fn is_complete_for(
         &self,
         file: &Handle<CharacterAsset>,
         animator: &Animator,
     ) -> bool {
-        self.has_dealt_with(file, animator.libraries())
+        self.has_dealt_with(file, animator.libraries()) && !self.is_outfit_pending
     }
 
     #[inline]

@@ -1,25 +1,22 @@
 //! Gives each character its model once its files have loaded, and again when they change.
 //!
-//! A character needs its own file, and the clips of each library baked for its skeleton. It waits
-//! until all of them have loaded or failed, and its [`LoadedModel`] then changes in one step.
-
-use std::sync::Arc;
+//! This finds the characters that need it, and `model_loader` does the work for each.
 
 use bevy::ecs::entity_disabling::Disabled;
 use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
 use bevy::utils::Parallel;
-use throng_core::Model;
 use throng_gpu::Stage;
 
-use super::animator::{Animator, Library};
+use super::animator::Animator;
 use super::changes::{ChangedCharacters, Changes};
 use super::component::Character;
-use super::error::CharacterError;
-use super::events::{CharacterEvents, CharacterReady};
-use super::files::{CharacterFiles, LoadStatus};
+use super::events::CharacterReady;
+use super::library::Library;
 use super::loaded_model::LoadedModel;
-use crate::asset::{BakeStatus, BakedClips, CharacterAsset, CharacterData, ClipSets};
+use super::model_loader::{ModelLoader, ModelRequest, Progress};
+use super::outfit::Outfit;
+use crate::asset::CharacterAsset;
 use crate::schedule::large_batches;
 use crate::timing::Timeline;
 
@@ -43,18 +40,23 @@ type Characters<'w, 's> = Query<
 
 pub(super) fn load_characters(
     mut characters: Characters,
+    outfits: Query<&Outfit>,
     mut finder: OutdatedFinder,
     mut loader: ModelLoader,
     timeline: Res<Timeline>,
 ) {
     let _span = timeline.span(Stage::Advance);
-    loader.clip_sets.prune();
+    loader.begin_frame();
     for entity in finder.find_outdated(&characters) {
         let Ok((_, character, animator, loaded)) = characters.get_mut(entity) else {
             continue;
         };
-        let progress = loader.update(entity, &character.0, animator.libraries(), loaded);
-        if progress == Progress::Waiting {
+        let request = ModelRequest {
+            file: &character.0,
+            libraries: animator.libraries(),
+            outfit: outfits.get(entity).unwrap_or(Outfit::NONE),
+        };
+        if loader.update(entity, request, loaded) == Progress::Waiting {
             finder.changed_characters.mark(entity);
         }
     }
@@ -132,14 +134,17 @@ pub(crate) fn read_new_files(
     new_files
 }
 
-/// Whether `file` is a character's own, or one of its libraries.
+/// Whether `file` is a character's own, one of its libraries, or in the outfit that it shows.
 #[inline]
 pub(crate) fn uses_file(
     own: &Handle<CharacterAsset>,
     libraries: &[Library],
+    loaded: &LoadedModel,
     file: AssetId<CharacterAsset>,
 ) -> bool {
-    own.id() == file || libraries.iter().any(|library| library.file.id() == file)
+    let library_files = libraries.iter().map(|library| &library.file);
+    let mut other_files = library_files.chain(loaded.outfit.files());
+    own.id() == file || other_files.any(|other| other.id() == file)
 }
 
 #[inline]
@@ -149,7 +154,7 @@ fn needs_loading(
     loaded: &LoadedModel,
     new_files: &[AssetId<CharacterAsset>],
 ) -> bool {
-    let uses = |&file| uses_file(&character.0, animator.libraries(), file);
+    let uses = |&file| uses_file(&character.0, animator.libraries(), loaded, file);
     loaded.may_be_stale
         || !loaded.is_complete_for(&character.0, animator)
         || new_files.iter().any(uses)
@@ -160,132 +165,6 @@ fn has_pending_work(animator: &Animator, loaded: &LoadedModel) -> bool {
     animator.has_notices()
         || animator.root_motion().is_some()
         || loaded.model_to_bind(animator).is_some()
-}
-
-/// Puts a character's model together from its files.
-#[derive(SystemParam)]
-pub(crate) struct ModelLoader<'w, 's> {
-    files: CharacterFiles<'w>,
-    clip_sets: ResMut<'w, ClipSets>,
-    pub(crate) events: CharacterEvents<'w, 's>,
-}
-
-#[derive(PartialEq)]
-pub(crate) enum Progress {
-    Waiting,
-    Done,
-}
-
-/// What a character's files came to, once none is still on its way.
-#[derive(Default)]
-struct ResolvedModel {
-    /// `None` if the character's own file has failed, and then so is `model`.
-    data: Option<Arc<CharacterData>>,
-    model: Option<Arc<Model>>,
-    /// Why some clip libraries were left out of `model`.
-    library_errors: Vec<CharacterError>,
-}
-
-impl ModelLoader<'_, '_> {
-    /// Brings `loaded` up to date, if all that the character asks for has loaded or failed.
-    pub(crate) fn update(
-        &mut self,
-        entity: Entity,
-        file: &Handle<CharacterAsset>,
-        libraries: &[Library],
-        mut loaded: Mut<LoadedModel>,
-    ) -> Progress {
-        // A character that asks for another file stops showing the old one at once.
-        if loaded.file != Some(file.id()) {
-            *loaded = LoadedModel {
-                file: Some(file.id()),
-                ..default()
-            };
-        }
-
-        let resolved = match self.files.status(file) {
-            LoadStatus::Waiting => None,
-            LoadStatus::Loaded(data) => self.resolve(data, libraries),
-            LoadStatus::Failed(error) => {
-                self.events.fail(entity, error);
-                Some(ResolvedModel::default())
-            }
-        };
-        // A reload is announced only once, so a character that waits after one must remember it.
-        loaded.bypass_change_detection().may_be_stale = resolved.is_none();
-        let Some(resolved) = resolved else {
-            return Progress::Waiting;
-        };
-
-        // An asset's event comes a frame after the asset, so the character may have it already.
-        let new_model = resolved.model.as_ref().map(Arc::as_ptr);
-        let old_model = loaded.model.as_ref().map(Arc::as_ptr);
-        if new_model == old_model && loaded.has_dealt_with(file, libraries) {
-            return Progress::Done;
-        }
-
-        for error in resolved.library_errors {
-            self.events.fail(entity, error);
-        }
-        loaded.is_ready_event_due = resolved.data.is_some();
-        loaded.data = resolved.data;
-        loaded.model = resolved.model;
-        loaded.libraries = Some(libraries.to_vec());
-        Progress::Done
-    }
-
-    /// The model of `data` with the clips of `libraries`. `None` while one is loading or being baked.
-    fn resolve(
-        &mut self,
-        data: Arc<CharacterData>,
-        libraries: &[Library],
-    ) -> Option<ResolvedModel> {
-        // Every library is asked for before any is waited for, so that they bake side by side.
-        let mut sets = Vec::new();
-        let mut library_errors = Vec::new();
-        let mut is_waiting = false;
-        for library in libraries {
-            match self.library_status(&data, library) {
-                LoadStatus::Waiting => is_waiting = true,
-                LoadStatus::Loaded(set) => sets.push(set),
-                LoadStatus::Failed(error) => library_errors.push(error),
-            }
-        }
-        if is_waiting {
-            return None;
-        }
-
-        let model = self.clip_sets.model_with(&data, &sets, &self.events.log);
-        Some(ResolvedModel {
-            data: Some(data),
-            model: Some(model),
-            library_errors,
-        })
-    }
-
-    /// The clips of `library`, baked for the skeleton of `borrower`.
-    fn library_status(
-        &mut self,
-        borrower: &Arc<CharacterData>,
-        library: &Library,
-    ) -> LoadStatus<BakedClips> {
-        let source = match self.files.status(&library.file) {
-            LoadStatus::Waiting => return LoadStatus::Waiting,
-            LoadStatus::Loaded(source) => source,
-            LoadStatus::Failed(error) => return LoadStatus::Failed(error),
-        };
-        let cause = match self.clip_sets.bake(borrower, &source, library.lengths.0) {
-            BakeStatus::Baking => return LoadStatus::Waiting,
-            BakeStatus::Baked(set) => return LoadStatus::Loaded(set),
-            BakeStatus::NoCommonBones => None,
-            BakeStatus::Failed(error) => Some(error),
-        };
-        LoadStatus::Failed(CharacterError::Clips {
-            file: borrower.model.name().into(),
-            clips: source.model.name().into(),
-            cause,
-        })
-    }
 }
 
 pub(super) fn trigger_ready(

@@ -1,5 +1,5 @@
-//! The two components that a game spawns, [`Character`] and [`Animator`], and how a character gets
-//! from its asset handles to a loaded model.
+//! The components that a game spawns, [`Character`], [`Animator`] and [`Outfit`], and how a character
+//! gets from its asset handles to a loaded model.
 //!
 //! Loading ends with the character's [`LoadedModel`] filled in, which is what the later folders
 //! read. Problems on the way become a [`CharacterError`] and an event.
@@ -10,13 +10,15 @@ mod component;
 mod error;
 mod events;
 mod files;
+mod library;
 mod loaded_model;
 mod loading;
+mod model_loader;
+mod outfit;
 
 use bevy::prelude::*;
 
 pub use animator::Animator;
-pub(crate) use animator::Library;
 pub(crate) use changes::{ChangedCharacters, Changes, Writer};
 pub use component::Character;
 pub(crate) use component::{add_to_every_character, remove_with_character};
@@ -24,13 +26,17 @@ pub use error::{CharacterError, SwapFailure};
 pub(crate) use events::CharacterEvents;
 pub use events::{CharacterFailed, CharacterReady, RequestRefused};
 pub(crate) use files::{CharacterFiles, LoadStatus};
+pub(crate) use library::Library;
 pub(crate) use loaded_model::LoadedModel;
-pub(crate) use loading::{ModelLoader, PendingAnimators, read_new_files, uses_file};
+pub(crate) use loading::{PendingAnimators, read_new_files, uses_file};
+pub(crate) use model_loader::{ModelLoader, ModelRequest};
+pub use outfit::Outfit;
+pub(crate) use outfit::WornParts;
 
 use crate::schedule::PrepareSystems;
 
 pub(crate) fn plugin(app: &mut App) {
-    app.register_type::<(Character, Animator)>()
+    app.register_type::<(Character, Animator, Outfit)>()
         .init_resource::<ChangedCharacters>()
         .init_resource::<PendingAnimators>()
         .add_plugins(component::plugin)
@@ -38,7 +44,9 @@ pub(crate) fn plugin(app: &mut App) {
         .add_systems(
             PostUpdate,
             (
-                loading::load_characters.in_set(PrepareSystems::Load),
+                (outfit::mark_changed_outfits, loading::load_characters)
+                    .chain()
+                    .in_set(PrepareSystems::Load),
                 loading::trigger_ready.in_set(PrepareSystems::Ready),
             ),
         );

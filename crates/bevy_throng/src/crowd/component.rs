@@ -4,7 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use bevy::prelude::*;
-use throng_core::{BoneLengths, BoneRef, Model, RootMotion};
+use throng_core::{BoneLengths, BoneRef, ClipOptions, Model, RootMotion};
 use throng_instanced::crowd::Shape;
 use throng_instanced::layout::MEMBER_VARIANT_BITS;
 
@@ -52,7 +52,7 @@ pub struct Crowd {
     pub(super) variants: Vec<Variant>,
     pub(super) tracked_bone: Option<reflected::BoneRef>,
     pub(super) members: Members,
-    /// Whether the variants have changed since they were last planned.
+    /// Whether the variants have changed since their files were last asked for.
     #[reflect(ignore)]
     pub(super) has_new_variants: bool,
 }
@@ -73,8 +73,14 @@ impl Crowd {
 
     /// Makes the clips of another file playable, as [`Animator::add_clips`](crate::Animator::add_clips) does.
     #[must_use]
-    pub fn with_clips(mut self, file: Handle<CharacterAsset>, lengths: BoneLengths) -> Self {
-        self.libraries.push(Library::new(file, lengths));
+    pub fn with_clips(self, file: Handle<CharacterAsset>, lengths: BoneLengths) -> Self {
+        self.with_library(file, ClipOptions::by_name(lengths))
+    }
+
+    /// The same with any options, as [`Animator::add_library`](crate::Animator::add_library) does.
+    #[must_use]
+    pub fn with_library(mut self, file: Handle<CharacterAsset>, options: ClipOptions) -> Self {
+        Library::add_to(&mut self.libraries, file, options);
         self
     }
 
@@ -110,7 +116,7 @@ impl Crowd {
         self.members.model()
     }
 
-    /// Adds a set of hidden parts, materials and props, for members to wear.
+    /// Adds a set of hidden parts, worn parts, materials and props, for members to wear.
     pub fn add_variant(&mut self, variant: Variant) -> Result<VariantId, CrowdError> {
         if self.variants.len() >= MAX_VARIANTS {
             return Err(CrowdError::TooManyVariants {

@@ -9,7 +9,9 @@ use throng_core::{Model, Notice, Playback};
 use super::component::Crowd;
 use super::state::CrowdState;
 use crate::asset::CharacterAsset;
-use crate::character::{CharacterReady, ModelLoader, read_new_files, uses_file};
+use crate::character::{
+    CharacterReady, ModelLoader, ModelRequest, Outfit, read_new_files, uses_file,
+};
 use crate::mesh::{CharacterMaterial, HiddenParts, Tint};
 
 /// A disabled crowd is left out, so its time stands still.
@@ -23,7 +25,12 @@ pub(super) fn advance_clocks(mut crowds: Query<&mut Crowd>, time: Res<Time>) {
 }
 
 /// Components that a game may expect to apply to a crowd, as they do to a character.
-type HasOverrides = Or<(With<HiddenParts>, With<CharacterMaterial>, With<Tint>)>;
+type HasOverrides = Or<(
+    With<HiddenParts>,
+    With<CharacterMaterial>,
+    With<Tint>,
+    With<Outfit>,
+)>;
 
 pub(super) fn load_crowds(
     mut crowds: Query<(Entity, &mut Crowd, &mut CrowdState), Allow<Disabled>>,
@@ -38,13 +45,18 @@ pub(super) fn load_crowds(
             reset_gpu_state(crowd, &mut state);
         }
 
-        let has_new_files = new_files
-            .iter()
-            .any(|&file| uses_file(&crowd.file, &crowd.libraries, file));
-        if has_new_files || !state.loaded.is_settled_for(&crowd.file, &crowd.libraries) {
+        let uses = |&file| uses_file(&crowd.file, &crowd.libraries, &state.loaded, file);
+        let is_settled = state.loaded.is_settled_for(&crowd.file, &crowd.libraries);
+        if new_files.iter().any(uses) || crowd.has_new_variants || !is_settled {
+            let request = ModelRequest {
+                file: &crowd.file,
+                libraries: &crowd.libraries,
+                outfit: &whole_outfit(crowd),
+            };
             let loaded = state.reborrow().map_unchanged(|state| &mut state.loaded);
-            loader.update(entity, &crowd.file, &crowd.libraries, loaded);
+            loader.update(entity, request, loaded);
         }
+        state.has_new_variants |= std::mem::take(&mut crowd.has_new_variants);
         if let Some(model) = &state.loaded.model
             && crowd
                 .members
@@ -66,10 +78,21 @@ pub(super) fn load_crowds(
         loader.events.log.warn_of_first(
             "overrides on a crowd",
             format_args!(
-                "`HiddenParts`, `CharacterMaterial` and `Tint` have no effect on the crowd {entity}. Give it a `Variant`, and its members tints of their own."
+                "`HiddenParts`, `Outfit`, `CharacterMaterial` and `Tint` have no effect on the crowd {entity}. Give it a `Variant`, and its members tints of their own."
             ),
         );
     }
+}
+
+/// Every file that any variant wears. All members have one skeleton, with the bones of them all.
+fn whole_outfit(crowd: &Crowd) -> Outfit {
+    let mut outfit = Outfit::default();
+    for variant in &crowd.variants {
+        for file in variant.outfit().files() {
+            outfit.wear(file.clone());
+        }
+    }
+    outfit
 }
 
 /// For a crowd that is new, has been replaced by the game, or has been lost by the GPU.

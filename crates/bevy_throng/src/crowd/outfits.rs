@@ -10,9 +10,9 @@ use bevy::prelude::*;
 
 use super::component::Crowd;
 use super::state::{CrowdState, OffGpuReason};
-use crate::asset::CharacterData;
+use crate::asset::{CharacterData, WornGarment};
 use crate::character::CharacterError;
-use crate::instanced::{CatalogFull, Outfit, OutfitSource, PointNeed};
+use crate::instanced::{CatalogFull, GpuOutfit, OutfitSource, PointNeed};
 use crate::mesh::{Instancing, MeshPlan, MeshPlanner, Variant, mirrors};
 use crate::weak_key::WeakKey;
 
@@ -24,13 +24,13 @@ pub(super) struct CrowdOutfits {
 }
 
 pub(super) struct VariantOutfits {
-    pub(super) plain: Arc<Outfit>,
+    pub(super) plain: Arc<GpuOutfit>,
     /// For members whose transforms are reflections. It is `plain` until there is one.
-    pub(super) mirrored: Arc<Outfit>,
+    pub(super) mirrored: Arc<GpuOutfit>,
 }
 
 impl CrowdOutfits {
-    pub(super) fn iter(&self) -> impl Iterator<Item = &Arc<Outfit>> {
+    pub(super) fn iter(&self) -> impl Iterator<Item = &Arc<GpuOutfit>> {
         self.variants
             .iter()
             .flat_map(|variant| [&variant.plain, &variant.mirrored])
@@ -41,6 +41,7 @@ impl CrowdOutfits {
 #[derive(PartialEq)]
 pub(super) struct OutfitInputs {
     data: WeakKey<CharacterData>,
+    garments: Vec<WornGarment>,
     layers: RenderLayers,
     visibility_range: Option<VisibilityRange>,
     has_mirrors: bool,
@@ -104,6 +105,7 @@ impl OutfitMaker<'_, '_> {
         crowd.members.needs.mirrored_meshes |= is_mirrored;
         let inputs = OutfitInputs {
             data: WeakKey::new(data),
+            garments: item.state.loaded.garments.clone(),
             layers: item.layers.cloned().unwrap_or_default(),
             visibility_range: item.visibility_range.cloned(),
             has_mirrors: crowd.members.needs.mirrored_meshes,
@@ -111,7 +113,7 @@ impl OutfitMaker<'_, '_> {
             replaced_draw_count: self.source().replaced_draw_count(),
         };
 
-        let has_new_variants = std::mem::take(&mut crowd.has_new_variants);
+        let has_new_variants = std::mem::take(&mut item.state.has_new_variants);
         let mut plans = item.state.outfits.iter().flat_map(|outfits| &outfits.plans);
         let is_current =
             item.state.outfit_inputs.as_ref() == Some(&inputs) && plans.all(MeshPlan::is_complete);
@@ -141,9 +143,9 @@ impl OutfitMaker<'_, '_> {
     ) -> Result<CrowdOutfits, CatalogFull> {
         let mut plans = Vec::new();
         let mut outfit_of = |variant: &Variant, is_mirrored: bool| {
-            let plan = self
-                .planner()
-                .plan_variant(crowd, data, variant, is_mirrored);
+            let plan =
+                self.planner()
+                    .plan_variant(crowd, data, &inputs.garments, variant, is_mirrored);
             let range = inputs.visibility_range.as_ref();
             let outfit = self
                 .source()

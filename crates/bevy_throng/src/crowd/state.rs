@@ -17,6 +17,8 @@ pub(super) struct CrowdState {
     pub(super) epoch: Option<Epoch>,
     /// Whether an update of that epoch has been sent.
     pub(super) is_on_gpu: bool,
+    /// Whether the variants have changed since they were last planned.
+    pub(super) has_new_variants: bool,
     /// What `outfits` were last made from, or failed to be.
     pub(super) outfit_inputs: Option<OutfitInputs>,
     pub(super) outfits: Option<CrowdOutfits>,

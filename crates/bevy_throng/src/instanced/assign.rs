@@ -12,7 +12,7 @@ use super::catalog::{Catalog, CatalogFull};
 use super::clip_tables::ClipTables;
 use super::clouds::Clouds;
 use super::draws::{Draw, Draws, PointNeed};
-use super::outfits::{Outfit, OutfitSource, Outfits};
+use super::outfits::{GpuOutfit, OutfitSource, Outfits};
 use super::row::{InstancedRow, RowAllocator};
 use crate::character::{CharacterError, CharacterEvents, LoadedModel};
 use crate::mesh::{Instanced, InstancedPlans, MeshPlan, OutdatedCharacters};
@@ -127,7 +127,7 @@ impl RowAssigner<'_, '_> {
 }
 
 /// A unit for each tint, and then two frames of morph weights at four to a unit.
-fn extras_length(outfit: &Arc<Outfit>) -> u32 {
+fn extras_length(outfit: &Arc<GpuOutfit>) -> u32 {
     (outfit.tint_count + (2 * outfit.morph_reaches.len()).div_ceil(4)) as u32
 }
 

@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
-use bevy::mesh::PrimitiveTopology;
 use bevy::platform::collections::HashMap;
 use bevy::prelude::*;
+use throng_core::backend;
+use throng_gltf::{Geometry, Topology};
 use throng_mesh::PointCloud;
 
 use super::catalog::{Block, Catalog, CatalogFull};
@@ -64,23 +65,25 @@ fn make_points(
 ) -> Result<MeshPoints, CatalogFull> {
     let merged = &planned.mesh;
     let full_mesh = meshes.get(merged.at_level(0));
-    let triangles =
-        full_mesh.filter(|mesh| mesh.primitive_topology() == PrimitiveTopology::TriangleList);
-    let Some(geometry) = triangles.and_then(geometry_from_mesh) else {
+    let geometry = full_mesh.and_then(|mesh| geometry_from_mesh(mesh).ok());
+    let is_lit_surface =
+        |mesh: &Geometry| mesh.topology == Topology::Triangles && !mesh.normals.is_empty();
+    let Some(geometry) = geometry.filter(is_lit_surface) else {
         return Ok(MeshPoints::Impossible);
     };
 
-    let (cloud, rig) = if planned.prop.is_some() {
-        (PointCloud::of_prop(&geometry), None)
+    let cloud = if planned.prop.is_some() {
+        PointCloud::of_prop(&geometry)
     } else {
-        let lod_meshes = &data.lod_meshes;
-        let cloud = lod_meshes.point_cloud(
-            &data.model,
-            geometry,
-            merged.palette.clone(),
-            merged.morphs.clone(),
-        );
-        (cloud, Some(&**data.model.rig()))
+        let file = planned
+            .garment
+            .as_ref()
+            .map_or(data, |worn| &worn.garment.data);
+        let palette = merged.palette.clone();
+        let rest_weights = data.model.rig().morphs()[merged.morphs.clone()].iter();
+        let rest_weights = rest_weights.map(|morph| morph.rest);
+        file.lod_meshes
+            .point_cloud(&file.model, geometry, palette, rest_weights)
     };
     let Some(cloud) = cloud else {
         return Ok(MeshPoints::Empty);
@@ -88,8 +91,13 @@ fn make_points(
     if cloud.is_inside_out {
         return Ok(MeshPoints::Impossible);
     }
+    let rank_of = |joint| match &planned.garment {
+        Some(worn) => worn.rank_of(joint),
+        None if planned.prop.is_some() => 0,
+        None => backend::ranking(data.model.rig()).rank_of(joint),
+    };
     Ok(MeshPoints::Cloud(Arc::new(Cloud {
-        block: catalog.add(throng_instanced::catalog::cloud(&cloud, rig))?,
+        block: catalog.add(throng_instanced::catalog::cloud(&cloud, rank_of))?,
         point_count: throng_instanced::catalog::point_count(&cloud),
         morph_reaches: cloud.morph_reaches,
     })))

@@ -9,7 +9,7 @@ use throng_instanced::layout::Unit;
 
 use super::catalog::{Block, Catalog, CatalogFull};
 use super::clip_tables::{ClipTable, ClipTables};
-use super::outfits::Outfit;
+use super::outfits::GpuOutfit;
 use super::output::{InstancedFrame, RowOutputs};
 use crate::character::CharacterError;
 
@@ -25,7 +25,7 @@ pub(crate) struct MemberSizes {
     has_morphs: bool,
     can_be_points: bool,
     /// The outfits that may have see-through materials.
-    mesh_only_outfits: Vec<Arc<Outfit>>,
+    mesh_only_outfits: Vec<Arc<GpuOutfit>>,
 }
 
 impl MemberSizes {
@@ -41,7 +41,7 @@ impl MemberSizes {
         }
     }
 
-    pub(crate) fn add(&mut self, outfit: &Arc<Outfit>) {
+    pub(crate) fn add(&mut self, outfit: &Arc<GpuOutfit>) {
         self.palette_length = self.palette_length.max(outfit.palette_length);
         self.piece_count = self.piece_count.max(outfit.draws.len() as u32);
         self.has_morphs |= !outfit.morph_reaches.is_empty();

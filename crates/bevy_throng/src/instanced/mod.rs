@@ -36,7 +36,7 @@ pub(crate) use catalog::{Block, CatalogFull};
 pub(crate) use clip_tables::ClipTable;
 pub(crate) use crowd_resources::{CrowdResources, MemberSizes};
 pub(crate) use draws::{PointNeed, PointSupport};
-pub(crate) use outfits::{Outfit, OutfitSource};
+pub(crate) use outfits::{GpuOutfit, OutfitSource};
 pub(crate) use output::{FrameDraw, InstancedFrame, PointsPair};
 pub(crate) use point_material::PaintJob;
 pub use proxies::InstancedProxy;

@@ -1,4 +1,5 @@
-//! Turns a character's plan of meshes into an outfit, which all who have the same plan share.
+//! Turns a character's plan of meshes into a [`GpuOutfit`], which all who have the same plan share.
+//! In this folder and the shaders, an *outfit* is one of those: body, garments and props together.
 
 use std::sync::{Arc, Weak};
 
@@ -22,18 +23,18 @@ use crate::mesh::{MeshPlan, PackedTint, PlannedMesh, TintSource};
 use crate::weak_key::WeakKey;
 
 /// All that an instanced character is drawn with.
-pub(crate) struct Outfit {
+pub(crate) struct GpuOutfit {
     pub(crate) address: u32,
     pub(super) draws: SmallVec<[Arc<Draw>; 1]>,
     pub(super) layers: RenderLayers,
     pub(super) can_be_points: bool,
     /// The diagonal of the model's box.
     pub(super) size: f32,
-    /// The entries of its palette: the skeleton's binds, and a socket for each prop.
+    /// The entries of its palette: the skeleton's binds, and then its sockets.
     pub(super) palette_length: u32,
-    /// How far its props reach from their bones, in the model's units.
+    /// How far its props and garments reach from their bones, in the model's units.
     pub(crate) socket_radius: f32,
-    /// A pose must have this many joints by rank, for those that props are fixed to.
+    /// A pose must have this many joints by rank, for those that move its props and garments.
     pub(super) min_joint_count: usize,
     /// The parts of a character's `Tint` that it uses.
     pub(super) tint_count: usize,
@@ -60,7 +61,7 @@ impl OutfitSource<'_> {
         layers: &RenderLayers,
         visibility_range: Option<&VisibilityRange>,
         need: PointNeed,
-    ) -> Result<Arc<Outfit>, CatalogFull> {
+    ) -> Result<Arc<GpuOutfit>, CatalogFull> {
         let draw_of = |planned| self.draws.get(planned, data, need, &mut self.catalog);
         let request = OutfitRequest {
             data,
@@ -119,7 +120,7 @@ struct SocketKey {
 
 #[derive(Resource, Default)]
 pub(super) struct Outfits {
-    by_key: HashMap<OutfitKey, Weak<Outfit>>,
+    by_key: HashMap<OutfitKey, Weak<GpuOutfit>>,
     skeletons: HashMap<WeakKey<CharacterData>, Arc<Block>>,
     /// Each set of render layers that an outfit has had since there were last none.
     pub(super) layer_sets: Vec<RenderLayers>,
@@ -130,7 +131,7 @@ impl Outfits {
         &mut self,
         request: OutfitRequest,
         catalog: &mut Catalog,
-    ) -> Result<Arc<Outfit>, CatalogFull> {
+    ) -> Result<Arc<GpuOutfit>, CatalogFull> {
         let key = request.key(self.number_of(request.layers));
         if let Some(outfit) = self.by_key.get(&key).and_then(Weak::upgrade) {
             return Ok(outfit);
@@ -160,11 +161,10 @@ impl Outfits {
         if let Some(block) = self.skeletons.get(&key) {
             return Ok(block.clone());
         }
-        let lod_meshes = &data.lod_meshes;
         let block = catalog.add(catalog::skeleton(
             data.model.rig(),
-            lod_meshes.errors(),
-            lod_meshes.size(),
+            &data.level_errors,
+            data.lod_meshes.size(),
         ))?;
         self.skeletons.insert(key, block.clone());
         Ok(block)
@@ -188,7 +188,7 @@ impl OutfitRequest<'_> {
             .zip(&self.draws)
             .map(|(planned, draw)| PieceKey {
                 draw: WeakKey::new(draw),
-                socket: planned.prop.map(|prop| prop.socket),
+                socket: planned.first_socket,
                 tint: planned.tint,
             });
         let sockets = self.plan.sockets.iter().map(|socket| SocketKey {
@@ -217,7 +217,7 @@ impl OutfitRequest<'_> {
         layer_set: usize,
         skeleton: Arc<Block>,
         catalog: &mut Catalog,
-    ) -> Result<Outfit, CatalogFull> {
+    ) -> Result<GpuOutfit, CatalogFull> {
         let rig = self.data.model.rig();
         let meshes = self.plan.meshes.iter().zip(&self.draws);
         let pieces: Vec<Piece> = meshes
@@ -228,6 +228,9 @@ impl OutfitRequest<'_> {
         for socket in &self.plan.sockets {
             sockets.push(catalog::link(rig, socket.joint, socket.joint_from_socket));
             min_joint_count = min_joint_count.max(backend::ranking(rig).rank_of(socket.joint) + 1);
+        }
+        for worn in self.plan.meshes.iter().flat_map(|planned| &planned.garment) {
+            min_joint_count = min_joint_count.max(worn.rank_of(worn.garment.last_joint) + 1);
         }
 
         let can_be_points = self.draws.iter().all(|draw| draw.can_be_points);
@@ -244,7 +247,7 @@ impl OutfitRequest<'_> {
             has_points: (can_be_points || self.need == PointNeed::Always).into(),
         };
         let block = catalog.add(catalog::outfit(header, &pieces, &sockets))?;
-        Ok(Outfit {
+        Ok(GpuOutfit {
             address: block.address(),
             layers: self.layers.clone(),
             can_be_points,
@@ -280,12 +283,15 @@ impl OutfitRequest<'_> {
             tint_source,
             morph_count: planned.mesh.morphs.len() as u32,
         };
-        if let Some(prop) = planned.prop {
-            let rig = self.data.model.rig();
-            let socket = &self.plan.sockets[prop.socket];
+        let rig = self.data.model.rig();
+        if let Some(index) = planned.first_socket {
+            piece.first_entry = (rig.binds().len() + index) as u32;
+        }
+        // A garment's points are in the spaces of its joints, as the body's are.
+        if let (Some(index), Some(_)) = (planned.first_socket, planned.prop) {
+            let socket = &self.plan.sockets[index];
             let (socket_scale, _, _) = socket.joint_from_socket.to_scale_rotation_translation();
-            piece.socket = prop.socket as u32;
-            piece.first_entry = (rig.binds().len() + prop.socket) as u32;
+            piece.socket = index as u32;
             piece.cloud_scale = rig.joint_scale(socket.joint) * socket_scale.abs().max_element();
         }
         piece

@@ -17,7 +17,7 @@ use throng_instanced::{Demand, Detail, FrameClock, MemberDemand, Patches, Row};
 use super::catalog::{Block, Catalog};
 use super::clip_tables::ClipTables;
 use super::draws::Draws;
-use super::outfits::{Outfit, Outfits};
+use super::outfits::{GpuOutfit, Outfits};
 use super::point_material::PaintJob;
 use super::row::RowAllocator;
 use crate::mesh::MergedMesh;
@@ -93,7 +93,7 @@ pub(super) struct RowOutput {
 
 /// Some of the characters that wear one outfit.
 pub(super) struct Wearers {
-    pub(super) outfit: Arc<Outfit>,
+    pub(super) outfit: Arc<GpuOutfit>,
     pub(super) position_sum: Vec3A,
     pub(super) count: f32,
 }
@@ -160,7 +160,7 @@ impl RowOutput {
     }
 
     /// Notes where someone is whose outfit may have see-through materials.
-    pub(super) fn add_wearer(&mut self, outfit: &Arc<Outfit>, position: Vec3A) {
+    pub(super) fn add_wearer(&mut self, outfit: &Arc<GpuOutfit>, position: Vec3A) {
         let wearers = self
             .wearers
             .entry(outfit.address)

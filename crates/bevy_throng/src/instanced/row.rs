@@ -13,7 +13,7 @@ use throng_instanced::Row;
 
 use super::catalog::Catalog;
 use super::clip_tables::ClipTable;
-use super::outfits::Outfit;
+use super::outfits::GpuOutfit;
 use crate::pose::WithoutPalette;
 use crate::slots::SlotAllocator;
 
@@ -23,7 +23,7 @@ use crate::slots::SlotAllocator;
 #[require(WithoutPalette)]
 pub(super) struct InstancedRow {
     pub(super) index: u32,
-    pub(super) outfit: Arc<Outfit>,
+    pub(super) outfit: Arc<GpuOutfit>,
     /// Its range of the catalog, for the tints of its parts and its morph weights.
     pub(super) extras: Range<u32>,
     /// What was last written to its row.
@@ -83,7 +83,7 @@ impl RowAllocator {
     /// A row for a character that wears `outfit`. `None` if all are taken.
     pub(super) fn allocate(
         &mut self,
-        outfit: Arc<Outfit>,
+        outfit: Arc<GpuOutfit>,
         extras: Range<u32>,
     ) -> Option<InstancedRow> {
         let index = self.slots.allocate(1, self.capacity)?.start;

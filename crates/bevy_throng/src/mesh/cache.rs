@@ -14,7 +14,7 @@ use std::sync::{Arc, Weak};
 use bevy::ecs::system::SystemParam;
 use bevy::platform::collections::HashMap;
 use bevy::prelude::*;
-use throng_mesh::Batch;
+use throng_mesh::{Batch, LodMeshes};
 
 use super::merged::{MergedMesh, MeshMaker, Purpose};
 use super::palette_binding::PaletteBinding;
@@ -55,10 +55,11 @@ pub(super) struct MergeGroup {
     pub(super) tint: Option<usize>,
 }
 
-/// A file, in one of the two ways that it can be drawn.
+/// A file, in one of the ways that it can be drawn.
 #[derive(Clone, PartialEq, Eq, Hash)]
 struct FileKey {
-    data: WeakKey<CharacterData>,
+    /// A body has the same meshes whatever it wears.
+    meshes: WeakKey<LodMeshes>,
     purpose: Purpose,
 }
 
@@ -123,8 +124,8 @@ impl MeshCache {
 
 /// Frees the meshes of unloaded files, and all but a few of those that nobody uses.
 pub(super) fn prune_mesh_cache(mut cache: ResMut<MeshCache>) {
-    cache.whole_sets.prune(|key| key.file.data.is_alive());
-    cache.split_sets.prune(|key| key.file.data.is_alive());
+    cache.whole_sets.prune(|key| key.file.meshes.is_alive());
+    cache.split_sets.prune(|key| key.file.meshes.is_alive());
     cache.reversed.prune(|(original, _)| original.is_alive());
     cache.merged.retain(|_, mesh| mesh.strong_count() > 0);
 }
@@ -145,12 +146,12 @@ impl MeshSource<'_> {
     /// The meshes that draw a file's parts. `groups` has each part's group, or `None` to hide it.
     pub(super) fn meshes_of_file(
         &mut self,
-        data: &Arc<CharacterData>,
+        data: &CharacterData,
         purpose: Purpose,
         groups: Vec<Option<MergeGroup>>,
     ) -> Arc<MeshSet> {
         let file = FileKey {
-            data: WeakKey::new(data),
+            meshes: WeakKey::new(&data.lod_meshes),
             purpose,
         };
         let key = SetKey { file, groups };

@@ -1,13 +1,9 @@
-//! Makes Bevy meshes: from the importer's geometry, and from a game's own mesh for a prop. It
-//! also turns one back into geometry.
+//! Makes Bevy meshes: from the importer's geometry, and from a game's own mesh for a prop.
 
 use bevy::asset::RenderAssetUsages;
 use bevy::mesh::morph::MorphAttributes;
-use bevy::mesh::{
-    Indices, MeshVertexAttribute, PrimitiveTopology, VertexAttributeValues, VertexFormat,
-};
+use bevy::mesh::{Indices, PrimitiveTopology, VertexAttributeValues};
 use bevy::prelude::*;
-use bytemuck::Pod;
 use throng_gltf::{Geometry, Topology};
 
 /// `material` is the one that it will be drawn with, which decides whether it needs tangents.
@@ -72,54 +68,6 @@ fn ensure_tangents(mesh: &mut Mesh) {
             "A character's normal map is unused, because its tangents cannot be generated: {error}"
         );
     }
-}
-
-/// The vertices of a mesh of triangles that has joints, for making points of it. `None` if it lacks
-/// normals, or has an attribute in another format than Bevy's usual one.
-pub(crate) fn geometry_from_mesh(mesh: &Mesh) -> Option<Geometry> {
-    /// An attribute that the mesh lacks has no values.
-    fn values<T: Pod>(mesh: &Mesh, attribute: MeshVertexAttribute) -> Option<Vec<T>> {
-        let Some(values) = mesh.attribute(attribute) else {
-            return Some(Vec::new());
-        };
-        let is_usual =
-            VertexFormat::from(values) == attribute.format && values.len() == mesh.count_vertices();
-        is_usual.then(|| bytemuck::pod_collect_to_vec(values.get_bytes()))
-    }
-
-    let mut geometry = Geometry::default();
-    geometry.positions = values(mesh, Mesh::ATTRIBUTE_POSITION)?;
-    geometry.normals = values(mesh, Mesh::ATTRIBUTE_NORMAL)?;
-    geometry.uvs = [
-        values(mesh, Mesh::ATTRIBUTE_UV_0)?,
-        values(mesh, Mesh::ATTRIBUTE_UV_1)?,
-    ];
-    geometry.colors = values(mesh, Mesh::ATTRIBUTE_COLOR)?;
-    geometry.joints = values(mesh, Mesh::ATTRIBUTE_JOINT_INDEX)?;
-    geometry.weights = values(mesh, Mesh::ATTRIBUTE_JOINT_WEIGHT)?;
-    let vertex_count = geometry.positions.len();
-    geometry.indices = match mesh.indices() {
-        Some(indices) => indices.iter().map(|index| index as u32).collect(),
-        None => (0..vertex_count as u32).collect(),
-    };
-    let are_indices_valid = geometry
-        .indices
-        .iter()
-        .all(|&index| (index as usize) < vertex_count);
-    if geometry.normals.is_empty() || !are_indices_valid {
-        return None;
-    }
-
-    let to_delta =
-        |target: &MorphAttributes| [target.position, target.normal, target.tangent].map(Into::into);
-    let targets = mesh
-        .get_morph_targets()
-        .unwrap_or_default()
-        .chunks(vertex_count);
-    geometry.morphs = targets
-        .map(|target| target.iter().map(to_delta).collect())
-        .collect();
-    Some(geometry)
 }
 
 /// A mesh's vertices and indices, without its morph targets. `None` if they are only on the GPU.

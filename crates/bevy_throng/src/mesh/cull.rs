@@ -179,13 +179,18 @@ impl CulledCharacterItem<'_, '_> {
         let appearance = self.appearance.bypass_change_detection();
         let allowed_error = lod.pixel_error / pixels_per_unit;
         let old_level = appearance.level;
-        let errors = data.lod_meshes.errors();
+        let errors = &data.level_errors;
         appearance.level = choose_level(errors, allowed_error, old_level);
 
         let demand = self.demand.bypass_change_detection();
         demand.rate = rate;
         demand.level = appearance.level.try_into().unwrap_or(u8::MAX);
-        demand.joint_error = joint_error(errors, allowed_error, appearance.level);
+        // What leaving a joint out does to the body says nothing of what it does to a garment.
+        demand.joint_error = if self.loaded.garments.is_empty() {
+            joint_error(errors, allowed_error, appearance.level)
+        } else {
+            0.0
+        };
         appearance.level != old_level
     }
 

@@ -30,7 +30,7 @@ pub(super) struct MeshEntities {
     pub(super) allocation: SkinAllocation,
     /// The skeleton that the allocation was made for.
     pub(super) rig: Option<WeakKey<Rig>>,
-    /// How far its props reach from their bones, in the model's units.
+    /// How far its props and garments reach from their bones, in the model's units.
     pub(super) socket_radius: f32,
     /// The parts that its `Tint` named when it was last planned.
     pub(super) tinted_parts: Vec<String>,

@@ -10,7 +10,7 @@ use throng_mesh::Batch;
 
 use super::convert::{RigidMesh, copy_vertices, mesh_from_geometry};
 use super::winding::Reversal;
-use crate::asset::CharacterData;
+use crate::asset::{CharacterData, Shift};
 
 /// One or more parts that share a material, at each level of detail.
 #[derive(Clone, Debug, Default)]
@@ -21,7 +21,8 @@ pub(crate) struct MergedMesh {
     pub(crate) material: Handle<StandardMaterial>,
     /// Whether that is one which Bevy's loader has made to draw back faces, for a mirrored node.
     pub(super) is_material_inverted: bool,
-    /// The entries of the character's palette that it uses. A prop has one: its socket.
+    /// The entries of the character's palette that it uses. A prop has one: its socket. A garment's
+    /// are those of its own rig, and may be past the character's.
     pub(crate) palette: Range<usize>,
     /// Its morph targets, among all of the character's.
     pub(crate) morphs: Range<usize>,
@@ -58,6 +59,8 @@ impl MergedMesh {
 pub(super) enum Purpose {
     /// Skinned to the file's own skeleton.
     Character,
+    /// Skinned to a body that wears it. Its own joints and morph targets have this place there.
+    Garment(Shift),
     /// Rigid, in the file's rest pose.
     Prop,
 }
@@ -89,9 +92,12 @@ impl MeshMaker<'_> {
         };
 
         match purpose {
-            Purpose::Character => {
+            Purpose::Character | Purpose::Garment(_) => {
                 merged.palette = batch.palette.clone();
                 merged.morphs = batch.morphs.clone();
+                if let Purpose::Garment(shift) = purpose {
+                    merged.morphs = shift.morphs(merged.morphs);
+                }
                 for geometry in data.lod_meshes.meshes(batch) {
                     merged.bytes += geometry.bytes();
                     merged

@@ -3,8 +3,6 @@
 //! A mirrored character needs other meshes, which must be made before Bevy announces the frame's new
 //! assets. That is before transforms propagate, so this works from the `Transform`s themselves.
 
-use std::ops::Range;
-
 use bevy::ecs::query::QueryData;
 use bevy::prelude::*;
 use bevy::utils::Parallel;
@@ -36,14 +34,13 @@ impl Mirrors {
         }
     }
 
-    /// For each of these entries of the palette, whether the pose mirrors its joint. Empty if it
-    /// mirrors none of them. The importer has already dealt with the mirrors of the rest pose.
-    pub(super) fn of_palette(&self, rig: &Rig, entries: Range<usize>) -> Vec<bool> {
+    /// For each of these joints, whether the pose mirrors it. Empty if it mirrors none of them.
+    /// The importer has already dealt with the mirrors of the rest pose.
+    pub(super) fn of_joints(&self, joints: impl Iterator<Item = usize>) -> Vec<bool> {
         if self.joints.is_none() {
             return Vec::new();
         }
-        let binds = rig.binds()[entries].iter();
-        let mirrored: Vec<bool> = binds.map(|bind| self.has_mirrored(bind.joint)).collect();
+        let mirrored: Vec<bool> = joints.map(|joint| self.has_mirrored(joint)).collect();
         if mirrored.contains(&true) {
             mirrored
         } else {

@@ -11,11 +11,13 @@
 //! So is each `variant` of a crowd.
 
 mod cache;
+mod clothing;
 mod convert;
 mod cull;
 mod entities;
 mod forward;
 mod frame_budget;
+mod geometry;
 mod instancing;
 mod lod;
 mod material;
@@ -37,10 +39,10 @@ mod winding;
 
 use bevy::prelude::*;
 
-pub(crate) use convert::geometry_from_mesh;
 #[cfg(feature = "gizmos")]
 pub(crate) use cull::Appearance;
 pub(crate) use frame_budget::BudgetFactor;
+pub(crate) use geometry::geometry_from_mesh;
 pub use instancing::Instanced;
 pub(crate) use instancing::{InstancedPlans, Instancing};
 pub use lod::{DetailSettings, FullDetail};

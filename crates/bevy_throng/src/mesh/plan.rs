@@ -1,5 +1,5 @@
 //! Works out which meshes a character should be drawn with: its file's parts that are not hidden,
-//! and its props, each with its material. `update` then makes the entities match.
+//! its `clothing` and its props, each with its material. `update` then makes the entities match.
 
 use std::sync::Arc;
 
@@ -11,6 +11,7 @@ use smallvec::SmallVec;
 use throng_core::{AnimationError, Item, Model};
 
 use super::cache::{MergeGroup, MeshSet, MeshSource};
+use super::clothing::Clothing;
 use super::material::AnyMaterial;
 use super::merged::{MergedMesh, Purpose};
 use super::mirrors::{Mirrors, mirrors};
@@ -19,7 +20,7 @@ use super::palette_binding::PaletteBinding;
 use super::prop::{Prop, PropSource};
 use super::tint::{Tint, TintSource};
 use super::winding::Reversal;
-use crate::asset::CharacterData;
+use crate::asset::{CharacterData, WornGarment};
 use crate::character::{CharacterError, CharacterEvents, CharacterFiles, LoadStatus};
 use crate::pose::{AttachedTo, Attachments, BoneOffset};
 
@@ -29,9 +30,9 @@ pub(crate) struct MeshPlan {
     pub(crate) meshes: Vec<PlannedMesh>,
     /// The sets that they come from.
     pub(super) sets: SmallVec<[Arc<MeshSet>; 1]>,
-    /// One for each prop that is drawn.
+    /// One for each prop that is drawn, and for each bind of a garment that the body lacks.
     pub(crate) sockets: Vec<PlannedSocket>,
-    /// How far the props reach from their bones, in the model's units.
+    /// How far the props and garments reach from their bones, in the model's units.
     pub(crate) socket_radius: f32,
     /// A prop is still loading, so the plan must be made again on the next frame.
     pub(super) is_incomplete: bool,
@@ -43,25 +44,18 @@ pub(crate) struct PlannedMesh {
     /// Whether the material draws back faces, because it was made for a mirrored node.
     is_material_inverted: bool,
     pub(crate) tint: TintSource,
-    /// `None` for a part of the character itself.
-    pub(crate) prop: Option<PlannedProp>,
+    /// The prop that it is a part of, if any.
+    pub(crate) prop: Option<Entity>,
+    /// The garment that it is a part of, if any.
+    pub(crate) garment: Option<WornGarment>,
+    /// If its joint indices refer to sockets, the index of the first in [`MeshPlan::sockets`].
+    pub(crate) first_socket: Option<usize>,
 }
 
-impl PlannedMesh {
-    pub(super) fn prop_entity(&self) -> Option<Entity> {
-        self.prop.map(|prop| prop.entity)
-    }
-}
-
-#[derive(Clone, Copy)]
-pub(crate) struct PlannedProp {
-    pub(super) entity: Entity,
-    /// Its index in [`MeshPlan::sockets`].
-    pub(crate) socket: usize,
-}
-
-/// The place on a bone where a prop sits.
+/// A matrix that follows a joint, and is written after the character's palette.
 pub(crate) struct PlannedSocket {
+    /// Whether it is a garment's bind. If not, it is the place where a prop sits.
+    pub(super) is_bind: bool,
     pub(crate) joint: usize,
     pub(crate) joint_from_socket: Affine3A,
 }
@@ -101,17 +95,17 @@ impl OverridesItem<'_, '_> {
         self.tint?.position_of(part)
     }
 
-    /// `None` if the part is hidden.
-    fn merge_group(&self, part: &str) -> Option<MergeGroup> {
-        if self.hidden.is_some_and(|hidden| hidden.contains(part)) {
-            return None;
-        }
-        Some(MergeGroup {
+    pub(super) fn hides(&self, part: &str) -> bool {
+        self.hidden.is_some_and(|hidden| hidden.contains(part))
+    }
+
+    pub(super) fn merge_group(&self, part: &str) -> MergeGroup {
+        MergeGroup {
             material: self
                 .materials
                 .and_then(|materials| materials.position_of(part)),
             tint: self.tint_position(part),
-        })
+        }
     }
 
     fn material_for(&self, part: &str) -> Option<AnyMaterial> {
@@ -133,7 +127,7 @@ pub(super) struct AttachedProp {
 #[derive(SystemParam)]
 pub(crate) struct MeshPlanner<'w, 's> {
     props: Query<'w, 's, AttachedProp>,
-    mesh_source: MeshSource<'w>,
+    pub(super) mesh_source: MeshSource<'w>,
     files: CharacterFiles<'w>,
     server: Res<'w, AssetServer>,
     binding: Res<'w, PaletteBinding>,
@@ -144,31 +138,26 @@ impl MeshPlanner<'_, '_> {
     pub(super) fn plan(
         &mut self,
         character: &PlannedCharacterItem,
-        data: &Arc<CharacterData>,
+        data: &CharacterData,
+        clothing: Clothing,
     ) -> MeshPlan {
+        let overrides = &character.overrides;
+        let known_parts = data
+            .lod_meshes
+            .part_names()
+            .iter()
+            .chain(clothing.part_names());
+        self.refuse_unknown_parts(character.entity, data, overrides.part_names(), known_parts);
+
         let mut plan = MeshPlan::default();
-        let max_joints = self.binding.max_joints();
-        let set = self.set_of_file(
-            character.entity,
-            data,
-            Purpose::Character,
-            &character.overrides,
-        );
-        for planned in plan.use_set(set, &character.overrides) {
-            let entries = planned.mesh.palette.clone();
-            if entries.len() > max_joints {
-                let error = CharacterError::SkinTooLarge {
-                    file: data.model.name().into(),
-                    joints: entries.len(),
-                    limit: max_joints,
-                };
-                self.events.fail(character.entity, error);
-                continue;
-            }
-            let mirrored_joints = character.mirrors.of_palette(data.model.rig(), entries);
+        let set = self.set_of_file(data, Purpose::Character, overrides);
+        for planned in plan.use_set(set, overrides) {
+            let binds = &data.model.rig().binds()[planned.mesh.palette.clone()];
+            let joints = binds.iter().map(|bind| bind.joint);
             plan.meshes
-                .push(self.facing_outwards(planned, character.mirrors, mirrored_joints));
+                .extend(self.drawable(character, data, planned, joints));
         }
+        self.add_clothing(character, data, clothing, &mut plan);
 
         let props = self.props;
         let attached = character
@@ -186,16 +175,38 @@ impl MeshPlanner<'_, '_> {
     /// The meshes for the parts of `data` that are not hidden.
     fn set_of_file(
         &mut self,
-        character: Entity,
-        data: &Arc<CharacterData>,
+        data: &CharacterData,
         purpose: Purpose,
         overrides: &OverridesItem,
     ) -> Arc<MeshSet> {
-        self.refuse_unknown_parts(character, data, overrides);
-        let parts = data.lod_meshes.part_names();
-        let groups = parts.iter().map(|part| overrides.merge_group(part));
+        let group_of =
+            |part: &String| (!overrides.hides(part)).then(|| overrides.merge_group(part));
+        let groups = data.lod_meshes.part_names().iter().map(group_of);
         self.mesh_source
             .meshes_of_file(data, purpose, groups.collect())
+    }
+
+    /// A skinned mesh of the file `data`, as the character needs it. `joints` has the joint of each
+    /// entry of its palette. `None`, with an error, if the device cannot draw it.
+    pub(super) fn drawable(
+        &mut self,
+        character: &PlannedCharacterItem,
+        data: &CharacterData,
+        planned: PlannedMesh,
+        joints: impl ExactSizeIterator<Item = usize>,
+    ) -> Option<PlannedMesh> {
+        let limit = self.binding.max_joints();
+        if joints.len() > limit {
+            let error = CharacterError::SkinTooLarge {
+                file: data.model.name().into(),
+                joints: joints.len(),
+                limit,
+            };
+            self.events.fail(character.entity, error);
+            return None;
+        }
+        let mirrored_joints = character.mirrors.of_joints(joints);
+        Some(self.facing_outwards(planned, character.mirrors, mirrored_joints))
     }
 
     /// Turns round the faces that would be drawn inside out. `mirrored_joints` is as in [`Reversal`].
@@ -215,16 +226,17 @@ impl MeshPlanner<'_, '_> {
         }
     }
 
-    fn refuse_unknown_parts(
+    /// Reports each of `names` that is not among `parts`, as a part that the file `data` lacks.
+    pub(super) fn refuse_unknown_parts<'a>(
         &mut self,
         character: Entity,
         data: &CharacterData,
-        overrides: &OverridesItem,
+        names: impl Iterator<Item = &'a str>,
+        parts: impl Iterator<Item = &'a String> + Clone,
     ) {
-        let parts = data.lod_meshes.part_names();
-        for name in overrides.part_names() {
-            if !parts.iter().any(|part| part == name) {
-                let part_names = parts.iter().map(String::as_str);
+        for name in names {
+            if !parts.clone().any(|part| part == name) {
+                let part_names = parts.clone().map(String::as_str);
                 let error =
                     AnimationError::unknown_name(data.model.name(), Item::Part, name, part_names);
                 self.events.refuse(character, error);
@@ -289,7 +301,9 @@ impl MeshPlanner<'_, '_> {
                 LoadStatus::Waiting => LoadStatus::Waiting,
                 LoadStatus::Failed(error) => LoadStatus::Failed(error),
                 LoadStatus::Loaded(data) => {
-                    let set = self.set_of_file(character, &data, Purpose::Prop, &prop.overrides);
+                    let parts = data.lod_meshes.part_names().iter();
+                    self.refuse_unknown_parts(character, &data, prop.overrides.part_names(), parts);
+                    let set = self.set_of_file(&data, Purpose::Prop, &prop.overrides);
                     LoadStatus::Loaded(plan.use_set(set, &prop.overrides))
                 }
             },
@@ -308,6 +322,8 @@ impl MeshPlanner<'_, '_> {
                 is_material_inverted: false,
                 tint: TintSource::Whole,
                 prop: None,
+                garment: None,
+                first_socket: None,
             }]);
         }
         if self.server.load_state(handle).is_loading() {
@@ -328,7 +344,11 @@ impl MeshPlan {
     }
 
     /// Holds on to a set, and returns its meshes, each with its material.
-    fn use_set(&mut self, set: Arc<MeshSet>, overrides: &OverridesItem) -> Vec<PlannedMesh> {
+    pub(super) fn use_set(
+        &mut self,
+        set: Arc<MeshSet>,
+        overrides: &OverridesItem,
+    ) -> Vec<PlannedMesh> {
         let with_material = |mesh: &Arc<MergedMesh>| {
             // Parts that are merged have the same override, so the first speaks for all.
             let first_part = mesh.part_names().next();
@@ -340,6 +360,8 @@ impl MeshPlan {
                 material: replacement.unwrap_or_else(|| AnyMaterial::new(mesh.material.clone())),
                 tint: tint_position.map_or(TintSource::Whole, TintSource::Part),
                 prop: None,
+                garment: None,
+                first_socket: None,
             }
         };
         let meshes = set.meshes.iter().map(with_material).collect();
@@ -356,11 +378,9 @@ impl MeshPlan {
         model: &Model,
         joint: usize,
     ) {
-        let planned_prop = PlannedProp {
-            entity: prop,
-            socket: self.sockets.len(),
-        };
+        let socket = self.sockets.len();
         self.sockets.push(PlannedSocket {
+            is_bind: false,
             joint,
             joint_from_socket: offset.compute_affine(),
         });
@@ -370,7 +390,8 @@ impl MeshPlan {
             let reach_in_joint_units = offset.translation.length() + scaled_radius;
             let reach = reach_in_joint_units * model.rig().joint_scale(joint);
             self.socket_radius = self.socket_radius.max(reach);
-            planned.prop = Some(planned_prop);
+            planned.prop = Some(prop);
+            planned.first_socket = Some(socket);
             self.meshes.push(planned);
         }
     }

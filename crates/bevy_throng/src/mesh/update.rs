@@ -15,6 +15,7 @@ use smallvec::SmallVec;
 use throng_core::Rig;
 use throng_gpu::{PaletteSlot, Socket};
 
+use super::clothing::Clothing;
 use super::entities::{MeshEntities, MeshEntity};
 use super::instancing::{Instanced, InstancedPlans, Instancing};
 use super::outdated::OutdatedCharacters;
@@ -105,7 +106,11 @@ impl MeshEntityBuilder<'_, '_> {
             character.stop_drawing(&mut self.allocator, &mut self.planner.events.commands);
             return Ok(());
         };
-        let mut plan = self.planner.plan(&character.for_plan, data);
+        let clothing = Clothing {
+            outfit: &character.loaded.outfit,
+            garments: &character.loaded.garments,
+        };
+        let mut plan = self.planner.plan(&character.for_plan, data, clothing);
         character.meshes.tinted_parts = character
             .for_plan
             .overrides
@@ -200,7 +205,7 @@ impl DrawnCharacterItem<'_, '_> {
             self.meshes.list.push(MeshEntity {
                 entity,
                 slots,
-                prop: planned.prop_entity(),
+                prop: planned.prop,
                 mesh: planned.mesh,
                 material: planned.material,
                 tint: planned.tint,
@@ -234,9 +239,13 @@ fn place_sockets(plan: &MeshPlan, first_slot: u32, old_sockets: &[Socket]) -> Ve
     for (index, planned) in plan.sockets.iter().enumerate() {
         let slot = PaletteSlot(first_slot + index as u32);
         let mut socket = Socket::new(planned.joint, planned.joint_from_socket, slot);
-        // Motion vectors must not start from a matrix that belonged to another bone.
-        let old_joint = old_sockets.get(index).map(|old| old.joint);
-        socket.fresh = old_joint != Some(planned.joint);
+        // Motion vectors must not start from a matrix that belonged to another bone or garment.
+        let is_same = |old: &Socket| {
+            let is_other_bind =
+                planned.is_bind && old.joint_from_socket != planned.joint_from_socket;
+            old.joint == planned.joint && !is_other_bind
+        };
+        socket.fresh = !old_sockets.get(index).is_some_and(is_same);
         sockets.push(socket);
     }
     sockets
@@ -244,8 +253,8 @@ fn place_sockets(plan: &MeshPlan, first_slot: u32, old_sockets: &[Socket]) -> Ve
 
 /// The slots of the palette buffer that a mesh's joint indices refer to.
 fn slots_of(planned: &PlannedMesh, allocation: &SkinAllocation) -> MeshSlots {
-    let start = match planned.prop {
-        Some(prop) => allocation.sockets.start + prop.socket as u32,
+    let start = match planned.first_socket {
+        Some(socket) => allocation.sockets.start + socket as u32,
         None => allocation.palette.start + planned.mesh.palette.start as u32,
     };
     MeshSlots {
@@ -257,7 +266,7 @@ fn slots_of(planned: &PlannedMesh, allocation: &SkinAllocation) -> MeshSlots {
 }
 
 fn shares_a_part(old: &MeshEntity, planned: &PlannedMesh) -> bool {
-    if old.prop != planned.prop_entity() {
+    if old.prop != planned.prop {
         return false;
     }
     // A prop that is a plain mesh has no part names.
@@ -290,7 +299,7 @@ fn spawn_or_reuse(
     if old.slots != *slots {
         entity.try_insert(slots.clone());
     }
-    let has_same_mesh = Arc::ptr_eq(&old.mesh, &planned.mesh) && old.prop == planned.prop_entity();
+    let has_same_mesh = Arc::ptr_eq(&old.mesh, &planned.mesh) && old.prop == planned.prop;
     if !has_same_mesh {
         entity.try_insert(mesh_components(character, planned, binding));
         entity.try_remove::<MeshMorphWeights>();
@@ -312,7 +321,7 @@ fn mesh_components(
     let part = CharacterPart {
         character,
         mesh: planned.mesh.clone(),
-        prop: planned.prop_entity(),
+        prop: planned.prop,
     };
     (full_mesh, skin, part)
 }

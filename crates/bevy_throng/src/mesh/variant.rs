@@ -5,16 +5,18 @@ use std::sync::Arc;
 use bevy::prelude::*;
 use throng_core::BoneRef;
 
+use super::clothing::Clothing;
 use super::mirrors::Mirrors;
 use super::overrides::{CharacterMaterial, HiddenParts};
 use super::plan::{AttachedPropItem, MeshPlan, MeshPlanner, OverridesItem, PlannedCharacterItem};
 use super::prop::Prop;
 use super::tint::{PackedTint, Tint, TintSource};
-use crate::asset::CharacterData;
+use crate::asset::{CharacterData, WornGarment};
+use crate::character::Outfit;
 use crate::pose::{AttachedTo, BoneOffset};
 use crate::reflected;
 
-/// A set of hidden parts, materials and props, which members of a [`Crowd`](crate::Crowd) can wear.
+/// A set of hidden parts, worn parts, materials and props, for members of a [`Crowd`](crate::Crowd).
 /// The default is the model as its file has it.
 ///
 /// ```
@@ -31,6 +33,8 @@ use crate::reflected;
 pub struct Variant {
     // Saved scenes hold these fields by name.
     hidden: HiddenParts,
+    #[reflect(default)]
+    outfit: Outfit,
     materials: CharacterMaterial,
     /// It has only the colours of parts.
     tint: Tint,
@@ -52,6 +56,13 @@ impl Variant {
         for part in parts {
             self.hidden.hide(part.as_ref());
         }
+        self
+    }
+
+    /// Wears parts from other files.
+    #[must_use]
+    pub fn with_outfit(mut self, outfit: Outfit) -> Self {
+        self.outfit = outfit;
         self
     }
 
@@ -78,11 +89,16 @@ impl Variant {
         self
     }
 
+    pub(crate) fn outfit(&self) -> &Outfit {
+        &self.outfit
+    }
+
     /// Makes a character look as a member does that has this variant and this tint.
     pub(crate) fn dress(&self, character: &mut EntityCommands, tint: PackedTint) {
         let mut own_tint = self.tint.clone();
         own_tint.set_packed(tint);
         character.insert((self.hidden.clone(), self.materials.clone(), own_tint));
+        character.insert(self.outfit.clone());
 
         let entity = character.id();
         for VariantProp { bone, prop, offset } in &self.props {
@@ -100,6 +116,7 @@ impl MeshPlanner<'_, '_> {
         &mut self,
         crowd: Entity,
         data: &Arc<CharacterData>,
+        garments: &[WornGarment],
         variant: &Variant,
         is_mirrored: bool,
     ) -> MeshPlan {
@@ -113,7 +130,14 @@ impl MeshPlanner<'_, '_> {
             attachments: None,
             mirrors: &Mirrors::of_transform(is_mirrored),
         };
-        let mut plan = self.plan(&wearer, data);
+        let mut plan = self.plan(
+            &wearer,
+            data,
+            Clothing {
+                outfit: &variant.outfit,
+                garments,
+            },
+        );
         // A member has nowhere to keep the tints of its parts, so the plan has them.
         for planned in &mut plan.meshes {
             if let TintSource::Part(position) = planned.tint {

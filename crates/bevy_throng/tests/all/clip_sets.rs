@@ -149,6 +149,29 @@ fn a_library_that_does_not_fit_is_reported_and_the_others_play() {
     assert!(matches!(error, CharacterError::Clips { .. }), "{error}");
     assert_mentions(error, "limb.glb");
     assert_mentions(error, "no bone name in common");
+    assert_mentions(error, "ClipOptions::retargeted()");
+}
+
+#[test]
+fn a_library_is_retargeted_once_for_characters_and_crowds_with_its_events() {
+    let mut test = Test::server();
+    test.record_events::<ClipEvent>();
+    let imp = test.load(asset("imp.glb"));
+    let library = test.load(squire());
+    let options = ClipOptions::retargeted().cut("Attack", 0.3..0.6, "Swing");
+    let mut animator = Animator::playing("Swing").with_library(library.clone(), options.clone());
+    animator
+        .add_event("Attack", 0.1, "wind up")
+        .add_event("Attack", 0.5, "hit");
+    let crowd = test.spawn(Crowd::new(imp.clone()).with_library(library, options));
+    let character = test.spawn((Character(imp), animator));
+
+    assert_eq!(test.wait_for::<ClipEvent>().name, "hit");
+    let model = test.get::<Animator>(character).model().unwrap();
+    assert!(Arc::ptr_eq(
+        model,
+        test.get::<Crowd>(crowd).model().unwrap()
+    ));
 }
 
 /// Spawns a character in view, and returns the most bytes that any frame uploads until it is drawn.

@@ -153,3 +153,65 @@ fn materials_with_equal_textures_share_one_image() {
     assert!(textures[0].is_some());
     assert_eq!(textures, vec![textures[0].clone(); 4]);
 }
+
+#[test]
+fn an_image_is_found_in_an_extension_and_left_out_if_bevy_cannot_decode_it() {
+    let mut test = Test::drawing();
+    let folder = Scratch::default();
+    let ktx2 = [&b"\xABKTX 20\xBB\r\n\x1A\n"[..], &[0; 80]].concat();
+    let uncompressed = blue_ktx2();
+    for (name, extension, bytes, media_type, is_decoded) in [
+        (
+            "plain.glb",
+            "KHR_texture_basisu",
+            &uncompressed[..],
+            "image/ktx2",
+            true,
+        ),
+        (
+            "broken_ktx2.glb",
+            "KHR_texture_basisu",
+            &ktx2[..],
+            "image/ktx2",
+            false,
+        ),
+        (
+            "webp.glb",
+            "EXT_texture_webp",
+            &b"RIFF"[..],
+            "image/webp",
+            false,
+        ),
+    ] {
+        let mut file = with_embedded_image(bytes, media_type);
+        file.json["textures"][0] = json!({"extensions": {extension: {"source": 0}}});
+        file.json["extensionsRequired"] = json!([extension]);
+        file.json["extensionsUsed"] = json!([extension]);
+        let texture = color_textures(&mut test, &folder.write(name, file.to_glb())).remove(0);
+        assert_eq!(texture.is_some(), is_decoded, "{name}");
+    }
+    assert_eq!(
+        count_warnings("broken_ktx2.glb: a KTX2 texture is left out"),
+        1
+    );
+    assert_eq!(
+        count_warnings("webp.glb: its WEBP textures cannot be decoded"),
+        1
+    );
+}
+
+/// One blue pixel, with no compression.
+fn blue_ktx2() -> Vec<u8> {
+    const R8G8B8A8_SRGB: u32 = 43;
+    let header = [R8G8B8A8_SRGB, 1, 1, 1, 0, 0, 1, 1, 0];
+    // Each is an offset and a length: of the description of the format, and of two absent parts.
+    let index = [104, 28, 0, 0, 0, 0, 0, 0];
+    let level = [132, 0, 4, 0, 4, 0];
+    let description = [28, 0, 2 | 24 << 16, 1, 0, 4, 0];
+    let words = [&header[..], &index, &level, &description, &[0xffff_0000]].concat();
+    [
+        &b"\xABKTX 20\xBB\r\n\x1A\n"[..],
+        bytemuck::cast_slice(&words),
+    ]
+    .concat()
+}

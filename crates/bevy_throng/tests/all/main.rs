@@ -6,6 +6,7 @@
 
 mod bones;
 mod buffers;
+mod building;
 mod clip_sets;
 mod crowd;
 mod culling;
@@ -21,6 +22,7 @@ mod instanced;
 mod loading;
 mod mirrors;
 mod mistakes;
+mod mixed_gear;
 mod motion;
 mod outfits;
 mod parts;

@@ -4,6 +4,8 @@
 
 use glam::Mat4;
 use serde::Serialize;
+use throng_core::Rig;
+use throng_core::backend::{Role, Roles};
 use throng_gltf::{Imported, Topology};
 
 #[derive(Serialize)]
@@ -13,6 +15,7 @@ pub(super) struct Report<'a> {
     pub(super) size: f32,
     /// The rig's joints. A parent comes before its children.
     pub(super) bones: Vec<Bone<'a>>,
+    pub(super) humanoid: Humanoid<'a>,
     pub(super) clips: Vec<Clip<'a>>,
     pub(super) parts: Vec<Part<'a>>,
     pub(super) morph_targets: Vec<&'a str>,
@@ -31,6 +34,25 @@ pub(super) struct Bone<'a> {
     pub(super) parent: Option<usize>,
     /// The index of its node in the file, or `None` if the importer added it.
     node: Option<usize>,
+}
+
+/// What retargeting makes of the bones.
+#[derive(Serialize)]
+pub(super) struct Humanoid<'a> {
+    /// Whether enough was found to retarget without a bone map.
+    pub(super) is_retargetable: bool,
+    pub(super) found: Vec<FoundRole<'a>>,
+    /// The roles of a full body that no bone has.
+    pub(super) missing: Vec<String>,
+}
+
+#[derive(Serialize)]
+pub(super) struct FoundRole<'a> {
+    /// Its name in VRM 1.0.
+    pub(super) role: String,
+    /// An index into [`Report::bones`], and that bone's name.
+    pub(super) bone: usize,
+    pub(super) name: &'a str,
 }
 
 #[derive(Serialize)]
@@ -60,6 +82,7 @@ impl<'a> Report<'a> {
             file: model.name(),
             size: rig.size(),
             bones: bones(imported),
+            humanoid: humanoid(rig),
             clips: clips(imported),
             parts: parts(imported),
             morph_targets: rig.morphs().iter().map(|morph| &*morph.name).collect(),
@@ -82,6 +105,22 @@ fn bones(imported: &Imported) -> Vec<Bone<'_>> {
         });
     }
     bones
+}
+
+fn humanoid(rig: &Rig) -> Humanoid<'_> {
+    let roles = Roles::of(rig);
+    let describe = |(role, bone): (Role, usize)| FoundRole {
+        role: role.to_string(),
+        bone,
+        name: &rig.joints()[bone].name,
+    };
+    let mut missing = Role::usual();
+    missing.retain(|&role| roles.get(role).is_none());
+    Humanoid {
+        is_retargetable: roles.is_humanoid(),
+        found: roles.iter().map(describe).collect(),
+        missing: missing.iter().map(Role::to_string).collect(),
+    }
 }
 
 fn clips(imported: &Imported) -> Vec<Clip<'_>> {

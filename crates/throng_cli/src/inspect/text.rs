@@ -5,7 +5,7 @@
 
 use std::io::{self, Write};
 
-use super::report::{Bone, Clip, Part, Report};
+use super::report::{Bone, Clip, FoundRole, Humanoid, Part, Report};
 
 /// Bones deeper than this are indented no further, so that a long chain keeps its lines short.
 const MAX_INDENT_DEPTH: usize = 40;
@@ -16,6 +16,7 @@ const PALETTES_PER_CHARACTER: usize = 2;
 pub(super) fn print(report: &Report, out: &mut impl Write) -> io::Result<()> {
     writeln!(out, "{}: {:.3} units across", report.file, report.size)?;
     print_bones(&report.bones, out)?;
+    print_roles(&report.humanoid, out)?;
     print_clips(&report.clips, out)?;
     print_parts(&report.parts, out)?;
     if !report.morph_targets.is_empty() {
@@ -34,6 +35,23 @@ fn print_bones(bones: &[Bone], out: &mut impl Write) -> io::Result<()> {
         depths.push(depth);
         let indent = "  ".repeat(depth.min(MAX_INDENT_DEPTH));
         writeln!(out, "{index:>5}  {indent}{:?}", bone.name)?;
+    }
+    Ok(())
+}
+
+fn print_roles(humanoid: &Humanoid, out: &mut impl Write) -> io::Result<()> {
+    writeln!(out, "\nHumanoid roles: {}", humanoid.found.len())?;
+    for FoundRole { role, bone, name } in &humanoid.found {
+        writeln!(out, "{bone:>5}  {role:<24} {name:?}")?;
+    }
+    if !humanoid.missing.is_empty() {
+        writeln!(out, "  Not found: {}", humanoid.missing.join(", "))?;
+    }
+    if !humanoid.is_retargetable {
+        writeln!(
+            out,
+            "  It is not a humanoid, so retargeting needs a bone map or equal names."
+        )?;
     }
     Ok(())
 }

@@ -41,6 +41,8 @@ impl Clip {
         }
         Ok(Self {
             name: curves.name.clone(),
+            file_name: None,
+            origin: None,
             duration: duration(curves),
             rest: rig.rest.clone(),
             table: layout.table,

@@ -1,131 +1,114 @@
-//! Matches the joints of two rigs, so that the clips of one can drive the other.
-//!
-//! The *source* is the rig that the clips were made for, and the *target* is the character's.
+//! A user's own word on which bone follows which.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::BTreeMap;
 
-use crate::rig::Rig;
+use serde::{Deserialize, Serialize};
 
-/// A one-to-one match between some joints of the target and some joints of the source.
-pub(super) struct BoneMap<'a> {
-    pub(super) target: &'a Rig,
-    pub(super) source: &'a Rig,
-    /// For each joint of the target, the joint of the source that drives it.
-    source_joints: Vec<Option<usize>>,
-    /// For each joint of the source, whether it drives a joint of the target.
-    source_is_matched: Vec<bool>,
+use crate::error::BuildError;
+use crate::model::Model;
+
+const VERSION: u32 = 1;
+
+/// Says which bone of a file of clips each bone of a character follows. It overrides what is guessed
+/// for those bones, and leaves the other guesses as they are.
+///
+/// ```
+/// # use throng_core::BoneMap;
+/// let in_code = BoneMap::default().with("Tail1", "tail.001").without("Jaw");
+/// let in_file = r#"{"version": 1, "bones": {"Tail1": "tail.001", "Jaw": null}}"#;
+/// assert_eq!(BoneMap::from_json(in_file)?, in_code);
+/// # Ok::<(), throng_core::BuildError>(())
+/// ```
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(try_from = "SavedBoneMap", into = "SavedBoneMap")]
+pub struct BoneMap {
+    /// By the name of the character's bone.
+    bones: BTreeMap<String, Option<String>>,
 }
 
-impl<'a> BoneMap<'a> {
-    pub(super) fn new(target: &'a Rig, source: &'a Rig) -> Self {
-        let mut map = Self {
-            target,
-            source,
-            source_joints: vec![None; target.joints().len()],
-            source_is_matched: vec![false; source.joints().len()],
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct SavedBoneMap {
+    version: u32,
+    bones: BTreeMap<String, Option<String>>,
+}
+
+/// One entry of a [`BoneMap`], as the indices of joints.
+#[derive(Clone, Copy)]
+pub(super) struct BonePair {
+    pub(super) target: usize,
+    pub(super) source: Option<usize>,
+}
+
+impl BoneMap {
+    /// Has the character's `bone` follow the bone `source` of the clips.
+    #[must_use]
+    pub fn with(mut self, bone: impl Into<String>, source: impl Into<String>) -> Self {
+        self.bones.insert(bone.into(), Some(source.into()));
+        self
+    }
+
+    /// Has the character's `bone` follow nothing, and so stay at rest on its parent.
+    #[must_use]
+    pub fn without(mut self, bone: impl Into<String>) -> Self {
+        self.bones.insert(bone.into(), None);
+        self
+    }
+
+    /// Reads the text of a file. `Serialize` writes the same form.
+    pub fn from_json(text: &str) -> Result<Self, BuildError> {
+        let text = text.trim_start_matches('\u{feff}');
+        serde_json::from_str(text).map_err(|error| BuildError::BoneMapFile(error.to_string()))
+    }
+
+    pub(super) fn resolve(
+        &self,
+        target: &Model,
+        source: &Model,
+    ) -> Result<Vec<BonePair>, BuildError> {
+        let find = |model: &Model, name: &str| {
+            let found = model.bone_id(name);
+            found
+                .map(|bone| bone.index())
+                .map_err(BuildError::unknown_item)
         };
-        map.match_by_name();
-        map.match_roots();
-        map
-    }
-
-    /// Matches joints with equal names. Where several share a name, they pair off in order.
-    fn match_by_name(&mut self) {
-        let mut unmatched: BTreeMap<&str, VecDeque<usize>> = BTreeMap::new();
-        for (index, joint) in self.source.joints().iter().enumerate() {
-            if !joint.name.is_empty() {
-                unmatched.entry(&joint.name).or_default().push_back(index);
-            }
+        let mut pairs = Vec::new();
+        for (bone, followed) in &self.bones {
+            pairs.push(BonePair {
+                target: find(target, bone)?,
+                source: followed
+                    .as_deref()
+                    .map(|name| find(source, name))
+                    .transpose()?,
+            });
         }
-        for (index, joint) in self.target.joints().iter().enumerate() {
-            if let Some(candidates) = unmatched.get_mut(joint.name.as_str())
-                && let Some(source_joint) = candidates.pop_front()
-            {
-                self.insert(index, source_joint);
-            }
-        }
+        Ok(pairs)
     }
+}
 
-    /// Matches the parents of the topmost matched joints with each other, and then their parents.
-    /// This covers roots that the two files name differently.
-    fn match_roots(&mut self) {
-        for (index, joint) in self.target.joints().iter().enumerate().rev() {
-            let Some(source_joint) = self.source_of(index) else {
-                continue;
-            };
-            let source_parent = self.source.joints()[source_joint].parent;
-            let (Some(parent), Some(source_parent)) = (joint.parent, source_parent) else {
-                continue;
-            };
-            if self.is_source_matched(source_parent) {
-                continue;
-            }
-            let is_topmost = !self.target.chain(parent).any(|above| self.is_driven(above));
-            if is_topmost {
-                self.insert(parent, source_parent);
-            }
+impl From<BoneMap> for SavedBoneMap {
+    fn from(map: BoneMap) -> Self {
+        Self {
+            version: VERSION,
+            bones: map.bones,
         }
     }
+}
 
-    fn insert(&mut self, target_joint: usize, source_joint: usize) {
-        self.source_joints[target_joint] = Some(source_joint);
-        self.source_is_matched[source_joint] = true;
+impl TryFrom<SavedBoneMap> for BoneMap {
+    type Error = String;
+
+    fn try_from(saved: SavedBoneMap) -> Result<Self, String> {
+        check_version(saved.version, VERSION)?;
+        Ok(Self { bones: saved.bones })
     }
+}
 
-    /// The joint of the source that drives a joint of the target.
-    pub(super) fn source_of(&self, target_joint: usize) -> Option<usize> {
-        self.source_joints[target_joint]
+pub(super) fn check_version(saved: u32, known: u32) -> Result<(), String> {
+    if saved == known {
+        return Ok(());
     }
-
-    /// Whether a joint of the target has a match.
-    pub(super) fn is_driven(&self, target_joint: usize) -> bool {
-        self.source_joints[target_joint].is_some()
-    }
-
-    /// Whether a joint of the source has a match.
-    pub(super) fn is_source_matched(&self, source_joint: usize) -> bool {
-        self.source_is_matched[source_joint]
-    }
-
-    /// The joints of the target that have a match, parents first.
-    pub(super) fn driven_joints(&self) -> impl Iterator<Item = usize> {
-        (0..self.source_joints.len()).filter(|&joint| self.is_driven(joint))
-    }
-
-    /// Every joint of the target, in the order of their matches in the source. Those without a
-    /// match come last.
-    pub(super) fn joints_in_source_order(&self) -> Vec<usize> {
-        let mut joints: Vec<usize> = (0..self.source_joints.len()).collect();
-        joints.sort_by_key(|&joint| self.source_of(joint).unwrap_or(usize::MAX));
-        joints
-    }
-
-    /// The target's hips: the first driven joint above the ground that has two limbs as children.
-    /// In a rig without limbs it is the first driven joint above the ground.
-    pub(super) fn hips(&self) -> Option<usize> {
-        /// A limb has this many driven joints or more. Helper bones beside the hips have fewer.
-        const MIN_LIMB_JOINTS: usize = 3;
-        /// A joint below this fraction of the rig's size is on the ground, as a root is.
-        const GROUND_LEVEL: f32 = 0.05;
-
-        // From the leaves up, count the driven joints in the longest chain from each joint.
-        let joint_count = self.source_joints.len();
-        let mut chain_lengths = vec![0; joint_count];
-        let mut limb_counts = vec![0; joint_count];
-        for joint in (0..joint_count).rev() {
-            chain_lengths[joint] += usize::from(self.is_driven(joint));
-            if let Some(parent) = self.target.joints()[joint].parent {
-                chain_lengths[parent] = chain_lengths[parent].max(chain_lengths[joint]);
-                limb_counts[parent] += usize::from(chain_lengths[joint] >= MIN_LIMB_JOINTS);
-            }
-        }
-
-        let ground = GROUND_LEVEL * self.target.size();
-        let above_ground: Vec<usize> = self
-            .driven_joints()
-            .filter(|&joint| self.target.rest_position(joint).y > ground)
-            .collect();
-        let with_limbs = above_ground.iter().find(|&&joint| limb_counts[joint] >= 2);
-        with_limbs.or(above_ground.first()).copied()
-    }
+    Err(format!(
+        "it is in version {saved} of its format, and this bevy_throng reads version {known}"
+    ))
 }

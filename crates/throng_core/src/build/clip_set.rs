@@ -4,59 +4,168 @@ use std::sync::Arc;
 
 use glam::Affine3A;
 
-use super::bone_map::BoneMap;
+use super::curves::ClipCurves;
+use super::cut::cut;
+use super::mirror::Mirror;
+use super::options::{Action, BoneLengths, ClipOptions, Edit, Method};
 use super::pool::ClipPool;
-use super::retarget::{BoneLengths, retarget};
+use super::retarget::Retargeter;
+use super::share::{NameMatch, SLIGHT_SHARE, Sharer, share_morphs};
 use super::unbake::unbake;
-use crate::clip::Clip;
+use crate::clip::{Clip, Origin};
 use crate::error::BuildError;
 use crate::model::Model;
-use crate::rig::Rig;
 
 /// The clips of one file, baked for one rig.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct ClipSet {
     clips: Vec<Arc<Clip>>,
     missing_bones: Vec<String>,
     undriven_bones: Vec<String>,
     matched_bones: usize,
+    moves_next_to_nothing: bool,
 }
 
-impl ClipSet {
-    /// Bakes the clips of `source` for `rig`, as [`Model::with_clips_from`] describes, and shares
-    /// them through `pool`.
-    ///
-    /// The result does not depend on what the pool holds: only the allocations do.
-    pub fn bake(
-        rig: &Rig,
-        source: &Model,
-        lengths: BoneLengths,
-        error_bound: f32,
-        pool: &ClipPool,
-    ) -> Result<Self, BuildError> {
-        let map = BoneMap::new(rig, source.rig());
-        // Exporters list the joints of one skeleton in any order. Storing the keys in the source's
-        // order gives all such rigs equal keys, which the pool can then share.
-        let key_order = map.joints_in_source_order();
+/// What bakes each clip of a set.
+struct Baker<'a> {
+    target: &'a Model,
+    source: &'a Model,
+    map: &'a NameMatch<'a>,
+    error_bound: f32,
+    /// Exporters list the joints of one skeleton in any order. Storing the keys in the source's
+    /// order gives all such rigs equal keys, which the pool can then share.
+    key_order: Vec<usize>,
+    pool: &'a ClipPool,
+}
 
-        let mut clips = Vec::with_capacity(source.clips().len());
-        let mut source_is_keyed = vec![false; source.rig().joints().len()];
-        for source_clip in source.clips() {
-            let source_curves = unbake(source_clip, source.rig());
+impl Baker<'_> {
+    fn bake(&self, curves: &ClipCurves) -> Result<Clip, BuildError> {
+        Clip::bake_in_order(self.target.rig(), curves, self.error_bound, &self.key_order)
+    }
+
+    /// Bakes each clip of the source, whose joints `transfer` moves to the target.
+    fn bake_all(
+        &self,
+        mut transfer: impl FnMut(&ClipCurves) -> Result<ClipCurves, BuildError>,
+    ) -> Result<Vec<Arc<Clip>>, BuildError> {
+        let mut clips = Vec::with_capacity(self.source.clips().len());
+        for source_clip in self.source.clips() {
+            let source_curves = unbake(source_clip, self.source.rig());
+            let mut curves = transfer(&source_curves)?;
+            share_morphs(self.map, &source_curves, &mut curves);
+            let mut clip = self.bake(&curves)?;
+            clip.file_name.clone_from(&source_clip.file_name);
+            clips.push(self.pool.share(Arc::new(clip)));
+        }
+        Ok(clips)
+    }
+
+    fn share(&self, lengths: BoneLengths) -> Result<ClipSet, BuildError> {
+        let sharer = Sharer::new(self.map, lengths);
+        let mut source_is_keyed = vec![false; self.source.rig().joints().len()];
+        let clips = self.bake_all(|source_curves| {
             for (&joint, joint_curves) in &source_curves.joints {
                 source_is_keyed[joint] |= joint_curves.is_keyed();
             }
-            let curves = retarget(&map, &source_curves, lengths);
-            let clip = Clip::bake_in_order(rig, &curves, error_bound, &key_order)?;
-            clips.push(pool.share(Arc::new(clip)));
-        }
+            Ok(sharer.share(source_curves))
+        })?;
 
-        Ok(Self {
+        // Clips for only an arm, or a character that is only an arm, have all of one side matched.
+        let missing_bones = missing_bones(self.map, &source_is_keyed);
+        let keyed_count = source_is_keyed.iter().filter(|&&is_keyed| is_keyed).count();
+        let used_share = 1.0 - missing_bones.len() as f32 / keyed_count.max(1) as f32;
+        let is_slight = used_share.max(self.map.share_of_target()) <= SLIGHT_SHARE;
+        let matched_bones = self.map.driven_joints().count();
+        Ok(ClipSet {
             clips,
-            missing_bones: missing_bones(&map, &source_is_keyed),
-            undriven_bones: undriven_bones(&map),
-            matched_bones: map.driven_joints().count(),
+            missing_bones,
+            undriven_bones: undriven_bones(self.map),
+            matched_bones,
+            moves_next_to_nothing: is_slight || matched_bones == 0,
         })
+    }
+
+    fn retarget(&self, retargeter: &Retargeter) -> Result<ClipSet, BuildError> {
+        Ok(ClipSet {
+            clips: self.bake_all(|source_curves| retargeter.retarget(source_curves))?,
+            matched_bones: retargeter.link_count(),
+            moves_next_to_nothing: retargeter.link_count() == 0,
+            ..ClipSet::default()
+        })
+    }
+
+    fn apply(&self, edit: &Edit, clips: &mut Vec<Arc<Clip>>) -> Result<(), BuildError> {
+        let so_far = Model::new(self.source.name(), self.target.rig().clone(), clips.clone());
+        let index = so_far
+            .clip_id(&edit.clip)
+            .map_err(BuildError::unknown_item)?
+            .index();
+        let original = &clips[index];
+        let curves = unbake(original, self.target.rig());
+
+        let mut clip = match edit.action {
+            Action::Rename => {
+                let mut clip = original.copy();
+                clip.name.clone_from(&edit.name);
+                clips[index] = self.pool.share(Arc::new(clip));
+                return Ok(());
+            }
+            Action::Mirror => {
+                let mut clip = self.bake(&Mirror::new(self.target.rig()).apply(&curves))?;
+                clip.origin = Some(Origin::new(original, 0.0..original.duration()));
+                clip
+            }
+            Action::Cut { start, end } => {
+                let seconds = start.0..end.0.min(original.duration());
+                if seconds.is_empty() || seconds.start < 0.0 || end.0.is_nan() {
+                    return Err(BuildError::EmptyCut {
+                        clip: original.name().into(),
+                        range: format!("{:?}", start.0..end.0).into(),
+                        seconds: original.duration().to_string().into(),
+                    });
+                }
+                let mut clip = self.bake(&cut(&curves, &seconds))?;
+                clip.origin = Some(Origin::new(original, seconds));
+                clip
+            }
+        };
+        clip.name.clone_from(&edit.name);
+        clips.push(self.pool.share(Arc::new(clip)));
+        Ok(())
+    }
+}
+
+impl ClipSet {
+    /// Bakes the clips of `source` for the rig of `target`, and shares them through `pool`.
+    ///
+    /// The result does not depend on what the pool holds: only the allocations do.
+    pub fn bake(
+        target: &Model,
+        source: &Model,
+        options: &ClipOptions,
+        error_bound: f32,
+        pool: &ClipPool,
+    ) -> Result<Self, BuildError> {
+        let pairs = options.bone_map.resolve(target, source)?;
+        let map = NameMatch::new(target.rig(), source.rig(), &pairs);
+        let baker = Baker {
+            target,
+            source,
+            map: &map,
+            error_bound,
+            key_order: map.joints_in_source_order(),
+            pool,
+        };
+        let mut set = match options.method {
+            Method::ByName(lengths) => baker.share(lengths)?,
+            Method::Retarget { plants_feet } => {
+                baker.retarget(&Retargeter::new(target, source, &map, &pairs, plants_feet)?)?
+            }
+        };
+        for edit in &options.edits {
+            baker.apply(edit, &mut set.clips)?;
+        }
+        Ok(set)
     }
 
     /// The clips, in the file's order.
@@ -74,14 +183,14 @@ impl ClipSet {
         &self.undriven_bones
     }
 
-    /// How many bones were matched. Zero means that the clips move nothing.
-    pub fn matched_bones(&self) -> usize {
-        self.matched_bones
+    /// Whether so few bones were matched that the clips must be for another skeleton.
+    pub fn moves_next_to_nothing(&self) -> bool {
+        self.moves_next_to_nothing
     }
 }
 
 /// The names of the source's joints that have keys and no match.
-fn missing_bones(map: &BoneMap, source_is_keyed: &[bool]) -> Vec<String> {
+fn missing_bones(map: &NameMatch, source_is_keyed: &[bool]) -> Vec<String> {
     let mut names = Vec::new();
     for (index, joint) in map.source.joints().iter().enumerate() {
         if source_is_keyed[index] && !map.is_source_matched(index) {
@@ -92,7 +201,7 @@ fn missing_bones(map: &BoneMap, source_is_keyed: &[bool]) -> Vec<String> {
 }
 
 /// The names of the target's joints that belong to a skin and have no match.
-fn undriven_bones(map: &BoneMap) -> Vec<String> {
+fn undriven_bones(map: &NameMatch) -> Vec<String> {
     let mut is_in_skin = vec![false; map.target.joints().len()];
     for bind in map.target.binds() {
         // A rigid mesh has a bind too, with an identity matrix, and needs no keys of its own.
@@ -107,7 +216,7 @@ fn undriven_bones(map: &BoneMap) -> Vec<String> {
     names
 }
 
-/// The result of [`Model::with_clips_from`].
+/// The result of [`Model::with_clips_from`] and [`Model::with_library`].
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct Retargeted {
@@ -119,28 +228,43 @@ pub struct Retargeted {
     pub undriven_bones: Vec<String>,
     /// How many bones were matched. Zero means that the clips move nothing.
     pub matched: usize,
+    /// Whether so few were matched that the clips must be for another skeleton.
+    pub moves_next_to_nothing: bool,
 }
 
 impl Model {
     /// A model that has this one's clips and then those of `source`, baked to `error_bound`.
     ///
-    /// Bones are matched by name, and unmatched parents of matched bones are matched with each
-    /// other, which covers a root with another name. Where one rig has extra bones in a chain,
-    /// they are folded into the matched bone below them. Both rigs must use the same bone axes.
+    /// Bones are matched by name, with or without a prefix such as `mixamorig:`. Unmatched parents
+    /// of matched bones are matched with each other, which covers a root with another name. Where
+    /// one rig has extra bones in a chain, they are folded into the matched bone below them. Both
+    /// rigs must use the same bone axes.
     pub fn with_clips_from(
         &self,
         source: &Model,
         lengths: BoneLengths,
         error_bound: f32,
     ) -> Result<Retargeted, BuildError> {
+        self.with_library(source, &ClipOptions::by_name(lengths), error_bound)
+    }
+
+    /// The same with any options, and so also for retargeting, mirroring and cutting. `source` can
+    /// be this model itself.
+    pub fn with_library(
+        &self,
+        source: &Model,
+        options: &ClipOptions,
+        error_bound: f32,
+    ) -> Result<Retargeted, BuildError> {
         let pool = ClipPool::default();
-        let borrowed = ClipSet::bake(self.rig(), source, lengths, error_bound, &pool)?;
+        let borrowed = ClipSet::bake(self, source, options, error_bound, &pool)?;
         let clips = [self.clips(), borrowed.clips()].concat();
         Ok(Retargeted {
             model: Model::new(self.name(), self.rig().clone(), clips),
             missing_bones: borrowed.missing_bones,
             undriven_bones: borrowed.undriven_bones,
             matched: borrowed.matched_bones,
+            moves_next_to_nothing: borrowed.moves_next_to_nothing,
         })
     }
 }

@@ -40,6 +40,14 @@ impl JointCurves {
         channels.into_iter().flatten().flatten().copied()
     }
 
+    /// The times at which a channel jumps from one value to another.
+    pub(super) fn jump_times(&self) -> Vec<f32> {
+        let mut times = Vec::new();
+        times.extend(self.translation.iter().flat_map(Curve::jump_times));
+        times.extend(self.rotation.iter().flat_map(Curve::jump_times));
+        times
+    }
+
     /// Whether any channel has a curve.
     pub(super) fn is_keyed(&self) -> bool {
         self.translation.is_some() || self.rotation.is_some() || self.scale.is_some()

@@ -4,25 +4,41 @@
 //! - [`curves`] is a clip as an importer hands it over.
 //! - [`bake`] turns that into a [`Clip`](crate::Clip): [`encode`] stores each track as cheaply as
 //!   the error [`budget`] allows, and [`layout`] puts the tracks in the clip's arrays.
-//! - [`clip_set`] bakes the clips of one model for the rig of another: [`unbake`] reads them back
-//!   as curves, [`bone_map`] matches the bones, and [`retarget`] moves the curves across, with
-//!   [`resample`] where several joints become one.
+//! - [`clip_set`] bakes the clips of one model for the rig of another, as its [`options`] say.
+//!   [`unbake`] reads them back as curves. [`share`] moves those to the same skeleton, and
+//!   [`retarget`] to another, with the roles that [`humanoid`] finds in each [`skeleton`].
+//!   [`mirror`] and [`cut`] then make new clips of them.
+//! - [`garment`] fits the skin of another file to a rig, and [`extend`] has clips follow a rig that
+//!   has gained bones that way.
 //! - [`pool`] makes equal clips, and equal keys, exist only once.
 
 mod bake;
 mod bone_map;
+mod bone_name;
 mod budget;
 mod clip_set;
 mod curves;
+mod cut;
 mod encode;
+mod extend;
+mod garment;
+mod humanoid;
 mod layout;
+mod mirror;
+mod options;
 mod pool;
 mod resample;
 mod retarget;
+mod share;
+mod skeleton;
 mod unbake;
 
 pub use bake::DEFAULT_ERROR_BOUND;
+pub use bone_map::BoneMap;
 pub use clip_set::{ClipSet, Retargeted};
 pub use curves::{ClipCurves, JointCurves};
+pub use extend::extend_clip;
+pub use garment::{Fit, FittedEntry};
+pub use humanoid::Roles;
+pub use options::{BoneLengths, ClipOptions};
 pub use pool::ClipPool;
-pub use retarget::BoneLengths;

@@ -6,7 +6,7 @@
 //! their own track tables, and share only the keys, which are nearly all of a clip's memory.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::sync::{Arc, Mutex, OnceLock, PoisonError, Weak};
+use std::sync::{Arc, Mutex, PoisonError, Weak};
 
 use crate::clip::Clip;
 use crate::clip::format::Texel;
@@ -26,7 +26,10 @@ impl ClipPool {
         let key_bytes: &[u8] = bytemuck::cast_slice(&clip.texels);
         let keys = self.keys.intern(&clip.texels, hash(key_bytes), Vec::eq);
         if !Arc::ptr_eq(&keys, &clip.texels) {
-            clip = Arc::new(with_keys(&clip, keys));
+            clip = Arc::new(Clip {
+                texels: keys,
+                ..clip.copy()
+            });
         }
 
         // Equal keys are one allocation from here on, so their address stands for their content.
@@ -41,26 +44,13 @@ fn hash(value: impl Hash) -> u64 {
     hasher.finish()
 }
 
-/// A copy of `clip` that points at `keys`, which equal its own.
-fn with_keys(clip: &Clip, keys: Arc<Vec<Texel>>) -> Clip {
-    Clip {
-        name: clip.name.clone(),
-        rest: clip.rest.clone(),
-        table: clip.table.clone(),
-        texels: keys,
-        row_times: clip.row_times.clone(),
-        morphs: clip.morphs.clone(),
-        peaks: clip.peaks.clone(),
-        sorted_tracks: OnceLock::new(),
-        ..*clip
-    }
-}
-
 /// Whether either of two clips, whose keys are already shared, can stand for the other.
 fn are_interchangeable(clip: &Clip, other: &Clip) -> bool {
     // The pattern names every field, so that a new one cannot be left out of the comparison.
     let Clip {
         name,
+        file_name,
+        origin,
         duration,
         rest,
         table,
@@ -80,6 +70,8 @@ fn are_interchangeable(clip: &Clip, other: &Clip) -> bool {
     has_same_morphs
         && Arc::ptr_eq(texels, &other.texels)
         && *name == other.name
+        && *file_name == other.file_name
+        && *origin == other.origin
         && *duration == other.duration
         && *rest == other.rest
         && *table == other.table

@@ -8,21 +8,30 @@
 //! bound is measured at that skin's vertices.
 
 pub(crate) mod format;
+mod origin;
 pub(crate) mod packing;
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
 
+use smol_str::SmolStr;
+
 use crate::curve::Curve;
 use crate::math::Trs;
 use crate::rig::{JointPeak, Stretch};
 use format::{Channel, Encoding, Texel, Track, TrackRecord};
+pub(crate) use origin::Origin;
+pub use origin::name_by_file;
 use packing::Packable;
 
 /// A clip baked for one rig.
 #[derive(Debug)]
 pub struct Clip {
     pub(crate) name: String,
+    /// A second name for the one clip of a file: the file's own, without its folder and extension.
+    pub(crate) file_name: Option<SmolStr>,
+    /// What it was cut or mirrored from.
+    pub(crate) origin: Option<Origin>,
     pub(crate) duration: f32,
     /// The rest pose that the clip was baked for. It gives the number of joints, and keeps clips
     /// for different rest poses from being shared. Sampling does not read it: a track without keys
@@ -70,6 +79,23 @@ impl Clip {
             bytes += size_of_val(curve.times()) + size_of_val(&curve.values[..]);
         }
         bytes
+    }
+
+    /// A copy that shares its keys.
+    pub(crate) fn copy(&self) -> Self {
+        Self {
+            name: self.name.clone(),
+            file_name: self.file_name.clone(),
+            origin: self.origin.clone(),
+            rest: self.rest.clone(),
+            table: self.table.clone(),
+            texels: self.texels.clone(),
+            row_times: self.row_times.clone(),
+            morphs: self.morphs.clone(),
+            peaks: self.peaks.clone(),
+            sorted_tracks: OnceLock::new(),
+            ..*self
+        }
     }
 
     #[inline(always)]

@@ -1,13 +1,14 @@
 //! Binds a [`Playback`] to a model: has each of its parts look up the names of clips, bones and
 //! morph targets that it was given, and reports those that the model lacks.
 //!
-//! This happens when the model first loads, and again when it is reloaded or gains clips.
+//! This happens when the model first loads, and again when it is reloaded or gains clips or bones.
 
 use std::sync::Arc;
 
 use super::notice::Notice;
 use super::retries::Retry;
 use super::state::{Extras, Playback};
+use crate::clip::Clip;
 use crate::error::AnimationError;
 use crate::model::Model;
 
@@ -18,12 +19,15 @@ impl Playback {
         if self.is_bound_to(model) {
             return;
         }
-        self.model = Some(Arc::clone(model));
+        let previous = self.model.replace(Arc::clone(model));
+        let same_clips = previous
+            .as_deref()
+            .filter(|previous| has_clips_of(model, previous));
 
         let mut errors = Vec::new();
-        self.base_layer.bind(model, &mut errors);
+        self.base_layer.bind(model, same_clips, &mut errors);
         if let Some(extras) = &mut self.extras {
-            extras.bind(model, &mut errors);
+            extras.bind(model, same_clips, &mut errors);
         }
 
         // Retrying withdraws the notices about missing clips, so it comes before the new ones.
@@ -65,16 +69,32 @@ impl Playback {
     }
 }
 
+/// Whether each clip of `previous` is at the same index in `model`, as it is when a character has
+/// changed its outfit or gained a library. What is fading out can then play on.
+fn has_clips_of(model: &Model, previous: &Model) -> bool {
+    let is_same = |(new, old): (&Arc<Clip>, &Arc<Clip>)| {
+        new.name() == old.name() && new.duration() == old.duration()
+    };
+    model.name() == previous.name()
+        && model.clips().len() >= previous.clips().len()
+        && model.clips().iter().zip(previous.clips()).all(is_same)
+}
+
 impl Extras {
     /// Binds each part. Whatever the model lacks is dropped, and its error is added to `errors`.
-    fn bind(&mut self, model: &Model, errors: &mut Vec<AnimationError>) {
+    fn bind(
+        &mut self,
+        model: &Model,
+        same_clips: Option<&Model>,
+        errors: &mut Vec<AnimationError>,
+    ) {
         // A mistake that was reported for the previous model is worth reporting for this one.
         self.refusals.clear();
         // A graph holds clip indices and no names, so it cannot move to another model.
         self.graph = None;
 
         for layer in &mut self.upper_layers {
-            layer.bind(model, errors);
+            layer.bind(model, same_clips, errors);
         }
         self.events.bind(model, errors);
         self.steering.bind(model, errors);

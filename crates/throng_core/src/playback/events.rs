@@ -44,16 +44,35 @@ impl ClipEvent {
     pub(super) fn bind(&mut self, model: &Model) -> Result<(), AnimationError> {
         self.clip_index = model.clip_names.find(self.clip.item_ref())?;
         let duration = model.clips()[self.clip_index].duration();
-        self.phase = if duration > 0.0 {
-            (f64::from(self.time) / f64::from(duration)).min(1.0)
-        } else {
-            0.0
-        };
+        self.phase = phase_at(self.time, duration);
         Ok(())
+    }
+
+    /// Its time in the clip with this index, and that as a phase. `None` unless it is on that clip,
+    /// or on the part of another that the clip was made from.
+    #[inline]
+    fn place_in(&self, clip_index: usize, model: &Model) -> Option<(f32, f64)> {
+        if self.clip_index == clip_index {
+            return Some((self.time, self.phase));
+        }
+        let clip = &model.clips()[clip_index];
+        let time = clip
+            .origin
+            .as_ref()?
+            .time_of(&model.clips()[self.clip_index], self.time)?;
+        Some((time, phase_at(time, clip.duration())))
     }
 
     fn is_same_as(&self, other: &Self) -> bool {
         self.clip == other.clip && self.time == other.time && self.name == other.name
+    }
+}
+
+fn phase_at(time: f32, duration: f32) -> f64 {
+    if duration > 0.0 {
+        (f64::from(time) / f64::from(duration)).min(1.0)
+    } else {
+        0.0
     }
 }
 
@@ -133,7 +152,7 @@ pub(super) fn report(
     // Most steps pass nothing, and this finds that out without a search.
     let has_events = events
         .iter()
-        .any(|event| event.clip_index == progress.clip_index);
+        .any(|event| event.place_in(progress.clip_index, model).is_some());
     if has_events || progress.span.touches_an_end() {
         let repeats = budget.spend(&progress.span);
         report_crossings(progress, layer, events, model, repeats, notices);
@@ -148,14 +167,11 @@ fn report_crossings(
     repeats: Repeats,
     notices: &mut Vec<Notice>,
 ) {
-    let events_on_clip = events
-        .iter()
-        .enumerate()
-        .filter(|(_, event)| event.clip_index == progress.clip_index)
-        .map(|(index, event)| EventPhase {
-            index,
-            phase: event.phase,
-        });
+    let place_of = |index: usize| events[index].place_in(progress.clip_index, model);
+    let events_on_clip = (0..events.len()).filter_map(|index| {
+        let (_, phase) = place_of(index)?;
+        Some(EventPhase { index, phase })
+    });
 
     let span = &progress.span;
     span.for_each_crossing(events_on_clip, repeats, |crossing, count| {
@@ -167,7 +183,7 @@ fn report_crossings(
                 layer,
                 clip,
                 name: events[index].name.clone(),
-                time: events[index].time,
+                time: place_of(index).map_or(0.0, |(time, _)| time),
                 count,
             },
         };

@@ -7,7 +7,7 @@ use crate::clip::Clip;
 use crate::curve::Cursor;
 use crate::math::Trs;
 use crate::model::Model;
-use crate::rig::Stretch;
+use crate::rig::{Rig, Stretch};
 
 /// Combines an operand with the pose on top of the stack.
 #[derive(Clone, Copy, Debug)]
@@ -112,6 +112,41 @@ pub struct FrozenPose {
     pub(crate) morphs: Vec<f32>,
     /// How far its translations and scales depart from rest, for bounding boxes.
     pub(crate) stretch: Stretch,
+}
+
+impl FrozenPose {
+    /// This pose of the rig `from`, on one that has gained or lost joints and morph targets at its
+    /// end. What is new is at rest.
+    pub(crate) fn refitted(&self, kind: PoseKind, from: &Rig, to: &Rig) -> Self {
+        let is_absolute = kind == PoseKind::Absolute;
+        let mut locals = Vec::new();
+        for (index, joint) in to.joints().iter().enumerate() {
+            let is_kept = from
+                .joints()
+                .get(index)
+                .is_some_and(|old| old.name == joint.name);
+            let at_rest = if is_absolute {
+                joint.rest
+            } else {
+                Trs::IDENTITY
+            };
+            locals.push(if is_kept { self.locals[index] } else { at_rest });
+        }
+        let mut morphs = Vec::new();
+        for (index, morph) in to.morphs().iter().enumerate() {
+            let is_kept = from
+                .morphs()
+                .get(index)
+                .is_some_and(|old| old.name == morph.name);
+            let at_rest = if is_absolute { morph.rest } else { 0.0 };
+            morphs.push(if is_kept { self.morphs[index] } else { at_rest });
+        }
+        Self {
+            locals,
+            morphs,
+            stretch: self.stretch,
+        }
+    }
 }
 
 /// What the local transforms of a pose stand for.

@@ -8,6 +8,7 @@ mod clip_bounds;
 mod elements;
 mod extent;
 mod ranking;
+mod role;
 
 use std::sync::Arc;
 
@@ -21,6 +22,7 @@ pub use elements::{Bind, Joint, Morph};
 use extent::Extent;
 pub(crate) use extent::{JointPeak, Stretch, base_scale};
 pub use ranking::{JointRanking, RankedJoint};
+pub use role::{Finger, Limb, Role, Side};
 
 /// An immutable skeleton.
 #[derive(Debug)]
@@ -28,6 +30,8 @@ pub struct Rig {
     joints: Vec<Joint>,
     binds: Vec<Bind>,
     morphs: Vec<Morph>,
+    /// The joints whose roles the file states.
+    pub(crate) roles: Vec<(Role, usize)>,
     /// Each joint's local transform at rest. The stages read this dense copy, and `parents`, to
     /// keep the joints' names out of the processor's cache.
     pub(crate) rest: Arc<[Trs]>,
@@ -84,7 +88,17 @@ impl Rig {
             joints,
             binds,
             morphs,
+            roles: Vec::new(),
         })
+    }
+
+    /// Adds the roles that a file states for its joints. Those of joints that it lacks are dropped.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn with_roles(mut self, mut roles: Vec<(Role, usize)>) -> Self {
+        roles.retain(|&(_, joint)| joint < self.joints.len());
+        self.roles = roles;
+        self
     }
 
     /// The joints, each after its parent.

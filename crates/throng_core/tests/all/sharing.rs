@@ -5,8 +5,8 @@ use std::sync::Arc;
 use throng_core::backend::{ClipPool, ClipSet, texels};
 use throng_core::glam::{Affine3A, Quat, Vec3, Vec3A};
 use throng_core::{
-    Bind, BoneLengths, Bounds, Clip, ClipCurves, Curve, DEFAULT_ERROR_BOUND, Evaluator,
-    Interpolation, Joint, Model, Morph, Program, Rig, Trs,
+    Bind, Bounds, Clip, ClipCurves, Curve, DEFAULT_ERROR_BOUND, Evaluator, Interpolation, Joint,
+    Model, Morph, Program, Rig, Trs,
 };
 
 /// The names of the root's children, in three rigs that have one skeleton.
@@ -73,8 +73,9 @@ fn clip_file() -> Model {
     Model::new("clips", rig, vec![Arc::new(clip)])
 }
 
-fn borrow_set(rig: &Rig, error_bound: f32, pool: &ClipPool) -> ClipSet {
-    ClipSet::bake(rig, &clip_file(), BoneLengths::FromClip, error_bound, pool).unwrap()
+fn borrow_set(rig: &Arc<Rig>, error_bound: f32, pool: &ClipPool) -> ClipSet {
+    let body = Model::new("body", rig.clone(), vec![]);
+    ClipSet::bake(&body, &clip_file(), &Default::default(), error_bound, pool).unwrap()
 }
 
 /// A model of `rig` whose one clip is borrowed from [`clip_file`].
@@ -219,5 +220,5 @@ fn a_set_names_the_bones_that_did_not_match() {
     let set = borrow_set(&rig(&["left", "tail"]), 0.0, &ClipPool::default());
     assert_eq!(set.missing_bones(), ["right"]);
     assert_eq!(set.undriven_bones(), ["tail"]);
-    assert_eq!(set.matched_bones(), 2);
+    assert!(!set.moves_next_to_nothing());
 }

@@ -191,6 +191,22 @@ impl Accessors<'_> {
         Ok(bytes.chunks(stride))
     }
 
+    /// Adds a buffer of these bytes, and returns a view of all of it.
+    pub(crate) fn add_buffer(&mut self, bytes: Vec<u8>) -> json::buffer::View {
+        let view = json::buffer::View {
+            buffer: json::Index::new(self.buffers.len() as u32),
+            byte_length: bytes.len().into(),
+            byte_offset: None,
+            byte_stride: None,
+            name: None,
+            target: None,
+            extensions: None,
+            extras: json::Extras::default(),
+        };
+        self.buffers.push(Cow::Owned(bytes));
+        view
+    }
+
     /// The bytes of a buffer view, if it lies inside its buffer.
     pub(crate) fn view_bytes(&self, view_index: usize) -> Result<&[u8], Cause> {
         let view = look_up(&self.views, view_index, "buffer view")?;
@@ -203,7 +219,7 @@ impl Accessors<'_> {
 }
 
 /// Returns `length` bytes from `offset`, or `None` if they are not all there.
-fn checked_slice(bytes: &[u8], offset: u64, length: u64) -> Option<&[u8]> {
+pub(crate) fn checked_slice(bytes: &[u8], offset: u64, length: u64) -> Option<&[u8]> {
     let offset = usize::try_from(offset).ok()?;
     let length = usize::try_from(length).ok()?;
     bytes.get(offset..)?.get(..length)

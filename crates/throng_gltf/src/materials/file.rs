@@ -7,6 +7,7 @@ use serde_json::{Map, Value};
 use super::storage::ImageStorage;
 use crate::document::Document;
 use crate::escape::Escaped;
+use crate::extensions::TEXTURE_FORMATS;
 use crate::{glb, whole_numbers};
 
 /// The sections that are passed on as the file has them, but for whole numbers and odd names.
@@ -56,12 +57,16 @@ impl<'a> MaterialFile<'a> {
             sections.insert("buffers".into(), storage.buffers.into());
             sections.insert("bufferViews".into(), storage.views.into());
         }
-        Self {
+        let mut file = Self {
             document,
             sections,
             uses_binary_chunk: storage.uses_binary_chunk,
             embedded_bytes: 0,
+        };
+        for texture in file.items_mut("textures") {
+            take_source_from_extension(texture);
         }
+        file
     }
 
     /// The paths of the images and buffers that a loader will read. They are percent-decoded.
@@ -114,6 +119,16 @@ impl<'a> MaterialFile<'a> {
 
     pub(super) fn set_items(&mut self, section: &str, items: Vec<Value>) {
         self.sections.insert(section.into(), items.into());
+    }
+}
+
+/// Bevy reads a WebP or KTX2 image, but does not look for one in an extension.
+fn take_source_from_extension(texture: &mut Value) {
+    let sources = TEXTURE_FORMATS.map(|name| texture["extensions"][name]["source"].as_u64());
+    if let Some(source) = sources.into_iter().flatten().next()
+        && texture["source"].is_null()
+    {
+        texture["source"] = source.into();
     }
 }
 

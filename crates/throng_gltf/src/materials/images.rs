@@ -101,30 +101,7 @@ impl MaterialFile<'_> {
     /// Refuses the file if the images inside it would decode to too much memory, going by their
     /// headers. `external` is as for [`Document::import`].
     pub fn check_decoded_size(&self, external: &[Vec<u8>]) -> Result<(), ImportError> {
-        let result = self.check_decoded_size_of(external);
-        result.map_err(|cause| ImportError::new(&self.document.file_name, cause))
-    }
-
-    fn check_decoded_size_of(&self, external: &[Vec<u8>]) -> Result<(), Cause> {
-        let document = self.document;
-        let buffers = document.buffers.contents(document.binary_chunk, external)?;
-        let views: Vec<json::buffer::View> = document.section("bufferViews")?;
-        let bytes_in_view = |view: usize| {
-            let view = views.get(view)?;
-            let start = view.byte_offset.map_or(0, |offset| offset.0) as usize;
-            let buffer = buffers.get(view.buffer.value())?;
-            buffer.get(start..)?.get(..view.byte_length.0 as usize)
-        };
-
-        let mut decoded_sizes = Vec::new();
-        for image in self.items("images") {
-            let uri = image["uri"].as_str().unwrap_or_default();
-            let bytes = match index_in(&image["bufferView"]) {
-                Some(view) => bytes_in_view(view).map(Cow::Borrowed),
-                None => bytes_in_uri(uri).map(Cow::Owned),
-            };
-            decoded_sizes.push(decoded_size(&bytes.unwrap_or_default()));
-        }
+        let decoded_sizes = self.map_images(external, decoded_size)?;
 
         // Each texture has its own copy of its image.
         let mut total = 0u64;
@@ -133,13 +110,44 @@ impl MaterialFile<'_> {
             total = total.saturating_add(size.copied().unwrap_or(0));
         }
         let external_bytes: usize = external.iter().map(Vec::len).sum();
-        let input_bytes = document.file_bytes + external_bytes + self.embedded_bytes;
+        let input_bytes = self.document.file_bytes + external_bytes + self.embedded_bytes;
         let limit = BASE_BYTES + BYTES_PER_INPUT_BYTE * input_bytes as u64;
         if total > limit {
             let culprit = format!("decoding its images, to {} MiB,", total / MIB);
-            return Err(Cause::TooLarge(culprit, (limit / MIB) as usize));
+            let cause = Cause::TooLarge(culprit, (limit / MIB) as usize);
+            return Err(ImportError::new(&self.document.file_name, cause));
         }
         Ok(())
+    }
+
+    /// What `examine` makes of the bytes of each image. One that is a file of its own has none.
+    pub fn map_images<T>(
+        &self,
+        external: &[Vec<u8>],
+        examine: impl Fn(&[u8]) -> T,
+    ) -> Result<Vec<T>, ImportError> {
+        let document = self.document;
+        let fail = |cause| ImportError::new(&document.file_name, cause);
+        let buffers = document.buffers.contents(document.binary_chunk, external);
+        let buffers = buffers.map_err(fail)?;
+        let views: Vec<json::buffer::View> = document.section("bufferViews").map_err(fail)?;
+        let bytes_in_view = |view: usize| {
+            let view = views.get(view)?;
+            let start = view.byte_offset.map_or(0, |offset| offset.0) as usize;
+            let buffer = buffers.get(view.buffer.value())?;
+            buffer.get(start..)?.get(..view.byte_length.0 as usize)
+        };
+
+        let mut results = Vec::new();
+        for image in self.items("images") {
+            let uri = image["uri"].as_str().unwrap_or_default();
+            let bytes = match index_in(&image["bufferView"]) {
+                Some(view) => bytes_in_view(view).map(Cow::Borrowed),
+                None => bytes_in_uri(uri).map(Cow::Owned),
+            };
+            results.push(examine(&bytes.unwrap_or_default()));
+        }
+        Ok(results)
     }
 }
 

@@ -22,7 +22,7 @@ struct TextureKey {
 
 impl MaterialFile<'_> {
     /// Keeps only the distinct textures and images that some material uses. A slot whose image is
-    /// in `left_out`, which holds indices in the original file, is removed.
+    /// in `left_out`, which holds indices from before this call, is removed.
     ///
     /// If a texture or an image is not there at all, nothing changes, and the loader reports it.
     pub fn share_textures(&mut self, left_out: &[usize]) {

@@ -11,7 +11,7 @@ mod primitive;
 
 use serde::Deserialize;
 
-pub(crate) use primitive::{GeometrySource, Primitive, Skinning};
+pub(crate) use primitive::{GeometrySource, Primitive, Skinning, check_positions_are_finite};
 
 /// A mesh as the file has it.
 #[derive(Deserialize)]

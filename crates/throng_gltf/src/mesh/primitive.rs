@@ -208,7 +208,7 @@ fn read_morph_target(
 }
 
 /// Refuses positions, and changes of position, that no bounding box could hold.
-fn check_positions_are_finite(geometry: &Geometry) -> Result<(), Cause> {
+pub(crate) fn check_positions_are_finite(geometry: &Geometry) -> Result<(), Cause> {
     let positions = geometry.positions.iter().copied().map(Vec3::from);
     let deltas = geometry.morphs.iter().flatten().map(position_delta);
     if positions.chain(deltas).all(Vec3::is_finite) {

@@ -4,6 +4,7 @@
 //! refers to three lists that the whole character shares, and that grow as the parts are read: the
 //! geometries, the palette of skinning matrices, and the morph targets.
 
+mod assembly;
 mod morphs;
 mod node_extensions;
 mod palette;
@@ -21,6 +22,7 @@ use crate::geometry::Geometry;
 use crate::materials::Texturing;
 use crate::mesh::{GeometrySource, Mesh, Primitive, Skinning};
 use crate::warning::{Warning, Warnings};
+pub use assembly::{Assembly, LoosePart};
 use morphs::MorphList;
 pub(crate) use node_extensions::NodeExtensions;
 use palette::PaletteBuilder;

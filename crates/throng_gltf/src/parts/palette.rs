@@ -108,32 +108,13 @@ impl<'a> PaletteBuilder<'a> {
         }
     }
 
-    /// Grows the box of each bind in `range` around the vertices of `geometry` that it moves.
-    ///
-    /// This also checks that every joint index of the geometry lies within the range.
+    /// [`grow_bounds`] for the entries in `range`.
     pub(super) fn grow_bounds(
         &mut self,
         range: Range<usize>,
         geometry: &Geometry,
     ) -> Result<(), Cause> {
-        let binds = &mut self.binds[range];
-        let joint_count = binds.len();
-        for (vertex, &position) in geometry.positions.iter().enumerate() {
-            let morph_extent = morph_extent(geometry, vertex);
-            let joints = geometry.joints[vertex];
-            let weights = geometry.weights[vertex];
-            for (joint, weight) in joints.into_iter().zip(weights) {
-                let Some(bind) = binds.get_mut(usize::from(joint)) else {
-                    return Err(inconsistent!(
-                        "a vertex uses joint {joint} of a skin that has {joint_count}"
-                    ));
-                };
-                if weight > 0.0 {
-                    include_vertex(bind, position.into(), morph_extent);
-                }
-            }
-        }
-        Ok(())
+        grow_bounds(&mut self.binds[range], geometry)
     }
 
     /// Whether the rest pose reflects `geometry`, judged by the first joint of its first vertex.
@@ -148,6 +129,29 @@ impl<'a> PaletteBuilder<'a> {
     pub(super) fn into_binds(self) -> Vec<Bind> {
         self.binds
     }
+}
+
+/// Grows the box of each bind around the vertices of `geometry` that it moves.
+///
+/// This also checks that every joint index of the geometry has a bind.
+pub(super) fn grow_bounds(binds: &mut [Bind], geometry: &Geometry) -> Result<(), Cause> {
+    let joint_count = binds.len();
+    for (vertex, &position) in geometry.positions.iter().enumerate() {
+        let morph_extent = morph_extent(geometry, vertex);
+        let joints = geometry.joints[vertex];
+        let weights = geometry.weights[vertex];
+        for (joint, weight) in joints.into_iter().zip(weights) {
+            let Some(bind) = binds.get_mut(usize::from(joint)) else {
+                return Err(inconsistent!(
+                    "a vertex uses joint {joint} of a skin that has {joint_count}"
+                ));
+            };
+            if weight > 0.0 {
+                include_vertex(bind, position.into(), morph_extent);
+            }
+        }
+    }
+    Ok(())
 }
 
 /// How far all morph targets together can move a vertex along each axis, at weights in -1..=1.

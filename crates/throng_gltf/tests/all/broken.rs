@@ -46,7 +46,7 @@ fn an_unsupported_version_or_extension_is_named() {
     assert_edit_refused(r#"its version is "1.0""#, |json| {
         json["asset"]["version"] = json!("1.0");
     });
-    for extension in ["KHR_draco_mesh_compression", "EXT_meshopt_compression"] {
+    for extension in ["KHR_gaussian_splatting", "VENDOR_unknown"] {
         let cause = format!("{extension}, which is not supported. Export it without");
         assert_edit_refused(&cause, |json| {
             json["extensionsRequired"] = json!([extension]);

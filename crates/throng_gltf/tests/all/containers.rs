@@ -120,7 +120,6 @@ fn another_format_is_named_with_the_way_to_convert_it() {
     let files = [
         ("a.glb", "HIERARCHY\nROOT Hips\n{", "BVH"),
         ("a.glb", "# cube\no Cube\nv 0 0 0\n", "OBJ"),
-        ("a.glb", "Kaydara FBX Binary  \0", "FBX"),
         ("a.glb", "ply\nformat ascii 1.0\nelement vertex 3\n", "PLY"),
         ("a.glb", "solid a\n  facet normal 0 0 1\n", "STL"),
         ("a.glb", "<?xml?>\n<COLLADA>", "Collada"),

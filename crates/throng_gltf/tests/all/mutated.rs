@@ -4,17 +4,21 @@
 //! importer may refuse it. If it accepts it, the result must be safe to pose and to skin.
 
 use std::cell::Cell;
+use std::sync::{Arc, LazyLock};
 
 use gltf::json::accessor::UNSIGNED_BYTE;
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use serde_json::{Value, json};
-use throng_gltf::{Document, ImportError};
+use throng_core::backend::Fit;
+use throng_core::{ClipOptions, DEFAULT_ERROR_BOUND, Model};
+use throng_gltf::{ImportError, SourceFile};
 use throng_testing::{Limb, asset};
 use throng_writer::Gltf;
 
-use crate::harness::{clip_pose, seeded_runner, skinned_vertices};
+use crate::harness::{clip_pose, load, read_glb, sample, seeded_runner, skinned_vertices};
+use crate::vrm::avatar;
 
 /// The number of mutants, unless `THRONG_MUTATIONS` gives another.
 const DEFAULT_MUTANTS: u32 = 20_000;
@@ -35,6 +39,10 @@ enum Original {
     Limb,
     /// A file with morph targets. It is larger and slower, so it is picked less often.
     Slime,
+    Meshopt,
+    Draco,
+    /// A VRM of this version.
+    Avatar(u32),
 }
 
 #[derive(Clone, Debug)]
@@ -66,7 +74,13 @@ enum Region {
 }
 
 fn mutants() -> impl Strategy<Value = Mutant> {
-    let original = prop_oneof![7 => Just(Original::Limb), 1 => Just(Original::Slime)];
+    let original = prop_oneof![
+        14 => Just(Original::Limb),
+        2 => Just(Original::Slime),
+        2 => Just(Original::Meshopt),
+        2 => Just(Original::Draco),
+        1 => (0..2u32).prop_map(Original::Avatar),
+    ];
     let fields = (original, vec(json_edits(), 0..=2), vec(byte_edits(), 0..=2));
     fields.prop_map(|(original, json_edits, byte_edits)| Mutant {
         original,
@@ -177,20 +191,14 @@ fn remove_child(parent: &mut Value, position: usize) {
     }
 }
 
-/// Reads assets/slime.glb back into a form that can be edited.
-fn slime() -> Gltf {
-    let bytes = std::fs::read(asset("slime.glb")).unwrap();
-    let glb = gltf::Glb::from_slice(&bytes).unwrap();
-    Gltf {
-        json: serde_json::from_slice(&glb.json).unwrap(),
-        bin: glb.bin.unwrap().into_owned(),
-    }
-}
-
 /// Does all that an engine does with a file: takes its materials, imports it, and bounds and skins
-/// each clip. The results do not matter, only that nothing panics.
-fn import_and_pose(bytes: &[u8]) -> Result<(), ImportError> {
-    let document = Document::parse("mutant.glb", bytes)?;
+/// each clip. It also trades clips and parts with the squire. The results do not matter, only that
+/// nothing panics.
+pub fn import_and_pose(bytes: &[u8]) -> Result<(), ImportError> {
+    static LIBRARY: LazyLock<Arc<Model>> = LazyLock::new(|| load(asset("cape.glb")).model);
+
+    let file = SourceFile::new("mutant", bytes)?;
+    let document = file.document()?;
     document.materials_only();
     let imported = document.import(&[], &Default::default())?;
 
@@ -201,18 +209,36 @@ fn import_and_pose(bytes: &[u8]) -> Result<(), ImportError> {
         pose.bounds(0.0, 0.0);
         skinned_vertices(&imported, &pose, &morph_weights);
     }
+
+    let retargeted = ClipOptions::retargeted()
+        .planting_feet()
+        .mirror(0, "Mirrored");
+    let cut = ClipOptions::default()
+        .cut(0, 0.1..0.6, "Cut")
+        .mirror(0, "Mirrored");
+    _ = model.with_library(&LIBRARY, &retargeted, DEFAULT_ERROR_BOUND);
+    _ = model.with_library(model, &cut, DEFAULT_ERROR_BOUND);
+    _ = Fit::new(LIBRARY.rig(), model.rig());
+    _ = Fit::new(model.rig(), model.rig());
     Ok(())
 }
 
 /// `THRONG_MUTATIONS` sets the number of files, for a longer run.
-#[test]
-fn mutated_files_are_refused_or_posed_without_a_panic() {
-    let count = match std::env::var("THRONG_MUTATIONS") {
+pub fn mutant_count() -> u32 {
+    match std::env::var("THRONG_MUTATIONS") {
         Ok(count) => count.parse().expect("THRONG_MUTATIONS must be a number"),
         Err(_) => DEFAULT_MUTANTS,
-    };
+    }
+}
+
+#[test]
+fn mutated_files_are_refused_or_posed_without_a_panic() {
+    let count = mutant_count();
     let limb = Limb::bending(3, 1.0);
-    let slime = slime();
+    let slime = read_glb(asset("slime.glb"));
+    let meshopt = read_glb(sample("slime_optimized.glb"));
+    let draco = read_glb(sample("imp_draco.glb"));
+    let avatars = [0, 1].map(avatar);
 
     // The runner catches a panic, and shrinks the mutant to the fewest edits that cause it.
     let accepted = Cell::new(0);
@@ -220,6 +246,9 @@ fn mutated_files_are_refused_or_posed_without_a_panic() {
         let bytes = mutant.apply_to(match mutant.original {
             Original::Limb => &limb,
             Original::Slime => &slime,
+            Original::Meshopt => &meshopt,
+            Original::Draco => &draco,
+            Original::Avatar(version) => &avatars[version as usize],
         });
         if import_and_pose(&bytes).is_ok() {
             accepted.set(accepted.get() + 1);

@@ -1,190 +1,228 @@
-//! Plays the clips of one imported file on the skeleton of another, matching bones by name.
-//!
-//! With [`BoneLengths::FromClip`] the bones must end up where they are in the clip's own file. With
-//! [`BoneLengths::Keep`] the character keeps its own proportions.
+//! Plays clips on skeletons that they were not made for.
 
-use std::path::Path;
 use std::sync::Arc;
 
-use glam::{Affine3A, Quat};
+use glam::{Affine3A, Vec3, Vec3A};
 use serde_json::json;
-use throng_core::{BoneLengths, DEFAULT_ERROR_BOUND, Model, Rig};
-use throng_testing::{Limb, asset, corpus, mismatch};
-use throng_writer::Gltf;
+use throng_core::backend::{Limb as LimbBone, Role, Roles, Side};
+use throng_core::{BoneMap, ClipOptions, DEFAULT_ERROR_BOUND, Joint, Model, Trs};
+use throng_testing::{Limb, asset};
 
-use crate::harness::{clip_pose, import, load};
+use crate::bodies::{MAIN_BONES, NAMINGS, disguises, humanoids, libraries};
+use crate::harness::{import, joint_matrices, load, travel_of_one_loop, with_library};
 
-/// The error bound that keeps every key at full precision.
-const EXACT: f32 = 0.0;
+const SIDES: [Side; 2] = [Side::Left, Side::Right];
 
-/// The transform of the bone with this name, `time` seconds into a clip.
-fn model_from_bone(model: &Model, clip: usize, time: f32, name: &str) -> Affine3A {
-    let joint = model.bone_id(name).unwrap().index();
-    clip_pose(model, clip, time).world_from_joint(joint)
-}
-
-/// A bending limb whose armature has another name, and which has a bone `extra` between `bone1`
-/// and `bone2`. Its clip moves both the armature and that bone.
-fn limb_with_renamed_root_and_extra_bone() -> Gltf {
-    const ARMATURE: usize = 0;
-    const BONE1: usize = 2;
-    const BONE2: usize = 3;
-
-    let mut file = Limb::bending(3, 2.0);
-    file.json["nodes"][ARMATURE]["name"] = json!("Rig");
-    let extra = json!({
-        "name": "extra",
-        "children": [BONE2],
-        "translation": [0.1, 0.0, 0.0],
-        "rotation": Quat::from_rotation_x(0.5).to_array(),
-    });
-    let extra = file.push("nodes", extra);
-    file.json["nodes"][BONE1]["children"] = json!([extra]);
-
-    let times = file.floats(&[[0.0], [0.3], [1.0]]);
-    let translations = file.floats(&[[0.0; 3], [0.0, 0.2, 0.0], [0.3, 0.0, 0.0]]);
-    for node in [ARMATURE, extra] {
-        file.channel(0, node, "translation", "LINEAR", times, translations);
-    }
-    file
-}
-
-/// Checks that one limb's clip puts the last bone of another limb where it puts its own.
-#[track_caller]
-fn assert_limb_follows(target: &Arc<Model>, source: &Arc<Model>, missing_bones: &[&str]) {
-    let retargeted = target
-        .with_clips_from(source, BoneLengths::FromClip, DEFAULT_ERROR_BOUND)
-        .unwrap();
-    assert_eq!(retargeted.missing_bones, missing_bones);
-
-    // The new clip comes after the one that the target already has.
-    let new_clip = 1;
-    for time in [0.0, 0.17, 0.3, 0.81, 1.0] {
-        let expected = model_from_bone(source, 0, time, "bone2");
-        let actual = model_from_bone(&retargeted.model, new_clip, time, "bone2");
-        let problem = mismatch(expected.into(), actual.into(), 1.0);
-        assert_eq!(problem, None, "at {time}");
-    }
+/// Each time at which a clip is looked at.
+fn times_of(model: &Model, clip: usize, count: u16) -> impl Iterator<Item = f32> {
+    let duration = model.clips()[clip].duration();
+    (0..count).map(move |step| duration * (f32::from(step) + 0.37) / f32::from(count))
 }
 
 #[test]
-fn a_renamed_root_and_an_extra_bone_on_either_side_change_nothing() {
-    let plain = import(&Limb::bending(3, 2.0)).unwrap().model;
-    let altered = limb_with_renamed_root_and_extra_bone();
-    let altered = import(&altered).unwrap().model;
-    assert_limb_follows(&plain, &altered, &["extra"]);
-    assert_limb_follows(&altered, &plain, &[]);
-}
-
-/// A character of the corpus that has no clips, and a file of clips that were made for it.
-struct CorpusPair {
-    character_file: &'static str,
-    clips_file: &'static str,
-    /// The bone that is checked, and its parent.
-    hand: &'static str,
-    arm: &'static str,
-    /// The bones that the clips have and the character lacks.
-    missing_bones: &'static [&'static str],
-}
-
-const CORPUS_PAIRS: [CorpusPair; 2] = [
-    CorpusPair {
-        character_file: "mesh2motion/human-male.glb",
-        clips_file: "mesh2motion/human-addon-animations.glb",
-        hand: "hand_r",
-        arm: "lowerarm_r",
-        missing_bones: &[],
-    },
-    CorpusPair {
-        character_file: "kaykit-separate-animations/manny_med_mod.gltf",
-        clips_file: "kaykit-separate-animations/Med_General.glb",
-        hand: "hand.r",
-        arm: "wrist.r",
-        missing_bones: &["handslot.l", "handslot.r"],
-    },
-];
-
-fn check_corpus_pair(corpus: &Path, pair: &CorpusPair) {
-    const TIME: f32 = 0.41;
-    let character = load(corpus.join(pair.character_file)).model;
-    let source = load(corpus.join(pair.clips_file)).model;
-    let retarget = |lengths| {
-        character
-            .with_clips_from(&source, lengths, DEFAULT_ERROR_BOUND)
-            .unwrap()
-    };
-
-    // With the clips' bone lengths, the hand is where the clips' own skeleton has it.
-    let from_clip = retarget(BoneLengths::FromClip);
-    assert_eq!(from_clip.missing_bones, pair.missing_bones);
-    for clip in 0..source.clips().len() {
-        let expected = model_from_bone(&source, clip, TIME, pair.hand);
-        let actual = model_from_bone(&from_clip.model, clip, TIME, pair.hand);
-        let problem = mismatch(expected.into(), actual.into(), character.rig().size());
-        assert_eq!(problem, None, "clip {clip}");
-    }
-
-    // With the character's, the hand stays at its rest offset from the arm.
-    let kept = retarget(BoneLengths::Keep);
-    let hand_joint = character.bone_id(pair.hand).unwrap().index();
-    let rest_offset = character.rig().joints()[hand_joint].rest.translation;
-    for clip in 0..source.clips().len() {
-        let model_from_arm = model_from_bone(&kept.model, clip, TIME, pair.arm);
-        let model_from_hand = model_from_bone(&kept.model, clip, TIME, pair.hand);
-        let arm_from_hand = model_from_arm.inverse() * model_from_hand;
-        // If a clip scales the arm to zero, its matrix has no inverse.
-        if arm_from_hand.is_finite() {
-            let offset = arm_from_hand.translation;
-            assert!(offset.abs_diff_eq(rest_offset, 1e-3), "clip {clip}");
+fn the_same_skeleton_in_disguise_has_every_main_joint_within_2_cm() {
+    let squire = load(asset("squire.glb")).model;
+    let is_main = |name: &str| MAIN_BONES.contains(&name.split('.').next().unwrap());
+    for naming in &NAMINGS {
+        for (number, disguise) in disguises().iter().enumerate() {
+            let (disguised, new_indices) = disguise.apply(squire.rig(), naming);
+            let retargeted = with_library(&disguised, &squire, ClipOptions::retargeted());
+            let squire_from_file = disguise.file_from_squire.inverse();
+            for clip in 0..squire.clips().len() {
+                for time in times_of(&squire, clip, 7) {
+                    let expected = joint_matrices(&squire, clip, time);
+                    let actual = joint_matrices(&retargeted, clip, time);
+                    for (index, joint) in squire.rig().joints().iter().enumerate() {
+                        let place = (squire_from_file * actual[new_indices[index]]).translation;
+                        let miss = place.distance(expected[index].translation);
+                        assert!(
+                            miss < 0.02 || !is_main(&joint.name),
+                            "{} disguise {number}, clip {clip}: {} is {miss} m off",
+                            naming.family,
+                            joint.name
+                        );
+                    }
+                }
+            }
         }
     }
 }
 
+/// The direction of each upper and lower arm and leg.
+fn limb_directions(roles: &Roles, pose: &[Affine3A]) -> Vec<Vec3A> {
+    use LimbBone::*;
+    let mut directions = Vec::new();
+    for side in SIDES {
+        let place = |limb| pose[roles.get(Role::Limb(side, limb)).unwrap()].translation;
+        for [from, to] in [
+            [UpperArm, LowerArm],
+            [LowerArm, Hand],
+            [UpperLeg, LowerLeg],
+            [LowerLeg, Foot],
+        ] {
+            directions.push(place(to) - place(from));
+        }
+    }
+    directions
+}
+
 #[test]
-fn corpus_characters_play_clips_from_other_files() {
-    let Some(corpus) = corpus() else { return };
-    for pair in &CORPUS_PAIRS {
-        check_corpus_pair(&corpus, pair);
+fn on_another_body_arms_and_legs_point_within_5_degrees() {
+    let bodies: Vec<Arc<Model>> = humanoids().iter().map(|file| load(file).model).collect();
+    for library in libraries() {
+        let source = load(library).model;
+        let source_roles = Roles::of(source.rig());
+        for body in &bodies {
+            let roles = Roles::of(body.rig());
+            let retargeted = with_library(body, &source, ClipOptions::retargeted());
+            for (clip, original) in source.clips().iter().enumerate() {
+                for time in times_of(&source, clip, 9) {
+                    let expected = joint_matrices(&source, clip, time);
+                    let actual = joint_matrices(&retargeted, body.clips().len() + clip, time);
+                    let expected = limb_directions(&source_roles, &expected);
+                    for (limb, own) in limb_directions(&roles, &actual).iter().enumerate() {
+                        let degrees = own.angle_between(expected[limb]).to_degrees();
+                        assert!(
+                            degrees < 5.0,
+                            "{} with {} of {}: limb {limb} is {degrees} degrees off at {time}",
+                            body.name(),
+                            original.name(),
+                            source.name()
+                        );
+                    }
+                }
+            }
+        }
+    }
+}
+
+/// Where a foot's toes are at each of many moments of a clip, and where they are at rest.
+fn path_of_toes(model: &Model, clip: usize, side: Side) -> (Vec<Vec3A>, Vec3A) {
+    let toes = Roles::of(model.rig())
+        .get(Role::Limb(side, LimbBone::Toes))
+        .unwrap();
+    let place_at = |time| joint_matrices(model, clip, time)[toes].translation;
+    let path = times_of(model, clip, 60).map(place_at).collect();
+    (path, model.rig().rest_pose()[toes].translation)
+}
+
+/// The furthest that the toes are from the floor or slide along it while the source's are planted, as a
+/// share of the height. `None` if the source's never are.
+fn planting_error(source: &Model, clip: usize, retargeted: &Model, new_clip: usize) -> Option<f32> {
+    let height_of = |model: &Model| model.rig().rest_bounds().size().y;
+    let still = 0.002 * height_of(source);
+    let mut errors = Vec::new();
+    for side in SIDES {
+        let (source_path, source_rest) = path_of_toes(source, clip, side);
+        let (path, rest) = path_of_toes(retargeted, new_clip, side);
+        let mut landing = 0;
+        for (moment, toes) in source_path.iter().enumerate() {
+            let is_on_floor = (toes.y - source_rest.y).abs() < still;
+            if !is_on_floor || toes.distance(source_path[landing]) > still {
+                landing = moment;
+            }
+            if is_on_floor && moment > landing {
+                errors.push((path[moment].y - rest.y).abs());
+                errors.push(path[moment].distance(path[landing]));
+            }
+        }
+    }
+    Some(errors.into_iter().reduce(f32::max)? / height_of(retargeted))
+}
+
+#[test]
+fn planted_feet_stay_planted_and_on_the_floor() {
+    let bodies: Vec<Arc<Model>> = humanoids().iter().map(|file| load(file).model).collect();
+    let mut worst_without_option = 0.0f32;
+    for library in libraries() {
+        let source = load(library).model;
+        for body in &bodies {
+            let planted = with_library(body, &source, ClipOptions::retargeted().planting_feet());
+            let plain = with_library(body, &source, ClipOptions::retargeted());
+            for (clip, original) in source.clips().iter().enumerate() {
+                let new_clip = body.clips().len() + clip;
+                let Some(error) = planting_error(&source, clip, &planted, new_clip) else {
+                    continue;
+                };
+                assert!(
+                    error < 0.01,
+                    "{} with {} of {}: {error}",
+                    body.name(),
+                    original.name(),
+                    source.name()
+                );
+                let without = planting_error(&source, clip, &plain, new_clip);
+                worst_without_option = worst_without_option.max(without.unwrap());
+            }
+        }
+    }
+    assert!(worst_without_option > 0.01, "no clip needs the option");
+}
+
+#[test]
+fn root_motion_is_scaled_by_the_legs_and_keeps_its_way() {
+    let squire = load(asset("squire.glb")).model;
+    let expected = travel_of_one_loop(&squire, "WalkArc", "root");
+    // Neither has a root bone. Their legs are 1.15 m and 0.35 m long, and the squire's 0.71 m.
+    for (file, hips, ratio) in [
+        ("giant.glb", "mixamorig:Hips", 1.62),
+        ("imp.glb", "pelvis", 0.5),
+    ] {
+        let body = load(asset(file)).model;
+        let retargeted = Arc::new(with_library(&body, &squire, ClipOptions::retargeted()));
+        let travel = travel_of_one_loop(&retargeted, "WalkArc", hips);
+        assert!(
+            travel.abs_diff_eq(expected * ratio, 0.04),
+            "{travel} {expected}"
+        );
     }
 }
 
 #[test]
-fn kept_bone_lengths_scale_the_hips_movement() {
-    let source = load(asset("more_clips.glb")).model;
-    let mut joints = source.rig().joints().to_vec();
-    for joint in &mut joints {
-        joint.rest.translation *= 0.5;
-    }
-    let half_size_rig = Rig::new(joints, vec![], vec![]).unwrap();
-    let half_size = Model::new("small", Arc::new(half_size_rig), vec![]);
-    let retargeted = half_size
-        .with_clips_from(&source, BoneLengths::Keep, EXACT)
-        .unwrap();
-
-    // The clip is a jump, so the hand is at half its position only if the jump is half as high.
-    let full_size_hand = model_from_bone(&source, 0, 0.2, "hand.l").translation;
-    let hand = model_from_bone(&retargeted.model, 0, 0.2, "hand.l").translation;
-    assert!(hand.abs_diff_eq(full_size_hand * 0.5, 1e-4), "{hand}");
+fn a_bone_map_overrides_a_guess() {
+    let squire = load(asset("squire.glb")).model;
+    let imp = load(asset("imp.glb")).model;
+    let local_turn_of = |map: BoneMap, bone: &str| {
+        let retargeted = with_library(&imp, &squire, ClipOptions::retargeted().with_bone_map(map));
+        let joint = imp.bone_id(bone).unwrap().index();
+        let Joint { parent, rest, .. } = &imp.rig().joints()[joint];
+        let pose = joint_matrices(&retargeted, 4, 0.4);
+        let local = Trs::from_affine(pose[parent.unwrap()].inverse() * pose[joint]);
+        local.rotation.angle_between(rest.rotation)
+    };
+    assert!(local_turn_of(BoneMap::default(), "lowerarm_r") > 0.1);
+    assert!(local_turn_of(BoneMap::default().without("lowerarm_r"), "lowerarm_r") < 0.01);
 }
 
 #[test]
-fn kept_bone_lengths_allow_for_an_armature_in_centimetres() {
-    const ARMATURE: usize = 0;
-    const BONE1: usize = 2;
+fn a_creature_needs_a_bone_map_and_then_follows_it() {
+    let source = import(&Limb::bending(3, 1.5)).unwrap().model;
+    let mut file = Limb::still(3);
+    for (node, name) in ["skeleton", "tail_a", "tail_b", "tail_c"]
+        .into_iter()
+        .enumerate()
+    {
+        file.json["nodes"][node]["name"] = json!(name);
+    }
+    let tail = import(&file).unwrap().model;
+    let refusal = |map| {
+        let options = ClipOptions::retargeted().with_bone_map(map);
+        let result = tail.with_library(&source, &options, DEFAULT_ERROR_BOUND);
+        result.unwrap_err().to_string()
+    };
+    assert!(refusal(BoneMap::default()).contains("test.glb is not a humanoid"));
+    assert!(
+        refusal(BoneMap::default().with("tail_a", "bone00")).contains(r#"Did you mean "bone0""#)
+    );
 
-    // The clip lifts `bone1` from 50 cm to 55 cm.
-    let mut file = Limb::bending(2, 0.0);
-    file.json["nodes"][ARMATURE]["scale"] = json!([0.01, 0.01, 0.01]);
-    file.json["nodes"][BONE1]["translation"] = json!([0, 50, 0]);
-    let times = file.floats(&[[0.0], [1.0]]);
-    let translations = file.floats(&[[0.0, 50.0, 0.0], [0.0, 55.0, 0.0]]);
-    file.channel(0, BONE1, "translation", "LINEAR", times, translations);
-
-    let in_centimetres = import(&file).unwrap().model;
-    let in_metres = import(&Limb::still(2)).unwrap().model;
-    let retargeted = in_metres
-        .with_clips_from(&in_centimetres, BoneLengths::Keep, EXACT)
-        .unwrap();
-    let bone = model_from_bone(&retargeted.model, 0, 1.0, "bone1");
-    assert!((bone.translation.y - 0.55).abs() < 1e-5, "{bone}");
+    let map = BoneMap::default()
+        .with("tail_a", "bone0")
+        .with("tail_b", "bone1")
+        .with("tail_c", "bone2");
+    let retargeted = with_library(&tail, &source, ClipOptions::retargeted().with_bone_map(map));
+    let tip_of = |model: &Model, bone: &str| {
+        let joint = model.bone_id(bone).unwrap().index();
+        joint_matrices(model, 0, 1.0)[joint].transform_point3(Vec3::Y)
+    };
+    assert!(tip_of(&retargeted, "tail_c").abs_diff_eq(tip_of(&source, "bone2"), 1e-3));
 }

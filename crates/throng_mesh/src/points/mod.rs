@@ -118,18 +118,18 @@ struct SkinnedMesh<'a> {
 }
 
 impl LodMeshes {
-    /// The points of a mesh that is skinned to these entries of the palette, and has these of the
-    /// rig's morph targets. `None` if it is not made of triangles, or if nothing is seen of it.
+    /// The points of a mesh that is skinned to these entries of the palette, with its morph targets
+    /// at these weights. `None` if it is not made of triangles, or if nothing is seen of it.
     pub fn point_cloud(
         &self,
         model: &Model,
         mut geometry: Geometry,
         palette: Range<usize>,
-        morphs: Range<usize>,
+        morph_weights: impl IntoIterator<Item = f32>,
     ) -> Option<PointCloud> {
-        for (morph, deltas) in self.rig.morphs()[morphs].iter().zip(&geometry.morphs) {
+        for (weight, deltas) in morph_weights.into_iter().zip(&geometry.morphs) {
             for (position, [delta, ..]) in geometry.positions.iter_mut().zip(deltas) {
-                *position = (Vec3A::from(*position) + Vec3A::from(*delta) * morph.rest).into();
+                *position = (Vec3A::from(*position) + Vec3A::from(*delta) * weight).into();
             }
         }
         let test_poses = self.test_poses.get_or_init(|| TestPoses::new(model));

@@ -55,7 +55,7 @@ fn assert_points_hold(imported: Imported) {
     let mut clouds = Vec::new();
     for batch in meshes.batches(|_| Some(()), usize::MAX) {
         let mesh = meshes.mesh(&batch, 0).unwrap();
-        clouds.extend(meshes.point_cloud(&model, mesh, batch.palette, batch.morphs));
+        clouds.extend(meshes.point_cloud(&model, mesh, batch.palette, []));
     }
 
     assert!(clouds.iter().all(|cloud| !cloud.is_inside_out));

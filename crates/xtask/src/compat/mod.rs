@@ -25,9 +25,15 @@ const RELEASED_COMMITS: &[&str] = &[
     "50c369a87fd3a7475874ed42d4ff0cefcc1a9afe",
 ];
 
-/// These are published only because the other crates need them. They were released as internal,
-/// with no stable API. Any other published library is checked.
-const INTERNAL_CRATES: &[&str] = &["throng_instanced", "throng_mesh", "throng_shaders"];
+/// These are published only because the other crates need them. They are internal, with no stable
+/// API. Any other published library is checked.
+const INTERNAL_CRATES: &[&str] = &[
+    "throng_fbx",
+    "throng_instanced",
+    "throng_mesh",
+    "throng_shaders",
+    "throng_writer",
+];
 
 /// Checks the named crates, or all of them if `crate_names` is empty, and prints a summary.
 pub(crate) fn check(crate_names: &[String]) -> Outcome {

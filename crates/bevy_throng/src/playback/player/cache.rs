@@ -14,6 +14,7 @@ use throng_core::{Clip, Model};
 
 use super::clips::{index_in_own_file, sample_and_bake};
 use super::error::{ClipError, PlayerError};
+use super::joint_ids::target_ids;
 use super::tree::{ClipIndices, GraphTree};
 use crate::asset::{CharacterData, ClipSets};
 
@@ -121,7 +122,9 @@ impl ClipBaker<'_> {
         {
             return Ok(index);
         }
-        let baked = Arc::new(sample_and_bake(clip, self.data)?);
+        let rig = self.data.model.rig();
+        let baked = sample_and_bake("", clip, rig, target_ids(self.data), self.data.error_bound)?;
+        let baked = Arc::new(baked);
         // Models with the same skeleton bake equal clips, and the pool keeps only one of those.
         baked_clips.push(self.clip_sets.pool().share(baked));
         Ok(baked_clips.len() - 1)

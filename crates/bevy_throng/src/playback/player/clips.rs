@@ -6,13 +6,12 @@
 use std::any::TypeId;
 
 use bevy::animation::animation_curves::{AnimatableProperty, EvaluatorId};
-use bevy::animation::{VariableCurve, animated_field};
+use bevy::animation::{AnimationTargetId, VariableCurve, animated_field};
 use bevy::asset::AssetPath;
 use bevy::prelude::*;
 use throng_core::{BuildError, Clip, ClipCurves, Curve, Keyable, Rig};
 
 use super::error::ClipError;
-use super::joint_ids::target_ids;
 use crate::asset::CharacterData;
 
 /// How closely a curve is sampled at first. Keys are then added wherever these are too few.
@@ -35,14 +34,17 @@ pub(super) fn index_in_own_file(data: &CharacterData, path: &AssetPath) -> Optio
     (is_own_file && index < data.model.clips().len()).then_some(index)
 }
 
-/// Samples the curves that `clip` has for the character's joints, and bakes them.
-pub(super) fn sample_and_bake(
+/// Samples the curves that `clip` has for the joints of `rig`, and bakes them. `targets` has each
+/// joint's id in the clip.
+pub(crate) fn sample_and_bake(
+    name: &str,
     clip: &AnimationClip,
-    data: &CharacterData,
+    rig: &Rig,
+    targets: &[Option<AnimationTargetId>],
+    error_bound: f32,
 ) -> Result<Clip, ClipError> {
-    let rig = data.model.rig();
-    let mut sampled = ClipCurves::new("");
-    for (joint, target) in target_ids(data).iter().enumerate() {
+    let mut sampled = ClipCurves::new(name);
+    for (joint, target) in targets.iter().enumerate() {
         let Some(curves) = target.and_then(|target| clip.curves_for_target(target)) else {
             continue;
         };
@@ -52,7 +54,7 @@ pub(super) fn sample_and_bake(
     }
 
     // The other half of the error bound is for the sampling.
-    let bake_error_bound = data.error_bound * 0.5;
+    let bake_error_bound = error_bound * 0.5;
     Ok(Clip::bake(rig, &sampled, bake_error_bound)?)
 }
 

@@ -21,6 +21,7 @@ mod tree;
 use bevy::animation::AnimationPlugin;
 use bevy::prelude::*;
 
+pub(crate) use clips::sample_and_bake;
 pub(crate) use driven_by::{DrivenByPlayers, PlayerLink, PlayersFailed};
 pub(crate) use error::PlayerError;
 pub(crate) use joint_ids::{entity_name, target_ids};

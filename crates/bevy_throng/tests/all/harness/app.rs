@@ -9,6 +9,8 @@ use bevy::diagnostic::FrameCount;
 use bevy::light::DirectionalLightShadowMap;
 use bevy::log::LogPlugin;
 use bevy::prelude::*;
+use bevy::render::RenderApp;
+use bevy::render::render_resource::PipelineCache;
 use bevy::render::settings::WgpuSettings;
 use bevy_throng::ThrongStats;
 use bevy_throng::prelude::*;
@@ -77,7 +79,23 @@ impl Test {
         world.spawn(throng_stage::sun(12.0));
         test.camera = spawn_camera(world);
         test.frames(4);
+        test.wait_for_shaders();
         test
+    }
+
+    /// Shaders load in the background. On a busy machine, the first frames are drawn without them.
+    fn wait_for_shaders(&mut self) {
+        const MAX_FRAMES: usize = 2000;
+        for _ in 0..MAX_FRAMES {
+            // With pipelined rendering, the render world is on another thread.
+            let render_world = self.get_sub_app(RenderApp).map(SubApp::world);
+            let pipelines = render_world.and_then(World::get_resource::<PipelineCache>);
+            if pipelines.is_none_or(|pipelines| pipelines.waiting_pipelines().count() == 0) {
+                return;
+            }
+            self.frames(2);
+        }
+        panic!("a shader never loaded");
     }
 
     /// An app with `plugins` and `ThrongPlugin`. No frame has run.

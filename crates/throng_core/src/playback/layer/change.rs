@@ -17,6 +17,7 @@ use crate::playback::clock::Playhead;
 use crate::playback::fade::{Easing, Fade};
 use crate::playback::refusals::retain_bound;
 use crate::playback::request::{Request, Start, When};
+use crate::program::PoseKind;
 
 /// The most animations that fade out under the current one. Older ones are frozen into one pose.
 const MAX_OUTGOING: usize = 3;
@@ -148,14 +149,42 @@ impl LayerState {
         Ok(())
     }
 
-    /// Looks every name up in `model`, and ends any cross-fade. Whatever the model lacks is
-    /// dropped, and its error is added to `errors`.
-    pub(crate) fn bind(&mut self, model: &Model, errors: &mut Vec<AnimationError>) {
-        self.outgoing.clear();
+    /// Looks every name up in `model`. Whatever the model lacks is dropped, and its error is added to
+    /// `errors`. A cross-fade ends, unless `same_clips` is the previous model.
+    pub(crate) fn bind(
+        &mut self,
+        model: &Model,
+        same_clips: Option<&Model>,
+        errors: &mut Vec<AnimationError>,
+    ) {
+        match same_clips {
+            Some(previous) => self.refit_frozen_poses(previous, model),
+            None => self.end_cross_fade(),
+        }
         self.bind_queue(model, errors);
         self.bind_current(model, errors);
         if let Some(settings) = &mut self.settings {
             settings.bind(model, errors);
+        }
+    }
+
+    fn end_cross_fade(&mut self) {
+        self.outgoing.clear();
+        if let Some(animation) = &mut self.current {
+            animation.cross_fade = Fade::constant(1.0);
+        }
+    }
+
+    fn refit_frozen_poses(&mut self, previous: &Model, model: &Model) {
+        let kind = if self.is_additive() {
+            PoseKind::Difference
+        } else {
+            PoseKind::Absolute
+        };
+        for animation in &mut self.outgoing {
+            if let Some(pose) = &mut animation.frozen_pose {
+                *pose = Arc::new(pose.refitted(kind, previous.rig(), model.rig()));
+            }
         }
     }
 
@@ -171,13 +200,11 @@ impl LayerState {
         {
             errors.push(error);
             self.current = None;
+            self.outgoing.clear();
         }
 
         match &mut self.current {
-            Some(animation) => {
-                animation.cross_fade = Fade::constant(1.0);
-                animation.update_clips(model, self.blend_position);
-            }
+            Some(animation) => animation.update_clips(model, self.blend_position),
             None => self.layer_fade = Fade::constant(0.0),
         }
     }

@@ -13,22 +13,22 @@ use crate::assets::colors::{
 };
 use crate::assets::mesh_builder::{Facing, MeshBuilder, Ring};
 
-const UP: Facing = Facing::Axis(Vec3::Y);
-const DOWN: Facing = Facing::Axis(Vec3::NEG_Y);
+pub(super) const UP: Facing = Facing::Axis(Vec3::Y);
+pub(super) const DOWN: Facing = Facing::Axis(Vec3::NEG_Y);
 const FORWARD: Facing = Facing::Axis(Vec3::Z);
 
 /// The names of the two joints that a ring follows, each by half. They have no side's suffix.
 type JointNames<'a> = [&'a str; 2];
 
 /// Adds shapes to a mesh on one side of the body, from positions that are given for the left.
-struct SideBuilder<'a> {
+pub(super) struct SideBuilder<'a> {
     mesh: &'a mut MeshBuilder,
     skeleton: &'a Skeleton,
     side: Side,
 }
 
 impl<'a> SideBuilder<'a> {
-    fn new(mesh: &'a mut MeshBuilder, skeleton: &'a Skeleton, side: Side) -> Self {
+    pub(super) fn new(mesh: &'a mut MeshBuilder, skeleton: &'a Skeleton, side: Side) -> Self {
         Self {
             mesh,
             skeleton,
@@ -37,7 +37,7 @@ impl<'a> SideBuilder<'a> {
     }
 
     /// Makes a builder for shapes that there is one of, which are not mirrored.
-    fn middle(mesh: &'a mut MeshBuilder, skeleton: &'a Skeleton) -> Self {
+    pub(super) fn middle(mesh: &'a mut MeshBuilder, skeleton: &'a Skeleton) -> Self {
         Self::new(mesh, skeleton, Side::Left)
     }
 
@@ -45,7 +45,13 @@ impl<'a> SideBuilder<'a> {
         self.skeleton.index_on_side(name, self.side)
     }
 
-    fn ring(&self, centre: [f32; 3], radii: [f32; 2], color: Color, joints: JointNames) -> Ring {
+    pub(super) fn ring(
+        &self,
+        centre: [f32; 3],
+        radii: [f32; 2],
+        color: Color,
+        joints: JointNames,
+    ) -> Ring {
         Ring {
             centre: self.side.mirror(centre.into()),
             radii: radii.into(),
@@ -54,7 +60,7 @@ impl<'a> SideBuilder<'a> {
         }
     }
 
-    fn ellipsoid(
+    pub(super) fn ellipsoid(
         &mut self,
         sides: usize,
         centre: [f32; 3],

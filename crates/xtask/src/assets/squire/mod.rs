@@ -1,10 +1,12 @@
-//! Builds the two files of the squire, a small soldier with a sword.
+//! Builds the files of the squire, a small soldier with a sword.
 //!
 //! `skeleton` has his joints, and `body` the meshes that are skinned to them. His `clips` are
-//! functions that set a `pose`, and `keyframes` samples those into the file's keys.
+//! functions that set a `pose`, and `keyframes` samples those into the file's keys. His
+//! `garments` are files of their own.
 
 mod body;
 mod clips;
+pub(super) mod garments;
 mod keyframes;
 mod pose;
 mod skeleton;

@@ -10,6 +10,8 @@ use throng_writer::Gltf;
 pub(super) const THUMB: &str = "thumb";
 pub(super) const FINGERS: [&str; 5] = [THUMB, "index", "middle", "ring", "little"];
 
+pub(super) const CAPE: [&str; 3] = ["cape_1", "cape_2", "cape_3"];
+
 /// The names of a finger's joints, from the knuckle outwards and without a side.
 pub(super) fn finger_joints(finger: &str) -> [String; 3] {
     [1, 2, 3].map(|number| format!("{finger}_{number}"))
@@ -71,6 +73,21 @@ impl Skeleton {
             skeleton.add_arm(side);
             skeleton.add_fingers(side);
             skeleton.add_leg(side);
+        }
+        skeleton
+    }
+
+    /// His joints, and then the [`CAPE`]'s, which hang down his back.
+    pub(super) fn with_cape() -> Self {
+        let positions = [
+            vec3(0.0, 1.26, -0.18),
+            vec3(0.0, 1.0, -0.21),
+            vec3(0.0, 0.75, -0.24),
+        ];
+        let mut skeleton = Self::new();
+        let mut parent = skeleton.index("upper_chest");
+        for (name, position) in CAPE.into_iter().zip(positions) {
+            parent = skeleton.add_joint(name.into(), parent, position);
         }
         skeleton
     }

@@ -1,0 +1,71 @@
+//! Reads what a VRM avatar adds to glTF: which node is which bone of the body, and its facing.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+use serde_json::Value;
+use throng_core::backend::Role;
+
+use crate::document::Document;
+
+#[derive(Default, Deserialize)]
+struct Extensions {
+    #[serde(rename = "VRM")]
+    version_0: Option<Value>,
+    #[serde(rename = "VRMC_vrm")]
+    version_1: Option<Value>,
+}
+
+/// What a file says as an avatar. That is nothing if it is not one.
+#[derive(Default)]
+pub(crate) struct Avatar {
+    /// VRM 0.x does, unlike any other glTF file.
+    pub(crate) faces_negative_z: bool,
+    /// The index of the node for each of VRM 1.0's names.
+    nodes: BTreeMap<String, u64>,
+}
+
+impl Avatar {
+    /// A map that is wrong in part is used as far as it goes.
+    pub(crate) fn of(document: &Document) -> Self {
+        let extensions: Extensions = document.section("extensions").unwrap_or_default();
+        let mut avatar = Self::default();
+        if let Some(vrm) = extensions.version_1 {
+            for (name, bone) in vrm["humanoid"]["humanBones"]
+                .as_object()
+                .into_iter()
+                .flatten()
+            {
+                avatar.add(name.clone(), bone);
+            }
+        } else if let Some(vrm) = extensions.version_0 {
+            avatar.faces_negative_z = true;
+            for bone in vrm["humanoid"]["humanBones"]
+                .as_array()
+                .into_iter()
+                .flatten()
+            {
+                // Version 1.0 renamed the bones of the thumb.
+                let name = bone["bone"].as_str().unwrap_or_default();
+                let name = name.replace("ThumbProximal", "ThumbMetacarpal");
+                avatar.add(name.replace("ThumbIntermediate", "ThumbProximal"), bone);
+            }
+        }
+        avatar
+    }
+
+    fn add(&mut self, name: String, bone: &Value) {
+        if let Some(node) = bone["node"].as_u64() {
+            self.nodes.insert(name, node);
+        }
+    }
+
+    /// The joint that has each role.
+    pub(crate) fn roles(&self, joint_of_node: &[Option<usize>]) -> Vec<(Role, usize)> {
+        let with_joint = |role: Role| {
+            let node = usize::try_from(*self.nodes.get(&role.to_string())?).ok()?;
+            Some((role, (*joint_of_node.get(node)?)?))
+        };
+        Role::usual().into_iter().filter_map(with_joint).collect()
+    }
+}
