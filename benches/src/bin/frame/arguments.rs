@@ -30,6 +30,9 @@ pub(crate) struct Arguments {
     /// The percentage of the crowd that starts a 0.25 s cross-fade on each frame
     #[arg(long, value_name = "PERCENT", default_value_t = 0.0)]
     pub(crate) fades: f64,
+    /// Dresses each character in its own mix of these files' parts, all in one frame
+    #[arg(long, value_name = "FILES", value_delimiter = ',')]
+    pub(crate) wear: Vec<PathBuf>,
     /// Frames to take the median of
     #[arg(long, value_name = "N", default_value_t = 200, value_parser = clap::value_parser!(u32).range(1..))]
     pub(crate) frames: u32,
@@ -93,6 +96,11 @@ impl Way {
     /// Whether the GPU culls its characters, which have no mesh entities.
     pub(crate) fn is_instanced(self) -> bool {
         matches!(self, Self::Instanced | Self::InstancedCpu | Self::Crowd)
+    }
+
+    /// Whether `--wear` can dress its characters.
+    pub(crate) fn takes_outfits(self) -> bool {
+        !matches!(self, Self::Bevy | Self::Player | Self::Static | Self::Crowd)
     }
 
     /// Its name on the command line and in the results.

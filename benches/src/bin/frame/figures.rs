@@ -34,6 +34,8 @@ pub(crate) struct Figures {
     pub(crate) load_ms: Option<f64>,
     /// The main world's time from the spawn until everyone is animated.
     pub(crate) spawn_ms: Option<f64>,
+    /// The longest `cpu_ms` of the frames in which the outfits of `--wear` go on.
+    pub(crate) dress_ms: Option<f64>,
 }
 
 /// One of the numbers in [`Figures`], which is a column of the table.
@@ -44,7 +46,7 @@ struct Column {
 
 impl Figures {
     /// The table's columns, from left to right.
-    fn columns(&self) -> [Column; 8] {
+    fn columns(&self) -> [Column; 9] {
         let column = |name, value| Column { name, value };
         [
             column("cpu_ms", self.cpu_ms),
@@ -55,6 +57,7 @@ impl Figures {
             column("stages_ms", self.stages_ms),
             column("load_ms", self.load_ms),
             column("spawn_ms", self.spawn_ms),
+            column("dress_ms", self.dress_ms),
         ]
     }
 }
@@ -73,6 +76,7 @@ pub(crate) fn median_of_rounds(rounds: &[Figures]) -> Figures {
         stages_ms: median(rounds.iter().filter_map(|round| round.stages_ms)),
         load_ms: median(rounds.iter().filter_map(|round| round.load_ms)),
         spawn_ms: median(rounds.iter().filter_map(|round| round.spawn_ms)),
+        dress_ms: median(rounds.iter().filter_map(|round| round.dress_ms)),
         ..rounds[0].clone()
     }
 }

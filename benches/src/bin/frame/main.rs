@@ -9,6 +9,7 @@ mod crowd;
 mod figures;
 mod measure;
 mod members;
+mod outfits;
 mod pacing;
 mod scene;
 mod spawn;
@@ -34,6 +35,10 @@ fn run(arguments: &Arguments) -> Outcome {
     let needs_animators = arguments.workload.layers > 1 || arguments.workload.ik;
     if needs_animators && arguments.ways.contains(&Way::Crowd) {
         return Err("the members of a `Crowd` have no layers and no IK".into());
+    }
+
+    if !arguments.wear.is_empty() && !arguments.ways.iter().all(|way| way.takes_outfits()) {
+        return Err("--wear needs ways in which each character is a `Character`".into());
     }
 
     let Some(way) = arguments.only else {

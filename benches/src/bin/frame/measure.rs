@@ -19,6 +19,7 @@ use crate::arguments::{Arguments, Scene, Way};
 use crate::crowd::{self, Population};
 use crate::figures::Figures;
 use crate::members;
+use crate::outfits::{dress_everyone, load_garments};
 use crate::pacing::Pacing;
 use crate::scene::add_scene;
 use crate::spawn::{Template, add_layers_to_players};
@@ -63,6 +64,7 @@ pub(crate) fn measure(
     let offscreen = add_scene(app.world_mut(), arguments.scene, grid, arguments.width);
 
     run_frames(&mut app, WARM_UP_FRAMES, arguments);
+    let dress_time = time_dressing(&mut app, arguments)?;
     let mut figures = summarise(&run_frames(&mut app, arguments.frames, arguments));
     if arguments.scene == Scene::Default && !is_everyone_drawn(app.world_mut(), way) {
         return Err("not all of the crowd was drawn".into());
@@ -70,6 +72,7 @@ pub(crate) fn measure(
     figures.device = app.world().resource::<RenderAdapterInfo>().name.clone();
     figures.load_ms = Some(milliseconds(load_time));
     figures.spawn_ms = Some(milliseconds(spawn_time));
+    figures.dress_ms = dress_time.map(milliseconds);
     figures.peak_mb = peak_memory_mb();
 
     if let Some(folder) = &arguments.screenshots {
@@ -139,6 +142,19 @@ fn time_spawn(app: &mut App, template: &Template, way: Way) -> Duration {
         count_matching::<Or<(NotPlaying, NotTakenOver)>>(world) == 0
     });
     started.elapsed()
+}
+
+/// The longest frame on the CPU after everyone is given an outfit. `None` without `--wear`.
+fn time_dressing(app: &mut App, arguments: &Arguments) -> Outcome<Option<Duration>> {
+    if arguments.wear.is_empty() {
+        return Ok(None);
+    }
+    let garments = load_garments(app, &arguments.wear)?;
+    // The files' textures go to the GPU first, as they would on a loading screen.
+    run_frames(app, START_UP_FRAMES, arguments);
+    dress_everyone(app.world_mut(), &garments);
+    let frames = run_frames(app, WARM_UP_FRAMES, arguments);
+    Ok(frames.iter().map(|frame| frame.cpu_time).max())
 }
 
 /// What one frame took.

@@ -97,7 +97,7 @@ impl Template {
     }
 }
 
-fn wait_for_file(app: &mut App, server: &AssetServer, file: UntypedAssetId) {
+pub(crate) fn wait_for_file(app: &mut App, server: &AssetServer, file: UntypedAssetId) {
     run_until(app, "the model", |_| {
         let state = server.get_recursive_dependency_load_state(file);
         state.is_some_and(|state| state.is_loaded() || state.is_failed())
