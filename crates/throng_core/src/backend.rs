@@ -17,7 +17,7 @@ use crate::program::Program;
 use crate::rig::{Joint, Morph, Rig, base_scale};
 
 pub use crate::bounds::Enclosure;
-pub use crate::build::{ClipPool, ClipSet, Fit, FittedEntry, Roles, extend_clip};
+pub use crate::build::{ClipPool, ClipSet, Fit, FittedEntry, Roles, extend_clip, may_move_bone};
 pub use crate::clip::format::Texel;
 pub use crate::clip::name_by_file;
 pub use crate::deviation::{BACKEND_TOLERANCE, Deviation};

@@ -135,15 +135,12 @@ impl MeshSource<'_> {
         }
         let mut mesh = json!({"primitives": primitives});
         if !self.channels.is_empty() {
-            // Some programs put the name of the deformer first.
-            let name_of = |channel: &ufbx::BlendChannel| {
-                channel.element.name.rsplit('.').next().map(str::to_owned)
-            };
-            let names: Vec<_> = self
-                .channels
-                .iter()
-                .map(|channel| name_of(channel))
-                .collect();
+            let mut names = Vec::new();
+            for deformer in &self.mesh.blend_deformers {
+                for channel in &deformer.channels {
+                    names.push(morph_name(&deformer.element.name, &channel.element.name));
+                }
+            }
             let weights: Vec<f64> = self.channels.iter().map(|channel| channel.weight).collect();
             mesh["extras"] = json!({"targetNames": names});
             mesh["weights"] = json!(weights);
@@ -270,4 +267,23 @@ fn influences(skin: &ufbx::SkinDeformer, vertex: usize, set: usize) -> ([u16; 4]
         weights[slot] = (influence.weight / total) as f32;
     }
     (joints, weights)
+}
+
+/// Some programs put the name of the deformer and a dot before that of each of its channels.
+fn morph_name<'a>(deformer: &str, channel: &'a str) -> &'a str {
+    let rest = channel.strip_prefix(deformer);
+    rest.and_then(|rest| rest.strip_prefix('.'))
+        .unwrap_or(channel)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_deformers_name_is_taken_off_a_morph_targets() {
+        assert_eq!(morph_name("blendShape1", "blendShape1.Blink.L"), "Blink.L");
+        assert_eq!(morph_name("Face", "Blink.L"), "Blink.L");
+        assert_eq!(morph_name("Face", "FaceWide"), "FaceWide");
+    }
 }

@@ -10,7 +10,7 @@ use std::sync::Arc;
 use bevy::platform::collections::HashMap;
 use bevy::prelude::*;
 use throng_core::backend::{self, Fit};
-use throng_core::{BuildError, Joint, Model, Morph, Rig};
+use throng_core::{BuildError, ClipOptions, Joint, Model, Morph, Rig, Trs};
 use throng_mesh::Refit;
 
 use super::character_asset::{CharacterAsset, CharacterData};
@@ -21,6 +21,9 @@ const MAX_NEW_SKELETONS_PER_FRAME: u32 = 8;
 
 /// A dressed body that nobody has is kept for this many frames, in case it is wanted again.
 const IDLE_FRAMES: u32 = 600;
+
+/// Two exports of one bone differ by less than this in each number of its rest transform.
+const SAME_BONE_TOLERANCE: f32 = 1e-3;
 
 /// One file, fitted to one body.
 #[derive(Debug)]
@@ -107,9 +110,9 @@ impl Garment {
         !self.own_joints().is_empty() || !self.own_morphs().is_empty()
     }
 
-    /// Whether a rig has a bone or morph target with the name of one of the garment's own.
-    pub(crate) fn is_named_in(&self, rig: &Rig) -> bool {
-        let has_joint = |own: &Joint| rig.joints().iter().any(|joint| joint.name == own.name);
+    /// Whether a library with this rig could move one of the garment's own bones or morph targets.
+    pub(crate) fn may_be_moved_by(&self, rig: &Rig, options: &ClipOptions) -> bool {
+        let has_joint = |own: &Joint| backend::may_move_bone(rig, options, &own.name);
         let has_morph = |own: &Morph| rig.morphs().iter().any(|morph| morph.name == own.name);
         self.own_joints().iter().any(has_joint) || self.own_morphs().iter().any(has_morph)
     }
@@ -257,14 +260,39 @@ fn assign_shifts(worn: &mut [WornGarment]) {
     }
 }
 
+/// The joints that garments add to a body, in order. Where two bring the same bone, as a cape and its
+/// trim do, the second is fixed to the first, so that both move as one.
+fn added_joints(body: &Rig, worn: &[WornGarment]) -> Vec<Joint> {
+    let first_added = body.joints().len();
+    let mut joints: Vec<Joint> = Vec::new();
+    // For each joint of the dressed rig, the first one that is the same bone.
+    let mut originals: Vec<usize> = (0..first_added).collect();
+    for worn in worn {
+        let earlier_count = joints.len();
+        for joint in worn.garment.own_joints() {
+            let parent = joint.parent.map(|parent| originals[worn.joint(parent)]);
+            let is_same_bone = |other: &Joint| {
+                let rest = other.rest.to_affine();
+                other.name == joint.name
+                    && other.parent == parent
+                    && rest.abs_diff_eq(joint.rest.to_affine(), SAME_BONE_TOLERANCE)
+            };
+            let same = joints[..earlier_count].iter().position(is_same_bone);
+            let original = same.map(|index| first_added + index);
+            originals.push(original.unwrap_or(originals.len()));
+            joints.push(match original {
+                Some(_) => Joint::new("", original, Trs::IDENTITY),
+                None => Joint::new(&joint.name, parent, joint.rest),
+            });
+        }
+    }
+    joints
+}
+
 fn dressed_data(body: &CharacterData, worn: &[WornGarment]) -> Result<CharacterData, BuildError> {
-    let mut joints = Vec::new();
+    let joints = added_joints(body.model.rig(), worn);
     let mut morphs = Vec::new();
     for worn in worn {
-        for joint in worn.garment.own_joints() {
-            let parent = joint.parent.map(|parent| worn.joint(parent));
-            joints.push(Joint::new(&joint.name, parent, joint.rest));
-        }
         for morph in worn.garment.own_morphs() {
             morphs.push(Morph::new(&morph.name, worn.joint(morph.joint), morph.rest));
         }

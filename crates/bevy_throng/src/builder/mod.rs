@@ -275,7 +275,10 @@ impl PartSource {
             }
         };
         let mut morph_names = self.mesh.morph_target_names().unwrap_or_default().to_vec();
-        morph_names.resize(geometry.morphs.len(), String::new());
+        // As in a file, a target with no name goes by its index.
+        morph_names.truncate(geometry.morphs.len());
+        let unnamed = morph_names.len()..geometry.morphs.len();
+        morph_names.extend(unnamed.map(|index| index.to_string()));
 
         let part = LoosePart {
             name: self.name.clone(),

@@ -10,6 +10,7 @@ use crate::asset::CharacterAsset;
 pub(crate) struct Library {
     // Saved scenes hold these fields by name, and binary ones by their order.
     pub(super) file: Handle<CharacterAsset>,
+    /// All of its options. The name is from when those were only `BoneLengths`.
     lengths: SavedOptions,
 }
 

@@ -212,14 +212,16 @@ impl ModelLoader<'_, '_> {
             LoadStatus::Failed(error) => return LoadStatus::Failed(error),
         };
         // One bake serves every outfit, unless the clips may move bones that the outfit brings.
-        let moves_garment = |worn: &WornGarment| worn.garment.is_named_in(source.model.rig());
+        let options = library.options();
+        let moves_garment =
+            |worn: &WornGarment| worn.garment.may_be_moved_by(source.model.rig(), &options);
         let borrower = if garments.iter().any(moves_garment) {
             dressed
         } else {
             body
         };
 
-        let cause = match self.clip_sets.bake(borrower, &source, library.options()) {
+        let cause = match self.clip_sets.bake(borrower, &source, options) {
             BakeStatus::Baking => return LoadStatus::Waiting,
             BakeStatus::Baked(set) => return LoadStatus::Loaded((source, set)),
             BakeStatus::OtherSkeleton => None,

@@ -42,6 +42,7 @@ impl Clip {
         Ok(Self {
             name: curves.name.clone(),
             file_name: None,
+            first_name: None,
             origin: None,
             duration: duration(curves),
             rest: rig.rest.clone(),

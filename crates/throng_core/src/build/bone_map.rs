@@ -61,6 +61,10 @@ impl BoneMap {
         serde_json::from_str(text).map_err(|error| BuildError::BoneMapFile(error.to_string()))
     }
 
+    pub(super) fn names(&self, bone: &str) -> bool {
+        self.bones.contains_key(bone)
+    }
+
     pub(super) fn resolve(
         &self,
         target: &Model,

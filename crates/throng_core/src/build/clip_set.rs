@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use glam::Affine3A;
 
+use super::bone_name::without_namespace;
 use super::curves::ClipCurves;
 use super::cut::cut;
 use super::mirror::Mirror;
@@ -15,6 +16,10 @@ use super::unbake::unbake;
 use crate::clip::{Clip, Origin};
 use crate::error::BuildError;
 use crate::model::Model;
+use crate::rig::{Joint, Rig};
+
+/// Each matched joint takes in the unmatched ones above it. This bounds how many that can come to.
+const MAX_FOLDED_JOINTS: usize = 1 << 22;
 
 /// The clips of one file, baked for one rig.
 #[derive(Debug, Default)]
@@ -61,6 +66,10 @@ impl Baker<'_> {
     }
 
     fn share(&self, lengths: BoneLengths) -> Result<ClipSet, BuildError> {
+        let matched_bones = self.map.driven_joints().count();
+        if matched_bones * self.map.longest_unmatched_chain() > MAX_FOLDED_JOINTS {
+            return Err(BuildError::ClipTooLarge);
+        }
         let sharer = Sharer::new(self.map, lengths);
         let mut source_is_keyed = vec![false; self.source.rig().joints().len()];
         let clips = self.bake_all(|source_curves| {
@@ -74,14 +83,13 @@ impl Baker<'_> {
         let missing_bones = missing_bones(self.map, &source_is_keyed);
         let keyed_count = source_is_keyed.iter().filter(|&&is_keyed| is_keyed).count();
         let used_share = 1.0 - missing_bones.len() as f32 / keyed_count.max(1) as f32;
-        let is_slight = used_share.max(self.map.share_of_target()) <= SLIGHT_SHARE;
-        let matched_bones = self.map.driven_joints().count();
+        let has_few_matches = used_share.max(self.map.share_of_target()) <= SLIGHT_SHARE;
         Ok(ClipSet {
             clips,
             missing_bones,
             undriven_bones: undriven_bones(self.map),
             matched_bones,
-            moves_next_to_nothing: is_slight || matched_bones == 0,
+            moves_next_to_nothing: has_few_matches || matched_bones == 0,
         })
     }
 
@@ -106,6 +114,7 @@ impl Baker<'_> {
         let mut clip = match edit.action {
             Action::Rename => {
                 let mut clip = original.copy();
+                clip.first_name.get_or_insert(original.name().into());
                 clip.name.clone_from(&edit.name);
                 clips[index] = self.pool.share(Arc::new(clip));
                 return Ok(());
@@ -187,6 +196,12 @@ impl ClipSet {
     pub fn moves_next_to_nothing(&self) -> bool {
         self.moves_next_to_nothing
     }
+}
+
+/// Whether the clips of `source` could move a bone with this name, or `options` speak of it.
+pub fn may_move_bone(source: &Rig, options: &ClipOptions, bone: &str) -> bool {
+    let is_namesake = |joint: &Joint| without_namespace(&joint.name) == without_namespace(bone);
+    options.bone_map.names(bone) || source.joints().iter().any(is_namesake)
 }
 
 /// The names of the source's joints that have keys and no match.

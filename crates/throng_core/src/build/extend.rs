@@ -21,7 +21,7 @@ pub fn extend_clip(clip: &Clip, baked_for: &Rig, rig: &Rig) -> Clip {
     let old_morphs = baked_for.morphs();
     for (index, morph) in rig.morphs().iter().enumerate().skip(old_morphs.len()) {
         let mut keyed = clip.morphs.iter();
-        if let Some((_, curve)) = keyed.find(|&(&old, _)| old_morphs[old].name == morph.name) {
+        if let Some((_, curve)) = keyed.find(|&(&old, _)| old_morphs[old].is_namesake_of(morph)) {
             extended.morphs.insert(index, curve.clone());
         }
     }

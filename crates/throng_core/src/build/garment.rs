@@ -220,7 +220,7 @@ fn find_same_bind(body: &Rig, fitted: &Bind) -> Option<usize> {
 
 /// Where the body has morph targets with the names of one mesh's, in their order.
 fn find_same_morphs(body: &Rig, of_mesh: &[Morph]) -> Option<usize> {
-    let is_same = |(own, worn): (&Morph, &Morph)| !own.name.is_empty() && own.name == worn.name;
+    let is_same = |(own, worn): (&Morph, &Morph)| own.is_namesake_of(worn);
     let mut runs = body.morphs().windows(of_mesh.len());
     runs.position(|run| run.iter().zip(of_mesh).all(is_same))
 }

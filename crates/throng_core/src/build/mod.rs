@@ -35,7 +35,7 @@ mod unbake;
 
 pub use bake::DEFAULT_ERROR_BOUND;
 pub use bone_map::BoneMap;
-pub use clip_set::{ClipSet, Retargeted};
+pub use clip_set::{ClipSet, Retargeted, may_move_bone};
 pub use curves::{ClipCurves, JointCurves};
 pub use extend::extend_clip;
 pub use garment::{Fit, FittedEntry};

@@ -50,6 +50,7 @@ fn are_interchangeable(clip: &Clip, other: &Clip) -> bool {
     let Clip {
         name,
         file_name,
+        first_name,
         origin,
         duration,
         rest,
@@ -71,6 +72,7 @@ fn are_interchangeable(clip: &Clip, other: &Clip) -> bool {
         && Arc::ptr_eq(texels, &other.texels)
         && *name == other.name
         && *file_name == other.file_name
+        && *first_name == other.first_name
         && *origin == other.origin
         && *duration == other.duration
         && *rest == other.rest

@@ -37,7 +37,7 @@ pub(super) struct Skeleton<'a> {
     pub(super) kinds: Vec<JointKind>,
     pub(super) children: Vec<Vec<usize>>,
     /// The topmost joint of the skin, if the reference pose is not the rest pose.
-    pub(super) rebound_from: Option<usize>,
+    pub(super) bind_pose_root: Option<usize>,
 }
 
 impl<'a> Skeleton<'a> {
@@ -54,7 +54,7 @@ impl<'a> Skeleton<'a> {
             model: rig.model_from_rest.clone(),
             kinds: joint_kinds(rig),
             children,
-            rebound_from: None,
+            bind_pose_root: None,
         };
         skeleton.take_bind_pose();
         skeleton
@@ -164,7 +164,7 @@ impl<'a> Skeleton<'a> {
             self.local = self.rig.rest.to_vec();
             self.model.clone_from(&self.rig.model_from_rest);
         } else {
-            self.rebound_from = Some(top);
+            self.bind_pose_root = Some(top);
         }
     }
 

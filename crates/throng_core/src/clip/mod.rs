@@ -30,6 +30,8 @@ pub struct Clip {
     pub(crate) name: String,
     /// A second name for the one clip of a file: the file's own, without its folder and extension.
     pub(crate) file_name: Option<SmolStr>,
+    /// The name that it had before it was renamed.
+    pub(crate) first_name: Option<SmolStr>,
     /// What it was cut or mirrored from.
     pub(crate) origin: Option<Origin>,
     pub(crate) duration: f32,
@@ -86,6 +88,7 @@ impl Clip {
         Self {
             name: self.name.clone(),
             file_name: self.file_name.clone(),
+            first_name: self.first_name.clone(),
             origin: self.origin.clone(),
             rest: self.rest.clone(),
             table: self.table.clone(),

@@ -57,5 +57,7 @@ impl PartialEq for Origin {
 
 /// A character that cuts its own clips has each twice, baked apart, so addresses cannot tell.
 fn is_same_take(clip: &Clip, other: &Clip) -> bool {
-    clip.name == other.name && clip.file_name == other.file_name && clip.duration == other.duration
+    let [name, other_name] =
+        [clip, other].map(|clip| clip.first_name.as_deref().unwrap_or(&clip.name));
+    name == other_name && clip.file_name == other.file_name && clip.duration == other.duration
 }

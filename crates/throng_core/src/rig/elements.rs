@@ -75,4 +75,10 @@ impl Morph {
             rest,
         }
     }
+
+    /// Whether a target of another mesh is the same one. An index that stands in for a name says nothing.
+    pub(crate) fn is_namesake_of(&self, other: &Self) -> bool {
+        let is_index = self.name.bytes().all(|byte| byte.is_ascii_digit());
+        !is_index && self.name == other.name
+    }
 }

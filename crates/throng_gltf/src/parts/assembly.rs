@@ -4,6 +4,7 @@
 use glam::Affine3A;
 use throng_core::{Bind, Morph, Rig};
 
+use super::morphs::MAX_MORPH_TARGETS;
 use super::palette::grow_bounds;
 use super::{Part, Piece};
 use crate::error::{Cause, inconsistent};
@@ -43,6 +44,12 @@ impl Assembly {
             return Err(inconsistent!(
                 "its skin has joint {}, and the skeleton has only {joint_count}",
                 bind.joint
+            ));
+        }
+        let morph_count = part.geometry.morphs.len();
+        if morph_count > MAX_MORPH_TARGETS {
+            return Err(inconsistent!(
+                "it has {morph_count} morph targets, and the most is {MAX_MORPH_TARGETS}"
             ));
         }
         let mut geometry = drawable(part.geometry)?;

@@ -13,7 +13,7 @@ use crate::error::{Cause, inconsistent};
 use crate::mesh::Mesh;
 
 /// The most morph targets on one mesh, which is Bevy's limit too.
-const MAX_MORPH_TARGETS: usize = 256;
+pub(super) const MAX_MORPH_TARGETS: usize = 256;
 
 /// About how much memory one [`Morph`] takes, unless its name is long.
 const MORPH_BYTES: u64 = 128;

@@ -86,12 +86,17 @@ fn a_cut_plays_as_its_range_does() {
 #[test]
 fn a_cut_has_only_its_own_events_and_its_mirror_has_the_same() {
     let options = ClipOptions::default().cut("Attack", 0.3..0.8, "Swing");
-    let model = squire_with(options.mirror("Swing", "OtherSwing"));
-    for clip in ["Swing", "OtherSwing"] {
+    let options = options.mirror("Swing", "OtherSwing");
+    let model = squire_with(options.rename("Attack", "Strike"));
+    for (original, clip) in [
+        ("Attack", "Swing"),
+        ("Attack", "OtherSwing"),
+        ("Strike", "Swing"),
+    ] {
         let mut playback = Playback::default();
         playback.bind(&model);
         for (time, name) in [(0.1, "before"), (0.5, "hit"), (0.8, "after")] {
-            playback.add_event("Attack", time, name);
+            playback.add_event(original, time, name);
         }
         playback.play(clip).once();
         playback.advance(Duration::from_secs(2));

@@ -6,7 +6,7 @@ use glam::{Affine3A, Vec3, Vec3A};
 use serde_json::json;
 use throng_core::backend::{Limb as LimbBone, Role, Roles, Side};
 use throng_core::{BoneMap, ClipOptions, DEFAULT_ERROR_BOUND, Joint, Model, Trs};
-use throng_testing::{Limb, asset};
+use throng_testing::{Limb, asset, corpus};
 
 use crate::bodies::{MAIN_BONES, NAMINGS, disguises, humanoids, libraries};
 use crate::harness::{import, joint_matrices, load, travel_of_one_loop, with_library};
@@ -192,6 +192,37 @@ fn a_bone_map_overrides_a_guess() {
     };
     assert!(local_turn_of(BoneMap::default(), "lowerarm_r") > 0.1);
     assert!(local_turn_of(BoneMap::default().without("lowerarm_r"), "lowerarm_r") < 0.01);
+    let second_follower = BoneMap::default().with("hand_r", "forearm.r");
+    assert!(local_turn_of(second_follower, "lowerarm_r") > 0.1);
+}
+
+#[test]
+fn a_bone_that_a_map_gives_a_second_follower_still_drives_its_namesake() {
+    let squire = load(asset("squire.glb")).model;
+    let map = BoneMap::default().with("hand.l", "forearm.r");
+    let shared = with_library(&squire, &squire, ClipOptions::default().with_bone_map(map));
+    let hand = squire.bone_id("hand.r").unwrap().index();
+    let expected = joint_matrices(&squire, 4, 0.4)[hand];
+    let actual = joint_matrices(&shared, squire.clips().len() + 4, 0.4)[hand];
+    assert!(actual.abs_diff_eq(expected, 1e-3));
+}
+
+#[test]
+fn animals_are_no_humanoids_and_follow_bones_with_their_names() {
+    let Some(corpus) = corpus() else {
+        return;
+    };
+    for file in ["khronos-fox/Fox.glb", "mesh2motion/dragon-animations.glb"] {
+        let animal = load(corpus.join(file)).model;
+        assert!(!Roles::of(animal.rig()).is_humanoid(), "{file}");
+        let retargeted = with_library(&animal, &animal, ClipOptions::retargeted());
+        let expected = joint_matrices(&animal, 1, 0.3);
+        let actual = joint_matrices(&retargeted, animal.clips().len() + 1, 0.3);
+        for (actual, expected) in actual.iter().zip(expected) {
+            let miss = actual.translation.distance(expected.translation);
+            assert!(miss < 0.01 * animal.rig().size(), "{file}: {miss}");
+        }
+    }
 }
 
 #[test]

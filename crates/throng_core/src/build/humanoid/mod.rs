@@ -31,12 +31,29 @@ impl Roles {
         if declared.is_humanoid() {
             return declared.with_torso_renumbered(skeleton);
         }
+        let mut guessed = Self::guess(skeleton);
+        if guessed.is_humanoid() && stance::is_on_all_fours(skeleton, &guessed) {
+            guessed.remove_arms();
+        }
+        guessed
+    }
+
+    fn guess(skeleton: &Skeleton) -> Self {
         let named = names::find_limbs(skeleton).with_torso(skeleton);
         if named.is_humanoid() {
             return named;
         }
         let shaped = shape::find_limbs(skeleton).with_torso(skeleton);
         if shaped.is_humanoid() { shaped } else { named }
+    }
+
+    /// An animal's forelegs are no arms, whatever they are called.
+    fn remove_arms(&mut self) {
+        self.0.retain(|role, _| match role {
+            Role::Limb(_, limb) => *limb < Limb::Shoulder,
+            Role::Finger(..) => false,
+            _ => true,
+        });
     }
 
     /// Each role and its joint, from the root outwards.

@@ -4,7 +4,7 @@ use glam::{Affine3A, Mat3A, Quat, Vec3A};
 
 use super::Roles;
 use crate::build::skeleton::{
-    Skeleton, bind_pose, mean_scale, nearest_axis, nearest_quarter_turns, rotation_of,
+    JointKind, Skeleton, bind_pose, mean_scale, nearest_axis, nearest_quarter_turns, rotation_of,
 };
 use crate::rig::{Limb, Role, Side};
 
@@ -16,6 +16,9 @@ const SYMMETRY_TOLERANCE: f32 = 0.05;
 
 /// The cosine of the furthest that the back or a leg leans in a neutral pose.
 const UPRIGHT_COSINE: f32 = 0.85;
+
+/// A back is level if the cosine of its angle to the legs is less than this.
+const LEVEL_COSINE: f32 = 0.5;
 
 #[derive(Clone, Copy, Debug)]
 pub(in crate::build) struct Stance {
@@ -32,7 +35,7 @@ pub(in crate::build) struct Stance {
 impl Stance {
     /// `roles` must be those of a humanoid. This also stands a bind pose up where it belongs.
     pub(in crate::build) fn of(skeleton: &mut Skeleton, roles: &Roles) -> Self {
-        if let Some(top) = skeleton.rebound_from {
+        if let Some(top) = skeleton.bind_pose_root {
             stand_up(skeleton, roles, top);
         }
         let body = Landmarks::new(skeleton, roles);
@@ -63,6 +66,16 @@ impl Stance {
     pub(in crate::build) fn up(&self) -> Vec3A {
         self.model_from_body * Vec3A::Y
     }
+}
+
+/// Whether the body was modelled with a level back, as an animal is. A rig with no skin does not
+/// count, since a person's may have been saved in mid-crawl.
+pub(super) fn is_on_all_fours(skeleton: &Skeleton, roles: &Roles) -> bool {
+    let body = Landmarks::new(skeleton, roles);
+    let legs = midpoint(body.hips) - midpoint(body.ankles);
+    let back = midpoint(body.shoulders) - midpoint(body.hips);
+    let is_level = legs.dot(back) < LEVEL_COSINE * legs.length() * back.length();
+    is_level && skeleton.kinds.contains(&JointKind::Weighted)
 }
 
 /// Places in the reference pose, each on the left and on the right.

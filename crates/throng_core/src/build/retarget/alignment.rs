@@ -28,7 +28,7 @@ struct Directions {
 impl Retargeter<'_> {
     pub(super) fn align(&mut self) {
         let is_congruent = self.are_congruent();
-        // An action pose says little of how a limb is twisted, but equal axes say all.
+        // An action pose cannot show how a limb is twisted. If the bones' axes agree, it need not.
         let shares_axes = is_congruent && !self.are_neutral() && self.have_same_axes();
         let has_same_chain =
             |role| self.target.roles.chain(role).len() == self.source.roles.chain(role).len();

@@ -61,28 +61,31 @@ impl Retargeter<'_> {
         let [hip, knee, ankle] = Limb::LEG.map(|limb| self.link_of(Role::Limb(side, limb)));
         let (hip, knee, ankle) = (hip?, knee?, ankle?);
         let up = stance.up();
-        let own = |link: usize| self.target.skeleton.position(self.links[link].joint);
-        let others = |link: usize| source.reference_position(self.links[link].source.joint);
-        let now = |link: usize| source.position(self.links[link].source.joint);
+        let target_reference = |link: usize| self.target.skeleton.position(self.links[link].joint);
+        let source_reference =
+            |link: usize| source.reference_position(self.links[link].source.joint);
+        let source_now = |link: usize| source.position(self.links[link].source.joint);
 
         // Each foot turns with its own heading, so this does not change while it is planted.
         let left = stance.model_from_body * Vec3A::X;
         let heading = heading_of(pose[ankle].turn, up);
         let opposite = self.link_of(Role::Limb(side.other(), Limb::UpperLeg))?;
-        let own_width = (own(hip) - own(opposite)).project_onto_normalized(left);
-        let other_width = own_width.normalize_or_zero() * others(hip).distance(others(opposite));
-        let mut goal = now(ankle) + heading * (own_width - other_width) * 0.5;
-        let mut height = (now(ankle) - own(ankle)).dot(up);
+        let target_width =
+            (target_reference(hip) - target_reference(opposite)).project_onto_normalized(left);
+        let source_width = target_width.normalize_or_zero()
+            * source_reference(hip).distance(source_reference(opposite));
+        let mut goal = source_now(ankle) + heading * (target_width - source_width) * 0.5;
+        let mut height = (source_now(ankle) - target_reference(ankle)).dot(up);
 
         // With its heel lifted, a foot stands on its toes, and a longer one lifts its ankle higher.
         if let Some(toes) = self.link_of(Role::Limb(side, Limb::Toes)) {
-            let flat = own(toes) - own(ankle);
+            let flat = target_reference(toes) - target_reference(ankle);
             let tilted = pose[ankle].turn * flat;
-            let other_tilted = now(toes) - now(ankle);
-            let other_flat = pose[ankle].turn.inverse() * other_tilted;
+            let source_tilted = source_now(toes) - source_now(ankle);
+            let source_flat = pose[ankle].turn.inverse() * source_tilted;
             if tilted.dot(up) < flat.dot(up) {
-                goal += other_tilted - tilted + heading * (flat - other_flat);
-                height += (other_tilted - other_flat).dot(up);
+                goal += source_tilted - tilted + heading * (flat - source_flat);
+                height += (source_tilted - source_flat).dot(up);
             }
         }
 

@@ -24,20 +24,20 @@ pub(super) struct Link {
 }
 
 /// A joint of the source. Where two spines have other numbers of bones, a bone's turn lies between
-/// that of this joint and that of the one below.
+/// that of this joint and that of the one that it is blended with.
 #[derive(Clone, Copy)]
 pub(super) struct Followed {
     pub(super) joint: usize,
-    pub(super) below: usize,
-    pub(super) share_of_below: f32,
+    pub(super) blended_with: usize,
+    pub(super) blend_weight: f32,
 }
 
 impl From<usize> for Followed {
     fn from(joint: usize) -> Self {
         Self {
             joint,
-            below: joint,
-            share_of_below: 0.0,
+            blended_with: joint,
+            blend_weight: 0.0,
         }
     }
 }
@@ -69,8 +69,10 @@ pub(super) struct Tip {
     pub(super) position: Vec3A,
 }
 
-/// Two bones that a user has paired have the same role. The source's is trusted first.
+/// Two bones that a user has paired have the same role. The source's is trusted first. A bone that
+/// the user has not named keeps its role, so a twist bone can follow a forearm beside the real one.
 pub(super) fn correct_roles(target: &mut Roles, source: &mut Roles, pairs: &[BonePair]) {
+    let is_named = |joint: usize| pairs.iter().any(|pair| pair.target == joint);
     for pair in pairs {
         let Some(followed) = pair.source else {
             continue;
@@ -78,7 +80,9 @@ pub(super) fn correct_roles(target: &mut Roles, source: &mut Roles, pairs: &[Bon
         // A spine's bones are numbered within their own rig.
         let is_fixed = |role: &Role| !matches!(role, Role::Spine(_) | Role::Neck(_));
         match (source.role_of(followed), target.role_of(pair.target)) {
-            (Some(role), _) if is_fixed(&role) => target.assign(role, pair.target),
+            (Some(role), _) if is_fixed(&role) && target.get(role).is_none_or(is_named) => {
+                target.assign(role, pair.target);
+            }
             (None, Some(role)) if is_fixed(&role) => source.assign(role, followed),
             _ => {}
         }
@@ -183,8 +187,8 @@ fn followed_by_role(role: Role, target: &Roles, source: &Roles) -> Option<Follow
             let joint = source.limb(side, Limb::Hand)?;
             Some(Followed {
                 joint,
-                below: source.limb(side, Limb::Palm).unwrap_or(joint),
-                share_of_below: 1.0,
+                blended_with: source.limb(side, Limb::Palm).unwrap_or(joint),
+                blend_weight: 1.0,
             })
         }
         // Where the source has no elbow or knee, the target's is held straight.
@@ -207,7 +211,7 @@ fn along(chain: &[usize], step: usize, step_count: usize) -> Followed {
     let index = scaled.div_ceil(step_count);
     Followed {
         joint: chain[index],
-        below: chain[index.saturating_sub(1)],
-        share_of_below: (index * step_count - scaled) as f32 / step_count as f32,
+        blended_with: chain[index.saturating_sub(1)],
+        blend_weight: (index * step_count - scaled) as f32 / step_count as f32,
     }
 }

@@ -90,7 +90,7 @@ impl<'a> Retargeter<'a> {
         if target.roles.is_humanoid() && source.roles.is_humanoid() {
             let stance_of = |body: &mut Body| Stance::of(&mut body.skeleton, &body.roles);
             stances = Some([stance_of(&mut target), stance_of(&mut source)]);
-        } else if pairs.is_empty() && names.is_slight() {
+        } else if pairs.is_empty() && names.has_few_matches() {
             let is_target = !target.roles.is_humanoid();
             let (model, body) = if is_target {
                 (target_model, &target)

@@ -86,8 +86,8 @@ impl Retargeter<'_> {
     fn turn_of(&self, link: &Link, source: &SourcePose) -> Quat {
         let followed = link.source;
         let mut turn = source.turn(followed.joint);
-        if followed.share_of_below > 0.0 {
-            turn = turn.slerp(source.turn(followed.below), followed.share_of_below);
+        if followed.blend_weight > 0.0 {
+            turn = turn.slerp(source.turn(followed.blended_with), followed.blend_weight);
         }
         turn *= link.alignment;
 

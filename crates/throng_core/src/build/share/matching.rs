@@ -12,7 +12,8 @@ use crate::rig::Rig;
 /// A match that has no more than this share of either skeleton is next to nothing.
 pub(in crate::build) const SLIGHT_SHARE: f32 = 0.25;
 
-/// A one-to-one match between some joints of the target and some joints of the source.
+/// A match between some joints of the target and some joints of the source. It is one to one, unless
+/// a user has had several joints follow the same one.
 pub(in crate::build) struct NameMatch<'a> {
     pub(in crate::build) target: &'a Rig,
     pub(in crate::build) source: &'a Rig,
@@ -35,12 +36,15 @@ impl<'a> NameMatch<'a> {
         };
         for pair in pairs {
             map.is_chosen[pair.target] = true;
+        }
+        map.match_by_name(|name| name);
+        map.match_by_name(without_namespace);
+        // These come after the names, so that a bone of the source still drives its namesake too.
+        for pair in pairs {
             if let Some(source_joint) = pair.source {
                 map.insert(pair.target, source_joint);
             }
         }
-        map.match_by_name(|name| name);
-        map.match_by_name(without_namespace);
         map.match_roots();
         map
     }
@@ -124,10 +128,17 @@ impl<'a> NameMatch<'a> {
     }
 
     /// Whether the two skeletons have next to nothing in common.
-    pub(in crate::build) fn is_slight(&self) -> bool {
+    pub(in crate::build) fn has_few_matches(&self) -> bool {
         let matched = self.driven_joints().count() as f32;
         let share_of_source = matched / self.source.joints().len() as f32;
         self.share_of_target().max(share_of_source) <= SLIGHT_SHARE
+    }
+
+    /// The most unmatched joints that lie in a row in either rig.
+    pub(in crate::build) fn longest_unmatched_chain(&self) -> usize {
+        let in_target = longest_chain(self.target, |joint| !self.is_driven(joint));
+        let in_source = longest_chain(self.source, |joint| !self.is_source_matched(joint));
+        in_target.max(in_source)
     }
 
     /// Every joint of the target, in the order of their matches in the source. Those without a
@@ -166,6 +177,16 @@ impl<'a> NameMatch<'a> {
         let with_limbs = above_ground.iter().find(|&&joint| limb_counts[joint] >= 2);
         with_limbs.or(above_ground.first()).copied()
     }
+}
+
+/// The length of the longest chain in which every joint is `included`.
+fn longest_chain(rig: &Rig, included: impl Fn(usize) -> bool) -> usize {
+    let mut lengths: Vec<usize> = Vec::new();
+    for (index, joint) in rig.joints().iter().enumerate() {
+        let above = joint.parent.map_or(0, |parent| lengths[parent]);
+        lengths.push(if included(index) { above + 1 } else { 0 });
+    }
+    lengths.into_iter().max().unwrap_or(0)
 }
 
 /// The joints of a rig in order, but with the nodes of meshes last. One of those often has the name
