@@ -215,7 +215,7 @@ fn a_pose_that_overflows_is_an_error() {
 #[test]
 fn pose_retargets_and_mirrors_and_says_when_retargeting_is_needed() {
     const LEFT_HAND: usize = 10;
-    const RIGHT_HAND: usize = 15;
+    const RIGHT_HAND: usize = 20;
     let imp = asset("imp.glb");
     let squire = asset("squire.glb");
     let wave = [

@@ -34,16 +34,33 @@ pub(super) fn warn_of_missing_features(document: &Document, file_name: &str) {
     }
 }
 
+#[derive(Debug, thiserror::Error)]
+enum Ktx2Failure {
+    #[error(
+        "Bevy cannot decode it ({0}). Bevy reads UASTC with its feature \"basis-universal\", and never ETC1S"
+    )]
+    Undecodable(TextureError),
+    /// Binding such a texture to a material would end the app.
+    #[error("it is one pixel high or has several layers, and Bevy makes no 2D texture of that")]
+    NotFlat,
+}
+
 /// Why Bevy fails on an image, if it is KTX2. That depends on several features and on how the image
 /// was compressed, so it is found by trying.
-fn ktx2_failure(bytes: &[u8]) -> Option<TextureError> {
+fn ktx2_failure(bytes: &[u8]) -> Option<Ktx2Failure> {
     const KTX2_MAGIC: &[u8] = b"\xABKTX 20\xBB";
     if !bytes.starts_with(KTX2_MAGIC) {
         return None;
     }
     let kind = ImageType::Extension("ktx2");
     let formats = CompressedImageFormats::all();
-    Image::from_buffer(bytes, kind, formats, true, default(), default()).err()
+    let texture = match Image::from_buffer(bytes, kind, formats, true, default(), default()) {
+        Ok(image) => image.texture_descriptor,
+        Err(error) => return Some(Ktx2Failure::Undecodable(error)),
+    };
+    let is_flat =
+        texture.dimension == wgpu::TextureDimension::D2 && texture.array_layer_count() == 1;
+    (!is_flat).then_some(Ktx2Failure::NotFlat)
 }
 
 /// Bevy cannot open a file with a `#` in its path, which it takes for the start of a label.
@@ -97,9 +114,7 @@ pub(super) async fn materials_for_bevy(
         .enumerate()
     {
         if let Some(error) = failure {
-            warn!(
-                "{file}: a KTX2 texture is left out, because Bevy cannot decode it ({error}). Bevy reads UASTC with its feature \"basis-universal\", and never ETC1S."
-            );
+            warn!("{file}: a KTX2 texture is left out, because {error}.");
             left_out.push(image);
         }
     }

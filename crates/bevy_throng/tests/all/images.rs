@@ -159,7 +159,7 @@ fn an_image_is_found_in_an_extension_and_left_out_if_bevy_cannot_decode_it() {
     let mut test = Test::drawing();
     let folder = Scratch::default();
     let ktx2 = [&b"\xABKTX 20\xBB\r\n\x1A\n"[..], &[0; 80]].concat();
-    let uncompressed = blue_ktx2();
+    let [one_row, uncompressed] = [1, 2].map(blue_ktx2);
     for (name, extension, bytes, media_type, is_decoded) in [
         (
             "plain.glb",
@@ -167,6 +167,13 @@ fn an_image_is_found_in_an_extension_and_left_out_if_bevy_cannot_decode_it() {
             &uncompressed[..],
             "image/ktx2",
             true,
+        ),
+        (
+            "row.glb",
+            "KHR_texture_basisu",
+            &one_row[..],
+            "image/ktx2",
+            false,
         ),
         (
             "broken_ktx2.glb",
@@ -200,15 +207,16 @@ fn an_image_is_found_in_an_extension_and_left_out_if_bevy_cannot_decode_it() {
     );
 }
 
-/// One blue pixel, with no compression.
-fn blue_ktx2() -> Vec<u8> {
+/// A column of blue pixels, with no compression.
+fn blue_ktx2(height: u32) -> Vec<u8> {
     const R8G8B8A8_SRGB: u32 = 43;
-    let header = [R8G8B8A8_SRGB, 1, 1, 1, 0, 0, 1, 1, 0];
+    let header = [R8G8B8A8_SRGB, 1, 1, height, 0, 0, 1, 1, 0];
     // Each is an offset and a length: of the description of the format, and of two absent parts.
     let index = [104, 28, 0, 0, 0, 0, 0, 0];
-    let level = [132, 0, 4, 0, 4, 0];
+    let level = [132, 0, 4 * height, 0, 4 * height, 0];
     let description = [28, 0, 2 | 24 << 16, 1, 0, 4, 0];
-    let words = [&header[..], &index, &level, &description, &[0xffff_0000]].concat();
+    let pixels = vec![0xffff_0000; height as usize];
+    let words = [&header[..], &index, &level, &description, &pixels].concat();
     [
         &b"\xABKTX 20\xBB\r\n\x1A\n"[..],
         bytemuck::cast_slice(&words),

@@ -238,6 +238,25 @@ fn bones_that_come_with_parts_can_be_read_steered_and_animated() {
     assert_same(&test.picture(), &steered, "instanced");
 }
 
+#[test]
+fn two_garments_with_the_same_bones_move_as_one() {
+    let mut test = Test::drawing();
+    let folder = Scratch::default();
+    let files = Files::load(&mut test);
+    let cape = std::fs::read(asset("cape.glb")).unwrap();
+    let trim = test.load(folder.write("trim.glb", cape));
+    let fluttering = frozen_at("Flutter", 0.3).with_clips(files.cape.clone(), BoneLengths::Keep);
+
+    let one = Outfit::default().with(files.cape.clone());
+    let both = one.clone().with(trim);
+    let [with_one, with_both] = [one, both].map(|outfit| {
+        let body = Character(files.squire.clone());
+        let squire = test.spawn((body, outfit, fluttering.clone(), sideways()));
+        test.picture_then_despawn(&[squire])
+    });
+    assert_same(&with_both, &with_one, "the two lie on each other");
+}
+
 /// The giant's skeleton with no mesh, in metres and upright, where his own is neither.
 fn giants_skeleton_in_metres(
     test: &mut Test,
@@ -324,7 +343,6 @@ fn far_outfits_are_points_with_the_coverage_and_colour_of_their_meshes() {
 
     let coverage = points.coverage / meshes.coverage;
     let light = points.light / meshes.light;
-    println!("RATIOS {coverage} {light}");
     assert!((coverage - 1.0).abs() < 0.05, "{coverage}");
     assert!(light.abs_diff_eq(Vec3::ONE, 0.1), "{light}");
 }
@@ -439,15 +457,15 @@ fn an_outfit_and_a_librarys_options_are_saved() {
     let saved = save(&test, &[squire]);
     let expected = test.picture_then_despawn(&[squire]);
 
-    let scene = deserialize(&test, &saved);
-    spawn_scene(&mut test, &scene);
-    let restored = test.single::<With<Character>>();
-    assert_eq!(*test.get::<Outfit>(restored), files.whole_outfit());
-    assert_same(
-        &test.picture_then_despawn(&[restored]),
-        &expected,
-        "restored",
-    );
+    let frozen = serde_json::from_str(include_str!("scene_outfit_v1.json")).unwrap();
+    for saved in [saved, frozen] {
+        let scene = deserialize(&test, &saved);
+        spawn_scene(&mut test, &scene);
+        let restored = test.single::<With<Character>>();
+        assert_eq!(*test.get::<Outfit>(restored), files.whole_outfit());
+        let picture = test.picture_then_despawn(&[restored]);
+        assert_same(&picture, &expected, "restored");
+    }
     assert_shows_squire(&expected);
 }
 
@@ -460,7 +478,7 @@ fn a_real_character_wears_another_ones_parts_from_either_format() {
     let clips =
         test.load(folder.join("../corpus/kaykit-separate-animations/Med_MovementBasic.glb"));
     let ranger: Handle<CharacterAsset> = test.load(folder.join("kaykit/Ranger.glb"));
-    let running = frozen_at("Running_A", 0.2).with_clips(clips, BoneLengths::FromClip);
+    let running = frozen_at("Rig_Medium|Running_A", 0.2).with_clips(clips, BoneLengths::FromClip);
     let place = test.fit_in_view(&ranger);
     let reference = test.spawn((Character(ranger.clone()), running.clone(), place));
     let expected = test.picture_then_despawn(&[reference]);

@@ -34,7 +34,7 @@ pub struct Naming {
     bones: &'static str,
 }
 
-pub const NAMINGS: [Naming; 6] = [
+pub const NAMINGS: [Naming; 7] = [
     Naming {
         family: "Mixamo",
         sides: ["mixamorig7:Left", "mixamorig7:Right"],
@@ -67,6 +67,12 @@ pub const NAMINGS: [Naming; 6] = [
         sides: ["Bip01 L", "Bip01 R"],
         bones: "Bip01 Pelvis,Bip01 Spine,Bip01 Spine1,Bip01 Spine2,Bip01 Neck,Bip01 Head,\
                 @ Clavicle,@ UpperArm,@ Forearm,@ Hand,@ Thigh,@ Calf,@ Foot,@ Toe0,@ Finger1",
+    },
+    Naming {
+        family: "sides as seen from the front",
+        sides: ["r", "l"],
+        bones: "hip,waist,belly,chest,neck,head,@-shoulder,@-arm,@-forearm,@-hand,@-thigh,@-leg,\
+                @-foot,@-toe,@-index1",
     },
     Naming {
         family: "nameless",

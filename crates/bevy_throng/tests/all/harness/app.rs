@@ -11,6 +11,7 @@ use bevy::log::LogPlugin;
 use bevy::prelude::*;
 use bevy::render::RenderApp;
 use bevy::render::render_resource::PipelineCache;
+use bevy::render::renderer::RenderDevice;
 use bevy::render::settings::WgpuSettings;
 use bevy_throng::ThrongStats;
 use bevy_throng::prelude::*;
@@ -86,6 +87,11 @@ impl Test {
     /// Shaders load in the background. On a busy machine, the first frames are drawn without them.
     fn wait_for_shaders(&mut self) {
         const MAX_FRAMES: usize = 2000;
+        // Under WebGL2's limits, Bevy queues a pipeline that it never compiles.
+        let limits = self.world().resource::<RenderDevice>().limits();
+        if limits.max_storage_buffers_per_shader_stage == 0 {
+            return;
+        }
         for _ in 0..MAX_FRAMES {
             // With pipelined rendering, the render world is on another thread.
             let render_world = self.get_sub_app(RenderApp).map(SubApp::world);

@@ -41,10 +41,29 @@ impl Roles {
     fn guess(skeleton: &Skeleton) -> Self {
         let named = names::find_limbs(skeleton).with_torso(skeleton);
         if named.is_humanoid() {
-            return named;
+            let is_swapped = stance::has_feet_backwards(skeleton, &named);
+            return if is_swapped {
+                named.with_sides_swapped()
+            } else {
+                named
+            };
         }
         let shaped = shape::find_limbs(skeleton).with_torso(skeleton);
         if shaped.is_humanoid() { shaped } else { named }
+    }
+
+    /// Some rigs are named as their author saw them from the front.
+    fn with_sides_swapped(self) -> Self {
+        let swap = |role| match role {
+            Role::Limb(side, limb) => Role::Limb(side.other(), limb),
+            Role::Finger(side, finger, segment) => Role::Finger(side.other(), finger, segment),
+            _ => role,
+        };
+        Self(
+            self.iter()
+                .map(|(role, joint)| (swap(role), joint))
+                .collect(),
+        )
     }
 
     /// An animal's forelegs are no arms, whatever they are called.

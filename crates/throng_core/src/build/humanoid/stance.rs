@@ -17,6 +17,9 @@ const SYMMETRY_TOLERANCE: f32 = 0.05;
 /// The cosine of the furthest that the back or a leg leans in a neutral pose.
 const UPRIGHT_COSINE: f32 = 0.85;
 
+/// A foot shows which way the body faces if it reaches this share of a leg's length past its ankle.
+const MIN_FOOT_LENGTH: f32 = 0.04;
+
 /// A back is level if the cosine of its angle to the legs is less than this.
 const LEVEL_COSINE: f32 = 0.5;
 
@@ -76,6 +79,22 @@ pub(super) fn is_on_all_fours(skeleton: &Skeleton, roles: &Roles) -> bool {
     let back = midpoint(body.shoulders) - midpoint(body.hips);
     let is_level = legs.dot(back) < LEVEL_COSINE * legs.length() * back.length();
     is_level && skeleton.kinds.contains(&JointKind::Weighted)
+}
+
+/// Whether both feet were modelled to point away from where the body's left and right have it face.
+pub(super) fn has_feet_backwards(skeleton: &Skeleton, roles: &Roles) -> bool {
+    let body = Landmarks::new(skeleton, roles);
+    let forward = body.left().cross(body.up()).normalize_or_zero();
+    let points_backwards = |side| {
+        let foot = roles.limb(side, Limb::Foot)?;
+        let toes = roles
+            .limb(side, Limb::Toes)
+            .map(|toes| skeleton.position(toes));
+        let ahead = toes.or_else(|| skeleton.skin_centre(foot))? - skeleton.position(foot);
+        Some(ahead.dot(forward) < -MIN_FOOT_LENGTH * body.leg_length())
+    };
+    let has_skin = skeleton.kinds.contains(&JointKind::Weighted);
+    has_skin && Side::BOTH.map(points_backwards) == [Some(true); 2]
 }
 
 /// Places in the reference pose, each on the left and on the right.
