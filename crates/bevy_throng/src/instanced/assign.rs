@@ -10,8 +10,8 @@ use bevy::prelude::*;
 
 use super::catalog::{Catalog, CatalogFull};
 use super::clip_tables::ClipTables;
-use super::clouds::Clouds;
-use super::draws::{Draw, Draws, PointNeed};
+use super::clouds::{Clouds, PointNeed};
+use super::draws::{Draw, Draws};
 use super::outfits::{GpuOutfit, OutfitSource, Outfits};
 use super::row::{InstancedRow, RowAllocator};
 use crate::character::{CharacterError, CharacterEvents, LoadedModel};
@@ -145,7 +145,7 @@ pub(super) fn free_unused(
 ) {
     outfits.free_unused();
     draws.free_unused(&mut commands);
-    clouds.free_unused();
+    clouds.start_frame();
     clip_tables.free_unused();
     let freed_count = catalog.free_unused_blocks() + std::mem::take(&mut rows.freed_count);
     if freed_count == 0 {

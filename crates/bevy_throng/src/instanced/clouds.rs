@@ -1,22 +1,43 @@
 //! Makes the points of each mesh when it is first drawn instanced, and keeps them in the catalog.
+//!
+//! A mesh's points take tens of milliseconds to make. So a frame makes only a few, and the rest are
+//! made in the background, while their wearers are drawn as meshes. Those of garments always are, so
+//! that a change of outfit never holds a frame up.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use bevy::platform::collections::HashMap;
 use bevy::prelude::*;
-use throng_core::backend;
+use bevy::tasks::futures::check_ready;
+use bevy::tasks::{AsyncComputeTaskPool, Task};
+use throng_core::{Model, backend};
 use throng_gltf::{Geometry, Topology};
-use throng_mesh::PointCloud;
+use throng_instanced::layout::Unit;
+use throng_mesh::{LodMeshes, PointCloud};
 
 use super::catalog::{Block, Catalog, CatalogFull};
-use crate::asset::CharacterData;
+use crate::asset::{CharacterData, WornGarment};
 use crate::mesh::{MergedMesh, PlannedMesh, geometry_from_mesh};
 use crate::weak_key::WeakKey;
 
+/// The most meshes whose points a frame makes itself, besides those that cannot wait.
+const CLOUDS_PER_FRAME: u32 = 4;
+
+/// When a draw has points.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum PointNeed {
+    /// If they look as its material does, and once they have been made.
+    IfFaithful,
+    /// In any case and at once, since a crowd may have far more members than there is room for as
+    /// meshes.
+    Always,
+}
+
 /// What points make of a mesh.
 #[derive(Clone)]
-pub(super) enum MeshPoints {
-    Cloud(Arc<Cloud>),
+pub(super) enum MeshPoints<T = Arc<Cloud>> {
+    Cloud(T),
     /// Nothing is seen of the mesh, so it needs none.
     Empty,
     /// They cannot stand in for it, as for lines.
@@ -30,75 +51,156 @@ pub(super) struct Cloud {
     pub(super) morph_reaches: Vec<f32>,
 }
 
+/// A [`Cloud`] that has yet to be put in the catalog.
+struct PackedCloud {
+    units: Vec<Unit>,
+    point_count: u32,
+    morph_reaches: Vec<f32>,
+}
+
 /// A mesh's points last for as long as it does.
 #[derive(Resource, Default)]
-pub(super) struct Clouds(HashMap<WeakKey<MergedMesh>, MeshPoints>);
+pub(super) struct Clouds {
+    made: HashMap<WeakKey<MergedMesh>, MeshPoints>,
+    in_background: HashMap<WeakKey<MergedMesh>, Task<MeshPoints<PackedCloud>>>,
+    made_in_this_frame: u32,
+}
 
 impl Clouds {
-    /// `data` is the file of the character that `planned` is for.
+    /// `None` while they are being made. `data` is the file of the character that `planned` is for.
     pub(super) fn get(
         &mut self,
         planned: &PlannedMesh,
         data: &CharacterData,
+        need: PointNeed,
         meshes: &Assets<Mesh>,
         catalog: &mut Catalog,
-    ) -> Result<MeshPoints, CatalogFull> {
+    ) -> Result<Option<MeshPoints>, CatalogFull> {
         let key = WeakKey::new(&planned.mesh);
-        if let Some(points) = self.0.get(&key) {
-            return Ok(points.clone());
+        if let Some(points) = self.made.get(&key) {
+            return Ok(Some(points.clone()));
         }
-        let points = make_points(planned, data, meshes, catalog)?;
-        self.0.insert(key, points.clone());
-        Ok(points)
+        let can_wait = need == PointNeed::IfFaithful;
+        if can_wait && self.is_making(&planned.mesh) {
+            return Ok(None);
+        }
+
+        let task = self.in_background.remove(&key);
+        let packed = if let Some(packed) = task.and_then(|mut task| check_ready(&mut task)) {
+            packed
+        } else if let Some(job) = CloudJob::new(planned, data, meshes) {
+            let is_frame_full = self.made_in_this_frame >= CLOUDS_PER_FRAME;
+            if can_wait && (is_frame_full || planned.garment.is_some()) {
+                let task = AsyncComputeTaskPool::get().spawn(async move { job.run() });
+                self.in_background.insert(key, task);
+                return Ok(None);
+            }
+            self.made_in_this_frame += 1;
+            job.run()
+        } else {
+            MeshPoints::Impossible
+        };
+        let points = packed.add_to(catalog)?;
+        self.made.insert(key, points.clone());
+        Ok(Some(points))
     }
 
-    pub(super) fn free_unused(&mut self) {
-        self.0.retain(|mesh, _| mesh.is_alive());
+    pub(super) fn is_making(&self, mesh: &Arc<MergedMesh>) -> bool {
+        let task = self.in_background.get(&WeakKey::new(mesh));
+        task.is_some_and(|task| !task.is_finished())
+    }
+
+    /// Frees the points of meshes that are gone, and lets the new frame make some.
+    pub(super) fn start_frame(&mut self) {
+        self.made.retain(|mesh, _| mesh.is_alive());
+        self.in_background.retain(|mesh, _| mesh.is_alive());
+        self.made_in_this_frame = 0;
     }
 }
 
-fn make_points(
-    planned: &PlannedMesh,
-    data: &CharacterData,
-    meshes: &Assets<Mesh>,
-    catalog: &mut Catalog,
-) -> Result<MeshPoints, CatalogFull> {
-    let merged = &planned.mesh;
-    let full_mesh = meshes.get(merged.at_level(0));
-    let geometry = full_mesh.and_then(|mesh| geometry_from_mesh(mesh).ok());
-    let is_lit_surface =
-        |mesh: &Geometry| mesh.topology == Topology::Triangles && !mesh.normals.is_empty();
-    let Some(geometry) = geometry.filter(is_lit_surface) else {
-        return Ok(MeshPoints::Impossible);
-    };
-
-    let cloud = if planned.prop.is_some() {
-        PointCloud::of_prop(&geometry)
-    } else {
-        let file = planned
-            .garment
-            .as_ref()
-            .map_or(data, |worn| &worn.garment.data);
-        let palette = merged.palette.clone();
-        let rest_weights = data.model.rig().morphs()[merged.morphs.clone()].iter();
-        let rest_weights = rest_weights.map(|morph| morph.rest);
-        file.lod_meshes
-            .point_cloud(&file.model, geometry, palette, rest_weights)
-    };
-    let Some(cloud) = cloud else {
-        return Ok(MeshPoints::Empty);
-    };
-    if cloud.is_inside_out {
-        return Ok(MeshPoints::Impossible);
+impl MeshPoints<PackedCloud> {
+    fn add_to(self, catalog: &mut Catalog) -> Result<MeshPoints, CatalogFull> {
+        Ok(match self {
+            Self::Cloud(packed) => MeshPoints::Cloud(Arc::new(Cloud {
+                block: catalog.add(packed.units)?,
+                point_count: packed.point_count,
+                morph_reaches: packed.morph_reaches,
+            })),
+            Self::Empty => MeshPoints::Empty,
+            Self::Impossible => MeshPoints::Impossible,
+        })
     }
-    let rank_of = |joint| match &planned.garment {
-        Some(worn) => worn.rank_of(joint),
-        None if planned.prop.is_some() => 0,
-        None => backend::ranking(data.model.rig()).rank_of(joint),
-    };
-    Ok(MeshPoints::Cloud(Arc::new(Cloud {
-        block: catalog.add(throng_instanced::catalog::cloud(&cloud, rank_of))?,
-        point_count: throng_instanced::catalog::point_count(&cloud),
-        morph_reaches: cloud.morph_reaches,
-    })))
+}
+
+/// All that one mesh's points are made from.
+struct CloudJob {
+    geometry: Geometry,
+    /// `None` for a prop.
+    skin: Option<Skin>,
+}
+
+/// How a mesh follows the skeleton of its own file.
+struct Skin {
+    model: Arc<Model>,
+    lod_meshes: Arc<LodMeshes>,
+    palette: Range<usize>,
+    morphs: Range<usize>,
+    garment: Option<WornGarment>,
+}
+
+impl CloudJob {
+    /// `None` if points cannot stand in for the mesh.
+    fn new(planned: &PlannedMesh, data: &CharacterData, meshes: &Assets<Mesh>) -> Option<Self> {
+        let merged = &planned.mesh;
+        let geometry = geometry_from_mesh(meshes.get(merged.at_level(0))?).ok()?;
+        if geometry.topology != Topology::Triangles || geometry.normals.is_empty() {
+            return None;
+        }
+        let garment = planned.garment.as_ref();
+        let file = garment.map_or(data, |worn| &worn.garment.data);
+        let skin = planned.prop.is_none().then(|| Skin {
+            model: file.model.clone(),
+            lod_meshes: file.lod_meshes.clone(),
+            palette: merged.palette.clone(),
+            morphs: merged.morphs.clone(),
+            garment: garment.cloned(),
+        });
+        Some(Self { geometry, skin })
+    }
+
+    fn run(self) -> MeshPoints<PackedCloud> {
+        let cloud = match &self.skin {
+            Some(skin) => skin.point_cloud(self.geometry),
+            None => PointCloud::of_prop(&self.geometry),
+        };
+        let Some(cloud) = cloud else {
+            return MeshPoints::Empty;
+        };
+        if cloud.is_inside_out {
+            return MeshPoints::Impossible;
+        }
+        let rank_of = |joint| self.skin.as_ref().map_or(0, |skin| skin.rank_of(joint));
+        MeshPoints::Cloud(PackedCloud {
+            units: throng_instanced::catalog::cloud(&cloud, rank_of),
+            point_count: throng_instanced::catalog::point_count(&cloud),
+            morph_reaches: cloud.morph_reaches,
+        })
+    }
+}
+
+impl Skin {
+    fn point_cloud(&self, geometry: Geometry) -> Option<PointCloud> {
+        let morphs = &self.model.rig().morphs()[self.morphs.clone()];
+        let rest_weights = morphs.iter().map(|morph| morph.rest);
+        self.lod_meshes
+            .point_cloud(&self.model, geometry, self.palette.clone(), rest_weights)
+    }
+
+    /// The place of one of its joints in the wearer's ranked pose.
+    fn rank_of(&self, joint: usize) -> usize {
+        match &self.garment {
+            Some(worn) => worn.rank_of(joint),
+            None => backend::ranking(self.model.rig()).rank_of(joint),
+        }
+    }
 }

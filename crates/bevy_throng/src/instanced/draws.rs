@@ -9,7 +9,7 @@ use bevy::platform::collections::{HashMap, HashSet};
 use bevy::prelude::*;
 
 use super::catalog::{Block, Catalog, CatalogFull};
-use super::clouds::{Cloud, Clouds, MeshPoints};
+use super::clouds::{Cloud, Clouds, MeshPoints, PointNeed};
 use super::point_material::{PaintJob, PointMaterial};
 use crate::asset::CharacterData;
 use crate::mesh::{AnyMaterial, DetailSettings, MergedMesh, PlannedMesh};
@@ -29,15 +29,6 @@ pub(super) struct Draw {
     pub(super) points: Option<PaintedCloud>,
 }
 
-/// When a draw has points.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(crate) enum PointNeed {
-    /// If they look as its material does.
-    IfFaithful,
-    /// In any case, since a crowd may have far more members than there is room for as meshes.
-    Always,
-}
-
 pub(super) struct PaintedCloud {
     pub(super) cloud: Arc<Cloud>,
     pub(super) looks: Arc<Block>,
@@ -50,6 +41,8 @@ pub(super) struct DrawEntry {
     pub(super) proxy: Option<Entity>,
     /// Whether points were in use and could stand in for its material, when it was last seen.
     is_faithful: bool,
+    /// Whether it was made while its mesh's points were still being made.
+    awaits_points: bool,
     /// What its points were last painted in.
     point_material: Option<PointMaterial>,
     needs_paint: bool,
@@ -160,9 +153,13 @@ impl DrawSource<'_> {
             .rules
             .point_material(&planned.mesh, &planned.material, need);
         let mesh_points = match point_material {
-            Some(_) => self.clouds.get(planned, data, &self.meshes, catalog)?,
-            None => MeshPoints::Impossible,
+            Some(_) => self
+                .clouds
+                .get(planned, data, need, &self.meshes, catalog)?,
+            None => Some(MeshPoints::Impossible),
         };
+        let awaits_points = mesh_points.is_none();
+        let mesh_points = mesh_points.unwrap_or(MeshPoints::Impossible);
         let can_be_points = is_faithful && !matches!(mesh_points, MeshPoints::Impossible);
         let mut points = None;
         if let MeshPoints::Cloud(cloud) = mesh_points {
@@ -189,6 +186,7 @@ impl DrawSource<'_> {
             draw: draw.clone(),
             proxy: None,
             is_faithful,
+            awaits_points,
             point_material,
             needs_paint: true,
         });
@@ -243,9 +241,10 @@ impl Draws {
 }
 
 /// Has points painted again when their material or its textures change. If it changes whether a
-/// draw can be points at all, that draw is replaced.
+/// draw can be points at all, that draw is replaced, and so is one whose points have now been made.
 pub(super) fn follow_materials(
     draws: ResMut<Draws>,
+    clouds: Res<Clouds>,
     rules: PointRules,
     mut image_events: MessageReader<AssetEvent<Image>>,
 ) {
@@ -260,7 +259,10 @@ pub(super) fn follow_materials(
     for entry in &mut draws.entries {
         let draw = &entry.draw;
         let is_faithful = rules.is_faithful(&draw.material);
-        if is_faithful != std::mem::replace(&mut entry.is_faithful, is_faithful) {
+        let was_faithful = std::mem::replace(&mut entry.is_faithful, is_faithful);
+        let has_new_points = entry.awaits_points && !clouds.is_making(&draw.mesh);
+        if is_faithful != was_faithful || has_new_points {
+            entry.awaits_points = false;
             draws
                 .by_key
                 .remove(&DrawKey::new(&draw.mesh, &draw.material, draw.need));

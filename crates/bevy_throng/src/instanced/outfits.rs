@@ -16,7 +16,8 @@ use throng_instanced::layout::{
 };
 
 use super::catalog::{Block, Catalog, CatalogFull};
-use super::draws::{Draw, DrawSource, PointNeed};
+use super::clouds::PointNeed;
+use super::draws::{Draw, DrawSource};
 use crate::asset::CharacterData;
 use crate::character::CharacterError;
 use crate::mesh::{MeshPlan, PackedTint, PlannedMesh, TintSource};

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use bevy::color::palettes::css::LIME;
 use bevy::prelude::*;
 use bevy_throng::prelude::*;
-use bevy_throng::{CharacterBuilder, CharacterError, Promoted, Trs};
+use bevy_throng::{CharacterBuilder, CharacterError, Promoted, ThrongStats, Trs};
 use image::RgbImage;
 use serde_json::json;
 use throng_testing::{Limb, Scratch, Shape, asset, other_formats};
@@ -316,6 +316,43 @@ fn a_bare_skeleton_wears_parts_in_other_units_at_every_level_of_detail() {
     assert!(triangles[1] < triangles[0], "{triangles:?}");
 }
 
+fn wait_for_points(test: &mut Test, count: usize) {
+    test.run_until("the points", |world| {
+        world.resource::<ThrongStats>().characters_as_points() == count
+    });
+}
+
+#[test]
+fn far_characters_are_meshes_until_their_garments_points_have_been_made() {
+    const COUNT: usize = 16;
+    let mut test = Test::drawing();
+    let folder = Scratch::default();
+    let body = test.load(squire());
+    let armour = std::fs::read(asset("armour.glb")).unwrap();
+    let load_copy = |index| test.load(folder.write(&format!("{index}.glb"), &armour));
+    let files: Vec<Handle<CharacterAsset>> = (0..COUNT).map(load_copy).collect();
+    for (file, place) in files.into_iter().zip(square_of_places(4, 1.7)) {
+        let outfit = Outfit::default().with(file);
+        test.spawn((
+            Character(body.clone()),
+            outfit,
+            Instanced,
+            frozen_at("Run", 0.2),
+            place,
+        ));
+    }
+    test.look_from(Vec3::new(0.0, 14.0, 14.0), Vec3::ZERO);
+    let meshes = Impression::take(&mut test);
+
+    test.insert_resource(DetailSettings::default());
+    let first = Impression::take(&mut test);
+    wait_for_points(&mut test, COUNT);
+    for impression in [first, Impression::take(&mut test)] {
+        let coverage = impression.coverage / meshes.coverage;
+        assert!((coverage - 1.0).abs() < 0.1, "{coverage}");
+    }
+}
+
 #[test]
 fn far_outfits_are_points_with_the_coverage_and_colour_of_their_meshes() {
     let mut test = Test::drawing();
@@ -338,8 +375,8 @@ fn far_outfits_are_points_with_the_coverage_and_colour_of_their_meshes() {
     test.look_from(Vec3::new(0.0, 14.0, 14.0), Vec3::ZERO);
     let meshes = Impression::take(&mut test);
     test.insert_resource(DetailSettings::default());
+    wait_for_points(&mut test, 64);
     let points = Impression::take(&mut test);
-    assert_eq!(test.stats().characters_as_points(), 64);
 
     let coverage = points.coverage / meshes.coverage;
     let light = points.light / meshes.light;
