@@ -19,14 +19,16 @@ fn main() {
         .run();
 }
 
-fn spawn(mut commands: Commands, assets: Res<AssetServer>) {
+fn spawn(mut commands: Commands, assets: Res<AssetServer>, mut files: ResMut<AnnotatedFiles>) {
     // Each event has a clip, a time in seconds and a name.
-    let mut animator = Animator::playing("Walk");
-    animator.add_event("Walk", 0.25, "left foot");
-    animator.add_event("Walk", 0.75, "right foot");
-    animator.add_event("Attack", 0.55, "hit");
+    let squire = assets.load("squire.glb");
+    let annotations = ClipAnnotations::default()
+        .event("Walk", 0.25, "left foot")
+        .event("Walk", 0.75, "right foot")
+        .event("Attack", 0.55, "hit");
+    files.insert(squire.clone(), annotations);
     commands
-        .spawn((Character(assets.load("squire.glb")), animator))
+        .spawn((Character(squire), Animator::playing("Walk")))
         .observe(show_event)
         .observe(attack_after_walking)
         .observe(walk_after_attacking);

@@ -35,11 +35,13 @@ mod diagnostics;
 
 mod plugin;
 
-pub use asset::{CharacterAsset, CharacterLoaderSettings, GltfCharacters};
+pub use asset::{
+    AnnotatedFiles, CharacterAsset, CharacterLoaderSettings, GltfCharacters, MachineAsset,
+};
 pub use builder::{CharacterBuilder, CharacterBuilderError};
 pub use character::{
     Animator, Character, CharacterError, CharacterFailed, CharacterReady, Outfit, RequestRefused,
-    SwapFailure,
+    StateMachines, SwapFailure,
 };
 pub use crowd::{
     Crowd, CrowdError, CrowdSettings, Member, MemberHit, MemberId, MemberMut, MemberPlay,
@@ -53,13 +55,15 @@ pub use diagnostics::{
 #[cfg(feature = "gizmos")]
 pub use diagnostics::{ShowSkeleton, ThrongGizmoPlugin, ThrongGizmos};
 #[cfg(feature = "overlay")]
-pub use diagnostics::{ThrongOverlay, ThrongOverlayPlugin};
+pub use diagnostics::{ShowState, ThrongOverlay, ThrongOverlayPlugin};
 pub use instanced::InstancedProxy;
 pub use mesh::{
     CharacterMaterial, CharacterPart, DetailSettings, FullDetail, HiddenParts, Instanced, Prop,
     Tint, Variant,
 };
-pub use playback::{ClipEvent, ClipFinished, ClipLooped};
+pub use playback::{
+    ClipEvent, ClipFinished, ClipLooped, ClipWindowBegan, ClipWindowEnded, StateEntered, StateLeft,
+};
 pub use plugin::ThrongPlugin;
 pub use pose::{
     AnimationBackend, AttachedTo, Attachments, BoneError, BoneOffset, BoneReadback, Bones,
@@ -75,9 +79,10 @@ pub use timing::ProfileSettings;
 pub use smol_str::SmolStr;
 pub use throng_core::{
     Additive, AnimationError, Bind, BlendSpace, BoneId, BoneLengths, BoneMap, BoneRef, Bounds,
-    BuildError, Clip, ClipId, ClipOptions, ClipRef, Easing, Item, Joint, Layer, LayerState,
-    MAX_LAYERS, Mask, Model, Morph, Motion, Notice, Play, PlayMode, Playable, Playback, Program,
-    Quantity, Retargeted, Rig, RootMotion, Steer, Trs,
+    BuildError, Clip, ClipAnnotations, ClipId, ClipOptions, ClipRef, Condition, Easing, Item,
+    Joint, Layer, LayerState, MAX_LAYERS, MachineBuilder, MachineError, MachineState, Mask, Model,
+    Morph, Motion, Notice, Parameter, Play, PlayMode, Playable, Playback, Program, Quantity,
+    Retargeted, Rig, RootMotion, StateMachine, Steer, Transition, Trs,
 };
 pub use throng_gltf::SceneChoice;
 pub use throng_gpu::Stage;
@@ -93,11 +98,12 @@ pub mod curves {
 pub mod prelude {
     #[doc(no_inline)]
     pub use crate::{
-        Additive, AnimationBackend, Animator, AttachedTo, BlendSpace, BoneLengths, BoneOffset,
-        BoneReadback, Bones, Character, CharacterAsset, CharacterFailed, CharacterMaterial,
-        CharacterPart, CharacterReady, ClipEvent, ClipFinished, ClipLooped, ClipOptions, Crowd,
-        DefaultBackend, DetailSettings, Easing, HiddenParts, Instanced, Mask, Member, MemberId,
-        Outfit, PlayMode, Prop, RequestRefused, RootMotion, Steer, ThrongPlugin, ThrongSystems,
-        Tint, TrackedBones, Variant,
+        Additive, AnimationBackend, Animator, AnnotatedFiles, AttachedTo, BlendSpace, BoneLengths,
+        BoneOffset, BoneReadback, Bones, Character, CharacterAsset, CharacterFailed,
+        CharacterMaterial, CharacterPart, CharacterReady, ClipAnnotations, ClipEvent, ClipFinished,
+        ClipLooped, ClipOptions, ClipWindowBegan, ClipWindowEnded, Crowd, DefaultBackend,
+        DetailSettings, Easing, HiddenParts, Instanced, Mask, Member, MemberId, Outfit, PlayMode,
+        Prop, RequestRefused, RootMotion, StateEntered, StateLeft, StateMachines, Steer,
+        ThrongPlugin, ThrongSystems, Tint, TrackedBones, Variant,
     };
 }

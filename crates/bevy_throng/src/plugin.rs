@@ -3,6 +3,7 @@
 use bevy::prelude::*;
 
 use crate::log_once::LogOnce;
+use crate::playback::Step;
 use crate::pose::{AnimationBackend, DefaultBackend};
 use crate::{
     asset, character, crowd, diagnostics, instanced, mesh, playback, pose, render, schedule, timing,
@@ -15,6 +16,7 @@ use crate::{
 #[derive(Clone, Debug, Default)]
 pub struct ThrongPlugin {
     backend: AnimationBackend,
+    step: Step,
 }
 
 impl ThrongPlugin {
@@ -22,6 +24,16 @@ impl ThrongPlugin {
     #[must_use]
     pub fn with_backend(mut self, backend: AnimationBackend) -> Self {
         self.backend = backend;
+        self
+    }
+
+    /// Moves playback into Bevy's fixed step. Each tick then advances the characters before
+    /// `FixedUpdate`, with their events and root motion, and has the same result at any frame rate.
+    /// What is drawn is interpolated between the last two ticks. A [`Crowd`](crate::Crowd) still
+    /// goes by the frame.
+    #[must_use]
+    pub fn with_fixed_step(mut self) -> Self {
+        self.step = Step::Fixed;
         self
     }
 }
@@ -32,6 +44,7 @@ impl Plugin for ThrongPlugin {
             app.is_plugin_added::<AssetPlugin>(),
             "add ThrongPlugin after DefaultPlugins, or after MinimalPlugins and AssetPlugin"
         );
+        let step = self.step;
         app.insert_resource(DefaultBackend(self.backend))
             .init_resource::<LogOnce>()
             .add_plugins((
@@ -39,7 +52,7 @@ impl Plugin for ThrongPlugin {
                 timing::plugin,
                 asset::plugin,
                 character::plugin,
-                playback::plugin,
+                move |app: &mut App| playback::build(app, step),
                 pose::plugin,
                 mesh::plugin,
                 instanced::plugin,

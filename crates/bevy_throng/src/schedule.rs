@@ -22,8 +22,10 @@ use bevy::prelude::*;
 #[non_exhaustive]
 pub enum ThrongSystems {
     /// In `PreUpdate`: moves clocks on, applies root motion, triggers events and delivers readbacks.
+    /// With a fixed step, all but the last happens in this set in `FixedPreUpdate`.
     Advance,
     /// In `PostUpdate`, after Bevy's animation: binds models that have loaded, and spawns parts.
+    /// With a fixed step, models are also bound in this set in `FixedPostUpdate`.
     Prepare,
     /// In `PostUpdate`: an empty set for your IK and look-at targets, once all else has moved.
     Steer,
@@ -35,6 +37,12 @@ pub enum ThrongSystems {
     /// In `PostUpdate`, after visibility is checked: describes each pose that is needed, and
     /// evaluates those on the CPU back end.
     Evaluate,
+    /// With a fixed step, in `FixedFirst`: gives each character that root motion moves the
+    /// `Transform` of the last tick again.
+    Restore,
+    /// With a fixed step, in `RunFixedMainLoop` after the ticks: sets the poses that are drawn, and
+    /// the `Transform`s of the characters that root motion moves.
+    Interpolate,
 }
 
 /// The plugin's systems in the `RenderGraph` schedule. All run before any camera.
@@ -70,6 +78,8 @@ pub(crate) enum PrepareSystems {
     TakeOverScenes,
     /// Hands characters that have lost their `AnimationPlayer` back to their `Animator`.
     ReleasePlayers,
+    /// Tells characters of the files whose annotations have changed.
+    Annotate,
     /// Gives each character its model, once its files have loaded.
     Load,
     /// The same for crowds.
@@ -165,6 +175,7 @@ fn order_private_sets(app: &mut App) {
         PrepareSystems::SwapMembers,
         PrepareSystems::TakeOverScenes,
         PrepareSystems::ReleasePlayers,
+        PrepareSystems::Annotate,
         PrepareSystems::Load,
         PrepareSystems::LoadCrowds,
         PrepareSystems::FollowPlayers,
@@ -181,7 +192,7 @@ fn order_private_sets(app: &mut App) {
         PrepareSystems::TidyRows,
     )
         .chain()
-        .after(PrepareSystems::TakeOverScenes)
+        .after(PrepareSystems::Annotate)
         .before(PrepareSystems::RestoreScenes);
     let attach = (AttachSystems::SceneJoints, AttachSystems::Attachments);
     let evaluate = (

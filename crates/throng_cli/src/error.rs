@@ -14,6 +14,8 @@ pub(crate) enum Error {
     #[error(transparent)]
     Animation(#[from] throng_core::AnimationError),
     #[error(transparent)]
+    Machine(#[from] throng_core::MachineError),
+    #[error(transparent)]
     Gpu(#[from] throng_gpu::GpuError),
     /// The clips of `pose --clips` cannot be retargeted to the character.
     #[error("{clip_file}: its clips cannot be used: {cause}")]
@@ -31,7 +33,7 @@ pub(crate) enum Error {
         clip_file: String,
     },
     #[error("{file:?}: it cannot be read: {cause}")]
-    UnreadableBoneMap {
+    UnreadableText {
         file: PathBuf,
         cause: std::io::Error,
     },

@@ -6,6 +6,7 @@
 
 mod error;
 mod inspect;
+mod machine;
 mod output;
 mod pose;
 mod posing;
@@ -34,6 +35,8 @@ enum Command {
     Pose(pose::Arguments),
     /// Shows a file's bones, clips, parts, memory and warnings
     Inspect(inspect::Arguments),
+    /// Checks a state machine, and prints it as a Mermaid diagram
+    Machine(machine::Arguments),
     /// Checks the GPU against the CPU, and the baked clips against the file's own keys
     Verify(verify::Arguments),
 }
@@ -53,6 +56,7 @@ fn run(command: Command) -> Outcome {
     let outcome = match command {
         Command::Pose(arguments) => pose::run(&arguments, &mut out),
         Command::Inspect(arguments) => inspect::run(&arguments, &mut out),
+        Command::Machine(arguments) => machine::run(&arguments, &mut out),
         Command::Verify(arguments) => verify::run(&arguments, &mut out),
     };
     // Dropping the writer would flush it too, but would hide a failure to write.

@@ -19,7 +19,7 @@ use throng_gpu::Headless;
 
 use crate::error::{Error, Outcome};
 use crate::posing::{joint_matrices, programs_at_times};
-use crate::source::Source;
+use crate::source::{Source, with_library};
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
@@ -58,6 +58,9 @@ pub(crate) struct Arguments {
         allow_hyphen_values = true
     )]
     time: Vec<f64>,
+    /// Also prints the name of each node
+    #[arg(long)]
+    names: bool,
     /// Where the pose is evaluated
     #[arg(long, value_enum, default_value_t = Backend::Cpu)]
     backend: Backend,
@@ -96,7 +99,7 @@ fn read_bone_map(path: &Path) -> Result<BoneMap, Error> {
     let file = path.to_owned();
     match std::fs::read_to_string(path) {
         Ok(text) => BoneMap::from_json(&text).map_err(|cause| Error::BadBoneMap { file, cause }),
-        Err(cause) => Err(Error::UnreadableBoneMap { file, cause }),
+        Err(cause) => Err(Error::UnreadableText { file, cause }),
     }
 }
 
@@ -112,6 +115,9 @@ struct Selection {
 struct Output {
     /// One for each `--time`, in the order given.
     samples: Vec<Sample>,
+    /// By the node's index in the file. Only with `--names`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    names: Option<BTreeMap<usize, String>>,
 }
 
 #[derive(Serialize)]
@@ -157,7 +163,10 @@ pub(crate) fn run(arguments: &Arguments, out: &mut impl Write) -> Outcome {
         }
         samples.push(Sample { time, nodes });
     }
-    serde_json::to_writer(&mut *out, &Output { samples }).map_err(io::Error::from)?;
+    let names = arguments
+        .names
+        .then(|| names_by_node(&imported.nodes, &model));
+    serde_json::to_writer(&mut *out, &Output { samples, names }).map_err(io::Error::from)?;
     writeln!(out)?;
     Ok(ExitCode::SUCCESS)
 }
@@ -181,18 +190,7 @@ fn borrow_clips(
     }
 
     let error_bound = arguments.source.error_bound;
-    let retargeted = character
-        .with_library(clip_model, &clip_options, error_bound)
-        .map_err(|cause| Error::UnusableClips {
-            clip_file: clip_model.name().into(),
-            cause,
-        })?;
-    if retargeted.moves_next_to_nothing {
-        return Err(Error::NoCommonBones {
-            character_file: character.name().into(),
-            clip_file: clip_model.name().into(),
-        });
-    }
+    let retargeted = with_library(character, clip_model, &clip_options, error_bound)?;
     warn_of_unmatched_bones(&retargeted.missing_bones, clip_model, character);
     warn_of_unmatched_bones(&retargeted.undriven_bones, character, clip_model);
 
@@ -252,6 +250,13 @@ fn matrices_by_node(
         }
     }
     matrices
+}
+
+fn names_by_node(node_of_joint: &[Option<usize>], model: &Model) -> BTreeMap<usize, String> {
+    let joints = node_of_joint.iter().zip(model.rig().joints());
+    joints
+        .filter_map(|(&node, joint)| Some((node?, joint.name.to_string())))
+        .collect()
 }
 
 fn first_overflowing_node(matrices: &BTreeMap<usize, [f32; 16]>) -> Option<usize> {

@@ -1,10 +1,11 @@
-//! The arguments that every subcommand takes, which say what file to read and how.
+//! The arguments that say what file to read and how, and the adding of clips from another.
 //!
 //! Loading a file also bakes its clips: it packs their keys into the form that both back ends play,
 //! as tightly as the error bound allows.
 
 use std::path::PathBuf;
 
+use throng_core::{ClipOptions, Model, Retargeted};
 use throng_gltf::{ImportOptions, Imported, SceneChoice};
 
 use crate::error::Error;
@@ -60,4 +61,25 @@ pub(crate) fn parse_non_negative(text: &str) -> Result<f32, &'static str> {
         Ok(value) if value.is_finite() && value >= 0.0 => Ok(value),
         _ => Err("it must be a number, zero or more"),
     }
+}
+
+/// The character with a library's clips after its own. A library that a game would refuse is an error.
+pub(crate) fn with_library(
+    character: &Model,
+    library: &Model,
+    options: &ClipOptions,
+    error_bound: f32,
+) -> Result<Retargeted, Error> {
+    let result = character.with_library(library, options, error_bound);
+    let retargeted = result.map_err(|cause| Error::UnusableClips {
+        clip_file: library.name().into(),
+        cause,
+    })?;
+    if retargeted.moves_next_to_nothing {
+        return Err(Error::NoCommonBones {
+            character_file: character.name().into(),
+            clip_file: library.name().into(),
+        });
+    }
+    Ok(retargeted)
 }

@@ -259,3 +259,62 @@ fn inspect_prints_the_roles_that_it_found_and_those_that_it_did_not() {
     assert!(line_with("leftLowerLeg").contains("calf_l"), "{run:?}");
     assert!(line_with("Not found").contains("upperChest"), "{run:?}");
 }
+
+#[test]
+fn machine_checks_a_file_against_a_model_and_prints_a_diagram() {
+    let folder = Scratch::default();
+    let [squire, more_clips] = ["squire.glb", "more_clips.glb"].map(asset);
+    let [squire, more_clips] = [&squire, &more_clips].map(|path| path.to_str().unwrap());
+    let text = std::fs::read_to_string(asset("soldier.machine.ron")).unwrap();
+    let file = folder.write(
+        "a.machine.ron",
+        text.replace(r#"Clip("Attack")"#, r#"Clip("Cheer")"#),
+    );
+
+    let run = throng("machine", &file, &["--model", squire]);
+    assert_eq!(run.status, ERROR);
+    assert!(
+        run.stderr
+            .contains(r#"a.machine.ron, line 8, state "Attack""#),
+        "{run:?}"
+    );
+
+    let run = throng(
+        "machine",
+        &file,
+        &["--model", squire, "--clips", more_clips],
+    );
+    assert_eq!(run.status, SUCCESS, "{run:?}");
+    assert!(
+        run.stdout
+            .contains("s0 --> s1: (2) speed above 0.1, fade 0.25 s"),
+        "{run:?}"
+    );
+}
+
+#[test]
+fn machine_refuses_a_library_for_another_skeleton_unless_it_is_retargeted() {
+    let [giant, squire] = ["giant.glb", "squire.glb"].map(asset);
+    let [giant, squire] = [&giant, &squire].map(|path| path.to_str().unwrap());
+    let file = asset("soldier.machine.ron");
+
+    let run = throng("machine", &file, &["--model", giant, "--clips", squire]);
+    assert_eq!(run.status, ERROR, "{run:?}");
+    assert!(run.stderr.contains("--retarget"), "{run:?}");
+
+    let flags = ["--model", giant, "--clips", squire, "--retarget"];
+    let run = throng("machine", &file, &flags);
+    assert_eq!(run.status, SUCCESS, "{run:?}");
+}
+
+#[test]
+fn pose_names_the_nodes_that_it_prints_if_asked() {
+    let run = throng("pose", &asset("squire.glb"), &["--names"]);
+    let output: serde_json::Value = serde_json::from_str(&run.stdout).unwrap();
+    let names = output["names"].as_object().unwrap();
+    let nodes = output["samples"][0]["nodes"].as_object().unwrap();
+    assert!(names.keys().eq(nodes.keys()));
+
+    let (head, _) = names.iter().find(|(_, name)| *name == "head").unwrap();
+    assert!(nodes[head][13].as_f64().unwrap() > 1.0);
+}

@@ -6,26 +6,32 @@
 
 use std::sync::Arc;
 
-use glam::{Affine3A, Mat4};
+use glam::{Affine3A, Mat4, Vec3};
 
 use crate::clip::Clip;
 use crate::error::BuildError;
 use crate::evaluate::Evaluator;
 use crate::model::Model;
-use crate::playback::Playback;
+use crate::playback::{Playback, StateMachine};
 use crate::program::Program;
 use crate::rig::{Joint, Morph, Rig, base_scale};
 
 pub use crate::bounds::Enclosure;
-pub use crate::build::{ClipPool, ClipSet, Fit, FittedEntry, Roles, extend_clip, may_move_bone};
+pub use crate::build::{
+    AnnotatedFile, ClipPool, ClipSet, Fit, FittedEntry, Roles, annotate, extend_clip, may_move_bone,
+};
 pub use crate::clip::format::Texel;
-pub use crate::clip::name_by_file;
+pub use crate::clip::{Moment, name_by_file};
 pub use crate::deviation::{BACKEND_TOLERANCE, Deviation};
 pub use crate::playback::graph::{
     GraphError, GraphKind, GraphNode, MAX_GRAPH_CLIPS, play_graph, plays_graph, stop_graph,
 };
+pub use crate::playback::machine::{
+    Comparison, LinePoint, MAX_CHAIN, MachineTable, StateEntry, TransitionEntry, no_machine,
+};
 pub use crate::playback::plain::{ClipClock, CrossFade, PlainPlayback};
 pub use crate::playback::steady::SteadyClip;
+pub use crate::playback::ticks::{advance_tick, is_between_ticks, show_between_ticks};
 pub use crate::program::{Action, FrozenPose, Op, Operand, STACK_DEPTH, Sample};
 pub use crate::program::{Steering, SteeringKind};
 pub use crate::rig::{Finger, JointRanking, Limb, RankedJoint, Role, Side};
@@ -171,6 +177,11 @@ pub fn to_plain(playback: &Playback) -> Option<PlainPlayback> {
     playback.to_plain()
 }
 
+/// Whether the pose is the base layer's clip or blend space alone, with no fade.
+pub fn shows_only_base_layer(playback: &Playback) -> bool {
+    playback.shows_only_base_layer()
+}
+
 /// The radius of a sphere about the model's origin that holds the pose however its joints turn.
 pub fn loose_radius(program: &Program, morph_peak: f32, socket_radius: f32) -> f32 {
     crate::bounds::loose_radius(
@@ -229,4 +240,27 @@ pub fn extend_rig(body: &Rig, joints: &[Joint], morphs: &[Morph]) -> Result<Rig,
     let joints = [body.joints(), joints].concat();
     let morphs = [body.morphs(), morphs].concat();
     Ok(Rig::new(joints, body.binds().to_vec(), morphs)?.with_roles(body.roles.clone()))
+}
+
+/// Root motion that has yet to show in the character's position, because it is less than the gap
+/// between two `f32` there. It is kept here to be part of a snapshot. `None` while root motion is off.
+#[inline]
+pub fn unapplied_travel(playback: &mut Playback) -> Option<&mut Vec3> {
+    playback.unapplied_travel()
+}
+
+/// For a builder: has a clip that waits for its model start where it would have, if its present speed
+/// and mode had been asked for with it.
+pub fn reset_start(playback: &mut Playback) {
+    playback.reset_start();
+}
+
+/// For a builder: the phase at which the first state of layer 0's machine is to start.
+pub fn set_machine_start_phase(playback: &mut Playback, phase: f32) {
+    playback.set_machine_start_phase(phase);
+}
+
+/// A machine with its names turned into indices.
+pub fn machine_table(machine: &StateMachine) -> &MachineTable {
+    machine.table()
 }

@@ -6,6 +6,7 @@ use std::fmt;
 use smol_str::SmolStr;
 
 use crate::limits::{MAX_JOINTS, MAX_LAYERS};
+use crate::machine_error::MachineError;
 use crate::suggestion::{NamesHash, nearest_name};
 
 /// A request that was refused. The character is left as it was.
@@ -79,6 +80,19 @@ pub enum AnimationError {
         /// The bone that was named.
         bone: SmolStr,
     },
+    /// The window with this name has no time in it.
+    #[error(
+        "The window {0:?} is left out, because it does not start before its own end and its clip's."
+    )]
+    EmptyWindow(SmolStr),
+    /// The keys of the curve with this name are wrong.
+    #[error(
+        "The curve {0:?} is left out. It needs at least one key, finite values, and times that rise from zero."
+    )]
+    BadCurve(SmolStr),
+    /// A state machine does not fit the model, or lacks what a request names.
+    #[error(transparent)]
+    Machine(#[from] MachineError),
 }
 
 impl AnimationError {
@@ -166,6 +180,8 @@ pub enum Quantity {
     BlendPosition,
     /// A target, transform or limit that a bone is steered by.
     Steering,
+    /// The value of a state machine's parameter.
+    Parameter,
 }
 
 impl Quantity {
@@ -197,6 +213,7 @@ impl fmt::Display for Quantity {
             Self::FadeDuration => "duration of the fade",
             Self::Weight => "weight",
             Self::BlendPosition => "position in the blend space",
+            Self::Parameter => "value of the parameter",
             Self::Steering => "steering target, transform or limit",
         })
     }

@@ -30,6 +30,7 @@ mod curve;
 mod error;
 mod id;
 mod limits;
+mod machine_error;
 mod math;
 mod name_index;
 mod suggestion;
@@ -60,7 +61,8 @@ mod deviation;
 pub use glam;
 
 pub use build::{
-    BoneLengths, BoneMap, ClipCurves, ClipOptions, DEFAULT_ERROR_BOUND, JointCurves, Retargeted,
+    BoneLengths, BoneMap, ClipAnnotations, ClipCurves, ClipOptions, DEFAULT_ERROR_BOUND,
+    JointCurves, Retargeted,
 };
 pub use clip::Clip;
 pub use curve::{Curve, Interpolation, Keyable};
@@ -68,11 +70,13 @@ pub use error::{AnimationError, BuildError, Item, Quantity};
 pub use evaluate::{Evaluator, Pose};
 pub use id::{BoneId, BoneRef, ClipId, ClipRef};
 pub use limits::{MAX_JOINTS, MAX_LAYERS};
+pub use machine_error::MachineError;
 pub use math::{Bounds, Trs};
 pub use model::Model;
 pub use playback::{
-    Additive, BlendSpace, Easing, Layer, LayerState, Mask, Motion, Notice, Play, PlayMode,
-    Playable, Playback, RootMotion, Steer,
+    Additive, BlendSpace, Condition, Easing, Layer, LayerState, MachineBuilder, MachineState, Mask,
+    Motion, Notice, Parameter, Play, PlayMode, Playable, Playback, RootMotion, StateMachine, Steer,
+    Transition,
 };
 pub use program::Program;
 pub use rig::{Bind, Joint, Morph, Rig};

@@ -5,7 +5,7 @@
 
 use std::sync::{Arc, Mutex, OnceLock, PoisonError, Weak};
 
-use crate::clip::{Clip, RankedClip};
+use crate::clip::{Clip, ClipMarks, RankedClip};
 use crate::error::{AnimationError, Item};
 use crate::id::{BoneId, BoneRef, ClipId, ClipRef};
 use crate::math::Bounds;
@@ -23,6 +23,10 @@ pub struct Model {
     name: String,
     rig: Arc<Rig>,
     clips: Vec<Arc<Clip>>,
+    /// Those of each clip. It is empty for a model that has not been annotated.
+    marks: Vec<ClipMarks>,
+    pub(crate) has_windows: bool,
+    pub(crate) has_sync_markers: bool,
     pub(crate) clip_names: NameIndex,
     pub(crate) bone_names: NameIndex,
     /// For each clip that has been played, the box that the mesh stays in, or `None` if the clip is
@@ -66,6 +70,9 @@ impl Model {
         }
         let bone_names = rig.joints().iter().map(|joint| joint.name.as_str());
         Self {
+            marks: Vec::new(),
+            has_windows: false,
+            has_sync_markers: false,
             clip_names,
             bone_names: NameIndex::new(&name, Item::Bone, bone_names),
             clip_bounds: vec![OnceLock::new(); clips.len()],
@@ -122,6 +129,26 @@ impl Model {
             index: index as u32,
             tag: self.clip_names.tag(index),
         }
+    }
+
+    /// The same rig and clips, with these marks on each clip.
+    pub(crate) fn with_marks(&self, marks: Vec<ClipMarks>) -> Self {
+        Self {
+            has_windows: marks.iter().any(|marks| !marks.windows.is_empty()),
+            has_sync_markers: marks.iter().any(|marks| !marks.sync_markers.is_empty()),
+            marks,
+            ..Self::new(&self.name, self.rig.clone(), self.clips.clone())
+        }
+    }
+
+    #[inline]
+    pub(crate) fn marks(&self, clip: usize) -> &ClipMarks {
+        self.marks.get(clip).unwrap_or(ClipMarks::NONE)
+    }
+
+    pub(crate) fn has_curve(&self, name: &str) -> bool {
+        let mut curves = self.marks.iter().flat_map(|marks| &marks.curves);
+        curves.any(|curve| curve.name == name)
     }
 
     /// Gives equal masks one allocation, so that a frame uploads each only once.

@@ -27,6 +27,9 @@ pub(crate) enum Pass {
     ListSamples,
     AdvanceMembers,
     PatchMembers,
+    RunMachines,
+    PatchMachines,
+    ShowMachines,
     CountMembers,
     FindCutoffs,
     GiveRows,
@@ -42,6 +45,7 @@ enum Module {
     Looks,
     Frame,
     Simulation,
+    Machine,
 }
 
 impl Pass {
@@ -63,6 +67,9 @@ impl Pass {
             Self::ListSamples => "list_samples",
             Self::AdvanceMembers => "advance_members",
             Self::PatchMembers => "patch_members",
+            Self::RunMachines => "run_machines",
+            Self::PatchMachines => "patch_machines",
+            Self::ShowMachines => "show_machines",
             Self::CountMembers => "count_members",
             Self::FindCutoffs => "find_cutoffs",
             Self::GiveRows => "give_rows",
@@ -78,6 +85,7 @@ impl Pass {
             Self::ApplyPatches => Module::Patch,
             Self::PaintLooks => Module::Looks,
             Self::AdvanceMembers | Self::PatchMembers => Module::Simulation,
+            Self::RunMachines | Self::PatchMachines | Self::ShowMachines => Module::Machine,
             _ => Module::Frame,
         }
     }
@@ -126,6 +134,8 @@ impl Pass {
             Self::ListSamples => &[Canvas, Depths, Tiles, Samples],
             Self::AdvanceMembers => &[Crowd, Page, Directory, Report],
             Self::PatchMembers => &[Crowd, Page, Directory, MemberPatches],
+            Self::RunMachines | Self::ShowMachines => &[Crowd, Page, Directory],
+            Self::PatchMachines => &[Crowd, Page, Directory, MachinePatches],
             Self::CountMembers => &[
                 Frame, Catalog, Views, Tables, Counters, Crowd, Page, Directory,
             ],
@@ -152,6 +162,7 @@ impl Module {
             Self::Looks => ("throng/instanced/looks", shaders::looks()),
             Self::Frame => ("throng/instanced/frame", shaders::frame()),
             Self::Simulation => ("throng/crowd/simulation", shaders::simulation()),
+            Self::Machine => ("throng/crowd/machine", shaders::machine()),
         };
         let descriptor = wgpu::ShaderModuleDescriptor {
             label: Some(label),

@@ -18,6 +18,8 @@ const MEMBERS: &str = concat!(
     include_str!("wgsl/crowd/playback.wgsl"),
 );
 
+const MACHINE_RECORDS: &str = include_str!("wgsl/crowd/machine/records.wgsl");
+
 /// What the passes over members share besides.
 const MEMBER_PASSES: &str = concat!(
     include_str!("wgsl/crowd/root_motion.wgsl"),
@@ -81,7 +83,27 @@ pub fn simulation() -> String {
     files.concat()
 }
 
+/// Runs the state machine of a crowd's members.
+pub fn machine() -> String {
+    let files = [
+        WORKGROUP,
+        MEMBERS,
+        MACHINE_RECORDS,
+        include_str!("wgsl/crowd/machine/states.wgsl"),
+        include_str!("wgsl/crowd/machine/gait.wgsl"),
+        include_str!("wgsl/crowd/machine/run.wgsl"),
+        include_str!("wgsl/crowd/machine/show.wgsl"),
+    ];
+    files.concat()
+}
+
 /// What a game's own shader imports, to read and write the members of a crowd.
 pub fn crowd_import() -> String {
-    [MEMBERS, TINT, include_str!("wgsl/crowd/import.wgsl")].concat()
+    [
+        MEMBERS,
+        MACHINE_RECORDS,
+        TINT,
+        include_str!("wgsl/crowd/import.wgsl"),
+    ]
+    .concat()
 }

@@ -5,6 +5,7 @@ use std::mem::offset_of;
 
 use naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
 use naga::{AddressSpace, Expression, Literal, Module, TypeInner};
+use throng_core::backend::MAX_CHAIN;
 use throng_instanced::layout::*;
 use throng_instanced::shaders;
 use throng_shaders::{Instance, RANKED_JOINTS_SHIFT};
@@ -33,6 +34,7 @@ fn validated_modules() -> Vec<(Module, ModuleInfo)> {
         shaders::looks(),
         shaders::patch(),
         shaders::simulation(),
+        shaders::machine(),
         shaders::crowd_import(),
     ];
     let validate = |source: String| {
@@ -82,7 +84,7 @@ fn wgsl_constants() -> BTreeMap<String, u32> {
 
 #[test]
 fn each_record_has_the_layout_of_its_twin() {
-    let records: [Layout; 26] = [
+    let records: [Layout; 34] = [
         layout!(Row: translation, error_growth, x_axis, tag, y_axis, flags, z_axis, outfit, centre,
             radius, clock, tint, extras, morph_error, first_pose_matrix, pose_joint_count, serial,
             morph_count, morph_weights, outgoing_clip, outgoing_time, outgoing_weight),
@@ -119,7 +121,19 @@ fn each_record_has_the_layout_of_its_twin() {
         layout!(MemberPatch: record, extras, index, fields, padding),
         layout!(CrowdUniform: world_from_crowd, previous_world_from_crowd, clock, previous_clock,
             delta_seconds, dither, first_member, member_count, kept_count, extras, row_masks, clip_count,
-            variant_count, row_flags, tracked_rank, finished_capacity, query_count, padding),
+            variant_count, row_flags, tracked_rank, finished_capacity, query_count, machine, machine_runs,
+            padding),
+        layout!(MachineHeader: state_count, parameter_count, triggers, member_units),
+        layout!(MachineStateRecord: first_point, point_count, first_transition, transition_count, mode,
+            speed, speed_by, blend_by, first_marker, marker_count, triggers, padding),
+        layout!(BlendPoint: clip, position, offset, is_pose),
+        layout!(SyncMarker: phase, name, padding),
+        layout!(TransitionRecord: destination, first_condition, condition_count, triggers, fade, exit_at,
+            run_flags, is_in_step),
+        layout!(ConditionRecord: parameter, cases, threshold, padding),
+        layout!(MachineRun: flags, position, outgoing_position, outgoing_rate, fade_length,
+            fade_remaining, outgoing_blend, padding),
+        layout!(MachinePatch: words, index, unit, mask, padding),
         layout!(ClipEntry: centre, radius, duration, table, path, sample_count, loose_radius,
             error_growth, morph_error, morph_count, morph_weights, morph_stride, padding, half_size),
         layout!(VariantEntry: outfit, mirrored_outfit, padding),
@@ -211,6 +225,13 @@ fn each_constant_has_the_value_of_its_twin() {
         MEMBER_SERIAL_SHIFT,
         ROTATION_BITS,
         ROTATION_INVALID,
+        RUN_STATE_BITS,
+        RUN_EASING_SHIFT,
+        RUN_LOCKED,
+        HOLDS_BELOW,
+        HOLDS_AT,
+        HOLDS_ABOVE,
+        MAX_CHAIN,
     ];
     let sizes = [
         ("AFFINE_UNITS", units_in::<Affine>()),
@@ -223,6 +244,11 @@ fn each_constant_has_the_value_of_its_twin() {
         ("RECORD_UNITS", units_in::<MemberRecord>()),
         ("EXTRAS_UNITS", units_in::<MemberExtras>()),
         ("CLIP_ENTRY_UNITS", units_in::<ClipEntry>()),
+        ("RUN_UNITS", units_in::<MachineRun>()),
+        ("MACHINE_STATE_UNITS", units_in::<MachineStateRecord>()),
+        ("TRANSITION_UNITS", units_in::<TransitionRecord>()),
+        ("NO_PARAMETER", NONE),
+        ("BINDING_MACHINE_PATCHES", Binding::MachinePatches as u32),
         ("TIER_UNITS", units_in::<TierRecord>()),
         ("CLUSTER_UNITS", units_in::<ClusterRecord>()),
         ("DRAW_WORDS", size_of::<DrawRecord>() as u32 / 4),

@@ -30,6 +30,9 @@ pub(crate) struct Arguments {
     /// The percentage of the crowd that starts a 0.25 s cross-fade on each frame
     #[arg(long, value_name = "PERCENT", default_value_t = 0.0)]
     pub(crate) fades: f64,
+    /// Gives everyone a state machine of six states, in which 1% change state on each frame
+    #[arg(long, conflicts_with_all = ["fades", "layers"])]
+    pub(crate) machine: bool,
     /// Dresses each character in its own mix of these files' parts, all in one frame
     #[arg(long, value_name = "FILES", value_delimiter = ',')]
     pub(crate) wear: Vec<PathBuf>,

@@ -7,6 +7,7 @@
 mod arguments;
 mod crowd;
 mod figures;
+mod machine;
 mod measure;
 mod members;
 mod outfits;
@@ -41,10 +42,15 @@ fn run(arguments: &Arguments) -> Outcome {
         return Err("--wear needs ways in which each character is a `Character`".into());
     }
 
+    let takes_machines = |way: &Way| way.takes_outfits() || *way == Way::Crowd;
+    if arguments.machine && !arguments.ways.iter().all(takes_machines) {
+        return Err("--machine needs ways with `Character`s or a `Crowd`".into());
+    }
+
     let Some(way) = arguments.only else {
         return compare_ways(arguments);
     };
-    let figures = measure::measure(way, arguments, workload, model.rig().rest_bounds())?;
+    let figures = measure::measure(way, arguments, workload, &model)?;
     println!("{}", serde_json::to_string(&figures)?);
     Ok(())
 }

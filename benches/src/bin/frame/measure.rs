@@ -12,17 +12,17 @@ use bevy::render::renderer::RenderAdapterInfo;
 use bevy_throng::prelude::*;
 use bevy_throng::{ProfileSettings, Stage, ThrongScene, ThrongStats};
 use throng_benches::{Outcome, ResolvedWorkload, median_ms, milliseconds};
-use throng_core::Bounds;
+use throng_core::Model;
 use throng_stage::{BevyPlayersPlugin, Grid, Offscreen, PendingBevyClip, run_until};
 
 use crate::arguments::{Arguments, Scene, Way};
 use crate::crowd::{self, Population};
 use crate::figures::Figures;
-use crate::members;
 use crate::outfits::{dress_everyone, load_garments};
 use crate::pacing::Pacing;
 use crate::scene::add_scene;
 use crate::spawn::{Template, add_layers_to_players};
+use crate::{machine, members};
 
 /// Frames that run before anything is timed, in which Bevy starts up.
 const START_UP_FRAMES: u32 = 3;
@@ -33,15 +33,15 @@ const MIN_FRAMES: u32 = 5;
 
 const BYTES_PER_MB: f64 = 1e6;
 
-/// `bounds` is the box around the model at rest.
 pub(crate) fn measure(
     way: Way,
     arguments: &Arguments,
     workload: ResolvedWorkload,
-    bounds: Bounds,
+    model: &Model,
 ) -> Outcome<Figures> {
     let (asset_plugin, model_path) = throng_stage::assets_beside(&arguments.workload.model);
     let count = arguments.workload.count as usize;
+    let bounds = model.rig().rest_bounds();
     let grid = Grid::new(count, bounds.min, bounds.max);
     let population = Population {
         count: if way == Way::Empty { 0 } else { count },
@@ -61,6 +61,9 @@ pub(crate) fn measure(
     }
     let spawn_time = time_spawn(&mut app, &template, way);
     add_layers_to_players(app.world_mut());
+    if arguments.machine {
+        machine::give_to_everyone(app.world_mut(), model)?;
+    }
     let offscreen = add_scene(app.world_mut(), arguments.scene, grid, arguments.width);
 
     run_frames(&mut app, WARM_UP_FRAMES, arguments);
@@ -100,7 +103,12 @@ fn start_app(
         plugins = plugins.enable::<PipelinedRenderingPlugin>();
     }
     app.add_plugins(plugins);
-    app.add_plugins((BevyPlayersPlugin, crowd::plugin, members::plugin));
+    app.add_plugins((
+        BevyPlayersPlugin,
+        crowd::plugin,
+        machine::plugin,
+        members::plugin,
+    ));
     app.insert_resource(population);
 
     if way != Way::Bevy {

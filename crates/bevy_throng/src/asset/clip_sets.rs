@@ -143,6 +143,10 @@ impl ClipSets {
 }
 
 impl BakedClips {
+    pub(crate) fn clip_count(&self) -> usize {
+        self.set.clips().len()
+    }
+
     fn warn_of_unmatched_bones(&self, borrower_name: &str, log: &LogOnce) {
         let warn = |has: &str, lacks: &str, bones: &[String]| {
             if !bones.is_empty() {

@@ -1,9 +1,11 @@
 //! A file as a [`CharacterAsset`], and the clips and parts that one file borrows from another.
+//! Annotations and state machines are here too.
 //!
 //! There are two ways to get the asset: from the asset server, through `loader`, or from a `Gltf`
 //! that Bevy has loaded, through `from_gltf`. Both read the file with `import`. Nothing here knows
 //! of entities.
 
+mod annotations;
 mod buffers;
 mod character_asset;
 mod clip_sets;
@@ -12,6 +14,7 @@ mod garments;
 mod images;
 mod import;
 mod loader;
+mod machine;
 mod meta;
 mod missing_textures;
 mod reader;
@@ -25,15 +28,18 @@ use bevy::gltf::GltfPlugin;
 use bevy::prelude::*;
 use throng_core::backend::ClipPool;
 
+pub use annotations::AnnotatedFiles;
+pub(crate) use annotations::{AnnotatedModels, ClipSource};
 pub use character_asset::CharacterAsset;
 pub(crate) use character_asset::{CharacterData, FileMaterial};
 pub(crate) use clip_sets::{BakeStatus, BakedClips, ClipSets};
 pub use from_gltf::GltfCharacters;
 pub(crate) use garments::{Garments, Shift, WornGarment};
+pub use machine::MachineAsset;
 pub(crate) use meta::MetaChecks;
 pub use settings::CharacterLoaderSettings;
 
-use crate::schedule::{ThrongSystems, has_renderer};
+use crate::schedule::{PrepareSystems, ThrongSystems, has_renderer};
 use buffers::BufferRules;
 use import::Importer;
 
@@ -57,10 +63,19 @@ pub(crate) fn plugin(app: &mut App) {
     app.init_asset::<CharacterAsset>()
         .register_asset_reflect::<CharacterAsset>()
         .register_asset_loader(loader::CharacterLoader { importer })
+        .init_asset::<MachineAsset>()
+        .register_asset_reflect::<MachineAsset>()
+        .register_asset_loader(machine::MachineLoader)
+        .init_resource::<AnnotatedFiles>()
+        .init_resource::<AnnotatedModels>()
         .init_resource::<Garments>()
         .insert_resource(meta_checks)
         .insert_resource(gltf_characters)
-        .insert_resource(ClipSets::new(clip_pool));
+        .insert_resource(ClipSets::new(clip_pool))
+        .add_systems(
+            PostUpdate,
+            annotations::announce_changes.in_set(PrepareSystems::Annotate),
+        );
 
     if has_gltf_plugin {
         let systems = (

@@ -6,7 +6,7 @@
 use std::ops::{Deref, DerefMut};
 
 use bevy::prelude::*;
-use throng_core::{BoneLengths, ClipOptions, PlayMode, Playable, Playback, RootMotion};
+use throng_core::{BoneLengths, ClipOptions, PlayMode, Playable, Playback, RootMotion, backend};
 
 use super::library::Library;
 use crate::asset::CharacterAsset;
@@ -18,7 +18,8 @@ use crate::reflected;
 /// Anything can be asked of it before the model has loaded. A request that proves wrong changes
 /// nothing, is logged once, and triggers [`RequestRefused`](crate::RequestRefused).
 ///
-/// A clone is a full snapshot. Assign it back to roll the character's animation back.
+/// A clone is a full snapshot, and so is what a scene saves. Assign it back to roll the character's
+/// animation back. That repeats no event and no root motion.
 #[derive(Component, Clone, Debug, Reflect)]
 #[reflect(Component, Clone, Debug, Default)]
 #[type_path = "bevy_throng"]
@@ -27,10 +28,6 @@ pub struct Animator {
     playback: reflected::Playback,
     libraries: Vec<Library>,
     manual: bool,
-    /// Root motion that has yet to show in the `Transform`, because it is less than the gap between
-    /// two `f32` there. It is part of a snapshot, and too small to be worth saving.
-    #[reflect(ignore)]
-    pub(crate) unapplied_travel: Vec3,
 }
 
 impl Default for Animator {
@@ -39,7 +36,6 @@ impl Default for Animator {
             playback: reflected::Playback(Playback::default()),
             libraries: Vec::new(),
             manual: false,
-            unapplied_travel: Vec3::ZERO,
         }
     }
 }
@@ -56,6 +52,7 @@ impl Animator {
     #[must_use]
     pub fn with_speed(mut self, speed: f32) -> Self {
         self.set_speed(speed);
+        backend::reset_start(&mut self);
         self
     }
 
@@ -63,13 +60,16 @@ impl Animator {
     #[must_use]
     pub fn with_mode(mut self, mode: PlayMode) -> Self {
         self.set_mode(mode);
+        backend::reset_start(&mut self);
         self
     }
 
-    /// Starts at a fraction of the clip's duration. A random one puts a crowd out of step.
+    /// Starts at a fraction of the clip's duration, or with no clip, of a state machine's first state.
+    /// A random one puts a crowd out of step.
     #[must_use]
     pub fn with_phase(mut self, phase: f32) -> Self {
         self.seek_phase(phase);
+        backend::set_machine_start_phase(&mut self, phase);
         self
     }
 
@@ -119,7 +119,7 @@ impl Animator {
     }
 
     /// Stops the plugin from advancing time, so that only your own calls of
-    /// [`Playback::advance`] do: from `FixedUpdate`, say, or to replay frames after a rollback.
+    /// [`Playback::advance`] do, in a schedule of your own, say.
     pub fn set_manual(&mut self, manual: bool) -> &mut Self {
         self.manual = manual;
         self
@@ -128,6 +128,20 @@ impl Animator {
     /// Whether [`Self::set_manual`] is on.
     pub fn is_manual(&self) -> bool {
         self.manual
+    }
+
+    /// Replaces it with a snapshot, as assigning does. One that has been loaded also gets this one's
+    /// model and state machines at once, so that it can be read and advanced by hand straight away.
+    pub fn restore(&mut self, snapshot: Self) {
+        let old = std::mem::replace(self, snapshot);
+        let has_same_clips = old.libraries == self.libraries && !backend::plays_graph(&old);
+        let Some(model) = old.model().filter(|_| has_same_clips) else {
+            return;
+        };
+        self.bind(model);
+        for (layer, machine) in old.machines() {
+            self.layer(layer).set_machine(machine);
+        }
     }
 
     /// `playback` must be bound to the model that has the clips of `libraries`.

@@ -90,6 +90,12 @@ impl ChangedCharacters {
         }
     }
 
+    /// Whether anyone but the clock has changed an animator, since the system that has it last ran.
+    #[inline]
+    pub(super) fn is_changed_by_game(&self, animator: &Ref<Animator>) -> bool {
+        animator.is_changed() && animator.last_changed() != self.clock_tick
+    }
+
     /// Brings [`Self::latest`] up to date.
     pub(super) fn update(&mut self, characters: &Characters) {
         self.latest = self.take(characters);

@@ -4,7 +4,7 @@
 use std::sync::Arc;
 
 use bevy::asset::AssetLoadError;
-use throng_core::BuildError;
+use throng_core::{BuildError, MachineError};
 
 /// Why a character, or something that it asked for, cannot be shown.
 #[derive(Clone, Debug, thiserror::Error)]
@@ -161,6 +161,14 @@ pub enum CharacterError {
         /// The mesh's path or id.
         mesh: String,
     },
+    /// A state machine is left out, because it does not fit the model, or a crowd cannot run it.
+    #[error(transparent)]
+    Machine(MachineError),
+    /// The handle of a state machine is the default one, as it is in a saved scene if it had no path.
+    #[error(
+        "A state machine has no file. One that was built in code has no path, so a scene cannot save it."
+    )]
+    NoMachineFile,
 }
 
 /// Why a member cannot be promoted, or its character put back.

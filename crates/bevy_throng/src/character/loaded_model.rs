@@ -11,6 +11,7 @@ use throng_core::{Model, Program, backend};
 
 use super::animator::Animator;
 use super::library::Library;
+use super::machines::LoadedMachines;
 use super::outfit::Outfit;
 use crate::asset::{CharacterAsset, CharacterData, WornGarment};
 
@@ -29,8 +30,10 @@ pub(crate) struct LoadedModel {
     /// The outfit that it shows, and those of its files that could be fitted.
     pub(crate) outfit: Outfit,
     pub(crate) garments: Vec<WornGarment>,
-    /// The game has asked for another outfit, which it does not show yet.
-    pub(super) is_outfit_pending: bool,
+    /// Changing these does not mark the component as changed.
+    pub(crate) machines: LoadedMachines,
+    /// The game has asked for another outfit or other machines, which it does not have yet.
+    pub(super) is_request_pending: bool,
     /// The model of `data`, with any borrowed clips after its own.
     pub(crate) model: Option<Arc<Model>>,
     /// The file that the character was last seen to ask for.
@@ -54,7 +57,7 @@ impl LoadedModel {
         file: &Handle<CharacterAsset>,
         animator: &Animator,
     ) -> bool {
-        self.has_dealt_with(file, animator.libraries()) && !self.is_outfit_pending
+        self.has_dealt_with(file, animator.libraries()) && !self.is_request_pending
     }
 
     #[inline]
@@ -97,6 +100,12 @@ impl LoadedModel {
             return None;
         }
         Some(model)
+    }
+
+    /// Whether the animator has yet to be given the model or the machines.
+    #[inline]
+    pub(crate) fn is_missing_from(&self, animator: &Animator) -> bool {
+        self.model_to_bind(animator).is_some() || !self.machines.are_in(animator)
     }
 
     /// The pose to show, and its model. That is the animator's pose, or the rest pose while the

@@ -3,7 +3,8 @@
 //! This finds the characters that need it, and `model_loader` does the work for each.
 
 use bevy::ecs::entity_disabling::Disabled;
-use bevy::ecs::system::SystemParam;
+use bevy::ecs::schedule::ScheduleConfigs;
+use bevy::ecs::system::{ScheduleSystem, SystemParam};
 use bevy::prelude::*;
 use bevy::utils::Parallel;
 use throng_gpu::Stage;
@@ -14,9 +15,10 @@ use super::component::Character;
 use super::events::CharacterReady;
 use super::library::Library;
 use super::loaded_model::LoadedModel;
+use super::machines::StateMachines;
 use super::model_loader::{ModelLoader, ModelRequest, Progress};
 use super::outfit::Outfit;
-use crate::asset::CharacterAsset;
+use crate::asset::{CharacterAsset, MachineAsset};
 use crate::schedule::large_batches;
 use crate::timing::Timeline;
 
@@ -38,26 +40,76 @@ type Characters<'w, 's> = Query<
     ),
 >;
 
-pub(super) fn load_characters(
-    mut characters: Characters,
-    outfits: Query<&Outfit>,
-    mut finder: OutdatedFinder,
-    mut loader: ModelLoader,
-    timeline: Res<Timeline>,
+/// Has loading look at each character whose outfit or machines have changed, reloaded or gone.
+pub(super) fn mark_changed_requests(
+    changed: Query<Entity, Or<(Changed<Outfit>, Changed<StateMachines>)>>,
+    with_machines: Query<(Entity, &StateMachines)>,
+    mut removed_outfits: RemovedComponents<Outfit>,
+    mut removed_machines: RemovedComponents<StateMachines>,
+    mut machine_events: MessageReader<AssetEvent<MachineAsset>>,
+    mut characters: Query<&mut LoadedModel>,
+    changed_characters: Res<ChangedCharacters>,
 ) {
+    let mut entities: Vec<Entity> = changed.iter().collect();
+    entities.extend(removed_outfits.read().chain(removed_machines.read()));
+    let reloaded = read_new_files(&mut machine_events);
+    if !reloaded.is_empty() {
+        let users = with_machines
+            .iter()
+            .filter(|(_, machines)| machines.has_any(&reloaded));
+        entities.extend(users.map(|(entity, _)| entity));
+    }
+    for entity in entities {
+        if let Ok(mut loaded) = characters.get_mut(entity) {
+            loaded.bypass_change_detection().is_request_pending = true;
+            changed_characters.mark(entity);
+        }
+    }
+}
+
+pub(super) fn load_characters(mut loading: CharacterLoading, timeline: Res<Timeline>) {
     let _span = timeline.span(Stage::Advance);
-    loader.begin_frame();
-    for entity in finder.find_outdated(&characters) {
-        let Ok((_, character, animator, loaded)) = characters.get_mut(entity) else {
-            continue;
-        };
-        let request = ModelRequest {
-            file: &character.0,
-            libraries: animator.libraries(),
-            outfit: outfits.get(entity).unwrap_or(Outfit::NONE),
-        };
-        if loader.update(entity, request, loaded) == Progress::Waiting {
-            finder.changed_characters.mark(entity);
+    loading.loader.begin_frame();
+    loading.finder.collect_candidates(&loading.characters);
+    loading.load_candidates();
+}
+
+/// The systems that load what the game has asked for in a fixed tick. Without them, the tick on which
+/// a character starts would depend on the frame rate.
+pub(crate) fn load_in_tick() -> ScheduleConfigs<ScheduleSystem> {
+    let load = |mut loading: CharacterLoading| {
+        loading
+            .finder
+            .collect_candidates_of_tick(&loading.characters);
+        loading.load_candidates();
+    };
+    (mark_changed_requests, load).chain()
+}
+
+#[derive(SystemParam)]
+pub(super) struct CharacterLoading<'w, 's> {
+    characters: Characters<'w, 's>,
+    requests: Query<'w, 's, (Option<&'static Outfit>, Option<&'static StateMachines>)>,
+    finder: OutdatedFinder<'w, 's>,
+    loader: ModelLoader<'w, 's>,
+}
+
+impl CharacterLoading<'_, '_> {
+    fn load_candidates(&mut self) {
+        for entity in self.finder.take_outdated() {
+            let Ok((_, character, animator, loaded)) = self.characters.get_mut(entity) else {
+                continue;
+            };
+            let (outfit, machines) = self.requests.get(entity).unwrap_or_default();
+            let request = ModelRequest {
+                file: &character.0,
+                libraries: animator.libraries(),
+                outfit: outfit.unwrap_or(Outfit::NONE),
+                machines: machines.unwrap_or(StateMachines::NONE),
+            };
+            if self.loader.update(entity, request, loaded) == Progress::Waiting {
+                self.finder.changed_characters.mark(entity);
+            }
         }
     }
 }
@@ -79,9 +131,8 @@ pub(super) struct Candidate {
 }
 
 impl OutdatedFinder<'_, '_> {
-    /// Returns the characters whose model may be out of date, and fills [`PendingAnimators`].
-    fn find_outdated(&mut self, characters: &Characters) -> Vec<Entity> {
-        self.collect_candidates(characters);
+    /// Returns the candidates whose model may be out of date, and fills [`PendingAnimators`].
+    fn take_outdated(&mut self) -> Vec<Entity> {
         let mut outdated = Vec::new();
         for candidate in self.candidates.drain() {
             self.pending_animators.0.push(candidate.entity);
@@ -97,17 +148,7 @@ impl OutdatedFinder<'_, '_> {
         let new_files = read_new_files(&mut self.asset_events);
         self.changed_characters.update(&characters.as_readonly());
 
-        let candidates = &*self.candidates;
-        let examine =
-            |(entity, character, animator, loaded): (_, Ref<Character>, Ref<Animator>, _)| {
-                let is_outdated = needs_loading(&character, &animator, loaded, &new_files);
-                if is_outdated || has_pending_work(&animator, loaded) {
-                    candidates.borrow_local_mut().push(Candidate {
-                        entity,
-                        is_outdated,
-                    });
-                }
-            };
+        let examine = |character| examine(character, &new_files, &self.candidates);
         match self.changed_characters.latest() {
             Changes::Few(changed) if new_files.is_empty() => {
                 characters.iter_many(changed).for_each(examine);
@@ -119,12 +160,42 @@ impl OutdatedFinder<'_, '_> {
                 .for_each(examine),
         }
     }
+
+    /// Looks at the characters that the game has changed, and leaves all else to the frame.
+    fn collect_candidates_of_tick(&self, characters: &Characters) {
+        let everyone = characters.par_iter().batching_strategy(large_batches());
+        everyone.for_each(|(entity, character, animator, loaded)| {
+            let is_changed = character.is_changed()
+                || self.changed_characters.is_changed_by_game(&animator)
+                || loaded.is_request_pending;
+            if is_changed {
+                examine((entity, character, animator, loaded), &[], &self.candidates);
+            }
+        });
+    }
+}
+
+/// Adds a character to `candidates`, if it is one.
+#[inline]
+fn examine(
+    (entity, character, animator, loaded): (Entity, Ref<Character>, Ref<Animator>, &LoadedModel),
+    new_files: &[AssetId<CharacterAsset>],
+    candidates: &Parallel<Vec<Candidate>>,
+) {
+    let is_outdated = needs_loading(&character, &animator, loaded, new_files);
+    if is_outdated || has_pending_work(&animator, loaded) {
+        let candidate = Candidate {
+            entity,
+            is_outdated,
+        };
+        candidates.borrow_local_mut().push(candidate);
+    }
 }
 
 /// The files that have been loaded or reloaded since the last frame.
-pub(crate) fn read_new_files(
-    events: &mut MessageReader<AssetEvent<CharacterAsset>>,
-) -> Vec<AssetId<CharacterAsset>> {
+pub(crate) fn read_new_files<A: Asset>(
+    events: &mut MessageReader<AssetEvent<A>>,
+) -> Vec<AssetId<A>> {
     let mut new_files = Vec::new();
     for event in events.read() {
         if let AssetEvent::Added { id } | AssetEvent::Modified { id } = event {
@@ -162,9 +233,7 @@ fn needs_loading(
 
 #[inline]
 fn has_pending_work(animator: &Animator, loaded: &LoadedModel) -> bool {
-    animator.has_notices()
-        || animator.root_motion().is_some()
-        || loaded.model_to_bind(animator).is_some()
+    animator.has_notices() || animator.root_motion().is_some() || loaded.is_missing_from(animator)
 }
 
 pub(super) fn trigger_ready(

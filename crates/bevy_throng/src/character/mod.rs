@@ -1,5 +1,5 @@
-//! The components that a game spawns, [`Character`], [`Animator`] and [`Outfit`], and how a character
-//! gets from its asset handles to a loaded model.
+//! The components that a game spawns, [`Character`], [`Animator`], [`Outfit`] and
+//! [`StateMachines`], and how a character gets from its asset handles to a loaded model.
 //!
 //! Loading ends with the character's [`LoadedModel`] filled in, which is what the later folders
 //! read. Problems on the way become a [`CharacterError`] and an event.
@@ -13,6 +13,7 @@ mod files;
 mod library;
 mod loaded_model;
 mod loading;
+mod machines;
 mod model_loader;
 mod outfit;
 
@@ -28,7 +29,8 @@ pub use events::{CharacterFailed, CharacterReady, RequestRefused};
 pub(crate) use files::{CharacterFiles, LoadStatus};
 pub(crate) use library::Library;
 pub(crate) use loaded_model::LoadedModel;
-pub(crate) use loading::{PendingAnimators, read_new_files, uses_file};
+pub(crate) use loading::{PendingAnimators, load_in_tick, read_new_files, uses_file};
+pub use machines::StateMachines;
 pub(crate) use model_loader::{ModelLoader, ModelRequest};
 pub use outfit::Outfit;
 pub(crate) use outfit::WornParts;
@@ -36,7 +38,7 @@ pub(crate) use outfit::WornParts;
 use crate::schedule::PrepareSystems;
 
 pub(crate) fn plugin(app: &mut App) {
-    app.register_type::<(Character, Animator, Outfit)>()
+    app.register_type::<(Character, Animator, Outfit, StateMachines)>()
         .init_resource::<ChangedCharacters>()
         .init_resource::<PendingAnimators>()
         .add_plugins(component::plugin)
@@ -44,7 +46,7 @@ pub(crate) fn plugin(app: &mut App) {
         .add_systems(
             PostUpdate,
             (
-                (outfit::mark_changed_outfits, loading::load_characters)
+                (loading::mark_changed_requests, loading::load_characters)
                     .chain()
                     .in_set(PrepareSystems::Load),
                 loading::trigger_ready.in_set(PrepareSystems::Ready),

@@ -1,29 +1,34 @@
 //! Puts a character's model together from its files.
 //!
-//! A character needs its own file, its garments fitted to that, and the clips of each library baked
-//! for its skeleton. It waits until all of them have loaded or failed, and its [`LoadedModel`] then
+//! A character needs its own file, its garments fitted to that, the clips of each library baked
+//! for its skeleton, and its state machines. It waits until all of them have loaded or failed, and its [`LoadedModel`] then
 //! changes in one step.
 
 use std::sync::Arc;
 
 use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
-use throng_core::{BuildError, Model};
+use throng_core::{AnimationError, BuildError, Model};
 
 use super::error::CharacterError;
 use super::events::CharacterEvents;
 use super::files::{CharacterFiles, LoadStatus};
 use super::library::Library;
 use super::loaded_model::LoadedModel;
+use super::machines::{FoundMachines, MachineFiles, StateMachines};
 use super::outfit::Outfit;
 use crate::asset::{
-    BakeStatus, BakedClips, CharacterAsset, CharacterData, ClipSets, Garments, WornGarment,
+    AnnotatedFiles, AnnotatedModels, BakeStatus, BakedClips, CharacterAsset, CharacterData,
+    ClipSets, ClipSource, Garments, WornGarment,
 };
 
 #[derive(SystemParam)]
 pub(crate) struct ModelLoader<'w, 's> {
     files: CharacterFiles<'w>,
+    machine_files: MachineFiles<'w>,
     clip_sets: ResMut<'w, ClipSets>,
+    annotated_files: Res<'w, AnnotatedFiles>,
+    annotated_models: ResMut<'w, AnnotatedModels>,
     garments: ResMut<'w, Garments>,
     pub(crate) events: CharacterEvents<'w, 's>,
 }
@@ -34,6 +39,7 @@ pub(crate) struct ModelRequest<'a> {
     pub(crate) file: &'a Handle<CharacterAsset>,
     pub(crate) libraries: &'a [Library],
     pub(crate) outfit: &'a Outfit,
+    pub(crate) machines: &'a StateMachines,
 }
 
 #[derive(PartialEq)]
@@ -56,12 +62,16 @@ struct ResolvedModel {
     library_errors: Vec<CharacterError>,
     /// Why some files of the outfit were left out of `garments`.
     garment_errors: Vec<CharacterError>,
+    /// Why some annotations were left out of `model`.
+    annotation_errors: Vec<AnimationError>,
+    machines: FoundMachines,
 }
 
 impl ModelLoader<'_, '_> {
     /// Frees what no character uses any more. It is called once on each frame.
     pub(super) fn begin_frame(&mut self) {
         self.garments.begin_frame();
+        self.annotated_models.prune();
         self.clip_sets.prune();
     }
 
@@ -76,6 +86,7 @@ impl ModelLoader<'_, '_> {
         if loaded.file != Some(request.file.id()) {
             *loaded = LoadedModel {
                 file: Some(request.file.id()),
+                machines: std::mem::take(&mut loaded.machines),
                 ..default()
             };
         }
@@ -94,7 +105,12 @@ impl ModelLoader<'_, '_> {
         let Some(resolved) = resolved else {
             return Progress::Waiting;
         };
-        state.is_outfit_pending = false;
+        state.is_request_pending = false;
+        if let Some(model) = &resolved.model {
+            state
+                .machines
+                .update(resolved.machines, model, entity, &mut self.events);
+        }
 
         // An asset's event comes a frame after the asset, so the character may have it already.
         let has_new_files = !loaded.has_dealt_with(request.file, request.libraries)
@@ -102,7 +118,8 @@ impl ModelLoader<'_, '_> {
             || !are_same(&resolved.library_files, &loaded.library_files);
         let has_new_outfit =
             resolved.garments != loaded.garments || loaded.outfit != *request.outfit;
-        if !has_new_files && !has_new_outfit {
+        let has_new_model = !are_same(resolved.model.as_slice(), loaded.model.as_slice());
+        if !has_new_files && !has_new_outfit && !has_new_model {
             return Progress::Done;
         }
 
@@ -114,6 +131,9 @@ impl ModelLoader<'_, '_> {
         }
         for error in resolved.garment_errors {
             self.events.fail(entity, error);
+        }
+        for error in resolved.annotation_errors {
+            self.events.refuse(entity, error);
         }
         loaded.body = resolved.body;
         loaded.data = resolved.data;
@@ -136,11 +156,23 @@ impl ModelLoader<'_, '_> {
 
         // Every library is asked for before any is waited for, so that they bake side by side.
         let mut sets = Vec::new();
+        let mut clip_count = body.model.clips().len();
+        let mut sources = vec![ClipSource {
+            handle: request.file,
+            file: body.model.clone(),
+            clips: 0..clip_count,
+        }];
         let mut is_waiting = false;
         for library in request.libraries {
             match self.library_status(&body, &data, &resolved.garments, library) {
                 LoadStatus::Waiting => is_waiting = true,
                 LoadStatus::Loaded((file, set)) => {
+                    sources.push(ClipSource {
+                        handle: &library.file,
+                        file: file.model.clone(),
+                        clips: clip_count..clip_count + set.clip_count(),
+                    });
+                    clip_count += set.clip_count();
                     resolved.library_files.push(file);
                     sets.push(set);
                 }
@@ -151,7 +183,13 @@ impl ModelLoader<'_, '_> {
             return None;
         }
 
-        resolved.model = Some(self.clip_sets.model_with(&data, &sets, &self.events.log));
+        resolved.machines = self.machine_files.find(request.machines)?;
+        let plain = self.clip_sets.model_with(&data, &sets, &self.events.log);
+        let (model, errors) = self
+            .annotated_models
+            .get(plain, &sources, &self.annotated_files);
+        resolved.model = Some(model);
+        resolved.annotation_errors = errors;
         resolved.data = Some(data);
         resolved.body = Some(body);
         Some(resolved)
@@ -235,7 +273,7 @@ impl ModelLoader<'_, '_> {
     }
 }
 
-fn are_same(first: &[Arc<CharacterData>], second: &[Arc<CharacterData>]) -> bool {
+fn are_same<T>(first: &[Arc<T>], second: &[Arc<T>]) -> bool {
     first
         .iter()
         .map(Arc::as_ptr)

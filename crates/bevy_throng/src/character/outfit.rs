@@ -2,8 +2,6 @@
 
 use bevy::prelude::*;
 
-use super::changes::ChangedCharacters;
-use super::loaded_model::LoadedModel;
 use crate::asset::CharacterAsset;
 
 /// Parts from other files, which a [`Character`](crate::Character) wears on its own pose.
@@ -106,19 +104,4 @@ impl Outfit {
 pub(crate) enum WornParts<'a> {
     All,
     Named(&'a [String]),
-}
-
-/// Has loading look at each character whose outfit has changed or gone.
-pub(super) fn mark_changed_outfits(
-    changed: Query<Entity, Changed<Outfit>>,
-    mut removed: RemovedComponents<Outfit>,
-    mut characters: Query<&mut LoadedModel>,
-    changed_characters: Res<ChangedCharacters>,
-) {
-    for entity in changed.iter().chain(removed.read()) {
-        if let Ok(mut loaded) = characters.get_mut(entity) {
-            loaded.bypass_change_detection().is_outfit_pending = true;
-            changed_characters.mark(entity);
-        }
-    }
 }

@@ -4,7 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use bevy::prelude::*;
-use throng_core::{BoneLengths, BoneRef, ClipOptions, Model, RootMotion};
+use throng_core::{BoneLengths, BoneRef, ClipOptions, Model, Parameter, RootMotion};
 use throng_instanced::crowd::Shape;
 use throng_instanced::layout::MEMBER_VARIANT_BITS;
 
@@ -194,6 +194,17 @@ impl Crowd {
         Ok(self.members.get(self.members.index_of(id)?))
     }
 
+    /// The state that a member was in when it was last [read back](Self::read_back), or else the
+    /// first. `None` until the crowd has a state machine.
+    pub fn state_of(&self, id: MemberId) -> Result<Option<&str>, CrowdError> {
+        Ok(self.members.state_name(self.members.index_of(id)?))
+    }
+
+    /// A member's parameter, as it was last set or read back. `None` if there is none with this name.
+    pub fn parameter_of(&self, id: MemberId, name: &str) -> Result<Option<Parameter>, CrowdError> {
+        Ok(self.members.parameter(self.members.index_of(id)?, name))
+    }
+
     /// Whether the id names a member of this crowd.
     pub fn contains(&self, id: MemberId) -> bool {
         self.members.index_of(id).is_ok()
@@ -243,7 +254,7 @@ impl Crowd {
         })
     }
 
-    /// Brings the CPU's copy of a member up to date with what a shader has made of it.
+    /// Brings the CPU's copy of a member up to date with what a shader or a state machine has made of it.
     /// [`MembersReadBack`](crate::MembersReadBack) says when. What you change in the meantime is kept.
     pub fn read_back(&mut self, id: MemberId) -> Result<QueryId, CrowdError> {
         let index = self.members.index_of(id)?;

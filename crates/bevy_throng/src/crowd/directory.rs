@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
 use std::sync::Arc;
 
-use throng_core::{Model, RootMotion};
+use throng_core::{Model, RootMotion, StateMachine};
 use throng_instanced::crowd::{BoundsInputs, ClipSamples, Directory, DirectoryClip, Mover};
 use throng_instanced::layout::VariantEntry;
 
@@ -41,6 +41,7 @@ pub(super) struct BuiltDirectory {
 /// What a directory is made from.
 pub(super) struct DirectoryRequest<'a> {
     pub(super) mover: Mover<'a>,
+    pub(super) machine: Option<&'a StateMachine>,
     pub(super) outfits: &'a CrowdOutfits,
     /// See [`BoundsInputs::own_clip_count`].
     pub(super) own_clip_count: usize,
@@ -136,8 +137,12 @@ fn build(
             padding: [0; 2],
         })
         .collect();
+    let mut directory = Directory::new(request.mover, &clips, &variants, inputs);
+    if let Some(machine) = request.machine {
+        directory.add_machine(machine, request.mover.model);
+    }
     BuiltDirectory {
-        directory: Arc::new(Directory::new(request.mover, &clips, &variants, inputs)),
+        directory: Arc::new(directory),
         sizes,
     }
 }

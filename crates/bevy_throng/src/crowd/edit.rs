@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use bevy::prelude::*;
 use throng_core::backend::ClipClock;
-use throng_core::{AnimationError, ClipRef, Easing, PlayMode, Quantity};
+use throng_core::{AnimationError, ClipRef, Easing, Parameter, PlayMode, Quantity};
 use throng_instanced::crowd::{Fields, MemberState};
 
 use super::id::VariantId;
@@ -127,6 +127,29 @@ impl MemberMut<'_> {
     /// A hidden member plays and moves on, but is not drawn, and no ray or sphere finds it.
     pub fn set_hidden(&mut self, is_hidden: bool) -> &mut Self {
         self.edit(Fields::HIDDEN, |member| member.is_hidden = is_hidden)
+    }
+
+    /// Sets a float parameter of the crowd's [`StateMachines`](crate::StateMachines) for this member.
+    pub fn set_float(&mut self, name: &str, value: f32) -> &mut Self {
+        self.set_parameter(name, Parameter::Float(value))
+    }
+
+    /// Sets a bool parameter.
+    pub fn set_bool(&mut self, name: &str, value: bool) -> &mut Self {
+        self.set_parameter(name, Parameter::Bool(value))
+    }
+
+    /// Fires a trigger.
+    pub fn fire(&mut self, trigger: &str) -> &mut Self {
+        self.set_parameter(trigger, Parameter::Trigger(true))
+    }
+
+    /// Sets a parameter of any type.
+    pub fn set_parameter(&mut self, name: &str, value: Parameter) -> &mut Self {
+        match self.members.set_parameter(self.index, name, value) {
+            Ok(()) => self,
+            Err(error) => self.refuse(error),
+        }
     }
 
     fn edit(&mut self, fields: Fields, change: impl FnOnce(&mut MemberState)) -> &mut Self {

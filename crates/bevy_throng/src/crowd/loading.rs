@@ -4,13 +4,15 @@ use std::sync::Arc;
 
 use bevy::ecs::entity_disabling::Disabled;
 use bevy::prelude::*;
-use throng_core::{Model, Notice, Playback};
+use throng_core::{Model, Notice, Playback, backend};
+use throng_instanced::crowd::check_machine;
 
 use super::component::Crowd;
 use super::state::CrowdState;
-use crate::asset::CharacterAsset;
+use crate::asset::{CharacterAsset, MachineAsset};
 use crate::character::{
-    CharacterReady, ModelLoader, ModelRequest, Outfit, read_new_files, uses_file,
+    CharacterError, CharacterEvents, CharacterReady, ModelLoader, ModelRequest, Outfit,
+    StateMachines, read_new_files, uses_file,
 };
 use crate::mesh::{CharacterMaterial, HiddenParts, Tint};
 
@@ -33,13 +35,19 @@ type HasOverrides = Or<(
 )>;
 
 pub(super) fn load_crowds(
-    mut crowds: Query<(Entity, &mut Crowd, &mut CrowdState), Allow<Disabled>>,
+    mut crowds: Query<
+        (Entity, &mut Crowd, &mut CrowdState, Option<&StateMachines>),
+        Allow<Disabled>,
+    >,
     with_overrides: Query<Entity, (With<Crowd>, HasOverrides)>,
     mut loader: ModelLoader,
     mut file_events: MessageReader<AssetEvent<CharacterAsset>>,
+    mut machine_events: MessageReader<AssetEvent<MachineAsset>>,
 ) {
     let new_files = read_new_files(&mut file_events);
-    for (entity, mut crowd, mut state) in &mut crowds {
+    let new_machines = read_new_files(&mut machine_events);
+    for (entity, mut crowd, mut state, machines) in &mut crowds {
+        let machines = machines.unwrap_or(StateMachines::NONE);
         let crowd = crowd.bypass_change_detection();
         if state.epoch.is_none() || state.epoch != crowd.members.requests.epoch() {
             reset_gpu_state(crowd, &mut state);
@@ -47,11 +55,14 @@ pub(super) fn load_crowds(
 
         let uses = |&file| uses_file(&crowd.file, &crowd.libraries, &state.loaded, file);
         let is_settled = state.loaded.is_settled_for(&crowd.file, &crowd.libraries);
-        if new_files.iter().any(uses) || crowd.has_new_variants || !is_settled {
+        let has_new_machines = state.asked_machines != *machines || machines.has_any(&new_machines);
+        if new_files.iter().any(uses) || crowd.has_new_variants || has_new_machines || !is_settled {
+            state.asked_machines.clone_from(machines);
             let request = ModelRequest {
                 file: &crowd.file,
                 libraries: &crowd.libraries,
                 outfit: &whole_outfit(crowd),
+                machines,
             };
             let loaded = state.reborrow().map_unchanged(|state| &mut state.loaded);
             loader.update(entity, request, loaded);
@@ -64,6 +75,10 @@ pub(super) fn load_crowds(
                 .is_none_or(|bound| !Arc::ptr_eq(bound, model))
         {
             bind(crowd, model);
+        }
+        if state.loaded.model.is_some() {
+            check_machines(entity, &mut state, &mut loader.events);
+            give_machine(crowd, &mut state);
         }
 
         for error in crowd.members.take_refusals() {
@@ -84,6 +99,41 @@ pub(super) fn load_crowds(
     }
 }
 
+/// Chooses the crowd's machine. In place of one that a crowd cannot run, it keeps the one that it has.
+fn check_machines(entity: Entity, state: &mut CrowdState, events: &mut CharacterEvents) {
+    if state.loaded.machines.iter().eq(&state.checked_machines) {
+        return;
+    }
+    state.checked_machines = state.loaded.machines.iter().cloned().collect();
+    let previous = state.machine.take();
+    for (layer, machine) in &state.checked_machines {
+        let result = if *layer == 0 {
+            state.machine.clone_from(&previous);
+            check_machine(machine)
+        } else {
+            let reason = format!("it is on layer {layer}, and a member has only layer 0");
+            Err(backend::machine_table(machine).unfit_for_crowds(None, reason))
+        };
+        match result {
+            Ok(()) => state.machine = Some(machine.clone()),
+            Err(error) => events.fail(entity, CharacterError::Machine(error)),
+        }
+    }
+}
+
+fn give_machine(crowd: &mut Crowd, state: &mut CrowdState) {
+    if crowd.members.machine() != state.machine.as_ref() {
+        state.directory.mark_outdated();
+        if crowd.members.set_machine(state.machine.as_ref()) {
+            reset_gpu_state(crowd, state);
+        }
+    }
+    let is_settled = state.loaded.is_settled_for(&crowd.file, &crowd.libraries);
+    if state.machine.is_none() && is_settled {
+        crowd.members.refuse_parameters();
+    }
+}
+
 /// Every file that any variant wears. All members have one skeleton, with the bones of them all.
 fn whole_outfit(crowd: &Crowd) -> Outfit {
     let mut outfit = Outfit::default();
@@ -100,6 +150,7 @@ fn reset_gpu_state(crowd: &mut Crowd, state: &mut CrowdState) {
     crowd.members.mark_all_unsent();
     crowd.has_new_variants = true;
     state.epoch = Some(crowd.members.requests.begin_epoch());
+    state.directory.mark_outdated();
     state.is_on_gpu = false;
     state.off_gpu = None;
 }

@@ -17,7 +17,9 @@ use super::id::MemberId;
 use super::member::transform_of;
 use super::members::Members;
 use super::state::CrowdState;
-use crate::character::{Animator, Character, CharacterError, CharacterEvents, SwapFailure};
+use crate::character::{
+    Animator, Character, CharacterError, CharacterEvents, StateMachines, SwapFailure,
+};
 use crate::mesh::{FullDetail, PackedTint, Tint};
 
 /// Spawn an entity with this, and it becomes a full [`Character`] in a member's place and pose.
@@ -68,7 +70,7 @@ impl Promoted {
 ///
 /// So that the pose does not jump, that waits until the character plays no more than a member can:
 /// one of the crowd's clips and one cross-fade, with no queued clip, upper layer, blend space
-/// or IK.
+/// or IK. In a crowd with a state machine it can be in any state, but in no fade.
 #[derive(Component, Clone, Copy, Debug, Default, Reflect)]
 #[reflect(Component, Clone, Debug, Default)]
 #[type_path = "bevy_throng"]
@@ -82,6 +84,7 @@ type Inherited = (
     NotShadowReceiver,
     TransmittedShadowReceiver,
     FullDetail,
+    StateMachines,
 );
 
 pub(super) fn promote(
@@ -134,10 +137,10 @@ fn check_promotion(crowd: &Crowd, state: &CrowdState, id: MemberId) -> Result<()
 }
 
 fn animator_of(crowd: &Crowd, index: u32) -> Option<Animator> {
-    let playback = crowd
-        .members
-        .mover()?
-        .playback(&crowd.members.state(index).playback);
+    let members = &crowd.members;
+    let mover = members.mover()?;
+    let by_machine = members.machine_playback(index, mover.model);
+    let playback = by_machine.unwrap_or_else(|| mover.playback(&members.state(index).playback));
     Some(Animator::from_parts(playback, crowd.libraries.clone()))
 }
 
@@ -225,6 +228,7 @@ pub(super) fn put_back(
                 member.tag = character.tag.map_or(0, |tag| tag.0);
                 member.is_hidden = false;
             });
+        crowd.members.copy_run_from(id.index(), character.animator);
         character.promoted.has_hidden_member = false;
         events.commands.entity(entity).try_despawn();
     }
@@ -233,6 +237,10 @@ pub(super) fn put_back(
 /// What an animator plays, with the crowd's numbers for the clips. `None` if no member can play that.
 fn playback_for(members: &mut Members, animator: &Animator) -> Option<PlainPlayback> {
     members.model()?;
+    // A machine sets the member's clips itself, but cannot take a fade over.
+    if members.machine().is_some() && animator.state().is_some() {
+        return backend::shows_only_base_layer(animator).then_some(PlainPlayback::REST);
+    }
     let mut playback = backend::to_plain(animator)?;
     for clock in playback.clocks_mut() {
         if let Some(index) = clock.clip {

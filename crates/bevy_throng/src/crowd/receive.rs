@@ -75,7 +75,8 @@ pub(super) fn receive_feedback(
 fn deliver(entity: Entity, members: &mut Members, report: CrowdReport, commands: &mut Commands) {
     let number = report.number;
     match report.findings {
-        Findings::Finished(finished) => {
+        Findings::Finished(mut finished) => {
+            finished.retain(|finished| !members.is_hidden_with_machine(finished.member));
             let with_ids = |finished: Finished| {
                 let clip = members.model()?.clip_id(finished.clip as usize).ok()?;
                 Some((members.id_in_update(finished.member, number)?, clip))

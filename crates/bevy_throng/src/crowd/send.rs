@@ -125,6 +125,7 @@ impl UpdateMaker<'_, '_> {
 
         let request = DirectoryRequest {
             mover: crowd.members.mover()?,
+            machine: crowd.members.machine(),
             outfits: state.outfits.as_ref()?,
             own_clip_count: state.loaded.data.as_ref()?.model.clips().len(),
         };
@@ -160,6 +161,8 @@ impl UpdateMaker<'_, '_> {
             patches: changes.patches,
             new_records: changes.new_records,
             new_extras: changes.new_extras,
+            new_machine_units: changes.new_machine_units,
+            machine_patches: changes.machine_patches,
             tracked_rank: self.tracked_rank(item.entity, crowd, &model),
             queries: crowd.members.requests.send_queries(),
             reads: crowd.members.requests.send_reads(),

@@ -1,17 +1,24 @@
 //! The private component that holds all that the plugin has made for a crowd.
 
 use bevy::prelude::*;
+use throng_core::StateMachine;
 
 use super::component::Crowd;
 use super::directory::CrowdDirectory;
 use super::outfits::{CrowdOutfits, OutfitInputs};
 use super::requests::Epoch;
-use crate::character::LoadedModel;
+use crate::character::{LoadedModel, StateMachines};
 
 #[derive(Component, Default)]
 #[component(clone_behavior = Ignore)]
 pub(super) struct CrowdState {
     pub(super) loaded: LoadedModel,
+    /// The machines that loading was last asked for.
+    pub(super) asked_machines: StateMachines,
+    /// The loaded machines that were last checked, each with its layer.
+    pub(super) checked_machines: Vec<(usize, StateMachine)>,
+    /// The last of them that a crowd can run.
+    pub(super) machine: Option<StateMachine>,
     /// The epoch that this state was built for. If the `Crowd` has another, the game has replaced it.
     /// `None` has everything made and sent again.
     pub(super) epoch: Option<Epoch>,

@@ -24,7 +24,7 @@ pub use capture::{CaptureFrames, enable_gpu_markers};
 #[cfg(feature = "gizmos")]
 pub use gizmos::{ShowSkeleton, ThrongGizmoPlugin, ThrongGizmos};
 #[cfg(feature = "overlay")]
-pub use overlay::{ThrongOverlay, ThrongOverlayPlugin};
+pub use overlay::{ShowState, ThrongOverlay, ThrongOverlayPlugin};
 pub use stats::{ModelCost, ThrongStats};
 pub use trace::{RecordTrace, TraceFinished};
 pub use verify::{BoneErrors, Finding, Verify};

@@ -9,7 +9,7 @@ use bevy::ecs::query::QueryData;
 use bevy::ecs::system::{SystemChangeTick, SystemParam};
 use bevy::prelude::*;
 use bevy::utils::Parallel;
-use throng_core::{Motion, Notice, RootMotion};
+use throng_core::{Motion, Notice, RootMotion, backend};
 use throng_gpu::Stage;
 
 use super::events::trigger_notice;
@@ -24,8 +24,8 @@ use crate::timing::Timeline;
 pub(super) struct Playing {
     entity: Entity,
     character: &'static Character,
-    loaded: &'static LoadedModel,
-    animator: &'static mut Animator,
+    loaded: &'static mut LoadedModel,
+    pub(super) animator: &'static mut Animator,
     transform: &'static mut Transform,
 }
 
@@ -39,7 +39,7 @@ pub(super) fn advance(
 ) {
     changed_characters.set_clock_tick(ticks.this_run());
     let span = timeline.span(Stage::Advance);
-    let pending = &*notices.pending;
+    let pending = notices.pending();
     characters
         .par_iter_mut()
         .batching_strategy(large_batches())
@@ -69,7 +69,7 @@ pub(super) fn bind_and_deliver(
             continue;
         };
         let refusals = if playing.has_all_its_files() {
-            playing.bind_new_model();
+            playing.bind_if_complete();
             Refusals::Deliver
         } else {
             Refusals::Keep
@@ -84,15 +84,21 @@ pub(super) fn bind_and_deliver(
 /// What to do with an animator's refused requests. They are kept back until all of its files are
 /// there, because a clip that it lacks may be in a library that is still loading.
 #[derive(Clone, Copy)]
-enum Refusals {
+pub(super) enum Refusals {
     Keep,
     Deliver,
 }
 
 impl PlayingItem<'_, '_> {
+    /// Whether the plugin moves its time on.
+    #[inline]
+    pub(super) fn follows_clock(&self) -> bool {
+        self.loaded.model.is_some() && !self.animator.is_manual()
+    }
+
     #[inline]
     fn advance_clock(&mut self, delta: Duration) {
-        if self.loaded.model.is_none() || self.animator.is_manual() {
+        if !self.follows_clock() {
             return;
         }
         if self.animator.is_still() {
@@ -108,27 +114,40 @@ impl PlayingItem<'_, '_> {
             .is_complete_for(&self.character.0, &self.animator)
     }
 
-    fn bind_new_model(&mut self) {
-        if let Some(model) = self.loaded.model_to_bind(&self.animator) {
+    /// Gives the animator the model and the machines that it lacks, once all of its files are there.
+    #[inline]
+    pub(super) fn bind_if_complete(&mut self) {
+        if !self.loaded.is_missing_from(&self.animator) || !self.has_all_its_files() {
+            return;
+        }
+        let loaded = self.loaded.bypass_change_detection();
+        if let Some(model) = loaded.model_to_bind(&self.animator) {
             self.animator.bind(model);
         }
+        loaded.machines.give_to(&mut self.animator);
     }
 
     /// Moves the character by the root motion that has built up, unless the game takes that itself.
     #[inline]
-    fn apply_root_motion(&mut self) {
+    pub(super) fn apply_root_motion(&mut self) {
         let animator = self.animator.bypass_change_detection();
         if !animator.root_motion().is_some_and(RootMotion::is_applied) {
             return;
         }
         let motion = animator.take_root_motion();
-        if motion != Motion::default() {
-            move_by(&mut self.transform, &mut animator.unapplied_travel, motion);
+        if motion != Motion::default()
+            && let Some(unapplied_travel) = backend::unapplied_travel(animator)
+        {
+            move_by(&mut self.transform, unapplied_travel, motion);
         }
     }
 
     #[inline]
-    fn collect_notices(&mut self, refusals: Refusals, pending: &Parallel<Vec<PendingNotice>>) {
+    pub(super) fn collect_notices(
+        &mut self,
+        refusals: Refusals,
+        pending: &Parallel<Vec<PendingNotice>>,
+    ) {
         let animator = self.animator.bypass_change_detection();
         if !animator.has_notices() {
             return;
@@ -186,7 +205,11 @@ pub(super) struct NoticeQueue<'w, 's> {
 }
 
 impl NoticeQueue<'_, '_> {
-    fn trigger_events(&mut self, characters: &Query<Playing>) {
+    pub(super) fn pending(&self) -> &Parallel<Vec<PendingNotice>> {
+        &self.pending
+    }
+
+    pub(super) fn trigger_events(&mut self, characters: &Query<Playing>) {
         // The order must not depend on how the threads shared the work. The sort is stable, so each
         // character's own events stay in order.
         self.pending.drain_into(&mut self.sorted);

@@ -4,11 +4,13 @@
 //! [`trigger_notice`] turns each into its event.
 
 use bevy::prelude::*;
+use smol_str::SmolStr;
 use throng_core::{ClipId, Model, Notice};
 
 use crate::character::CharacterEvents;
 
-/// A clip passed an event that [`add_event`](throng_core::Playback::add_event) put on it.
+/// A clip passed an event, from [`ClipAnnotations`](crate::ClipAnnotations) or from
+/// [`add_event`](throng_core::Playback::add_event).
 #[derive(EntityEvent, Clone, Debug)]
 #[non_exhaustive]
 pub struct ClipEvent {
@@ -58,6 +60,60 @@ pub struct ClipFinished {
     pub clip_name: String,
 }
 
+/// A clip entered one of its [windows](crate::ClipAnnotations::window).
+#[derive(EntityEvent, Clone, Debug)]
+#[non_exhaustive]
+pub struct ClipWindowBegan {
+    /// The character.
+    pub entity: Entity,
+    /// The layer that plays the clip.
+    pub layer: usize,
+    /// The clip.
+    pub clip: ClipId,
+    /// The window's name.
+    pub name: SmolStr,
+}
+
+/// A window that had begun is over.
+#[derive(EntityEvent, Clone, Debug)]
+#[non_exhaustive]
+pub struct ClipWindowEnded {
+    /// The character.
+    pub entity: Entity,
+    /// The layer that played the clip.
+    pub layer: usize,
+    /// The clip.
+    pub clip: ClipId,
+    /// The window's name.
+    pub name: SmolStr,
+    /// Whether the clip was stopped, replaced or moved before it had played through the window.
+    pub is_interrupted: bool,
+}
+
+/// One of a character's [`StateMachines`](crate::StateMachines) entered a state, or started in it.
+#[derive(EntityEvent, Clone, Debug)]
+#[non_exhaustive]
+pub struct StateEntered {
+    /// The character.
+    pub entity: Entity,
+    /// The machine's layer.
+    pub layer: usize,
+    /// The state's name.
+    pub state: SmolStr,
+}
+
+/// One of them left a state. That comes just before it enters the next, as the fade starts.
+#[derive(EntityEvent, Clone, Debug)]
+#[non_exhaustive]
+pub struct StateLeft {
+    /// The character.
+    pub entity: Entity,
+    /// The machine's layer.
+    pub layer: usize,
+    /// The state's name.
+    pub state: SmolStr,
+}
+
 /// Triggers the event that `notice` stands for. `model` is the one that the character plays.
 pub(super) fn trigger_notice(
     events: &mut CharacterEvents,
@@ -96,6 +152,37 @@ pub(super) fn trigger_notice(
             layer,
             clip,
             clip_name: clip_name(model, clip),
+        }),
+        Notice::WindowBegan {
+            layer, clip, name, ..
+        } => events.commands.trigger(ClipWindowBegan {
+            entity,
+            layer,
+            clip,
+            name,
+        }),
+        Notice::WindowEnded {
+            layer,
+            clip,
+            name,
+            is_interrupted,
+            ..
+        } => events.commands.trigger(ClipWindowEnded {
+            entity,
+            layer,
+            clip,
+            name,
+            is_interrupted,
+        }),
+        Notice::StateEntered { layer, state, .. } => events.commands.trigger(StateEntered {
+            entity,
+            layer,
+            state,
+        }),
+        Notice::StateLeft { layer, state, .. } => events.commands.trigger(StateLeft {
+            entity,
+            layer,
+            state,
         }),
         Notice::Refused(error) => events.refuse(entity, error),
         _ => {}

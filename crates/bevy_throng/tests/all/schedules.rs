@@ -6,6 +6,8 @@ use bevy::platform::collections::HashMap;
 use bevy::prelude::*;
 use bevy::render::RenderApp;
 
+use bevy_throng::ThrongPlugin;
+
 use crate::devices::plugins_without_gpu_preprocessing;
 use crate::harness::*;
 
@@ -41,6 +43,19 @@ fn with_a_renderer_our_systems_have_one_order_among_themselves() {
     let test = Test::drawing();
     let ambiguities = Ambiguities::of(test.world());
     assert!(ambiguities.schedules.contains(&"PostUpdate".to_string()));
+    assert_none(&ambiguities.between_ours);
+}
+
+#[test]
+fn at_a_fixed_step_they_have_too() {
+    let plugin = ThrongPlugin::default().with_fixed_step();
+    let test = Test::drawing_with_plugin(plugins(default()), plugin, |_| {});
+    let ambiguities = Ambiguities::of(test.world());
+    assert!(
+        ambiguities
+            .schedules
+            .contains(&"FixedPostUpdate".to_string())
+    );
     assert_none(&ambiguities.between_ours);
 }
 

@@ -12,6 +12,7 @@
 //!   has gained bones that way.
 //! - [`pool`] makes equal clips, and equal keys, exist only once.
 
+mod annotations;
 mod bake;
 mod bone_map;
 mod bone_name;
@@ -33,6 +34,7 @@ mod share;
 mod skeleton;
 mod unbake;
 
+pub use annotations::{AnnotatedFile, ClipAnnotations, annotate};
 pub use bake::DEFAULT_ERROR_BOUND;
 pub use bone_map::BoneMap;
 pub use clip_set::{ClipSet, Retargeted, may_move_bone};

@@ -8,6 +8,7 @@
 //! bound is measured at that skin's vertices.
 
 pub(crate) mod format;
+mod marks;
 mod origin;
 pub(crate) mod packing;
 
@@ -20,6 +21,8 @@ use crate::curve::Curve;
 use crate::math::Trs;
 use crate::rig::{JointPeak, Stretch};
 use format::{Channel, Encoding, Texel, Track, TrackRecord};
+pub use marks::Moment;
+pub(crate) use marks::{ClipMarks, NamedCurve, Window, phase_at};
 pub(crate) use origin::Origin;
 pub use origin::name_by_file;
 use packing::Packable;
@@ -70,6 +73,13 @@ impl Clip {
     /// Its length in seconds, from time 0 to the last key. It can be zero.
     pub fn duration(&self) -> f32 {
         self.duration
+    }
+
+    /// Whether it is a single pose, whose duration says nothing of how fast anything goes.
+    pub(crate) fn is_pose(&self) -> bool {
+        let has_morph_keys = || self.morphs.values().any(|curve| curve.times().len() > 1);
+        let is_short = self.duration <= origin::MAX_POSE_SECONDS;
+        is_short && self.row_times.is_empty() && !has_morph_keys()
     }
 
     /// The memory that its keys, times and headers take.

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::Clip;
 
 /// A clip of no more than this many seconds is a pose, which exporters add beside the real one.
-const MAX_POSE_SECONDS: f32 = 0.1;
+pub(super) const MAX_POSE_SECONDS: f32 = 0.1;
 
 /// Lets a file's name stand for its clip, if it has only one. Every Mixamo clip is "mixamo.com".
 pub fn name_by_file(clips: &mut [Clip], file: &str) {
@@ -34,6 +34,15 @@ impl Origin {
             clip: clip.clone(),
             seconds,
         }
+    }
+
+    /// The stretch of `other` that the clip with this origin plays. `None` if it is not from that.
+    pub(crate) fn part_of(&self, other: &Clip) -> Option<Range<f32>> {
+        let mut start = 0.0;
+        if !is_same_take(&self.clip, other) {
+            start = self.clip.origin.as_ref()?.part_of(other)?.start;
+        }
+        Some(start + self.seconds.start..start + self.seconds.end)
     }
 
     /// When a moment of `other` comes in the clip with this origin. `None` if it is not in it. The

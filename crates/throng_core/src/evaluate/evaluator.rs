@@ -6,7 +6,7 @@ use crate::math::lanes::Batch;
 use crate::math::simd::{AlignedAffine, Simd, vectorize};
 use crate::math::{Trs, translated};
 use crate::program::{Action, FrozenPose, Operand, PoseKind, Program, STACK_DEPTH};
-use crate::rig::{Rig, Stretch};
+use crate::rig::Rig;
 use crate::stages::blend::blend;
 use crate::stages::hierarchy::hierarchy;
 use crate::stages::palette::palette;
@@ -144,20 +144,9 @@ impl Program<'_> {
         vectorize(|simd| evaluator.run_ops(simd, self));
         let [locals, ..] = evaluator.stack;
 
-        let stretch = Stretch::of_chains(rig.joints(), &rig.extent.scales, |joint| {
-            let reference = match kind {
-                PoseKind::Absolute => &rig.rest[joint],
-                PoseKind::Difference => &Trs::IDENTITY,
-            };
-            Stretch::of_local(reference, &locals[joint])
-        });
         let morphs = (0..rig.morphs().len())
             .map(|morph| self.morph_weight(morph))
             .collect();
-        FrozenPose {
-            locals,
-            morphs,
-            stretch,
-        }
+        FrozenPose::new(rig, kind, locals, morphs)
     }
 }

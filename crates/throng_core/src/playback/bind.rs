@@ -8,27 +8,26 @@ use std::sync::Arc;
 use super::notice::Notice;
 use super::retries::Retry;
 use super::state::{Extras, Playback};
-use crate::clip::Clip;
 use crate::error::AnimationError;
 use crate::model::Model;
 
 impl Playback {
-    /// Looks every name up in `model`, and keeps each clip's phase. Whatever the model lacks is
+    /// Looks every name up in `model`, and keeps each clip's phase and every fade. Whatever the model lacks is
     /// reported and dropped. The Bevy plugin calls this for you.
     pub fn bind(&mut self, model: &Arc<Model>) {
         if self.is_bound_to(model) {
             return;
         }
-        let previous = self.model.replace(Arc::clone(model));
-        let same_clips = previous
-            .as_deref()
-            .filter(|previous| has_clips_of(model, previous));
+        self.model = Some(Arc::clone(model));
 
         let mut errors = Vec::new();
-        self.base_layer.bind(model, same_clips, &mut errors);
+        self.base_layer.bind(model, &mut errors);
         if let Some(extras) = &mut self.extras {
-            extras.bind(model, same_clips, &mut errors);
+            extras.windows.bind(0, &self.base_layer, model);
+            extras.bind(model, &mut errors);
         }
+        self.start_machines();
+        self.end_interrupted_windows();
 
         // Retrying withdraws the notices about missing clips, so it comes before the new ones.
         self.retry_refused_requests();
@@ -49,6 +48,7 @@ impl Playback {
 
         // The refusals are withdrawn. A request that this model cannot serve is refused afresh.
         self.notices
+            .get_mut()
             .retain(|notice| !matches!(notice, Notice::Refused(error) if error.is_unknown_clip()));
 
         for retry in retries {
@@ -69,33 +69,21 @@ impl Playback {
     }
 }
 
-/// Whether each clip of `previous` is at the same index in `model`, as it is when a character has
-/// changed its outfit or gained a library. What is fading out can then play on.
-fn has_clips_of(model: &Model, previous: &Model) -> bool {
-    let is_same = |(new, old): (&Arc<Clip>, &Arc<Clip>)| {
-        new.name() == old.name() && new.duration() == old.duration()
-    };
-    model.name() == previous.name()
-        && model.clips().len() >= previous.clips().len()
-        && model.clips().iter().zip(previous.clips()).all(is_same)
-}
-
 impl Extras {
     /// Binds each part. Whatever the model lacks is dropped, and its error is added to `errors`.
-    fn bind(
-        &mut self,
-        model: &Model,
-        same_clips: Option<&Model>,
-        errors: &mut Vec<AnimationError>,
-    ) {
+    fn bind(&mut self, model: &Model, errors: &mut Vec<AnimationError>) {
         // A mistake that was reported for the previous model is worth reporting for this one.
         self.refusals.clear();
         // A graph holds clip indices and no names, so it cannot move to another model.
         self.graph = None;
 
-        for layer in &mut self.upper_layers {
-            layer.bind(model, same_clips, errors);
+        self.between_ticks.forget_copy();
+
+        for (index, layer) in (1..).zip(&mut self.upper_layers) {
+            layer.bind(model, errors);
+            self.windows.bind(index, layer, model);
         }
+        self.machines.bind(model, errors);
         self.events.bind(model, errors);
         self.steering.bind(model, errors);
         self.morphs.bind(model, errors);

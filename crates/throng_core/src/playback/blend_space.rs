@@ -26,7 +26,7 @@ pub struct BlendSpace(Arc<Layout>);
 #[derive(Debug, PartialEq)]
 pub(super) struct BlendPoint {
     pub(super) clip: ClipRef,
-    position: Vec2,
+    pub(super) position: Vec2,
 }
 
 /// The share that one point has in a blend.

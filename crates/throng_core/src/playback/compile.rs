@@ -5,7 +5,7 @@
 
 use glam::Affine3A;
 
-use super::layer::PosePurpose;
+use super::layer::{ClipTime, PosePurpose};
 use super::root_motion::RootMotionTracker;
 use super::state::{Extras, Playback};
 use crate::model::Model;
@@ -29,9 +29,9 @@ impl Playback {
 
         // Most of a crowd plays one clip, and has no need of the walk over layers and fades.
         if self.sole_clip().is_some()
-            && let Some(animation) = self.base_layer.playing_animation()
+            && let Some(animation) = self.drawn().base_layer.playing_animation()
         {
-            animation.push_clips(program, animation.playhead.phase());
+            animation.push_clips(program, ClipTime::Now);
             return;
         }
 
@@ -51,7 +51,7 @@ impl Playback {
     /// The clip's index, if the pose is that one clip's and nothing else.
     #[inline]
     pub(crate) fn sole_clip(&self) -> Option<usize> {
-        let clip_index = self.base_layer.sole_clip()?;
+        let clip_index = self.drawn().base_layer.sole_clip()?;
         if self.extras.as_deref().is_some_and(Extras::affect_pose) {
             return None;
         }
@@ -86,7 +86,7 @@ impl Playback {
             graph.push_to(program);
             return;
         }
-        for layer in self.layers() {
+        for layer in self.drawn().layers() {
             layer.push_to(program, purpose);
         }
     }

@@ -12,6 +12,7 @@ use super::clock::{Crossing, EventPhase, Repeats, Span};
 use super::layer::ClipProgress;
 use super::notice::Notice;
 use super::refusals::retain_bound;
+use crate::clip::phase_at;
 use crate::error::AnimationError;
 use crate::id::ClipRef;
 use crate::model::Model;
@@ -65,14 +66,6 @@ impl ClipEvent {
 
     fn is_same_as(&self, other: &Self) -> bool {
         self.clip == other.clip && self.time == other.time && self.name == other.name
-    }
-}
-
-fn phase_at(time: f32, duration: f32) -> f64 {
-    if duration > 0.0 {
-        (f64::from(time) / f64::from(duration)).min(1.0)
-    } else {
-        0.0
     }
 }
 
@@ -153,7 +146,8 @@ pub(super) fn report(
     let has_events = events
         .iter()
         .any(|event| event.place_in(progress.clip_index, model).is_some());
-    if has_events || progress.span.touches_an_end() {
+    let has_shared_events = !model.marks(progress.clip_index).events.is_empty();
+    if has_events || has_shared_events || progress.span.touches_an_end() {
         let repeats = budget.spend(&progress.span);
         report_crossings(progress, layer, events, model, repeats, notices);
     }
@@ -167,9 +161,22 @@ fn report_crossings(
     repeats: Repeats,
     notices: &mut Vec<Notice>,
 ) {
-    let place_of = |index: usize| events[index].place_in(progress.clip_index, model);
-    let events_on_clip = (0..events.len()).filter_map(|index| {
-        let (_, phase) = place_of(index)?;
+    // The character's own events are numbered after those that the clip has for everyone.
+    let shared = &model.marks(progress.clip_index).events;
+    let event_at = |index: usize| match shared.get(index) {
+        Some(event) => Some((&event.name, event.time, event.phase)),
+        None => {
+            let event = &events[index - shared.len()];
+            let (time, phase) = event.place_in(progress.clip_index, model)?;
+            Some((&event.name, time, phase))
+        }
+    };
+    let (_, offset) = progress.animation.heaviest_marks(model);
+    let events_on_clip = (0..shared.len() + events.len()).filter_map(|index| {
+        let (_, _, mut phase) = event_at(index)?;
+        if offset != 0.0 {
+            phase = (phase - offset).rem_euclid(1.0);
+        }
         Some(EventPhase { index, phase })
     });
 
@@ -179,13 +186,19 @@ fn report_crossings(
         let notice = match crossing {
             Crossing::Looped => Notice::Looped { layer, clip, count },
             Crossing::Finished => Notice::Finished { layer, clip },
-            Crossing::Event(index) | Crossing::EventAfterLoop(index) => Notice::Event {
-                layer,
-                clip,
-                name: events[index].name.clone(),
-                time: place_of(index).map_or(0.0, |(time, _)| time),
-                count,
-            },
+            Crossing::Event(index) | Crossing::EventAfterLoop(index) => {
+                let Some((name, time, _)) = event_at(index) else {
+                    return;
+                };
+                let name = name.clone();
+                Notice::Event {
+                    layer,
+                    clip,
+                    name,
+                    time,
+                    count,
+                }
+            }
         };
         notices.push(notice);
     });

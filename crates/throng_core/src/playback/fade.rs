@@ -40,7 +40,7 @@ impl Easing {
 ///
 /// Time is kept in whole nanoseconds, so that a fade ends at the same moment however time is cut
 /// into frames.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Fade {
     start: f32,
     target: f32,
@@ -88,6 +88,13 @@ impl Fade {
             remaining_nanos: nanos(remaining.min(length)),
             easing,
         }
+    }
+
+    /// Whether it could have been made here. One that has been loaded may be anything.
+    pub(super) fn is_valid(&self) -> bool {
+        // A fade that starts from another may be a rounding error outside 0..=1.
+        let is_weight = |value: f32| (-1e-3..=1.001).contains(&value);
+        is_weight(self.start) && is_weight(self.target) && self.remaining_nanos <= self.total_nanos
     }
 
     /// Its length and its easing, if it goes from 0 to 1.

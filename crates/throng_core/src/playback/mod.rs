@@ -17,15 +17,18 @@
 //! The modules form three levels, and none imports from a later level.
 //!
 //! 1. The parts. Each keeps the state of one job, and knows nothing of `Playback`.
-//!    - `layer` holds what one layer plays. It is made of `clock`, `fade`, `blend_space` and
-//!      `mask`, and starts what a `request` asks for.
+//!    - `layer` holds what one layer plays. It is made of `clock`, `fade`, `blend_space`,
+//!      `gait` and `mask`, and starts what a `request` asks for.
 //!    - `plain` is one clip and a cross-fade, which is all that a member of a crowd has.
-//!    - `events`, `root_motion`, `morphs` and `steering` add to what the layers do.
+//!    - `machine` is a state machine, which decides what one layer plays.
+//!    - `events`, `windows`, `root_motion`, `time_scale`, `morphs` and `steering` add to what the
+//!      layers do.
 //!    - `graph_node` and `graph_ops` stand in for the layers while a blend graph plays.
-//!    - `notice`, `refusals` and `retries` hold what the game is told, and what went wrong.
+//!    - `notice`, `pending`, `refusals` and `retries` hold what the game is told, and what went wrong.
 //! 2. `state` puts the parts together as `Playback`.
 //! 3. The operations on a whole `Playback`: `control` takes the game's requests, `query` answers
-//!    its questions, and `bind`, `advance`, `compile`, `graph` and `saved` do one thing each.
+//!    its questions, and `bind`, `advance`, `ticks`, `compile`, `curves`, `graph` and `saved` do one
+//!    thing each.
 
 mod advance;
 mod bind;
@@ -33,15 +36,19 @@ mod blend_space;
 mod clock;
 mod compile;
 mod control;
+mod curves;
 mod events;
 mod fade;
+mod gait;
 pub(crate) mod graph;
 mod graph_node;
 mod graph_ops;
 mod layer;
+pub(crate) mod machine;
 mod mask;
 mod morphs;
 mod notice;
+mod pending;
 pub(crate) mod plain;
 mod query;
 mod refusals;
@@ -52,12 +59,16 @@ mod saved;
 mod state;
 pub(crate) mod steady;
 mod steering;
+pub(crate) mod ticks;
+mod time_scale;
+mod windows;
 
 pub use blend_space::BlendSpace;
 pub use clock::PlayMode;
 pub use control::{Layer, Play};
 pub use fade::Easing;
 pub use layer::{Additive, LayerState};
+pub use machine::{Condition, MachineBuilder, MachineState, Parameter, StateMachine, Transition};
 pub use mask::Mask;
 pub use notice::Notice;
 pub use request::Playable;

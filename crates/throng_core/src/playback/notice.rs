@@ -4,6 +4,7 @@
 
 use smol_str::SmolStr;
 
+use super::pending::Deliverable;
 use crate::error::AnimationError;
 use crate::id::ClipId;
 
@@ -12,7 +13,8 @@ use crate::id::ClipId;
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Notice {
-    /// A clip passed an event that [`Playback::add_event`](super::Playback::add_event) put on it.
+    /// A clip passed an event, from [`ClipAnnotations`](crate::ClipAnnotations) or from
+    /// [`Playback::add_event`](super::Playback::add_event).
     #[non_exhaustive]
     Event {
         /// The layer that plays the clip.
@@ -46,4 +48,53 @@ pub enum Notice {
     },
     /// A request was refused.
     Refused(AnimationError),
+    /// A clip entered one of its [windows](crate::ClipAnnotations::window).
+    #[non_exhaustive]
+    WindowBegan {
+        /// The layer that plays the clip.
+        layer: usize,
+        /// The clip.
+        clip: ClipId,
+        /// The window's name.
+        name: SmolStr,
+    },
+    /// A window that had begun is over.
+    #[non_exhaustive]
+    WindowEnded {
+        /// The layer that played the clip.
+        layer: usize,
+        /// The clip.
+        clip: ClipId,
+        /// The window's name.
+        name: SmolStr,
+        /// Whether the clip was stopped, replaced or moved before it had played through the window.
+        is_interrupted: bool,
+    },
+    /// A state machine entered a state.
+    #[non_exhaustive]
+    StateEntered {
+        /// The machine's layer.
+        layer: usize,
+        /// The state's name.
+        state: SmolStr,
+    },
+    /// A state machine left a state. That comes just before it enters the next, as the fade starts.
+    #[non_exhaustive]
+    StateLeft {
+        /// The machine's layer.
+        layer: usize,
+        /// The state's name.
+        state: SmolStr,
+    },
+}
+
+impl Deliverable for Vec<Notice> {
+    fn is_empty(&self) -> bool {
+        self.is_empty()
+    }
+
+    /// A mistake is still one in the copy, which may be another character's.
+    fn drop_delivered(&mut self) {
+        self.retain(|notice| matches!(notice, Notice::Refused(_)));
+    }
 }

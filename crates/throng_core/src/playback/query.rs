@@ -50,6 +50,12 @@ impl Playback {
         self.base_layer.is_finished()
     }
 
+    /// Whether any layer is inside a [window](crate::ClipAnnotations::window) with this name.
+    pub fn is_in_window(&self, name: &str) -> bool {
+        let mut windows = self.extras.iter().flat_map(|extras| &extras.windows.0);
+        windows.any(|open| open.name == name)
+    }
+
     /// What a layer is playing. `None` above the highest that has been used.
     pub fn layer_state(&self, index: usize) -> Option<&LayerState> {
         self.layers().nth(index)
@@ -62,7 +68,7 @@ impl Playback {
         if let Some(graph) = self.graph() {
             return graph.op_count() > 1;
         }
-        let clip_count: usize = self.layers().map(LayerState::clip_count).sum();
+        let clip_count: usize = self.drawn().layers().map(LayerState::clip_count).sum();
         clip_count > 1
     }
 
@@ -70,6 +76,9 @@ impl Playback {
     #[inline]
     #[doc(hidden)]
     pub fn is_still(&self) -> bool {
-        self.paused || self.graph().is_some() || self.layers().all(LayerState::is_still)
+        let extras = self.extras.as_ref();
+        let is_settled = extras.is_none_or(|extras| extras.machines.is_settled());
+        let is_held = self.paused || self.graph().is_some();
+        is_held || (is_settled && self.layers().all(LayerState::is_still))
     }
 }

@@ -3,11 +3,13 @@
 //! [`Play`](super::Play) builds one, and a layer starts it or keeps it in its queue. Requests are
 //! also how a playback is saved, so the names of these types and their fields are a stored format.
 
+use glam::Vec2;
 use serde::{Deserialize, Serialize};
 
 use super::blend_space::BlendSpace;
 use super::clock::PlayMode;
 use super::fade::Easing;
+use crate::clip::Moment;
 use crate::error::{AnimationError, Quantity};
 use crate::id::ClipRef;
 use crate::model::Model;
@@ -41,17 +43,34 @@ impl From<&BlendSpace> for Playable {
 }
 
 impl Playable {
+    /// Each clip that it names, with its place in the blend space.
+    pub(super) fn clips(&self) -> impl Iterator<Item = (&ClipRef, Vec2)> {
+        let (clip, points) = match self {
+            Self::Clip(clip) => (Some((clip, Vec2::ZERO)), &[][..]),
+            Self::Space(space) => (None, space.points()),
+        };
+        let points = points.iter().map(|point| (&point.clip, point.position));
+        clip.into_iter().chain(points)
+    }
+
+    /// The sync markers of its first clip that has any. The others are aligned with that one.
+    pub(super) fn sync_markers<'a>(&self, model: &'a Model) -> &'a [Moment] {
+        if !model.has_sync_markers {
+            return &[];
+        }
+        let indices = self
+            .clips()
+            .filter_map(|(clip, _)| model.clip_names.find(clip.item_ref()).ok());
+        let mut markers = indices.map(|index| &model.marks(index).sync_markers[..]);
+        markers
+            .find(|markers| !markers.is_empty())
+            .unwrap_or_default()
+    }
+
     /// Checks that `model` has every clip that this names.
     pub(super) fn check_names(&self, model: &Model) -> Result<(), AnimationError> {
-        match self {
-            Self::Clip(clip) => {
-                model.clip_names.find(clip.item_ref())?;
-            }
-            Self::Space(space) => {
-                for point in space.points() {
-                    model.clip_names.find(point.clip.item_ref())?;
-                }
-            }
+        for (clip, _) in self.clips() {
+            model.clip_names.find(clip.item_ref())?;
         }
         Ok(())
     }
@@ -86,6 +105,10 @@ pub(crate) struct Request {
     /// The length of the cross-fade in seconds. Zero is a cut.
     pub(super) fade: f32,
     pub(super) easing: Easing,
+    /// Whether it starts in step with what it replaces, in place of at `start`.
+    pub(super) is_in_step: bool,
+    /// The length of the fade with which its layer stops when it ends, if that is to happen.
+    pub(super) one_shot_fade: Option<f32>,
 }
 
 impl Request {
@@ -98,6 +121,8 @@ impl Request {
             start: None,
             fade: 0.0,
             easing: Easing::Linear,
+            is_in_step: false,
+            one_shot_fade: None,
         }
     }
 
@@ -105,6 +130,7 @@ impl Request {
     pub(super) fn check(&self, model: Option<&Model>) -> Result<(), AnimationError> {
         Quantity::Speed.finite(self.speed)?;
         Quantity::FadeDuration.not_negative(self.fade)?;
+        Quantity::FadeDuration.not_negative(self.one_shot_fade.unwrap_or(0.0))?;
         if let Some(start) = self.start {
             start.check()?;
         }

@@ -3,18 +3,23 @@
 //! A crowd has one for each character, and goes through them all on every frame. So only what
 //! plain playback needs is stored inline, and the rest is in [`Extras`], behind a pointer.
 
-use std::iter;
 use std::sync::Arc;
+use std::time::Duration;
+use std::{fmt, iter};
 
 use super::events::ClipEvents;
 use super::graph_ops::GraphOps;
 use super::layer::LayerState;
+use super::machine::Machines;
 use super::morphs::MorphOverrides;
 use super::notice::Notice;
+use super::pending::Pending;
 use super::refusals::RecentRefusals;
 use super::retries::{Retries, Retry};
 use super::root_motion::RootMotionTracker;
 use super::steering::SteeredBones;
+use super::time_scale::TimeScale;
+use super::windows::OpenWindows;
 use crate::error::AnimationError;
 use crate::limits::MAX_LAYERS;
 use crate::model::Model;
@@ -23,7 +28,10 @@ use crate::model::Model;
 ///
 /// Anything can be asked of it before its model is known: names are looked up when the model is
 /// bound, and time starts then. A request that is wrong changes nothing, and is reported as a
-/// [`Notice::Refused`]. A clone is a full snapshot, which can be assigned back to roll time back.
+/// [`Notice::Refused`].
+///
+/// A clone is a full snapshot, which can be assigned back to roll time back. So is what serde saves.
+/// Restoring either repeats no notice and no root motion that has been taken since.
 ///
 /// Methods that do not name a layer act on layer 0.
 #[derive(Clone, Debug, Default)]
@@ -36,7 +44,7 @@ pub struct Playback {
     pub(super) extras: Option<Box<Extras>>,
     pub(super) paused: bool,
     /// What has happened since the game last drained them.
-    pub(super) notices: Vec<Notice>,
+    pub(super) notices: Pending<Vec<Notice>>,
 }
 
 /// The parts that most characters in a crowd never use. They share one allocation, so that a
@@ -47,13 +55,48 @@ pub(super) struct Extras {
     pub(super) upper_layers: Vec<LayerState>,
     /// While this is set, it is shown in place of all layers, and they do not advance.
     pub(super) graph: Option<GraphOps>,
+    pub(super) machines: Machines,
+    pub(super) time_scale: TimeScale,
     pub(super) events: ClipEvents,
+    pub(super) windows: OpenWindows,
     /// `None` while root motion is off.
     pub(super) root_motion: Option<RootMotionTracker>,
     pub(super) morphs: MorphOverrides,
     pub(super) steering: SteeredBones,
     pub(super) refusals: RecentRefusals,
     pub(super) retries: Retries,
+    pub(super) between_ticks: BetweenTicks,
+}
+
+/// What is drawn of a playback that advances at a fixed step. `ticks` explains it.
+#[derive(Default)]
+pub(super) struct BetweenTicks {
+    /// The playback from before its last tick, moved on by `elapsed`.
+    pub(super) copy: Option<Box<Playback>>,
+    pub(super) elapsed: Duration,
+    /// It is false during a tick.
+    pub(super) is_shown: bool,
+    /// Whether a tick has changed the pose since the last frame.
+    pub(super) has_new_pose: bool,
+}
+
+impl BetweenTicks {
+    pub(super) fn forget_copy(&mut self) {
+        self.has_new_pose |= self.copy.take().is_some();
+    }
+}
+
+/// It depends on the frame rate, so it is no part of a snapshot.
+impl Clone for BetweenTicks {
+    fn clone(&self) -> Self {
+        Self::default()
+    }
+}
+
+impl fmt::Debug for BetweenTicks {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.debug_struct("BetweenTicks").finish_non_exhaustive()
+    }
 }
 
 impl Playback {
@@ -70,6 +113,33 @@ impl Playback {
             None => &[],
         };
         iter::once(&self.base_layer).chain(upper_layers)
+    }
+
+    /// The playback whose layers make the pose. Between fixed ticks, that is a copy that lags behind.
+    #[inline]
+    pub(super) fn drawn(&self) -> &Self {
+        let between = self.extras.as_ref().map(|extras| &extras.between_ticks);
+        let shown = between.filter(|between| between.is_shown);
+        shown
+            .and_then(|between| between.copy.as_deref())
+            .unwrap_or(self)
+    }
+
+    /// Ends the windows of each clip that has been stopped, replaced or moved.
+    #[inline]
+    pub(super) fn end_interrupted_windows(&mut self) {
+        let (Some(model), Some(extras)) = (&self.model, &mut self.extras) else {
+            return;
+        };
+        if extras.windows.0.is_empty() {
+            return;
+        }
+        let layers = iter::once(&self.base_layer).chain(&extras.upper_layers);
+        for (index, layer) in layers.enumerate() {
+            extras
+                .windows
+                .end_interrupted(index, layer, model, self.notices.get_mut());
+        }
     }
 
     /// The graph that is shown in place of the layers, if there is one.
@@ -126,6 +196,7 @@ impl Playback {
             }
             result
         });
+        self.end_interrupted_windows();
     }
 
     /// Runs `change`, and refuses the request if it fails. Nothing is undone, so `change` must
@@ -145,7 +216,7 @@ impl Playback {
         let refusals = &mut self.extras_mut().refusals;
         if !refusals.contains(&error) {
             refusals.remember(error.clone());
-            self.notices.push(Notice::Refused(error));
+            self.notices.get_mut().push(Notice::Refused(error));
         }
     }
 

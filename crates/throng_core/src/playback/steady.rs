@@ -35,23 +35,33 @@ impl Playback {
         }
     }
 
-    /// `None` until it is bound, and if it takes more than one clip and one cross-fade.
-    pub(crate) fn to_plain(&self) -> Option<PlainPlayback> {
-        self.model.as_ref()?;
+    /// Whether anything but the base layer has a part in the pose.
+    fn has_more_than_base_layer(&self) -> bool {
         let mut upper_layers = self.layers().skip(1);
         let has_upper_layer = upper_layers.any(|layer| !layer.is_empty() && layer.weight() > 0.0);
         let extras = self.extras.as_ref();
         let is_steered = extras.is_some_and(|extras| !extras.steering.is_empty());
-        if has_upper_layer || is_steered || self.graph().is_some() {
+        has_upper_layer || is_steered || self.graph().is_some()
+    }
+
+    pub(crate) fn shows_only_base_layer(&self) -> bool {
+        !self.has_more_than_base_layer() && !self.base_layer.is_fading()
+    }
+
+    /// `None` until it is bound, and if it takes more than one clip and one cross-fade.
+    pub(crate) fn to_plain(&self) -> Option<PlainPlayback> {
+        self.model.as_ref()?;
+        if self.has_more_than_base_layer() {
             return None;
         }
         let mut plain = self.base_layer.to_plain()?;
-        if self.paused {
-            // A plain playback can hold a clip, but not a fade.
+        let time_scale = if self.paused { 0.0 } else { self.time_scale() };
+        if time_scale != 1.0 {
+            // A plain playback can change the speed of a clip, but not that of a fade.
             if plain.fade.is_some() {
                 return None;
             }
-            plain.current.speed = 0.0;
+            plain.current.speed *= time_scale;
         }
         Some(plain)
     }
@@ -59,19 +69,21 @@ impl Playback {
     /// `None` unless the pose is one clip's. Root motion may still move the model as a whole.
     #[inline]
     pub(crate) fn steady_clip(&self) -> Option<SteadyClip> {
-        let clip = self.base_layer.sole_clip()?;
+        let drawn = self.drawn();
+        let clip = drawn.base_layer.sole_clip()?;
         if let Some(extras) = &self.extras
             && extras.affect_joints()
         {
             return None;
         }
-        let playhead = &self.base_layer.playing_animation()?.playhead;
+        let animation = drawn.base_layer.playing_animation()?;
+        let playhead = &animation.playhead;
         let duration = f64::from(self.model.as_ref()?.clips()[clip].duration());
-        let position = playhead.position();
+        let position = playhead.position() + animation.offset_of(&animation.clips[0]);
         let mode = playhead.mode();
-        let is_moving = !self.paused && duration > 0.0 && !playhead.is_finished();
+        let is_moving = !drawn.paused && duration > 0.0 && !playhead.is_finished();
         let rate = if is_moving {
-            f64::from(playhead.speed()) / duration
+            f64::from(playhead.speed()) * f64::from(drawn.time_scale()) / duration
         } else {
             0.0
         };
@@ -86,7 +98,7 @@ impl Playback {
             },
             rate,
             mode,
-            is_lasting: !may_finish && self.extras.is_none() && !self.base_layer.has_queued(),
+            is_lasting: !may_finish && self.time_moves_only_base_layer(),
         })
     }
 }

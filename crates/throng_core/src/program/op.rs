@@ -115,36 +115,18 @@ pub struct FrozenPose {
 }
 
 impl FrozenPose {
-    /// This pose of the rig `from`, on one that has gained or lost joints and morph targets at its
-    /// end. What is new is at rest.
-    pub(crate) fn refitted(&self, kind: PoseKind, from: &Rig, to: &Rig) -> Self {
-        let is_absolute = kind == PoseKind::Absolute;
-        let mut locals = Vec::new();
-        for (index, joint) in to.joints().iter().enumerate() {
-            let is_kept = from
-                .joints()
-                .get(index)
-                .is_some_and(|old| old.name == joint.name);
-            let at_rest = if is_absolute {
-                joint.rest
-            } else {
-                Trs::IDENTITY
+    pub(crate) fn new(rig: &Rig, kind: PoseKind, locals: Vec<Trs>, morphs: Vec<f32>) -> Self {
+        let stretch = Stretch::of_chains(rig.joints(), &rig.extent.scales, |joint| {
+            let reference = match kind {
+                PoseKind::Absolute => &rig.rest[joint],
+                PoseKind::Difference => &Trs::IDENTITY,
             };
-            locals.push(if is_kept { self.locals[index] } else { at_rest });
-        }
-        let mut morphs = Vec::new();
-        for (index, morph) in to.morphs().iter().enumerate() {
-            let is_kept = from
-                .morphs()
-                .get(index)
-                .is_some_and(|old| old.name == morph.name);
-            let at_rest = if is_absolute { morph.rest } else { 0.0 };
-            morphs.push(if is_kept { self.morphs[index] } else { at_rest });
-        }
+            Stretch::of_local(reference, &locals[joint])
+        });
         Self {
             locals,
             morphs,
-            stretch: self.stretch,
+            stretch,
         }
     }
 }

@@ -17,7 +17,7 @@ use proptest::test_runner::{Config, RngSeed};
 use throng_core::glam::{Affine3A, Quat, Vec3, Vec3A};
 use throng_core::{
     Clip, ClipCurves, Curve, Interpolation, Joint, Keyable, Model, Morph, Notice, Playback, Rig,
-    Trs,
+    StateMachine, Trs,
 };
 
 const ROOT: usize = 0;
@@ -92,6 +92,13 @@ pub fn bound_playback() -> Playback {
     playback
 }
 
+/// The frozen sample of the first version of a machine's file.
+pub const SAMPLE_MACHINE: &str = include_str!("machine_v1.ron");
+
+pub fn sample_machine() -> StateMachine {
+    StateMachine::from_ron("sample.ron", SAMPLE_MACHINE).unwrap()
+}
+
 pub fn seconds(seconds: f64) -> Duration {
     Duration::from_secs_f64(seconds)
 }
@@ -111,13 +118,23 @@ fn joint_position(playback: &Playback, joint: usize) -> Vec3 {
     program.world_from_joint(joint).translation.into()
 }
 
-/// Drains the notices, each as an event's name, `loop`, `finish` or an error's text.
+/// Drains the notices, each as an event's name, `loop`, `finish`, an error's text, or a verb and the
+/// name of a window or a state.
 pub fn take_notices(playback: &mut Playback) -> Vec<String> {
     let describe = |notice| match notice {
         Notice::Event { name, .. } => name.to_string(),
         Notice::Looped { .. } => "loop".into(),
         Notice::Finished { .. } => "finish".into(),
         Notice::Refused(error) => error.to_string(),
+        Notice::WindowBegan { name, .. } => format!("begin {name}"),
+        Notice::WindowEnded {
+            name,
+            is_interrupted: false,
+            ..
+        } => format!("end {name}"),
+        Notice::WindowEnded { name, .. } => format!("interrupt {name}"),
+        Notice::StateEntered { state, .. } => format!("enter {state}"),
+        Notice::StateLeft { state, .. } => format!("leave {state}"),
         other => panic!("unexpected notice {other:?}"),
     };
     playback.drain_notices().map(describe).collect()

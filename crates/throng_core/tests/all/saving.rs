@@ -3,8 +3,10 @@
 //! Each `_v1.json` holds the first version of a format. It never changes: a new version gets a new
 //! file.
 
-use serde_json::Value;
-use throng_core::{BoneMap, ClipOptions, Playback};
+use throng_core::glam::Vec3;
+use throng_core::{
+    Additive, BlendSpace, BoneMap, ClipOptions, Easing, Mask, Playback, RootMotion, Steer,
+};
 
 use crate::fixtures::{bound_playback, full_model, seconds, take_notices};
 
@@ -23,15 +25,49 @@ fn a_finished_clip_does_not_finish_again_when_it_is_loaded() {
     assert!(take_notices(&mut loaded).is_empty());
 }
 
+/// What `playback_v1.json` holds.
+fn first_sample() -> Playback {
+    let mut playback = bound_playback();
+    playback.play("Walk").ping_pong().start_phase(1.0);
+    playback.advance(seconds(0.5));
+    // This has the clock count from here, as one that has been loaded does.
+    playback.set_speed(2.0).set_speed(1.0).pause();
+    playback
+        .queue(2)
+        .once()
+        .speed(2.0)
+        .start_at(0.25)
+        .fade_in(0.5)
+        .easing(Easing::InOut);
+    playback
+        .layer(1)
+        .set_blend(0.5)
+        .set_weight(0.75)
+        .set_mask(&Mask::below("hand"))
+        .set_additive(Additive::Clip("Pose".into(), 0.0))
+        .play(BlendSpace::line([("Lift", 0.0), ("Run", 1.0)]))
+        .speed(0.0)
+        .start_phase(0.25);
+    playback
+        .add_event("Walk", 0.25, "step")
+        .set_morph("smile", 0.5);
+    playback.set_root_motion(RootMotion::of("root").with_turn().handed_over());
+    playback.steer(
+        "hand",
+        Steer::look_at(Vec3::new(1.0, 2.0, 3.0)).with_limit(0.5),
+    );
+    playback
+}
+
 #[test]
 fn the_first_saved_format_opens_whole() {
     let saved = include_str!("playback_v1.json");
     let mut playback: Playback = serde_json::from_str(saved).unwrap();
     playback.bind(&full_model());
 
-    // Saving it again gives the same, so nothing was lost on the way in.
-    let saved_again = serde_json::to_value(&playback).unwrap();
-    assert_eq!(saved_again, serde_json::from_str::<Value>(saved).unwrap());
+    // Both save the same, so nothing was lost on the way in.
+    let [loaded, expected] = [&playback, &first_sample()].map(serde_json::to_value);
+    assert_eq!(loaded.unwrap(), expected.unwrap());
 
     assert_eq!(playback.clip_name(), Some("Walk"));
     assert_eq!(playback.time(), 0.5);

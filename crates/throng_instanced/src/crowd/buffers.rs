@@ -8,11 +8,13 @@ use throng_gpu::transfer::{FrameBuffer, to_rows};
 use wgpu::BufferUsages;
 
 use super::directory::Directory;
-use super::page::{BONES_LABEL, MEMBERS_LABEL, Page, PageLayout, PageRequest, page_length};
+use super::page::{
+    BONES_LABEL, MEMBERS_LABEL, Page, PageLayout, PageRequest, Sections, page_length,
+};
 use super::reports::{CrowdReport, Reports};
 use super::update::CrowdUpdate;
 use crate::clock::FrameClock;
-use crate::layout::{Binding, CrowdUniform, MemberPatch};
+use crate::layout::{Binding, CrowdUniform, MachinePatch, MemberPatch};
 
 /// Multiples of this have fractions that are spread as evenly as any can be.
 const GOLDEN_RATIO: f64 = 1.618_033_988_749_895;
@@ -103,7 +105,7 @@ impl CrowdBuffers {
         encoder: &mut wgpu::CommandEncoder,
         update: &CrowdUpdate,
     ) -> Result<u64, OutOfMemory> {
-        let layout = PageLayout::new(update.member_count(), update.has_extras);
+        let layout = PageLayout::new(update.member_count(), sections_of(update));
         let out_of_memory = OutOfMemory {
             members: update.member_count(),
             bytes: layout.bytes(update.tracked_rank.is_some()),
@@ -139,7 +141,7 @@ impl CrowdBuffers {
         encoder: &mut wgpu::CommandEncoder,
         update: &CrowdUpdate,
     ) -> Option<()> {
-        let length = page_length(&self.device);
+        let length = page_length(&self.device, sections_of(update));
         let member_count = update.member_count();
         let page_count = member_count.div_ceil(length) as usize;
         self.pages
@@ -149,7 +151,7 @@ impl CrowdBuffers {
             let request = PageRequest {
                 kept_count: kept_in(&members, update).len() as u32,
                 members,
-                has_extras: update.has_extras,
+                sections: sections_of(update),
                 has_bones: update.tracked_rank.is_some(),
             };
             page.fit(&self.device, encoder, request)?;
@@ -187,6 +189,7 @@ impl CrowdBuffers {
             dither: (update.number as f64 * GOLDEN_RATIO).fract().min(0.999) as f32,
             clip_count: update.directory.clip_count,
             variant_count: update.directory.variant_count,
+            machine: update.directory.machine,
             row_flags: update.row_flags,
             tracked_rank: update.tracked_rank.unwrap_or(0),
             finished_capacity: self.reports.finished_capacity(),
@@ -213,10 +216,17 @@ impl CrowdBuffers {
         memory.extend(self.reports.memory());
         for page in &self.pages {
             memory.push((MEMBERS_LABEL, page.buffer.size()));
-            memory.push(page.patches.memory());
+            memory.extend([page.patches.memory(), page.machine_patches.memory()]);
             memory.extend(page.bones.iter().map(|bones| (BONES_LABEL, bones.size())));
         }
         memory
+    }
+}
+
+fn sections_of(update: &CrowdUpdate) -> Sections {
+    Sections {
+        has_extras: update.has_extras,
+        machine_units: update.directory.machine_units,
     }
 }
 
@@ -229,6 +239,16 @@ pub(super) fn kept_in(members: &Range<u32>, update: &CrowdUpdate) -> Range<u32> 
 pub(super) fn patches_in<'a>(members: &Range<u32>, update: &'a CrowdUpdate) -> &'a [MemberPatch] {
     let count_before = |index| update.patches.partition_point(|patch| patch.index < index);
     &update.patches[count_before(members.start)..count_before(members.end)]
+}
+
+/// Its patches of runs.
+pub(super) fn machine_patches_in<'a>(
+    members: &Range<u32>,
+    update: &'a CrowdUpdate,
+) -> &'a [MachinePatch] {
+    let patches = &update.machine_patches;
+    let count_before = |index| patches.partition_point(|patch| patch.index < index);
+    &patches[count_before(members.start)..count_before(members.end)]
 }
 
 struct PageWriter<'a> {
@@ -256,6 +276,12 @@ impl PageWriter<'_> {
         page.patches.fit(device, size_of_val(patches) as u64).ok()?;
         bytes += write(queue, page.patches.buffer(), 0, patches);
 
+        let patches = machine_patches_in(&page.members, update);
+        page.machine_patches
+            .fit(device, size_of_val(patches) as u64)
+            .ok()?;
+        bytes += write(queue, page.machine_patches.buffer(), 0, patches);
+
         let new_in_page = uniform.kept_count..uniform.member_count;
         if new_in_page.is_empty() {
             return Some(bytes);
@@ -268,6 +294,15 @@ impl PageWriter<'_> {
             &page.buffer,
             page.layout.records(&new_in_page).start,
             records,
+        );
+        let stride = update.directory.machine_units as usize;
+        let runs =
+            &update.new_machine_units[new_in_update.start * stride..new_in_update.end * stride];
+        bytes += write(
+            queue,
+            &page.buffer,
+            page.layout.machine_runs(&new_in_page).start,
+            runs,
         );
         if update.has_extras {
             let extras = &update.new_extras[new_in_update];

@@ -5,8 +5,9 @@ use std::f32::consts::{PI, TAU};
 use bytemuck::{cast, cast_slice};
 use glam::{Affine3A, Vec4};
 use throng_core::backend::{self, ClipClock, PlainPlayback};
-use throng_core::{PlayMode, Playback};
+use throng_core::{Model, PlayMode, Playback, StateMachine};
 
+use super::machine::{append_machine, member_units};
 use super::state::Mover;
 use crate::catalog::{program_at, unit_of_floats};
 use crate::layout::{ClipEntry, Unit, VariantEntry, units_in};
@@ -107,6 +108,10 @@ pub struct Directory {
     pub(super) units: Vec<Unit>,
     pub(super) clip_count: u32,
     pub(super) variant_count: u32,
+    /// The address of its state machine, and the units that each member has for that. Both are zero
+    /// without one.
+    pub(super) machine: u32,
+    pub(super) machine_units: u32,
 }
 
 /// What the bounds and the detail of a crowd's members depend on, besides their clips.
@@ -149,7 +154,16 @@ impl Directory {
             units: [cast_slice(&entries), cast_slice(variants), &paths[..]].concat(),
             clip_count: clip_count as u32,
             variant_count: variants.len() as u32,
+            machine: 0,
+            machine_units: 0,
         }
+    }
+
+    /// Adds a machine that has passed [`check_machine`](super::check_machine). Every member is then to
+    /// have a run of it, and extras.
+    pub fn add_machine(&mut self, machine: &StateMachine, model: &Model) {
+        self.machine = append_machine(&mut self.units, machine, model);
+        self.machine_units = member_units(machine.parameters().len());
     }
 }
 

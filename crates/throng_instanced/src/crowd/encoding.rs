@@ -38,7 +38,7 @@ impl EncodedMember {
         if let Some(fade) = &member.playback.fade {
             clock.flags |= MEMBER_FADING;
             extras.outgoing = encode_clock(&fade.outgoing, model, now);
-            extras.outgoing.flags |= code_of(&EASINGS, fade.easing) << MEMBER_EASING_SHIFT;
+            extras.outgoing.flags |= easing_code(fade.easing) << MEMBER_EASING_SHIFT;
             extras.fade_length = fade.length.as_secs_f32();
             extras.fade_remaining = fade.remaining.as_secs_f32();
         }
@@ -142,6 +142,14 @@ const EASINGS: [(u32, Easing); 4] = [
     (EASING_IN_OUT, Easing::InOut),
 ];
 
+pub(super) fn mode_code(mode: PlayMode) -> u32 {
+    code_of(&MODES, mode)
+}
+
+pub(super) fn easing_code(easing: Easing) -> u32 {
+    code_of(&EASINGS, easing)
+}
+
 fn code_of<T: PartialEq>(table: &[(u32, T)], wanted: T) -> u32 {
     let row = table.iter().find(|(_, value)| *value == wanted);
     row.map_or(0, |&(code, _)| code)
@@ -160,7 +168,7 @@ fn cycles_per_length(mode: PlayMode) -> f64 {
 
 fn encode_clock(clock: &ClipClock, model: &Model, now: FrameClock) -> MemberClock {
     let mut flags = clock.clip.map_or(REST_POSE, |clip| clip.min(UNKNOWN_CLIP));
-    flags |= code_of(&MODES, clock.mode) << MEMBER_MODE_SHIFT;
+    flags |= mode_code(clock.mode) << MEMBER_MODE_SHIFT;
 
     let duration = f64::from(clock.duration(model));
     let mut rate = 0;

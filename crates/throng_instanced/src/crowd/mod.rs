@@ -8,6 +8,7 @@
 mod buffers;
 mod directory;
 mod encoding;
+mod machine;
 mod page;
 mod reports;
 mod simulator;
@@ -18,6 +19,7 @@ pub use crate::layout::Fields;
 pub use buffers::{CrowdBuffers, OutOfMemory};
 pub use directory::{BoundsInputs, ClipSamples, Directory, DirectoryClip};
 pub use encoding::EncodedMember;
+pub use machine::{MachinePlace, check_machine, member_units};
 pub use page::Page;
 pub use reports::{Answer, CrowdReport, Findings, Finished, MemberRun};
 pub use simulator::Simulator;

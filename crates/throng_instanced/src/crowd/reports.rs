@@ -14,7 +14,9 @@ use super::encoding::EncodedMember;
 use super::page::Page;
 use super::update::{CrowdUpdate, Query, Shape};
 use crate::clock::FrameClock;
-use crate::layout::{MAX_FINISHED, MemberExtras, QueryRecord, REPORT_ANSWERS, REPORT_FINISHED};
+use crate::layout::{
+    MAX_FINISHED, MemberExtras, QueryRecord, REPORT_ANSWERS, REPORT_FINISHED, Unit,
+};
 
 /// Every member is tried against each query, so those past this many wait for a later frame.
 const MAX_QUERIES_PER_FRAME: usize = 64;
@@ -66,6 +68,8 @@ pub struct MemberRun {
     pub first: u32,
     /// Their records.
     pub members: Vec<EncodedMember>,
+    /// Their runs of the state machine, end to end, if the crowd has one.
+    pub machine_units: Vec<Unit>,
 }
 
 /// A query, and where its answer is in the report.
@@ -81,7 +85,8 @@ struct ReportContents {
     queries: Vec<AskedQuery>,
 }
 
-/// Says what the bytes of a readback of members are: for each run, its records and then its extras.
+/// Says what the bytes of a readback of members are: for each run, its records, its extras and its
+/// units of the state machine.
 struct MemberContents {
     number: u64,
     clock: FrameClock,
@@ -92,6 +97,7 @@ struct RunContents {
     first: u32,
     record_bytes: usize,
     extras_bytes: usize,
+    machine_bytes: usize,
 }
 
 pub(super) struct Reports {
@@ -248,12 +254,14 @@ impl Reports {
                 let in_page = first - page.members.start..end - page.members.start;
                 let records = page.layout.records(&in_page);
                 let extras = page.layout.extras(&in_page);
+                let machine = page.layout.machine_runs(&in_page);
                 contents.runs.push(RunContents {
                     first,
                     record_bytes: (records.end - records.start) as usize,
                     extras_bytes: (extras.end - extras.start) as usize,
+                    machine_bytes: (machine.end - machine.start) as usize,
                 });
-                ranges.extend([(&page.buffer, records), (&page.buffer, extras)]);
+                ranges.extend([records, extras, machine].map(|range| (&page.buffer, range)));
             }
         }
 
@@ -363,7 +371,8 @@ impl MemberContents {
         for run in self.runs {
             let (records, after_records) = bytes.split_at(run.record_bytes);
             let (extras, after_extras) = after_records.split_at(run.extras_bytes);
-            bytes = after_extras;
+            let (machine, after_machine) = after_extras.split_at(run.machine_bytes);
+            bytes = after_machine;
 
             let mut extras = pod_collect_to_vec::<u8, MemberExtras>(extras).into_iter();
             let with_extras = |record| EncodedMember {
@@ -372,6 +381,7 @@ impl MemberContents {
             };
             runs.push(MemberRun {
                 first: run.first,
+                machine_units: pod_collect_to_vec(machine),
                 members: pod_collect_to_vec(records)
                     .into_iter()
                     .map(with_extras)

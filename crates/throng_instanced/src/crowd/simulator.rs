@@ -3,7 +3,7 @@
 use throng_gpu::{GpuTimer, Stage};
 use wgpu::{BindingResource, BufferBinding, BufferSize, ComputePass};
 
-use super::buffers::{CrowdBuffers, OutOfMemory, kept_in, patches_in};
+use super::buffers::{CrowdBuffers, OutOfMemory, kept_in, machine_patches_in, patches_in};
 use super::page::Page;
 use super::update::CrowdUpdate;
 use crate::layout::Binding;
@@ -50,24 +50,43 @@ impl Simulator {
         update: &CrowdUpdate,
     ) {
         let patches = patches_in(&page.members, update);
+        let machine_patches = machine_patches_in(&page.members, update);
         let resource_of = |binding| match binding {
-            // The shader counts the patches by the size of their binding.
-            Binding::MemberPatches => Some(BindingResource::Buffer(BufferBinding {
-                buffer: page.patches.buffer(),
-                offset: 0,
-                size: BufferSize::new(size_of_val(patches) as u64),
-            })),
+            Binding::MemberPatches => Some(bind_only(page.patches.buffer(), patches)),
+            Binding::MachinePatches => {
+                Some(bind_only(page.machine_patches.buffer(), machine_patches))
+            }
             _ => crowd
                 .buffer_of(page, binding)
                 .map(wgpu::Buffer::as_entire_binding),
         };
+        let kept_count = kept_in(&page.members, update).len();
+        let if_machine = |count| {
+            if update.directory.machine == 0 {
+                0
+            } else {
+                count
+            }
+        };
         let jobs = [
-            (Pass::AdvanceMembers, kept_in(&page.members, update).len()),
+            (Pass::AdvanceMembers, kept_count),
+            (Pass::RunMachines, if_machine(kept_count)),
             (Pass::PatchMembers, patches.len()),
+            (Pass::PatchMachines, machine_patches.len()),
+            (Pass::ShowMachines, if_machine(page.members.len())),
         ];
         for (pass, count) in jobs {
             self.pipelines
                 .dispatch_with(recorder, pass, groups_for(count as u32), resource_of);
         }
     }
+}
+
+/// A shader counts its patches by the size of their binding.
+fn bind_only<'a, T>(buffer: &'a wgpu::Buffer, patches: &[T]) -> BindingResource<'a> {
+    BindingResource::Buffer(BufferBinding {
+        buffer,
+        offset: 0,
+        size: BufferSize::new(size_of_val(patches) as u64),
+    })
 }

@@ -7,7 +7,7 @@ use glam::{Affine3A, Vec3};
 
 use super::directory::Directory;
 use crate::clock::FrameClock;
-use crate::layout::{MemberExtras, MemberPatch, MemberRecord};
+use crate::layout::{MachinePatch, MemberExtras, MemberPatch, MemberRecord, Unit};
 
 /// One frame of one crowd. The members keep whatever it does not change, so none may be missed.
 pub struct CrowdUpdate {
@@ -33,6 +33,10 @@ pub struct CrowdUpdate {
     pub new_records: Vec<MemberRecord>,
     /// Their extras, if they have any.
     pub new_extras: Vec<MemberExtras>,
+    /// Their runs of the directory's state machine, if it has one.
+    pub new_machine_units: Vec<Unit>,
+    /// Changes to the runs of the kept members, which have been [merged](MachinePatch::merge).
+    pub machine_patches: Vec<MachinePatch>,
     /// The rank of the joint that is tracked, if one is.
     pub tracked_rank: Option<u32>,
     /// Each is answered once.

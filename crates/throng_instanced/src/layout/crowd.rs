@@ -1,11 +1,11 @@
 //! The records of a crowd as a whole.
 //!
 //! A crowd's members are in one or more *pages*. Each is a buffer of [`Unit`](super::Unit)s, with
-//! the members' records, then their extras if they have any, and then their *row masks*. Those say which
-//! of the members have a [`Row`](super::Row) in this frame.
+//! the members' records, then their extras and their runs of a state machine if they have any, and
+//! then their *row masks*. Those say which of the members have a [`Row`](super::Row) in this frame.
 //!
 //! A crowd's *directory* has a [`ClipEntry`] for the rest pose and for each clip, a
-//! [`VariantEntry`] for each variant, and the path of each clip's root motion.
+//! [`VariantEntry`] for each variant, the path of each clip's root motion, and any state machine.
 
 use bytemuck::{Pod, Zeroable};
 
@@ -49,8 +49,12 @@ pub struct CrowdUniform {
     pub finished_capacity: u32,
     /// The number of this frame's [`QueryRecord`]s.
     pub query_count: u32,
-    /// Zeros.
-    pub padding: [u32; 3],
+    /// The address of the crowd's state machine in its directory, or zero if it has none.
+    pub machine: u32,
+    /// The address in the page of its members' runs of that.
+    pub machine_runs: u32,
+    /// Zero.
+    pub padding: u32,
 }
 
 /// The row masks of each workgroup of members: a bit for each that has a row, and then a unit with the

@@ -48,6 +48,7 @@ pub enum Binding {
     MemberRows,
     Bones,
     Queries,
+    MachinePatches,
 }
 
 /// The uniform of every pass.

@@ -147,5 +147,7 @@ bitflags::bitflags! {
         const HIDDEN = 1 << 10;
         /// Its record has another member, or none.
         const WHOLE_RECORD = 1 << 11;
+        /// Its place in the crowd's state machine, and its parameters. Those have patches of their own.
+        const MACHINE = 1 << 12;
     }
 }

@@ -179,6 +179,7 @@ impl Members {
         }
         let model = model.clone();
         self.clips = Clips::Bound { model, played };
+        self.register_machine_clips();
     }
 }
 
@@ -196,6 +197,6 @@ fn renumber(
     }
     // Nothing fades in to the rest pose.
     if playback.current.clip.is_none() {
-        *playback = PlainPlayback::REST;
+        playback.fade = None;
     }
 }

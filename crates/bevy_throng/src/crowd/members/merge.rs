@@ -15,11 +15,21 @@ impl Members {
             return;
         };
         let newer_fields = self.fields_changed_after(number);
+        let newer_parameters = self.newer_parameters();
         for run in runs {
+            // Without a machine there are no units, and so no chunks of any length.
+            let stride = run.machine_units.len() / run.members.len().max(1);
+            let mut machine_runs = run.machine_units.chunks(stride.max(1));
             for (index, encoded) in (run.first..).zip(&run.members) {
+                let machine_run = machine_runs.next();
                 if self.id_in_update(index, number).is_some() {
                     let newer = newer_fields.get(&index).copied().unwrap_or_default();
                     self.merge_member(index, encoded.decode(&model, then), then, newer);
+                    // A member that has been put back since has a whole new run.
+                    if let Some(units) = machine_run.filter(|_| !newer.contains(Fields::MACHINE)) {
+                        let parameters = newer_parameters.get(&index).copied().unwrap_or(0);
+                        self.merge_run(index, units, then.elapsed(), parameters);
+                    }
                 }
             }
         }
@@ -38,6 +48,20 @@ impl Members {
             *fields_by_index.entry(index).or_default() |= fields;
         }
         fields_by_index
+    }
+
+    /// For each member, the mask of the parameters that the history and the next update set.
+    fn newer_parameters(&self) -> HashMap<u32, u32> {
+        let sent = self
+            .unsent
+            .history
+            .iter()
+            .flat_map(|sent| &sent.machine_patches);
+        let mut masks: HashMap<u32, u32> = HashMap::new();
+        for patch in sent.chain(&self.unsent.parameters) {
+            *masks.entry(patch.index).or_default() |= patch.parameters();
+        }
+        masks
     }
 
     fn merge_member(&mut self, index: u32, read: MemberState, then: FrameClock, newer: Fields) {

@@ -3,10 +3,11 @@
 //! Each member is kept as it was at the time when it was last changed, and nothing here is touched
 //! as time passes. Reading or changing a member first works out where time has taken it.
 //!
-//! `clips` numbers the clips that they play, `upload` lists what the GPU has yet to be sent,
-//! `merge` takes in what has been read back from there, and `saved` is the stored format.
+//! `clips` numbers the clips that they play, `machine` has their states and parameters, `upload` lists
+//! what the GPU has yet to be sent, `merge` takes in what has been read back from there, and `saved` is the stored format.
 
 mod clips;
+mod machine;
 mod merge;
 mod saved;
 mod upload;
@@ -23,6 +24,7 @@ use throng_instanced::crowd::{Fields, MemberState, Mover};
 
 pub(super) use clips::ClipRequest;
 use clips::Clips;
+use machine::MachineMembers;
 use upload::Unsent;
 
 use super::id::{CrowdError, MemberId};
@@ -48,6 +50,7 @@ pub(super) struct Members {
     /// The number of the next update that is sent to the GPU.
     next_update: u64,
     clips: Clips,
+    machines: MachineMembers,
     pub(super) root_motion: Option<RootMotion>,
     /// Whether the game's own shader may change the members, which this copy then does not know.
     pub(super) is_shader_driven: bool,
@@ -161,6 +164,10 @@ impl Members {
         let asked = state.playback.current;
         state.playback.current = ClipClock::REST;
         state.playback.fade = None;
+        // With no clip, the phase is for the first state of a machine.
+        if asked.position.is_finite() {
+            state.playback.current.seek_phase(asked.position);
+        }
         if let Some(clip) = member.clip {
             let request = ClipRequest {
                 clip,
@@ -191,6 +198,7 @@ impl Members {
         let slot = &mut self.slots[index as usize];
         slot.is_used = false;
         slot.member = MemberState::NEW;
+        self.machines.forget(index);
         self.free.push(Reverse(index));
         self.count -= 1;
         self.mark_unsent(index, Fields::WHOLE_RECORD);
@@ -213,6 +221,11 @@ impl Members {
         if self.model().is_some() {
             self.now += step;
         }
+    }
+
+    /// Whether the GPU changes what the members play, so that this copy cannot know.
+    fn is_gpu_driven(&self) -> bool {
+        self.is_shader_driven || self.machine().is_some()
     }
 
     /// `None` until the model has loaded.

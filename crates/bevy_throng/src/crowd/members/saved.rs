@@ -9,6 +9,7 @@ use throng_instanced::FrameClock;
 use throng_instanced::crowd::{Fields, MemberState};
 
 use super::clips::Clips;
+use super::machine::MachineMembers;
 use super::{Members, Slot};
 
 const VERSION: u32 = 1;
@@ -22,6 +23,9 @@ struct SavedMembers {
     is_shader_driven: bool,
     /// By the members' indices, with `None` for a gap.
     slots: Vec<Option<SavedMember>>,
+    /// Their states and parameters, if the crowd has any.
+    #[serde(default)]
+    machines: Option<MachineMembers>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -44,6 +48,7 @@ impl Serialize for Members {
             root_motion: self.root_motion.clone(),
             is_shader_driven: self.is_shader_driven,
             slots: (0..self.end).map(save_slot).collect(),
+            machines: (!self.machines.is_empty()).then(|| self.machines.clone()),
         };
         saved.serialize(serializer)
     }
@@ -59,9 +64,17 @@ impl<'de> Deserialize<'de> for Members {
             )));
         }
 
+        let machines = saved.machines.unwrap_or_default();
+        if !machines.is_valid() {
+            return Err(D::Error::custom(
+                "the saved crowd has a state or a parameter that is out of range",
+            ));
+        }
+
         let clip_count = saved.clips.len();
         let mut members = Self {
             clips: Clips::Unbound(saved.clips),
+            machines,
             root_motion: saved.root_motion,
             is_shader_driven: saved.is_shader_driven,
             ..Self::default()

@@ -3,9 +3,12 @@
 use std::collections::VecDeque;
 
 use throng_instanced::crowd::{EncodedMember, Fields};
-use throng_instanced::layout::{MemberExtras, MemberPatch, MemberRecord};
+use throng_instanced::layout::{MachinePatch, MemberExtras, MemberPatch, MemberRecord, Unit};
 
 use super::Members;
+
+/// A member with any of these unsent gets its whole run of the state machine sent.
+const WHOLE_RUN: Fields = Fields::WHOLE_RECORD.union(Fields::MACHINE);
 
 /// What separates a crowd's members from those on the GPU. By default, the GPU has none.
 #[derive(Default)]
@@ -14,6 +17,8 @@ pub(super) struct Unsent {
     kept_count: u32,
     /// The indices of the slots with unsent fields.
     pub(super) changed: Vec<u32>,
+    /// The parameters that have been set, in order.
+    pub(super) parameters: Vec<MachinePatch>,
     /// What the latest updates have changed, oldest first, for as long as a readback that is older
     /// than they are may arrive.
     pub(super) history: VecDeque<SentChanges>,
@@ -22,6 +27,7 @@ pub(super) struct Unsent {
 pub(super) struct SentChanges {
     pub(super) number: u64,
     pub(super) fields_by_index: Vec<(u32, Fields)>,
+    pub(super) machine_patches: Vec<MachinePatch>,
 }
 
 /// The GPU has nothing of a clone.
@@ -48,6 +54,8 @@ pub(in crate::crowd) struct MemberChanges {
     pub(in crate::crowd) patches: Vec<MemberPatch>,
     pub(in crate::crowd) new_records: Vec<MemberRecord>,
     pub(in crate::crowd) new_extras: Vec<MemberExtras>,
+    pub(in crate::crowd) new_machine_units: Vec<Unit>,
+    pub(in crate::crowd) machine_patches: Vec<MachinePatch>,
 }
 
 impl Members {
@@ -57,7 +65,7 @@ impl Members {
         }
         // The GPU's sums round otherwise than ours, and blend root motion more roughly. So whenever
         // its course changes a member is put where this copy has it, and the two cannot drift apart.
-        if !self.is_shader_driven && fields.intersects(Fields::PLAYBACK | Fields::VELOCITY) {
+        if !self.is_gpu_driven() && fields.intersects(Fields::PLAYBACK | Fields::VELOCITY) {
             fields |= Fields::POSITION | Fields::ROTATION;
         }
         let slot = &mut self.slots[index as usize];
@@ -65,6 +73,11 @@ impl Members {
             self.unsent.changed.push(index);
         }
         slot.unsent |= fields;
+    }
+
+    /// Whether the GPU has a member's run of the state machine, and is not about to get a whole new one.
+    pub(super) fn has_run_on_gpu(&self, index: u32) -> bool {
+        index < self.unsent.kept_count && !self.slots[index as usize].unsent.intersects(WHOLE_RUN)
     }
 
     /// Has the next update send every member.
@@ -76,11 +89,15 @@ impl Members {
     pub(in crate::crowd) fn take_changes(&mut self) -> MemberChanges {
         let mut changes = MemberChanges {
             number: self.next_update,
-            has_extras: self.needs.extras || self.is_shader_driven,
+            has_extras: self.needs.extras || self.is_gpu_driven(),
             kept_count: self.unsent.kept_count,
+            machine_patches: std::mem::take(&mut self.unsent.parameters),
             ..MemberChanges::default()
         };
         self.next_update += 1;
+        changes
+            .machine_patches
+            .retain(|patch| patch.index < changes.kept_count);
 
         let mut changed = std::mem::take(&mut self.unsent.changed);
         changed.sort_unstable();
@@ -90,8 +107,16 @@ impl Members {
             } else {
                 let (encoded, fields) = self.take_slot(index);
                 changes.patches.push(encoded.patch(index, fields));
+                if fields.intersects(WHOLE_RUN) {
+                    let mut units = Vec::new();
+                    self.take_run(index, &mut units);
+                    changes
+                        .machine_patches
+                        .extend(MachinePatch::of_units(index, &units));
+                }
             }
         }
+        MachinePatch::merge(&mut changes.machine_patches);
         self.record_for_merging(&changes);
 
         let new_indices = changes.kept_count..self.end;
@@ -99,6 +124,7 @@ impl Members {
         for index in new_indices {
             let (encoded, _) = self.take_slot(index);
             changes.new_records.push(encoded.record);
+            self.take_run(index, &mut changes.new_machine_units);
             if changes.has_extras {
                 changes.new_extras.push(encoded.extras);
             }
@@ -136,6 +162,7 @@ impl Members {
         self.unsent.history.push_back(SentChanges {
             number: changes.number,
             fields_by_index: changes.patches.iter().map(fields_of).collect(),
+            machine_patches: changes.machine_patches.clone(),
         });
     }
 }

@@ -2,9 +2,10 @@
 //!
 //! `panel` spawns the UI nodes once, and `refresh` fills them in, with the text that `tables`
 //! makes. Most figures are the latest [`ThrongStats`](crate::ThrongStats). `history` keeps those
-//! that span several frames.
+//! that span several frames. `machines` is a second panel, of chosen characters' states.
 
 mod history;
+mod machines;
 mod panel;
 mod refresh;
 mod tables;
@@ -12,6 +13,7 @@ mod tables;
 use bevy::prelude::*;
 use bevy::render::diagnostic::RenderDiagnosticsPlugin;
 
+pub use machines::ShowState;
 pub use panel::ThrongOverlay;
 
 /// Shows a bar for each stage, a graph of frame times, the counters, the cost of Bevy's own passes,
@@ -27,16 +29,17 @@ impl Plugin for ThrongOverlayPlugin {
         if !app.is_plugin_added::<RenderDiagnosticsPlugin>() {
             app.add_plugins(RenderDiagnosticsPlugin);
         }
-        app.register_type::<ThrongOverlay>()
+        app.register_type::<(ThrongOverlay, ShowState)>()
             .init_resource::<history::FrameTimes>()
             .init_resource::<history::BackendCosts>()
-            .add_systems(Startup, panel::spawn_panel)
+            .add_systems(Startup, (panel::spawn_panel, machines::spawn_state_panel))
             .add_systems(
                 Update,
                 (
                     history::record_frame_time,
                     history::record_backend_cost,
                     refresh::refresh_panel,
+                    machines::refresh_state_panel,
                     panel::switch_backend_when_pressed,
                 )
                     .chain(),

@@ -30,6 +30,7 @@ use super::viewers::{ViewerQueries, Viewers};
 use crate::character::{Animator, ChangedCharacters, Changes, LoadedModel, Writer};
 use crate::log_once::LogOnce;
 use crate::mesh::{BudgetFactor, DetailSettings, FullDetail, Tint};
+use crate::playback::Step;
 use crate::pose::{AnimationBackend, DefaultBackend, GpuStatus, PoseOutput, ThreadOutput};
 use crate::schedule::large_batches;
 use crate::timing::Timeline;
@@ -83,6 +84,7 @@ pub(super) struct FrameSettings<'w> {
     default_backend: Res<'w, DefaultBackend>,
     gpu: Res<'w, GpuStatus>,
     time: Res<'w, Time>,
+    step: Res<'w, Step>,
     frame_count: Res<'w, FrameCount>,
     changed: Res<'w, ChangedCharacters>,
     log: Res<'w, LogOnce>,
@@ -91,6 +93,7 @@ pub(super) struct FrameSettings<'w> {
 /// What is the same for every character in this frame.
 struct FrameContext<'a> {
     clock: FrameClock,
+    step: Step,
     detail: Detail,
     viewers: Viewers,
     default_backend: AnimationBackend,
@@ -147,6 +150,7 @@ pub(super) fn write_rows(
     }
     let context = FrameContext {
         clock: frame.clock,
+        step: *settings.step,
         detail: frame.detail,
         viewers: viewers.gather(),
         default_backend: settings.default_backend.0,
@@ -176,6 +180,10 @@ impl InstancedCharacterItem<'_, '_> {
     /// reading it to take much of this stage's time.
     #[inline]
     fn is_clock_right(&self, frame: &FrameContext) -> bool {
+        // A clock runs with the frames, and an animator that waits for its first tick does not.
+        if frame.step == Step::Fixed {
+            return false;
+        }
         let state = &self.state;
         let is_due = frame
             .number

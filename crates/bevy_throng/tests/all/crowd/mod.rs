@@ -2,6 +2,7 @@
 
 mod gameplay;
 mod limits;
+mod machines;
 mod members;
 mod pictures;
 mod poses;

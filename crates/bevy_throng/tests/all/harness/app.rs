@@ -70,7 +70,16 @@ impl Test {
 
     /// [`Self::drawing`] with other plugins. `prepare` is as in [`Self::new`].
     pub fn drawing_with(plugins: PluginGroupBuilder, prepare: impl FnOnce(&mut App)) -> Self {
-        let mut test = Self::new((plugins, BevyPlayersPlugin), prepare);
+        Self::drawing_with_plugin(plugins, ThrongPlugin::default(), prepare)
+    }
+
+    /// The same with other settings of our own plugin.
+    pub fn drawing_with_plugin(
+        plugins: PluginGroupBuilder,
+        plugin: ThrongPlugin,
+        prepare: impl FnOnce(&mut App),
+    ) -> Self {
+        let mut test = Self::with_plugin((plugins, BevyPlayersPlugin), plugin, prepare);
         let world = test.world_mut();
         world.insert_resource(DetailSettings::OFF);
         world.insert_resource(DirectionalLightShadowMap {
@@ -108,10 +117,19 @@ impl Test {
     ///
     /// `prepare` can change the app after the plugins are added and before they are finished.
     pub fn new<M>(plugins: impl Plugins<M>, prepare: impl FnOnce(&mut App)) -> Self {
+        Self::with_plugin(plugins, ThrongPlugin::default(), prepare)
+    }
+
+    /// The same with other settings of our own plugin.
+    pub fn with_plugin<M>(
+        plugins: impl Plugins<M>,
+        plugin: ThrongPlugin,
+        prepare: impl FnOnce(&mut App),
+    ) -> Self {
         super::log::install();
         let mut app = App::new();
         app.add_plugins(plugins);
-        app.add_plugins(ThrongPlugin::default());
+        app.add_plugins(plugin);
         prepare(&mut app);
         throng_stage::start(&mut app);
         Self {
@@ -165,7 +183,7 @@ pub fn plugins(settings: WgpuSettings) -> PluginGroupBuilder {
 }
 
 /// Finds relative paths in the project's `assets/`, and allows absolute paths to anywhere.
-fn asset_plugin() -> AssetPlugin {
+pub fn asset_plugin() -> AssetPlugin {
     AssetPlugin {
         file_path: throng_testing::asset("").display().to_string(),
         unapproved_path_mode: UnapprovedPathMode::Allow,

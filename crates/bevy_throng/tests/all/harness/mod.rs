@@ -24,7 +24,7 @@ mod events;
 mod log;
 mod pictures;
 
-pub use app::{BACKENDS, Test, plugins};
+pub use app::{BACKENDS, Test, asset_plugin, plugins};
 pub use assets::{RUN_CLIP, WAVE_CLIP, squire};
 pub use bevy_scene::compare_with_bevy;
 pub use entities::{OUT_OF_VIEW, assert_near, frozen_at};

@@ -14,5 +14,5 @@ mod playhead;
 mod span;
 
 pub use mode::PlayMode;
-pub(super) use playhead::Playhead;
+pub(super) use playhead::{Playhead, SavedPlayhead};
 pub(super) use span::{Crossing, EventPhase, Repeats, Span};

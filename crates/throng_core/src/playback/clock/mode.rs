@@ -27,6 +27,27 @@ impl PlayMode {
         }
     }
 
+    /// How many times a clock that is at `position` has passed `place` of its cycle, counted from
+    /// any start. A clock that is exactly there has passed it. `direction` is 1 or -1.
+    #[inline]
+    pub(super) fn passes(self, position: f64, place: f64, direction: f64) -> f64 {
+        (direction * (position - place) / self.spacing()).floor()
+    }
+
+    /// The distance between two passes of one place. A clip that plays once never gets that far.
+    pub(super) fn spacing(self) -> f64 {
+        match self {
+            Self::Loop => 1.0,
+            Self::Once | Self::PingPong => 2.0,
+        }
+    }
+
+    /// The place that is `share` of the way through a cycle, going in `direction`.
+    pub(super) fn place_of_share(self, share: f64, direction: f64) -> f64 {
+        let from_start = if direction < 0.0 { 1.0 - share } else { share };
+        from_start * self.period()
+    }
+
     /// The position in the first cycle that shows the same pose, moving the same way.
     pub(crate) fn wrap(self, position: f64) -> f64 {
         match self {

@@ -5,6 +5,8 @@
 
 use std::time::Duration;
 
+use serde::{Deserialize, Serialize};
+
 use super::mode::PlayMode;
 use super::span::Span;
 
@@ -83,12 +85,6 @@ impl Playhead {
     #[inline]
     pub(crate) fn phase(&self) -> f64 {
         self.mode.phase_at(self.position())
-    }
-
-    /// The value for [`Self::seek_phase`] that leads back here. Unlike the phase, it is in 1..2 on
-    /// the way back of a ping-pong cycle, so it keeps the direction too.
-    pub(crate) fn position_in_cycle(&self) -> f64 {
-        self.mode.wrap(self.position())
     }
 
     /// Whether the clip plays once and has reached its end.
@@ -183,16 +179,21 @@ impl Playhead {
             }
         };
 
+        let is_there = |position: f64| (end_position - position) * direction <= 0.0;
+        self.time_until(end_position, is_there)
+    }
+
+    /// The time until it is at `target`, and so far that `is_there` agrees. `None` if it never will be.
+    fn time_until(&self, target: f64, is_there: impl Fn(f64) -> bool) -> Option<Duration> {
         // At a speed of zero this is not finite, and so is no `Duration`.
         let seconds_from_origin =
-            (end_position - self.origin) * f64::from(self.duration) / f64::from(self.speed);
+            (target - self.origin) * f64::from(self.duration) / f64::from(self.speed);
         let time_from_origin = Duration::try_from_secs_f64(seconds_from_origin).ok()?;
         let mut remaining = time_from_origin.saturating_sub(self.elapsed);
 
-        // Rounding can leave that just short of the end, so add ever larger amounts until it is
-        // not.
+        // Rounding can leave that just short, so add ever larger amounts until it is not.
         let mut correction = Duration::from_nanos(1);
-        while (end_position - self.position_after(remaining)) * direction > 0.0 {
+        while !is_there(self.position_after(remaining)) {
             remaining = remaining.checked_add(correction)?;
             correction = correction.checked_mul(2)?;
         }
@@ -218,6 +219,104 @@ impl Playhead {
             is_forwards: self.speed > 0.0,
             is_first_move,
             is_finished: self.mode == PlayMode::Once && self.is_final(end),
+        })
+    }
+}
+
+// Places in the cycle, which windows and exit times are.
+impl Playhead {
+    fn direction(&self) -> f64 {
+        if self.speed < 0.0 { -1.0 } else { 1.0 }
+    }
+
+    #[inline]
+    fn passes_at(&self, position: f64, place: f64) -> f64 {
+        self.mode.passes(position, place, self.direction())
+    }
+
+    /// Whether it has entered the stretch between two phases, and not yet left it.
+    pub(crate) fn is_between(&self, start: f64, end: f64) -> bool {
+        let position = self.position();
+        let is_between =
+            |start, end| self.passes_at(position, start) != self.passes_at(position, end);
+        let is_on_way_back = self.mode == PlayMode::PingPong && is_between(2.0 - end, 2.0 - start);
+        is_between(start, end) || is_on_way_back
+    }
+
+    /// Whether it has no length, or plays once and has got through `share` of that.
+    pub(crate) fn has_reached_share(&self, share: f64) -> bool {
+        let place = self.mode.place_of_share(share, self.direction());
+        let is_past = self.mode == PlayMode::Once && self.passes_at(self.position(), place) >= 0.0;
+        is_past || self.duration <= 0.0
+    }
+
+    /// The time until it next shows a phase, or `limit` if that is sooner.
+    pub(crate) fn time_until_phase(&self, phase: f64, limit: Duration) -> Duration {
+        let time = self.time_until_place(phase, limit);
+        match self.mode {
+            PlayMode::PingPong => self.time_until_place(2.0 - phase, time),
+            PlayMode::Loop | PlayMode::Once => time,
+        }
+    }
+
+    /// The time until it is next `share` of the way through a cycle, or `limit` if that is sooner.
+    #[inline]
+    pub(crate) fn time_until_share(&self, share: f64, limit: Duration) -> Duration {
+        self.time_until_place(self.mode.place_of_share(share, self.direction()), limit)
+    }
+
+    #[inline]
+    fn time_until_place(&self, place: f64, limit: Duration) -> Duration {
+        let passes = self.passes_at(self.position(), place);
+        let has_passed = |position| self.passes_at(position, place) > passes;
+        if !has_passed(self.position_after(limit)) {
+            return limit;
+        }
+        let target = place + self.direction() * (passes + 1.0) * self.mode.spacing();
+        self.time_until(target, has_passed)
+            .map_or(limit, |time| time.min(limit))
+    }
+}
+
+/// A [`Playhead`] in the saved format.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct SavedPlayhead {
+    /// As bits, because not every reader of text gets the last digit of an `f64` right.
+    origin_bits: u64,
+    elapsed: Duration,
+    duration: f32,
+    speed: f32,
+    mode: PlayMode,
+    has_moved: bool,
+}
+
+impl Playhead {
+    pub(crate) fn save(&self) -> SavedPlayhead {
+        SavedPlayhead {
+            origin_bits: self.origin.to_bits(),
+            elapsed: self.elapsed,
+            duration: self.duration,
+            speed: self.speed,
+            mode: self.mode,
+            has_moved: self.has_moved,
+        }
+    }
+}
+
+impl SavedPlayhead {
+    /// `None` if a number is out of range.
+    pub(crate) fn load(self) -> Option<Playhead> {
+        let origin = f64::from_bits(self.origin_bits);
+        let is_valid = (0.0..=self.mode.period()).contains(&origin)
+            && (0.0..f32::INFINITY).contains(&self.duration)
+            && self.speed.is_finite();
+        is_valid.then_some(Playhead {
+            origin,
+            elapsed: self.elapsed,
+            duration: self.duration,
+            speed: self.speed,
+            mode: self.mode,
+            has_moved: self.has_moved,
         })
     }
 }

@@ -42,6 +42,7 @@ pub(crate) struct EventPhase {
 }
 
 /// The stretch of a clip that a clock covered in one step.
+#[derive(Clone, Copy, Debug)]
 pub(crate) struct Span {
     /// The position before the step.
     pub(super) start: f64,
@@ -83,6 +84,14 @@ impl Span {
         let whole_start = fast_floor(self.start);
         let whole_end = fast_floor(self.end);
         whole_start != whole_end || self.end == whole_end || self.start == whole_start
+    }
+
+    /// Whether it has passed the place that is `share` of the way through a cycle.
+    pub(crate) fn passes_share(&self, share: f64) -> bool {
+        let direction = self.direction();
+        let place = self.mode.place_of_share(share, direction);
+        self.mode.passes(self.end, place, direction)
+            > self.mode.passes(self.start, place, direction)
     }
 
     /// How many cycles it covers, with any fraction.

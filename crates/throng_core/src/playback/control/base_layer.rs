@@ -25,13 +25,22 @@ impl Playback {
         self.layer(0).queue(what)
     }
 
-    /// Goes back to the rest pose at once.
+    /// Stops layer 0 at once, which leaves the rest pose under any other layers.
     pub fn stop(&mut self) -> &mut Self {
         self.layer(0).stop();
         self
     }
 
-    /// See [`Layer::set_speed`](crate::Layer::set_speed).
+    /// Stops every layer at once.
+    pub fn stop_all(&mut self) -> &mut Self {
+        for index in 0..self.layers().count() {
+            self.layer(index).stop();
+        }
+        self
+    }
+
+    /// Sets the speed of layer 0's clip: see [`Layer::set_speed`](crate::Layer::set_speed). For all
+    /// layers and fades, use [`Self::set_time_scale`].
     pub fn set_speed(&mut self, speed: f32) -> &mut Self {
         self.layer(0).set_speed(speed);
         self
@@ -65,5 +74,9 @@ impl Playback {
     pub fn set_blend_2d(&mut self, position: Vec2) -> &mut Self {
         self.layer(0).set_blend_2d(position);
         self
+    }
+
+    pub(crate) fn reset_start(&mut self) {
+        self.base_layer.reset_start();
     }
 }

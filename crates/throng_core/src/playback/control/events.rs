@@ -12,6 +12,7 @@ impl Playback {
     ///
     /// It fires once each time this character's playback passes it, on whichever layer and in
     /// either direction. Adding the same event again does nothing.
+    /// For one that all characters share, use [`ClipAnnotations`](crate::ClipAnnotations).
     pub fn add_event(
         &mut self,
         clip: impl Into<ClipRef>,
@@ -44,28 +45,30 @@ impl Playback {
     /// Whether [`Self::drain_notices`] has anything to give.
     #[inline]
     pub fn has_notices(&self) -> bool {
-        !self.notices.is_empty()
+        let extras = self.extras.as_ref();
+        !self.notices.is_empty() || extras.is_some_and(|extras| extras.machines.has_unclaimed())
     }
 
     /// Takes what has happened since the last call, oldest first within each layer.
     ///
     /// The Bevy plugin calls this for you, and turns notices into observer events.
     pub fn drain_notices(&mut self) -> impl Iterator<Item = Notice> {
+        self.refuse_unclaimed_parameters();
         // Once the game has been told that a request was refused, it must not take effect later.
         if let Some(extras) = &mut self.extras {
             extras.retries.clear();
         }
-        self.notices.drain(..)
+        self.notices.deliver().drain(..)
     }
 
-    /// Takes the *crossings*: the notices that a clip has passed an event, a loop or its end. They
-    /// are [`Notice::Event`], [`Notice::Looped`] and [`Notice::Finished`].
+    /// Takes the *crossings*: the notices of time passing, such as that a clip has passed an event.
     ///
     /// Unlike [`Self::drain_notices`], it leaves each [`Notice::Refused`], for when another model
     /// is on its way. A clip that was refused for its name is tried again when that model is bound.
     #[doc(hidden)]
     pub fn drain_crossings(&mut self) -> impl Iterator<Item = Notice> {
         self.notices
+            .deliver()
             .extract_if(.., |notice| !matches!(notice, Notice::Refused(_)))
     }
 }

@@ -7,6 +7,7 @@
 mod base_layer;
 mod events;
 mod layer;
+mod machine;
 mod morphs;
 mod play;
 mod root_motion;

@@ -63,6 +63,19 @@ impl<'a> Play<'a> {
         self.mode(PlayMode::Once)
     }
 
+    /// Plays it once, and then fades the layer out over `seconds`, unless something is queued.
+    pub fn one_shot(self, seconds: f32) -> Self {
+        self.once()
+            .set_option(|request| request.one_shot_fade = Some(seconds))
+    }
+
+    /// Starts a looping clip in step with the one that it replaces, and keeps that one in step while
+    /// it fades out. They go by their [sync markers](crate::ClipAnnotations::sync_marker), or else by
+    /// their phases.
+    pub fn in_step(self) -> Self {
+        self.set_option(|request| request.is_in_step = true)
+    }
+
     /// Plays it there and back, for ever.
     pub fn ping_pong(self) -> Self {
         self.mode(PlayMode::PingPong)

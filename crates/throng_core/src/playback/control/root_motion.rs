@@ -3,6 +3,8 @@
 //! With root motion on, one bone's travel is taken out of the pose and added up as time advances,
 //! so that it can move the whole character.
 
+use glam::Vec3;
+
 use crate::playback::root_motion::{Motion, RootMotion, RootMotionTracker};
 use crate::playback::state::Playback;
 
@@ -10,13 +12,15 @@ impl Playback {
     /// Turns root motion on: the bone's movement leaves the pose and moves the character.
     pub fn set_root_motion(&mut self, settings: RootMotion) -> &mut Self {
         self.attempt(|playback| {
-            let extras = playback.extras.as_ref();
-            let previous = extras.and_then(|extras| extras.root_motion.as_ref());
-            let mut tracker = RootMotionTracker::new(settings, previous);
+            let mut tracker = RootMotionTracker::new(settings);
             if let Some(model) = &playback.model {
                 tracker.bind(model)?;
             }
-            playback.extras_mut().root_motion = Some(tracker);
+            let slot = &mut playback.extras_mut().root_motion;
+            if let Some(previous) = slot.take() {
+                tracker.take_over_from(previous);
+            }
+            *slot = Some(tracker);
             Ok(())
         })
     }
@@ -43,5 +47,11 @@ impl Playback {
             return tracker.take();
         }
         Motion::default()
+    }
+
+    #[inline]
+    pub(crate) fn unapplied_travel(&mut self) -> Option<&mut Vec3> {
+        let tracker = self.extras.as_mut()?.root_motion.as_mut()?;
+        Some(&mut tracker.unapplied_travel)
     }
 }

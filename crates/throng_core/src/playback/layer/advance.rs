@@ -3,12 +3,16 @@
 
 use std::time::Duration;
 
+use super::animation::ActiveAnimation;
 use super::state::LayerState;
 use crate::model::Model;
 use crate::playback::clock::Span;
+use crate::playback::fade::Easing;
 
 /// What a layer played in one step, from which events and other notices are found.
-pub(crate) struct ClipProgress {
+pub(crate) struct ClipProgress<'a> {
+    /// As it is after the step.
+    pub(crate) animation: &'a ActiveAnimation,
     /// The clip's index in the model. Of a blend space's clips, it is the heaviest.
     pub(crate) clip_index: usize,
     /// The stretch of the clip that was played.
@@ -48,13 +52,21 @@ impl LayerState {
         if self.is_fading() {
             self.advance_fades(step);
         }
-        if is_queued_due && let Some(request) = self.queue.pop_front() {
+        if is_queued_due {
+            self.start_queued(model);
+        }
+    }
+
+    fn start_queued(&mut self, model: &Model) {
+        if let Some(request) = self.queue.pop_front() {
             self.start(request, Some(model));
+        } else if let Some(seconds) = self.one_shot_fade {
+            self.stop(seconds, Easing::Linear);
         }
     }
 
     #[inline]
-    fn advance_current(&mut self, step: Duration) -> Option<ClipProgress> {
+    fn advance_current(&mut self, step: Duration) -> Option<ClipProgress<'_>> {
         let is_started = self.is_started();
         let animation = self.current.as_mut()?;
         let span = animation.advance(step)?;
@@ -62,7 +74,11 @@ impl LayerState {
             return None;
         }
         let clip_index = animation.heaviest_clip()?;
-        Some(ClipProgress { clip_index, span })
+        Some(ClipProgress {
+            animation,
+            clip_index,
+            span,
+        })
     }
 
     /// Moves on the outgoing animations, the layer fade and the weight.

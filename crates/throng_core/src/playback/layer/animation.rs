@@ -8,12 +8,14 @@ use std::time::Duration;
 use glam::Vec2;
 use smallvec::SmallVec;
 
+use super::still_pose::StillPose;
+use crate::clip::ClipMarks;
 use crate::id::ClipRef;
 use crate::model::Model;
-use crate::playback::clock::{Playhead, Span};
+use crate::playback::clock::{PlayMode, Playhead, Span};
 use crate::playback::fade::Fade;
+use crate::playback::gait::{InStep, offset_from_leader};
 use crate::playback::request::{Playable, Request, Start};
-use crate::program::FrozenPose;
 
 /// One clip's share of an animation.
 #[derive(Clone, Copy, Debug)]
@@ -22,6 +24,8 @@ pub(crate) struct WeightedClip {
     index: u32,
     /// Above 0, and at most 1.
     pub(crate) weight: f32,
+    /// How far its phase is ahead of the animation's, so that its sync markers are in step.
+    offset: f32,
 }
 
 impl WeightedClip {
@@ -40,15 +44,17 @@ pub(crate) struct ActiveAnimation {
     /// The clips that it is made of at present, with weights that sum to 1. Empty until a model
     /// is bound.
     pub(crate) clips: SmallVec<[WeightedClip; 3]>,
-    /// The one clock of all its clips, which keeps them at the same phase.
+    /// The place in a blend space that those are for.
+    pub(super) blend_position: Vec2,
+    /// The one clock of all its clips, which keeps them in step.
     pub(crate) playhead: Playhead,
     /// Its weight, in 0..=1, over all the older animations of its layer together.
     pub(crate) cross_fade: Fade,
-    /// The time of a seek that waits for the duration to be known.
-    pub(crate) pending_seek_seconds: Option<f32>,
+    /// Where it was asked to start, until a model is bound. A time must wait for the duration.
+    pub(super) early_start: Option<Start>,
     /// A still pose that stands in for the clips, if it is set. A layer freezes its oldest
     /// animations in this way when too many are fading out.
-    pub(crate) frozen_pose: Option<Arc<FrozenPose>>,
+    pub(crate) frozen_pose: Option<Arc<StillPose>>,
 }
 
 impl ActiveAnimation {
@@ -59,7 +65,8 @@ impl ActiveAnimation {
             clips: SmallVec::new(),
             playhead: Playhead::new(request.mode, request.speed),
             cross_fade: Fade::new(0.0, 1.0, request.fade, request.easing),
-            pending_seek_seconds: None,
+            blend_position,
+            early_start: None,
             frozen_pose: None,
         };
         if let Some(model) = model {
@@ -78,11 +85,16 @@ impl ActiveAnimation {
 
     /// Finds its clips and their weights, for a new model or blend position. It keeps its phase.
     pub(super) fn update_clips(&mut self, model: &Model, blend_position: Vec2) {
+        self.blend_position = blend_position;
         self.clips.clear();
+        let leader = self.playable.sync_markers(model);
         let mut add_clip = |clip: &ClipRef, weight| {
             if let Ok(index) = model.clip_names.find(clip.item_ref()) {
-                let index = index as u32;
-                self.clips.push(WeightedClip { index, weight });
+                self.clips.push(WeightedClip {
+                    index: index as u32,
+                    weight,
+                    offset: offset_from_leader(leader, &model.marks(index).sync_markers),
+                });
             }
         };
         match &self.playable {
@@ -94,24 +106,68 @@ impl ActiveAnimation {
             }
         }
 
-        let mean_duration = self
-            .clips
-            .iter()
-            .map(|clip| model.clips()[clip.index()].duration() * clip.weight)
-            .sum();
-        self.playhead.set_duration(mean_duration);
-        if let Some(seconds) = self.pending_seek_seconds.take() {
+        self.playhead.set_duration(self.mean_duration(model));
+        if let Some(Start::Seconds(seconds)) = self.early_start.take() {
             self.playhead.seek_seconds(seconds);
         }
     }
 
+    /// The weighted mean of its clips' durations. A single pose counts only if nothing else is there,
+    /// or it would hurry the clips that it is blended with.
+    fn mean_duration(&self, model: &Model) -> f32 {
+        let clip_of = |clip: &WeightedClip| &model.clips()[clip.index()];
+        let weighted = |clip: &WeightedClip| clip_of(clip).duration() * clip.weight;
+        let moving = self.clips.iter().filter(|clip| !clip_of(clip).is_pose());
+        let moving_count = moving.clone().count();
+        if moving_count == 0 || moving_count == self.clips.len() {
+            return self.clips.iter().map(weighted).sum();
+        }
+        let total_weight: f32 = moving.clone().map(|clip| clip.weight).sum();
+        moving.map(weighted).sum::<f32>() / total_weight
+    }
+
     /// Jumps to a place in the clip. A time in seconds waits until a model is bound.
     pub(super) fn seek(&mut self, target: Start) {
-        self.pending_seek_seconds = None;
+        self.early_start = (!self.is_bound()).then_some(target);
         match target {
             Start::Phase(phase) => self.playhead.seek_phase(phase.into()),
             Start::Seconds(seconds) if self.is_bound() => self.playhead.seek_seconds(seconds),
-            Start::Seconds(seconds) => self.pending_seek_seconds = Some(seconds),
+            Start::Seconds(_) => {}
+        }
+    }
+
+    /// If it has yet to be bound, puts it where a request with its present speed and mode starts.
+    pub(super) fn reset_start(&mut self) {
+        // One that has been loaded has a duration or has moved, and stays where it was saved.
+        let is_new = self.playhead.duration() == 0.0 && !self.playhead.has_moved();
+        if is_new && !self.is_bound() {
+            self.playhead = Playhead::new(self.playhead.mode(), self.playhead.speed());
+            if let Some(start) = self.early_start {
+                self.seek(start);
+            }
+        }
+    }
+
+    /// Starts in step with `previous`, and gives that the speed that keeps it so during the fade.
+    pub(super) fn fall_in_step_with(&mut self, previous: &mut Self, model: &Model) {
+        let loops =
+            |playhead: &Playhead| playhead.mode() == PlayMode::Loop && playhead.duration() > 0.0;
+        if !loops(&self.playhead) || !loops(&previous.playhead) {
+            return;
+        }
+        let in_step = InStep::new(
+            previous.playable.sync_markers(model),
+            previous.playhead.phase(),
+            self.playable.sync_markers(model),
+        );
+        self.playhead.seek_phase(in_step.new_position());
+
+        let fade = self.cross_fade.remaining();
+        let own_loops = self.playhead.position_after(fade) - self.playhead.position();
+        let seconds = in_step.old_loops_during(own_loops) * f64::from(previous.playhead.duration());
+        let speed = (seconds / fade.as_secs_f64()) as f32;
+        if speed.is_finite() {
+            previous.playhead.set_speed(speed);
         }
     }
 
@@ -124,7 +180,7 @@ impl ActiveAnimation {
 
     /// The time in the clip, in seconds.
     pub(super) fn time(&self) -> f32 {
-        if let Some(seconds) = self.pending_seek_seconds {
+        if let Some(Start::Seconds(seconds)) = self.early_start {
             return seconds;
         }
         (self.playhead.phase() * f64::from(self.playhead.duration())) as f32
@@ -144,12 +200,40 @@ impl ActiveAnimation {
         }
     }
 
+    /// How far one of its clips is ahead of its clock. Only loops are kept in step.
+    #[inline]
+    pub(crate) fn offset_of(&self, clip: &WeightedClip) -> f64 {
+        match self.playhead.mode() {
+            PlayMode::Loop => clip.offset.into(),
+            PlayMode::Once | PlayMode::PingPong => 0.0,
+        }
+    }
+
+    /// The time that one of its clips shows, in seconds.
+    #[inline]
+    pub(crate) fn time_in(&self, clip: &WeightedClip, model: &Model) -> f32 {
+        let position = self.playhead.position() + self.offset_of(clip);
+        let duration = model.clips()[clip.index()].duration();
+        (self.playhead.mode().phase_at(position) * f64::from(duration)) as f32
+    }
+
+    #[inline]
+    fn heaviest(&self) -> Option<&WeightedClip> {
+        let clips = self.clips.iter();
+        clips.max_by(|left, right| left.weight.total_cmp(&right.weight))
+    }
+
     /// The index of the clip with the most weight. `None` until a model is bound.
     #[inline]
     pub(crate) fn heaviest_clip(&self) -> Option<usize> {
-        self.clips
-            .iter()
-            .max_by(|left, right| left.weight.total_cmp(&right.weight))
-            .map(WeightedClip::index)
+        self.heaviest().map(WeightedClip::index)
+    }
+
+    /// The marks of that clip, and its [offset](Self::offset_of).
+    pub(crate) fn heaviest_marks<'a>(&self, model: &'a Model) -> (&'a ClipMarks, f64) {
+        match self.heaviest() {
+            Some(clip) => (model.marks(clip.index()), self.offset_of(clip)),
+            None => (ClipMarks::NONE, 0.0),
+        }
     }
 }

@@ -17,10 +17,9 @@ use crate::playback::clock::Playhead;
 use crate::playback::fade::{Easing, Fade};
 use crate::playback::refusals::retain_bound;
 use crate::playback::request::{Request, Start, When};
-use crate::program::PoseKind;
 
 /// The most animations that fade out under the current one. Older ones are frozen into one pose.
-const MAX_OUTGOING: usize = 3;
+pub(super) const MAX_OUTGOING: usize = 3;
 
 impl LayerState {
     /// Starts or queues a request that has been checked. A request to queue starts at once if
@@ -34,10 +33,21 @@ impl LayerState {
         }
     }
 
+    /// Starts a request at another blend position, which what is playing does not move to.
+    pub(crate) fn play_at(&mut self, request: Request, blend_position: Vec2, model: &Model) {
+        self.blend_position = blend_position;
+        self.play(request, When::Now, Some(model));
+    }
+
     /// Makes a request the current animation, by a cross-fade or by a cut.
     pub(super) fn start(&mut self, request: Request, model: Option<&Model>) {
+        let is_in_step = request.is_in_step && self.is_started();
+        self.one_shot_fade = request.one_shot_fade;
         self.layer_fade.fade_to(1.0, request.fade, request.easing);
         let mut animation = ActiveAnimation::new(request, model, self.blend_position);
+        if is_in_step && let (Some(previous), Some(model)) = (&mut self.current, model) {
+            animation.fall_in_step_with(previous, model);
+        }
 
         match (self.current.take(), model) {
             (Some(previous), Some(model)) if animation.cross_fade.is_running() => {
@@ -78,6 +88,7 @@ impl LayerState {
     /// zero seconds changes that, so this can be called on every frame.
     pub(crate) fn stop(&mut self, seconds: f32, easing: Easing) {
         self.queue.clear();
+        self.one_shot_fade = None;
         if self.is_started() || seconds == 0.0 {
             self.layer_fade.fade_to(0.0, seconds, easing);
             self.drop_hidden_animations();
@@ -111,6 +122,12 @@ impl LayerState {
     pub(crate) fn seek(&mut self, target: Start) {
         if let Some(animation) = &mut self.current {
             animation.seek(target);
+        }
+    }
+
+    pub(crate) fn reset_start(&mut self) {
+        if let Some(animation) = &mut self.current {
+            animation.reset_start();
         }
     }
 
@@ -150,17 +167,9 @@ impl LayerState {
     }
 
     /// Looks every name up in `model`. Whatever the model lacks is dropped, and its error is added to
-    /// `errors`. A cross-fade ends, unless `same_clips` is the previous model.
-    pub(crate) fn bind(
-        &mut self,
-        model: &Model,
-        same_clips: Option<&Model>,
-        errors: &mut Vec<AnimationError>,
-    ) {
-        match same_clips {
-            Some(previous) => self.refit_frozen_poses(previous, model),
-            None => self.end_cross_fade(),
-        }
+    /// `errors`. If that is only a clip that is fading out, the cross-fade just ends.
+    pub(crate) fn bind(&mut self, model: &Model, errors: &mut Vec<AnimationError>) {
+        self.bind_outgoing(model);
         self.bind_queue(model, errors);
         self.bind_current(model, errors);
         if let Some(settings) = &mut self.settings {
@@ -175,16 +184,20 @@ impl LayerState {
         }
     }
 
-    fn refit_frozen_poses(&mut self, previous: &Model, model: &Model) {
-        let kind = if self.is_additive() {
-            PoseKind::Difference
-        } else {
-            PoseKind::Absolute
-        };
-        for animation in &mut self.outgoing {
+    fn bind_outgoing(&mut self, model: &Model) {
+        let is_missing =
+            |animation: &ActiveAnimation| animation.playable.check_names(model).is_err();
+        if self.outgoing.iter().any(is_missing) {
+            self.end_cross_fade();
+        }
+        let kind = self.pose_kind();
+        for animation in self.outgoing.iter_mut().chain(&mut self.current) {
             if let Some(pose) = &mut animation.frozen_pose {
-                *pose = Arc::new(pose.refitted(kind, previous.rig(), model.rig()));
+                *pose = Arc::new(pose.moved_to(model.rig(), kind));
             }
+        }
+        for animation in &mut self.outgoing {
+            animation.update_clips(model, animation.blend_position);
         }
     }
 
@@ -200,6 +213,7 @@ impl LayerState {
         {
             errors.push(error);
             self.current = None;
+            self.one_shot_fade = None;
             self.outgoing.clear();
         }
 

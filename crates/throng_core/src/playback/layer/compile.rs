@@ -7,8 +7,9 @@
 use super::animation::ActiveAnimation;
 use super::settings::{Additive, AdditiveReference};
 use super::state::LayerState;
+use super::still_pose::StillPose;
 use crate::model::Model;
-use crate::program::{Action, FrozenPose, Operand, PoseKind, Program};
+use crate::program::{Action, Operand, PoseKind, Program};
 
 /// What a pose is wanted for, which decides the layers and the times that go into it.
 #[derive(Clone, Copy, PartialEq)]
@@ -19,6 +20,13 @@ pub(crate) enum PosePurpose {
     RootMotionNow,
     /// The pose that root motion is measured from: the same, with every clip at time 0.
     RootMotionStart,
+}
+
+/// Which time of its clips an animation is sampled at.
+#[derive(Clone, Copy)]
+pub(crate) enum ClipTime {
+    Now,
+    Zero,
 }
 
 impl LayerState {
@@ -69,20 +77,22 @@ impl LayerState {
     }
 
     /// Evaluates on the CPU the pose that some of this layer's animations make together.
-    pub(super) fn evaluate_pose(
-        &self,
-        animations: &[ActiveAnimation],
-        model: &Model,
-    ) -> FrozenPose {
+    pub(super) fn evaluate_pose(&self, animations: &[ActiveAnimation], model: &Model) -> StillPose {
         let mut program = Program::rest(model);
         self.push_cross_fade(animations.iter(), &mut program, PosePurpose::Shown);
+        StillPose {
+            rig: model.rig().clone(),
+            pose: program.freeze(self.pose_kind()),
+        }
+    }
 
-        let kind = if self.is_additive() {
+    /// What a pose that this layer's animations make stands for.
+    pub(super) fn pose_kind(&self) -> PoseKind {
+        if self.is_additive() {
             PoseKind::Difference
         } else {
             PoseKind::Absolute
-        };
-        program.freeze(kind)
+        }
     }
 }
 
@@ -97,19 +107,19 @@ impl ActiveAnimation {
     ) {
         // On an additive layer, the reference was subtracted before the pose was frozen.
         if let Some(pose) = &self.frozen_pose {
-            program.push(Operand::Frozen(pose));
+            program.push(Operand::Frozen(&pose.pose));
             return;
         }
 
-        let phase = match purpose {
-            PosePurpose::Shown | PosePurpose::RootMotionNow => self.playhead.phase(),
-            PosePurpose::RootMotionStart => 0.0,
+        let time = match purpose {
+            PosePurpose::Shown | PosePurpose::RootMotionNow => ClipTime::Now,
+            PosePurpose::RootMotionStart => ClipTime::Zero,
         };
-        self.push_clips(program, phase);
+        self.push_clips(program, time);
 
         if let Some(reference) = additive {
             match reference.pose {
-                Additive::FirstFrame => self.push_clips(program, 0.0),
+                Additive::FirstFrame => self.push_clips(program, ClipTime::Zero),
                 Additive::RestPose => program.push(Operand::Rest),
                 Additive::Clip(_, time) => {
                     program.push(Operand::clip(program.model, reference.clip_index, time));
@@ -119,14 +129,16 @@ impl ActiveAnimation {
         }
     }
 
-    /// Pushes one pose: the weighted mean of its clips, each sampled at `phase` of its duration.
+    /// Pushes one pose: the weighted mean of its clips.
     #[inline]
-    pub(crate) fn push_clips(&self, program: &mut Program, phase: f64) {
+    pub(crate) fn push_clips(&self, program: &mut Program, time: ClipTime) {
         let model = program.model;
         let mut total_weight = 0.0;
         for clip in &self.clips {
-            let duration = model.clips()[clip.index()].duration();
-            let time = (phase * f64::from(duration)) as f32;
+            let time = match time {
+                ClipTime::Now => self.time_in(clip, model),
+                ClipTime::Zero => 0.0,
+            };
             let is_first = total_weight == 0.0;
             let action = if is_first {
                 Action::Push

@@ -80,7 +80,10 @@ impl ActiveAnimation {
         };
         Some(ClipClock {
             clip: Some(clip.index() as u32),
-            position: self.playhead.position_in_cycle(),
+            position: self
+                .playhead
+                .mode()
+                .wrap(self.playhead.position() + self.offset_of(clip)),
             speed: self.playhead.speed(),
             mode: self.playhead.mode(),
         })

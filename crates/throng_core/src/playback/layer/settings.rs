@@ -89,11 +89,6 @@ impl Default for LayerSettings {
 }
 
 impl LayerSettings {
-    /// The weight that the layer has, or that it is fading to.
-    pub(crate) fn target_weight(&self) -> f32 {
-        self.weight.target()
-    }
-
     pub(crate) fn mask(&self) -> Option<&Mask> {
         Some(&self.mask.as_ref()?.mask)
     }

@@ -25,6 +25,8 @@ pub struct LayerState {
     pub(super) outgoing: Vec<ActiveAnimation>,
     /// What starts when the current animation finishes or ends its cycle, next first.
     pub(super) queue: VecDeque<Request>,
+    /// If it is set and nothing is queued by then, the layer fades out over this long at that moment.
+    pub(super) one_shot_fade: Option<f32>,
     /// Heads for 1 when the layer starts to play, and for 0 when it is stopped.
     pub(super) layer_fade: Fade,
     /// Where blend spaces are played. It stays the same from one animation to the next.
@@ -40,6 +42,7 @@ impl Default for LayerState {
             current: None,
             outgoing: Vec::new(),
             queue: VecDeque::new(),
+            one_shot_fade: None,
             layer_fade: Fade::constant(0.0),
             blend_position: Vec2::ZERO,
             settings: None,
@@ -85,7 +88,8 @@ impl LayerState {
             .unwrap_or_default()
     }
 
-    /// Whether a clip that plays once is holding its last pose.
+    /// Whether a clip that plays once is holding its last pose. One with another queued behind it
+    /// never does, so watch [`Self::queued`] or the notice of its end for that.
     pub fn is_finished(&self) -> bool {
         self.playing_animation()
             .is_some_and(|animation| animation.is_bound() && animation.playhead.is_finished())
@@ -101,7 +105,20 @@ impl LayerState {
                 .is_some_and(|settings| settings.weight.is_running())
     }
 
-    /// The layer's weight now, in 0..=1.
+    /// What waits in the queue, next first.
+    pub fn queued(&self) -> impl ExactSizeIterator<Item = &Playable> {
+        self.queue.iter().map(|request| &request.what)
+    }
+
+    /// How much of the layer shows, in 0..=1: its [weight](Self::weight), less as it fades in or out,
+    /// and zero once it has stopped.
+    #[inline]
+    pub fn shown_weight(&self) -> f32 {
+        self.weight() * self.layer_fade.value()
+    }
+
+    /// The weight that the game has given the layer, in 0..=1, as far as its fade has got. It is the
+    /// same whether or not anything plays: see [`Self::shown_weight`].
     pub fn weight(&self) -> f32 {
         self.settings()
             .map_or(1.0, |settings| settings.weight.value())
@@ -159,14 +176,10 @@ impl LayerState {
         Some(clip.index())
     }
 
-    /// The requests that wait in the queue, next first.
-    pub(crate) fn queued(&self) -> impl Iterator<Item = &Request> {
-        self.queue.iter()
-    }
-
+    /// Whether anything is to happen when the current animation ends.
     #[inline]
     pub(crate) fn has_queued(&self) -> bool {
-        !self.queue.is_empty()
+        !self.queue.is_empty() || self.one_shot_fade.is_some()
     }
 
     /// Whether advancing time would leave the layer's pose as it is.
@@ -217,12 +230,6 @@ impl LayerState {
     /// The mask's weight for one joint, which is 1 with no mask.
     pub(crate) fn mask_weight(&self, joint: usize) -> f32 {
         self.mask_weights().map_or(1.0, |weights| weights[joint])
-    }
-
-    /// How much of the layer shows, in 0..=1: its weight times its layer fade.
-    #[inline]
-    pub(super) fn shown_weight(&self) -> f32 {
-        self.weight() * self.layer_fade.value()
     }
 
     /// The cross-fades, the layer fade and the fade of the weight that are under way.

@@ -178,9 +178,9 @@ impl Blend<'_> {
             PlayMode::PingPong => position * 0.5,
         };
 
-        // A path ends as it begins, so the end of a clip that plays once may wrap too.
-        let phase = PlayMode::Loop.phase_at(reading.cycles);
         for clip in &animation.clips {
+            // A path ends as it begins, so the end of a clip that plays once may wrap too.
+            let phase = PlayMode::Loop.phase_at(reading.cycles + animation.offset_of(clip));
             let path = self.path(clip.index(), mode);
             let weight = f64::from(clip.weight);
             reading.per_cycle += path.per_cycle() * weight;

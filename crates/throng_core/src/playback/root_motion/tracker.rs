@@ -7,7 +7,7 @@
 use std::mem;
 use std::time::Duration;
 
-use glam::Affine3A;
+use glam::{Affine3A, Vec3};
 use smallvec::SmallVec;
 
 use super::blend::Blend;
@@ -18,6 +18,7 @@ use crate::error::AnimationError;
 use crate::limits::MAX_LAYERS;
 use crate::model::Model;
 use crate::playback::layer::LayerState;
+use crate::playback::pending::{Deliverable, Pending};
 use crate::root_path::{ClipPaths, PathSource};
 
 /// The root motion of one step.
@@ -36,19 +37,36 @@ pub(crate) struct RootMotionTracker {
     /// The root bone's path in each of the model's clips. `None` until a model is bound.
     paths: Option<ClipPaths>,
     /// The motion since the game last took it.
-    accumulated: PreciseMotion,
+    accumulated: Pending<PreciseMotion>,
+    /// See [`unapplied_travel`](crate::backend::unapplied_travel).
+    pub(crate) unapplied_travel: Vec3,
+}
+
+impl Deliverable for PreciseMotion {
+    fn is_empty(&self) -> bool {
+        *self == Self::default()
+    }
+
+    fn drop_delivered(&mut self) {
+        *self = Self::default();
+    }
 }
 
 impl RootMotionTracker {
-    /// A tracker with new settings. It keeps the motion that `previous` has yet to hand over.
-    pub(crate) fn new(settings: RootMotion, previous: Option<&Self>) -> Self {
-        let accumulated = previous.map(|previous| previous.accumulated);
+    pub(crate) fn new(settings: RootMotion) -> Self {
         Self {
             settings,
             joint: 0,
             paths: None,
-            accumulated: accumulated.unwrap_or_default(),
+            accumulated: Pending::default(),
+            unapplied_travel: Vec3::ZERO,
         }
+    }
+
+    /// Keeps the motion that a tracker with other settings has yet to hand over.
+    pub(crate) fn take_over_from(&mut self, previous: Self) {
+        self.accumulated = previous.accumulated;
+        self.unapplied_travel = previous.unapplied_travel;
     }
 
     /// Finds the root bone in `model`.
@@ -78,12 +96,13 @@ impl RootMotionTracker {
 
     /// Adds the motion of one step to the total.
     pub(crate) fn accumulate(&mut self, motion: PreciseMotion) {
-        self.accumulated = self.accumulated.then(motion);
+        let total = self.accumulated.get_mut();
+        *total = total.then(motion);
     }
 
     /// Takes the total, and starts a new one.
     pub(crate) fn take(&mut self) -> Motion {
-        mem::take(&mut self.accumulated).to_motion()
+        mem::take(self.accumulated.deliver()).to_motion()
     }
 
     /// The transform that takes the root motion out of a pose, by moving the whole model back.
@@ -115,11 +134,13 @@ impl RootMotionTracker {
             && top.weight() * top.mask_weight(self.joint) == 1.0
         {
             let playhead = &animation.playhead;
-            let end = playhead.position_after(max_step);
+            let offset = animation.offset_of(&animation.clips[0]);
+            let start = playhead.position() + offset;
+            let end = playhead.position_after(max_step) + offset;
             let root = RootInClip::new(self.source(), model, clip_index);
             return MotionStep {
                 length: max_step,
-                motion: root.motion(playhead.mode(), playhead.position(), end),
+                motion: root.motion(playhead.mode(), start, end),
             };
         }
 

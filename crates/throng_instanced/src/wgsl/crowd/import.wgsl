@@ -139,11 +139,9 @@ fn set_speed(member: ptr<function, Member>, speed: f32) {
     let duration = load_clip_entry(clock_clip(old)).duration;
     let cycles_per_length = select(0.5, 1.0, clock_mode(old) == MODE_LOOP);
     let cycles = select(0.0, abs(speed) * cycles_per_length / duration, duration > 0.0);
-    let steps_per_nanosecond = min(cycles * (1e-9 / CYCLES_PER_STEP), 1e9);
-    let size = vec2(u32(fract(steps_per_nanosecond) / CYCLES_PER_STEP), u32(steps_per_nanosecond));
 
     var clock = old;
-    clock.rate = select(size, negated_rate(size), speed < 0.0);
+    clock.rate = rate_of_cycles(cycles, speed < 0.0);
     // A clip that has finished stays so, unless it is turned round.
     if runs_backwards(clock) != runs_backwards(old) {
         clock.flags &= ~MEMBER_FINISHED;
@@ -174,4 +172,32 @@ fn clock_at_position(old: MemberClock, position: u32, is_valid: bool) -> MemberC
         clock.flags = with_bits(clock.flags, UNKNOWN_CLIP, MEMBER_CLIP_MASK);
     }
     return clock;
+}
+
+// The state that the member at this index in the page is in, by its place in the machine's list. It
+// is 0 in a crowd that has no machine.
+fn state_of(index: u32) -> u32 {
+    if crowd.machine == 0u || !has_member(index) {
+        return 0u;
+    }
+    return current_state(load_run(index));
+}
+
+// A parameter goes by its place in the machine's list. A bool or a trigger is 0 or 1.
+fn parameter_of(index: u32, parameter: u32) -> f32 {
+    if !has_parameter(index, parameter) {
+        return 0.0;
+    }
+    return load_parameter(index, parameter);
+}
+
+// It does nothing for a parameter that the machine lacks, or a value that is not finite.
+fn set_parameter(index: u32, parameter: u32, value: f32) {
+    if has_parameter(index, parameter) && is_finite(vec3(value)) {
+        store_parameter(index, parameter, value);
+    }
+}
+
+fn has_parameter(index: u32, parameter: u32) -> bool {
+    return crowd.machine != 0u && has_member(index) && parameter < load_machine().parameter_count;
 }

@@ -24,6 +24,7 @@ const FIELD_TAG: u32 = 0x100u;
 const FIELD_VARIANT: u32 = 0x200u;
 const FIELD_HIDDEN: u32 = 0x400u;
 const FIELD_WHOLE_RECORD: u32 = 0x800u;
+const FIELD_MACHINE: u32 = 0x1000u;
 
 @compute @workgroup_size(WORKGROUP_SIZE)
 fn patch_members(@builtin(global_invocation_id) id: vec3<u32>, @builtin(num_workgroups) groups: vec3<u32>) {

@@ -28,6 +28,13 @@ fn negated_rate(rate: vec2<u32>) -> vec2<u32> {
     return vec2(~rate.x + 1u, ~rate.y + u32(rate.x == 0u));
 }
 
+// The rate of a clock that goes through so many cycles in a second.
+fn rate_of_cycles(cycles: f32, is_backwards: bool) -> vec2<u32> {
+    let steps_per_nanosecond = min(cycles * (1e-9 / CYCLES_PER_STEP), 1e9);
+    let size = vec2(u32(fract(steps_per_nanosecond) / CYCLES_PER_STEP), u32(steps_per_nanosecond));
+    return select(size, negated_rate(size), is_backwards);
+}
+
 // It is negative for a clock that runs backwards.
 fn cycles_per_second(clock: MemberClock) -> f32 {
     let size = vec2<f32>(select(clock.rate, negated_rate(clock.rate), runs_backwards(clock)));
@@ -40,8 +47,13 @@ fn incoming_weight(clock: MemberClock, extras: MemberExtras) -> f32 {
     if !has_flag(clock.flags, MEMBER_FADING) {
         return 1.0;
     }
-    let progress = saturate(1.0 - extras.fade_remaining / extras.fade_length);
-    switch extractBits(extras.outgoing.flags, MEMBER_EASING_SHIFT, 2u) {
+    let easing = extractBits(extras.outgoing.flags, MEMBER_EASING_SHIFT, 2u);
+    return ease(saturate(1.0 - extras.fade_remaining / extras.fade_length), easing);
+}
+
+// How far a weight has moved when `progress` of its fade has passed.
+fn ease(progress: f32, easing: u32) -> f32 {
+    switch easing {
         case EASING_IN: { return progress * progress; }
         case EASING_OUT: { return progress * (2.0 - progress); }
         case EASING_IN_OUT: { return progress * progress * (3.0 - 2.0 * progress); }

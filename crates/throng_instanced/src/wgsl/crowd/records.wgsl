@@ -28,6 +28,8 @@ struct CrowdUniform {
     tracked_rank: u32,
     finished_capacity: u32,
     query_count: u32,
+    machine: u32,
+    machine_runs: u32,
 }
 
 struct MemberClock {
@@ -95,7 +97,11 @@ fn store_record(index: u32, record: MemberRecord) {
     page[address] = vec4(bitcast<vec3<u32>>(record.position), record.color);
     page[address + 1u] = vec4(bitcast<vec3<u32>>(record.velocity), record.rotation_low);
     page[address + 2u] = vec4(bitcast<vec3<u32>>(record.scale), record.rotation_high);
-    page[address + 3u] = vec4(record.clock.flags, record.clock.origin, record.clock.rate);
+    store_clock(index, record.clock);
+}
+
+fn store_clock(index: u32, clock: MemberClock) {
+    page[index * RECORD_UNITS + 3u] = vec4(clock.flags, clock.origin, clock.rate);
 }
 
 struct MemberExtras {

@@ -1,0 +1,93 @@
+//! `--machine`: gives everyone a state machine of six states, and sends 1% to the next on each frame.
+//!
+//! The states take turns to play the two clips that `--fades` goes between, with the same fade, so the
+//! two flags draw the same. One state blends both, and one has its speed from a parameter.
+
+use bevy::diagnostic::FrameCount;
+use bevy::prelude::*;
+use bevy_throng::prelude::*;
+use bevy_throng::{Condition, MachineAsset, MachineState, Model, StateMachine, Transition};
+use throng_benches::Outcome;
+
+use crate::crowd::{FADE_SECONDS, Population, Walker};
+
+const STATE_COUNT: usize = 6;
+const FRAMES_BETWEEN_CHANGES: usize = 100;
+
+pub(crate) fn plugin(app: &mut App) {
+    app.add_systems(Update, (send_characters_on, send_members_on));
+}
+
+fn build(model: &Model, population: &Population) -> Outcome<StateMachine> {
+    let clip_of = |state: usize| model.clips()[population.workload.clip_after(state % 2)].name();
+    let name_of = |state: usize| (state % STATE_COUNT).to_string();
+    let mut machine = StateMachine::builder("benchmark")
+        .float("blend", 0.3)
+        .float("pace", 1.0)
+        .bool("alive", true)
+        .trigger("next");
+    for state in 0..STATE_COUNT {
+        let plain = MachineState::clip(name_of(state), clip_of(state));
+        machine = machine.state(match state {
+            2 => MachineState::line(
+                name_of(state),
+                "blend",
+                [(clip_of(0), 0.0), (clip_of(1), 1.0)],
+            ),
+            4 => plain.speed_by("pace"),
+            _ => plain,
+        });
+        // Two ways out that are never taken, as most of a real machine's are not.
+        let way_on = || Transition::new(name_of(state), name_of(state + 1)).fade(FADE_SECONDS);
+        machine = machine
+            .transition(way_on().when(Condition::above("pace", 2.0)))
+            .transition(way_on().when(Condition::is_not("alive")).exit_at(1.0))
+            .transition(way_on().when(Condition::fired("next")).in_step());
+    }
+    Ok(machine.build()?)
+}
+
+/// Gives it to every character and crowd.
+pub(crate) fn give_to_everyone(world: &mut World, model: &Model) -> Outcome {
+    let machine = build(model, world.resource())?;
+    let machines = StateMachines::new(world.add_asset::<MachineAsset>(machine));
+    let population = world.resource::<Population>().clone();
+    let mut characters = world.query::<(&Walker, &mut Animator)>();
+    for (walker, mut animator) in characters.iter_mut(world) {
+        *animator = Animator::default().with_phase(population.workload.phase(walker.index));
+    }
+    let mut everyone = world.query_filtered::<Entity, Or<(With<Character>, With<Crowd>)>>();
+    let entities: Vec<Entity> = everyone.iter(world).collect();
+    world.insert_batch(
+        entities
+            .into_iter()
+            .map(|entity| (entity, machines.clone())),
+    );
+    Ok(())
+}
+
+fn first_due(frame: &FrameCount) -> usize {
+    frame.0 as usize % FRAMES_BETWEEN_CHANGES
+}
+
+fn send_characters_on(
+    mut animators: Query<&mut Animator, With<StateMachines>>,
+    frame: Res<FrameCount>,
+) {
+    let due = animators.iter_mut().skip(first_due(&frame));
+    for mut animator in due.step_by(FRAMES_BETWEEN_CHANGES) {
+        animator.fire("next");
+    }
+}
+
+fn send_members_on(
+    mut crowd: Single<&mut Crowd, With<StateMachines>>,
+    frame: Res<FrameCount>,
+) -> Result {
+    for index in (first_due(&frame)..crowd.len()).step_by(FRAMES_BETWEEN_CHANGES) {
+        if let Some(id) = crowd.id_at(index as u32) {
+            crowd.member(id)?.fire("next");
+        }
+    }
+    Ok(())
+}
