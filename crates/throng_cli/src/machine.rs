@@ -8,7 +8,7 @@ use std::sync::Arc;
 use throng_core::{ClipOptions, DEFAULT_ERROR_BOUND, Model, StateMachine};
 
 use crate::error::{Error, Outcome};
-use crate::source::with_library;
+use crate::source::{read_text, with_library};
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
@@ -27,10 +27,7 @@ pub(crate) struct Arguments {
 
 pub(crate) fn run(arguments: &Arguments, out: &mut impl Write) -> Outcome {
     let file = &arguments.file;
-    let text = std::fs::read_to_string(file).map_err(|cause| Error::UnreadableText {
-        file: file.clone(),
-        cause,
-    })?;
+    let text = read_text(file)?;
     let machine = StateMachine::from_ron(&file.display().to_string(), &text)?;
     if let Some(model) = &arguments.model {
         let options = if arguments.retarget {

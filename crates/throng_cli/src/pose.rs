@@ -19,7 +19,7 @@ use throng_gpu::Headless;
 
 use crate::error::{Error, Outcome};
 use crate::posing::{joint_matrices, programs_at_times};
-use crate::source::{Source, with_library};
+use crate::source::{Source, read_text, with_library};
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
@@ -96,11 +96,11 @@ impl Arguments {
 }
 
 fn read_bone_map(path: &Path) -> Result<BoneMap, Error> {
-    let file = path.to_owned();
-    match std::fs::read_to_string(path) {
-        Ok(text) => BoneMap::from_json(&text).map_err(|cause| Error::BadBoneMap { file, cause }),
-        Err(cause) => Err(Error::UnreadableText { file, cause }),
-    }
+    let text = read_text(path)?;
+    BoneMap::from_json(&text).map_err(|cause| Error::BadBoneMap {
+        file: path.to_owned(),
+        cause,
+    })
 }
 
 /// The model to pose, and which of its clips to play.

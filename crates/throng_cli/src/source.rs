@@ -1,9 +1,9 @@
-//! The arguments that say what file to read and how, and the adding of clips from another.
+//! The arguments that say what file to read and how, and the other files that go with it.
 //!
 //! Loading a file also bakes its clips: it packs their keys into the form that both back ends play,
 //! as tightly as the error bound allows.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use throng_core::{ClipOptions, Model, Retargeted};
 use throng_gltf::{ImportOptions, Imported, SceneChoice};
@@ -82,4 +82,11 @@ pub(crate) fn with_library(
         });
     }
     Ok(retargeted)
+}
+
+pub(crate) fn read_text(file: &Path) -> Result<String, Error> {
+    std::fs::read_to_string(file).map_err(|cause| Error::UnreadableText {
+        file: file.to_owned(),
+        cause,
+    })
 }

@@ -215,7 +215,10 @@ impl TintSource {
     pub(super) fn read(self, tint: Option<&Tint>) -> PackedTint {
         match (self, tint) {
             (Self::Fixed(packed), _) => packed,
-            (Self::FixedColor(color), _) => PackedTint([color, Self::Whole.read(tint).0[1]]),
+            (Self::FixedColor(color), _) => {
+                let PackedTint([_, flash]) = Self::Whole.read(tint);
+                PackedTint([color, flash])
+            }
             (_, None) => PackedTint::NONE,
             (Self::Whole, Some(tint)) => tint.packed(None),
             (Self::Part(position), Some(tint)) => tint.packed(Some(position)),

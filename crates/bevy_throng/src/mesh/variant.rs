@@ -141,7 +141,7 @@ impl MeshPlanner<'_, '_> {
         // A member has nowhere to keep the tints of its parts, so the plan has them.
         for planned in &mut plan.meshes {
             if let TintSource::Part(position) = planned.tint {
-                let [color, _] = variant.tint.packed(Some(position)).0;
+                let PackedTint([color, _]) = variant.tint.packed(Some(position));
                 planned.tint = TintSource::FixedColor(color);
             }
         }

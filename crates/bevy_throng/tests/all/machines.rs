@@ -8,7 +8,7 @@ use bevy_throng::{MachineAsset, Parameter, ShowState, ThrongOverlayPlugin};
 use throng_testing::{Scratch, asset};
 
 use crate::harness::*;
-use crate::saving::{deserialize, save, spawn_scene};
+use crate::saving::{replace_with_saved, save};
 
 const SOLDIER: &str = "soldier.machine.ron";
 
@@ -136,10 +136,7 @@ fn a_machine_saves_with_a_scene_in_the_middle_of_a_fade() {
     let saved = save(&test, &[character]);
     let frozen = serde_json::from_str(include_str!("scene_machine_v1.json")).unwrap();
     for saved in [saved, frozen] {
-        let original = test.single::<With<Character>>();
-        test.entity(original).despawn();
-        let scene = deserialize(&test, &saved);
-        spawn_scene(&mut test, &scene);
+        replace_with_saved::<Character>(&mut test, &saved);
         assert_same(&test.settled_picture(), &expected, "loaded");
         let restored = test.single::<With<Character>>();
         let animator = test.get::<Animator>(restored);

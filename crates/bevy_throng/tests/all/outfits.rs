@@ -316,6 +316,14 @@ fn a_bare_skeleton_wears_parts_in_other_units_at_every_level_of_detail() {
     assert!(triangles[1] < triangles[0], "{triangles:?}");
 }
 
+/// Each is a file of its own, so they share no mesh.
+fn load_copies_of_armour(test: &mut Test, count: usize) -> Vec<Handle<CharacterAsset>> {
+    let folder = Scratch::default();
+    let armour = std::fs::read(asset("armour.glb")).unwrap();
+    let load_copy = |index| test.load(folder.write(&format!("{index}.glb"), &armour));
+    (0..count).map(load_copy).collect()
+}
+
 fn wait_for_points(test: &mut Test, count: usize) {
     test.run_until("the points", |world| {
         world.resource::<ThrongStats>().characters_as_points() == count
@@ -326,11 +334,8 @@ fn wait_for_points(test: &mut Test, count: usize) {
 fn far_characters_are_meshes_until_their_garments_points_have_been_made() {
     const COUNT: usize = 16;
     let mut test = Test::drawing();
-    let folder = Scratch::default();
     let body = test.load(squire());
-    let armour = std::fs::read(asset("armour.glb")).unwrap();
-    let load_copy = |index| test.load(folder.write(&format!("{index}.glb"), &armour));
-    let files: Vec<Handle<CharacterAsset>> = (0..COUNT).map(load_copy).collect();
+    let files = load_copies_of_armour(&mut test, COUNT);
     for (file, place) in files.into_iter().zip(square_of_places(4, 1.7)) {
         let outfit = Outfit::default().with(file);
         test.spawn((
@@ -388,11 +393,8 @@ fn far_outfits_are_points_with_the_coverage_and_colour_of_their_meshes() {
 fn a_thousand_outfits_share_their_meshes_and_one_model_and_are_posed_once() {
     const FILE_COUNT: usize = 10;
     let mut test = Test::drawing();
-    let folder = Scratch::default();
     let body = test.load(squire());
-    let armour = std::fs::read(asset("armour.glb")).unwrap();
-    let load_copy = |index| test.load(folder.write(&format!("{index}.glb"), &armour));
-    let files: Vec<Handle<CharacterAsset>> = (0..FILE_COUNT).map(load_copy).collect();
+    let files = load_copies_of_armour(&mut test, FILE_COUNT);
     let mesh_count = |test: &Test| test.world().resource::<Assets<Mesh>>().len();
     let meshes_before = mesh_count(&test);
 

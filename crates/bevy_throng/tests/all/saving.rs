@@ -37,6 +37,14 @@ pub fn spawn_scene(test: &mut Test, scene: &DynamicWorld) {
         .unwrap();
 }
 
+/// Despawns the one entity that has a `C`, and loads `saved` in its place.
+pub fn replace_with_saved<C: Component>(test: &mut Test, saved: &[SavedEntity]) {
+    let original = test.single::<With<C>>();
+    test.entity(original).despawn();
+    let scene = deserialize(test, saved);
+    spawn_scene(test, &scene);
+}
+
 /// Serialises some entities. Handles become asset paths, and one that has no path is a failure.
 pub fn save(test: &Test, entities: &[Entity]) -> Vec<SavedEntity> {
     let scene = extract_scene(test, entities);
@@ -185,10 +193,7 @@ fn an_instanced_character_with_a_tint_saves_and_loads() {
     let saved = save(&test, &[character]);
     let frozen = serde_json::from_str(include_str!("scene_instanced_v1.json")).unwrap();
     for saved in [saved, frozen] {
-        let original = test.single::<With<Character>>();
-        test.entity(original).despawn();
-        let scene = deserialize(&test, &saved);
-        spawn_scene(&mut test, &scene);
+        replace_with_saved::<Character>(&mut test, &saved);
         assert_same(&test.settled_picture(), &expected, "loaded");
         assert_eq!(test.count::<With<Instanced>>(), 1);
         assert_eq!(test.count::<With<CharacterPart>>(), 0);

@@ -142,15 +142,10 @@ fn values_by_point(
     let stride = usize::try_from(attribute.byte_stride()).ok()?;
     let mut bytes = Vec::with_capacity(point_count * element_bytes);
     for point in 0..point_count as u32 {
-        let value = attribute.mapped_index(PointIndex(point)).0 as usize;
-        let start = value.checked_mul(stride)?;
-        bytes.extend_from_slice(
-            attribute
-                .buffer()
-                .data()
-                .get(start..)?
-                .get(..element_bytes)?,
-        );
+        let value_index = attribute.mapped_index(PointIndex(point));
+        let start = stride.checked_mul(value_index.0 as usize)?;
+        let from_start = attribute.buffer().data().get(start..)?;
+        bytes.extend_from_slice(from_start.get(..element_bytes)?);
     }
     Some(bytes)
 }

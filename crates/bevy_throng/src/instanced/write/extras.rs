@@ -26,7 +26,7 @@ pub(super) fn write_tints(
     }
     state.row.tint = tint.packed(None).0;
     for position in 0..state.outfit.tint_count {
-        let [color, flash] = tint.packed(Some(position)).0;
+        let PackedTint([color, flash]) = tint.packed(Some(position));
         patches.set_catalog_unit(state.extras.start + position as u32, [color, flash, 0, 0]);
     }
 }

@@ -8,7 +8,7 @@ use bevy_throng::prelude::*;
 use bevy_throng::{MachineAsset, Parameter, Promoted, PutBack, StateMachine};
 
 use crate::harness::*;
-use crate::saving::{deserialize, save, spawn_scene};
+use crate::saving::{replace_with_saved, save};
 
 /// It has every kind of state, condition and transition that a crowd can run.
 const MACHINE: &str = r#"(
@@ -320,10 +320,7 @@ fn members_come_and_go_and_keep_their_states_through_a_reload_and_a_save() {
 
     let frozen = serde_json::from_str(include_str!("scene_crowd_machine_v1.json")).unwrap();
     for saved in [saved, frozen] {
-        let original = test.single::<With<Crowd>>();
-        test.entity(original).despawn();
-        let scene = deserialize(&test, &saved);
-        spawn_scene(&mut test, &scene);
+        replace_with_saved::<Crowd>(&mut test, &saved);
         test.frames(3);
         let restored = test.single::<With<Crowd>>();
         assert_eq!(test.states_on_gpu(restored), expected);

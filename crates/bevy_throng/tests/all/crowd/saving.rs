@@ -7,7 +7,7 @@ use bevy_throng::prelude::*;
 use serde::de::DeserializeSeed;
 
 use crate::harness::*;
-use crate::saving::{SavedEntity, deserialize, save, spawn_scene};
+use crate::saving::{SavedEntity, replace_with_saved, save};
 
 const FROZEN: &str = include_str!("scene_crowd_v1.json");
 
@@ -59,10 +59,7 @@ fn a_crowd_saves_and_loads_in_the_middle_of_a_fade() {
     let saved = save(&test, &[crowd]);
     let frozen: Vec<SavedEntity> = serde_json::from_str(FROZEN).unwrap();
     for (saved, has_same_ids) in [(saved, true), (frozen, false)] {
-        let original = test.single::<With<Crowd>>();
-        test.entity(original).despawn();
-        let scene = deserialize(&test, &saved);
-        spawn_scene(&mut test, &scene);
+        replace_with_saved::<Crowd>(&mut test, &saved);
         test.wait_for::<CharacterReady>();
         assert_same(&test.settled_picture(), &expected, "loaded");
         assert_eq!(test.tracked_bones().len(), 3);
