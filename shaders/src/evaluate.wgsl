@@ -50,6 +50,10 @@ fn evaluate(@builtin(workgroup_id) workgroup_id: vec3<u32>, @builtin(local_invoc
                 steer(group, first_instance + thread, thread * group.joint_count);
             }
             workgroupBarrier();
+            if SPRINGS {
+                swing(group, first_instance, character_count, /* first_locals */ 0u, group.joint_count, thread);
+                workgroupBarrier();
+            }
             local = load_trs(thread);
         }
 

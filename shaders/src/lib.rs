@@ -14,7 +14,7 @@ pub use layout::*;
 pub const MATH: &str = include_str!("math.wgsl");
 
 /// The whole shader. It is plain WGSL, specialised with the overrides `GENERAL`, `GRAPH`,
-/// `STAGED` and `LISTED`.
+/// `SPRINGS`, `STAGED` and `LISTED`.
 pub const SOURCE: &str = concat!(
     include_str!("math.wgsl"),
     include_str!("layout/bindings.wgsl"),
@@ -22,11 +22,13 @@ pub const SOURCE: &str = concat!(
     include_str!("layout/track.wgsl"),
     include_str!("layout/work.wgsl"),
     include_str!("layout/program.wgsl"),
+    include_str!("layout/springs.wgsl"),
     include_str!("variants.wgsl"),
     include_str!("cells.wgsl"),
     include_str!("sample.wgsl"),
     include_str!("blend.wgsl"),
     include_str!("steer.wgsl"),
+    include_str!("springs.wgsl"),
     include_str!("hierarchy.wgsl"),
     include_str!("palette.wgsl"),
     include_str!("evaluate.wgsl"),

@@ -72,13 +72,20 @@ fn blend_stage(@builtin(workgroup_id) workgroup_id: vec3<u32>, @builtin(local_in
     }
 }
 
-// Here a thread has a whole character.
+// Here a thread has a whole character, and then one of its trees of spring bones.
 @compute @workgroup_size(WORKGROUP_SIZE)
 fn steer_stage(@builtin(workgroup_id) workgroup_id: vec3<u32>, @builtin(local_invocation_index) thread: u32) {
     let work = load_work(workgroup_id);
     if thread < work.group.character_count {
         let item = find_item(work.group, thread * work.group.joint_count);
         steer(work.group, item.instance, item.locals);
+    }
+    if SPRINGS {
+        storageBarrier();
+        let group = work.group;
+        let first_locals = group.scratch + SCRATCH_LOCALS * group.joint_count;
+        let pose_stride = group.scratch_poses * group.joint_count;
+        swing(group, group.first_instance, group.character_count, first_locals, pose_stride, thread);
     }
 }
 

@@ -92,7 +92,10 @@ struct ParentSpace {
 }
 
 fn find_parent_space(group: Group, locals: u32, joint: u32) -> ParentSpace {
-    let model_from_parent = apply_ancestors(group, locals, joint, AFFINE_IDENTITY);
+    return space_of(apply_ancestors(group, locals, joint, AFFINE_IDENTITY));
+}
+
+fn space_of(model_from_parent: Affine) -> ParentSpace {
     let row_x = model_from_parent.x.xyz;
     let row_y = model_from_parent.y.xyz;
     let row_z = model_from_parent.z.xyz;

@@ -12,7 +12,9 @@ use naga::{Expression, Literal, Module, TypeInner};
 use throng_shaders::*;
 
 /// Structs that hold only the shader's own working values.
-const SHADER_ONLY_STRUCTS: [&str; 10] = [
+const SHADER_ONLY_STRUCTS: [&str; 13] = [
+    "BoneState",
+    "Capsule",
     "Cursor",
     "Group",
     "Item",
@@ -20,6 +22,7 @@ const SHADER_ONLY_STRUCTS: [&str; 10] = [
     "LimbRotations",
     "Op",
     "ParentSpace",
+    "Springs",
     "StackEntry",
     "Trs",
     "Work",
@@ -37,8 +40,8 @@ const SHADER_ONLY_CONSTANTS: [&str; 6] = [
 
 /// The prefixes of the records that the shader steps over, whose size it has as a `_WORDS`
 /// constant.
-const SIZED_RECORDS: [&str; 7] = [
-    "EXTRAS", "GROUP", "OP", "SOCKET", "STEERING", "TRACKED", "TRS",
+const SIZED_RECORDS: [&str; 9] = [
+    "COLLIDER", "EXTRAS", "GROUP", "OP", "SOCKET", "SPRING", "STEERING", "TRACKED", "TRS",
 ];
 
 /// A record's size and the offsets of its fields, in bytes.
@@ -83,7 +86,7 @@ fn struct_records() -> Vec<Layout> {
         layout!(Affine: x, y, z),
         layout!(BindColumn: column, joint_and_last_row),
         layout!(ClipHeader: track_table, first_texel, row_stride, padding),
-        layout!(Dispatch: first_group_word, group_count, palette_base),
+        layout!(Dispatch: first_group_word, group_count, palette_base, last_cell),
         layout!(Instance: world_from_model, first, header),
         layout!(JointChannel: value, extra),
         layout!(Sample: clip, row, fraction, time),
@@ -96,7 +99,7 @@ fn word_records() -> BTreeMap<&'static str, Layout> {
     BTreeMap::from([
         (
             "EXTRAS",
-            layout!(ExtrasHeader: steering_count, socket_count, tracked_count),
+            layout!(ExtrasHeader: steering_count, socket_count, tracked_count, springs),
         ),
         (
             "GROUP",
@@ -123,6 +126,25 @@ fn word_records() -> BTreeMap<&'static str, Layout> {
         (
             "SOCKET",
             layout!(SocketRecord: joint, slot, fresh, joint_from_socket),
+        ),
+        (
+            "COLLIDER",
+            layout!(ColliderRecord: joint, start, end, radius),
+        ),
+        (
+            "SPRING",
+            layout!(SpringJointRecord: joint, tip, stiffness, damping, drag, gravity, radius_share,
+                collider_list, collider_count),
+        ),
+        (
+            "SPRING_RIG",
+            layout!(SpringRigRecord: joints, joint_count, trees, tree_count, colliders,
+                collider_count),
+        ),
+        (
+            "SPRING_STEP",
+            layout!(SpringStepRecord: rig, state, substep_count, substep_seconds,
+                frames_per_second, travel, wind, weight, starts_afresh),
         ),
         (
             "STEERING",

@@ -20,11 +20,19 @@ mod pose;
 
 mod mesh;
 
+mod hit;
+
+#[cfg(feature = "avian3d")]
+mod ragdoll;
+
 mod builder;
 
 mod instanced;
 
 mod crowd;
+
+#[cfg(feature = "picking")]
+mod picking;
 
 #[cfg(feature = "animation_player")]
 mod scene;
@@ -36,7 +44,7 @@ mod diagnostics;
 mod plugin;
 
 pub use asset::{
-    AnnotatedFiles, CharacterAsset, CharacterLoaderSettings, GltfCharacters, MachineAsset,
+    AnnotatedFiles, CharacterAsset, CharacterLoaderSettings, GltfCharacters, HitShape, MachineAsset,
 };
 pub use builder::{CharacterBuilder, CharacterBuilderError};
 pub use character::{
@@ -56,19 +64,24 @@ pub use diagnostics::{
 pub use diagnostics::{ShowSkeleton, ThrongGizmoPlugin, ThrongGizmos};
 #[cfg(feature = "overlay")]
 pub use diagnostics::{ShowState, ThrongOverlay, ThrongOverlayPlugin};
+pub use hit::{Hit, HitShapes, HitTests};
 pub use instanced::InstancedProxy;
 pub use mesh::{
     CharacterMaterial, CharacterPart, DetailSettings, FullDetail, HiddenParts, Instanced, Prop,
     Tint, Variant,
 };
+#[cfg(feature = "picking")]
+pub use picking::{ThrongPickingPlugin, ThrongPickingSettings};
 pub use playback::{
     ClipEvent, ClipFinished, ClipLooped, ClipWindowBegan, ClipWindowEnded, StateEntered, StateLeft,
 };
 pub use plugin::ThrongPlugin;
 pub use pose::{
     AnimationBackend, AttachedTo, Attachments, BoneError, BoneOffset, BoneReadback, Bones,
-    DefaultBackend, TrackedBones,
+    DefaultBackend, SpringBones, TrackedBones, WholePose, Wind,
 };
+#[cfg(feature = "avian3d")]
+pub use ragdoll::{Ragdoll, RagdollAtRest, RagdollBodies, RagdollBody};
 pub use render::{CrowdPage, CrowdPages, TrackedBoneBuffer};
 #[cfg(feature = "animation_player")]
 pub use scene::{KeepJoint, ThrongScene};
@@ -79,10 +92,10 @@ pub use timing::ProfileSettings;
 pub use smol_str::SmolStr;
 pub use throng_core::{
     Additive, AnimationError, Bind, BlendSpace, BoneId, BoneLengths, BoneMap, BoneRef, Bounds,
-    BuildError, Clip, ClipAnnotations, ClipId, ClipOptions, ClipRef, Condition, Easing, Item,
-    Joint, Layer, LayerState, MAX_LAYERS, MachineBuilder, MachineError, MachineState, Mask, Model,
-    Morph, Motion, Notice, Parameter, Play, PlayMode, Playable, Playback, Program, Quantity,
-    Retargeted, Rig, RootMotion, StateMachine, Steer, Transition, Trs,
+    BuildError, Capsule, Clip, ClipAnnotations, ClipId, ClipOptions, ClipRef, Condition, Easing,
+    Item, Joint, Layer, LayerState, MAX_LAYERS, MachineBuilder, MachineError, MachineState, Mask,
+    Model, Morph, Motion, Notice, Parameter, Play, PlayMode, Playable, Playback, Program, Quantity,
+    Retargeted, Rig, RootMotion, SpringChain, StateMachine, Steer, Transition, Trs,
 };
 pub use throng_gltf::SceneChoice;
 pub use throng_gpu::Stage;
@@ -96,14 +109,18 @@ pub mod curves {
 
 /// What most games use. None of it clashes with Bevy's prelude.
 pub mod prelude {
+    #[cfg(feature = "avian3d")]
+    #[doc(no_inline)]
+    pub use crate::Ragdoll;
     #[doc(no_inline)]
     pub use crate::{
         Additive, AnimationBackend, Animator, AnnotatedFiles, AttachedTo, BlendSpace, BoneLengths,
-        BoneOffset, BoneReadback, Bones, Character, CharacterAsset, CharacterFailed,
+        BoneOffset, BoneReadback, Bones, Capsule, Character, CharacterAsset, CharacterFailed,
         CharacterMaterial, CharacterPart, CharacterReady, ClipAnnotations, ClipEvent, ClipFinished,
         ClipLooped, ClipOptions, ClipWindowBegan, ClipWindowEnded, Crowd, DefaultBackend,
-        DetailSettings, Easing, HiddenParts, Instanced, Mask, Member, MemberId, Outfit, PlayMode,
-        Prop, RequestRefused, RootMotion, StateEntered, StateLeft, StateMachines, Steer,
-        ThrongPlugin, ThrongSystems, Tint, TrackedBones, Variant,
+        DetailSettings, Easing, HiddenParts, HitShapes, HitTests, Instanced, Mask, Member,
+        MemberId, Outfit, PlayMode, Prop, RequestRefused, RootMotion, SpringBones, SpringChain,
+        StateEntered, StateLeft, StateMachines, Steer, ThrongPlugin, ThrongSystems, Tint,
+        TrackedBones, Variant,
     };
 }

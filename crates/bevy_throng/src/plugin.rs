@@ -6,7 +6,8 @@ use crate::log_once::LogOnce;
 use crate::playback::Step;
 use crate::pose::{AnimationBackend, DefaultBackend};
 use crate::{
-    asset, character, crowd, diagnostics, instanced, mesh, playback, pose, render, schedule, timing,
+    asset, character, crowd, diagnostics, hit, instanced, mesh, playback, pose, render, schedule,
+    timing,
 };
 
 /// Animates every [`Character`](crate::Character). Add it after `DefaultPlugins`.
@@ -55,6 +56,9 @@ impl Plugin for ThrongPlugin {
                 move |app: &mut App| playback::build(app, step),
                 pose::plugin,
                 mesh::plugin,
+                hit::plugin,
+                #[cfg(feature = "avian3d")]
+                crate::ragdoll::plugin,
                 instanced::plugin,
                 crowd::plugin,
                 render::plugin,

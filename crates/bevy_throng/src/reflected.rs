@@ -5,8 +5,8 @@ use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
 macro_rules! wrap_for_reflection {
-    ($name:ident) => {
-        #[derive(Clone, Debug, Deref, DerefMut, Reflect, Serialize, Deserialize)]
+    ($name:ident $(: $further_trait:ident)?) => {
+        #[derive(Clone, Debug, Deref, DerefMut, Reflect, Serialize, Deserialize $(, $further_trait)?)]
         #[reflect(opaque, Clone, Debug, Serialize, Deserialize)]
         #[serde(transparent)]
         #[type_path = "bevy_throng"]
@@ -15,7 +15,9 @@ macro_rules! wrap_for_reflection {
 }
 
 wrap_for_reflection!(Playback);
-wrap_for_reflection!(BoneRef);
+wrap_for_reflection!(BoneRef: PartialEq);
+wrap_for_reflection!(Capsule: PartialEq);
+wrap_for_reflection!(SpringChain: PartialEq);
 
 /// `AttachedTo` is a relationship, and Bevy asks a default of a relationship's other fields.
 impl Default for BoneRef {

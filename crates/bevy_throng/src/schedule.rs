@@ -29,7 +29,8 @@ pub enum ThrongSystems {
     Prepare,
     /// In `PostUpdate`: an empty set for your IK and look-at targets, once all else has moved.
     Steer,
-    /// In `PostUpdate`, before transforms propagate: moves entities that follow bones.
+    /// In `PostUpdate`, before transforms propagate: writes the poses of ragdolls, and moves
+    /// entities that follow bones.
     Attach,
     /// In `PostUpdate`, after transforms propagate and before visibility is checked: sets bounds,
     /// morph weights and detail levels.
@@ -90,6 +91,10 @@ pub(crate) enum PrepareSystems {
     RestoreScenes,
     /// Binds animators to new models, and delivers what the game's requests have caused.
     BindAndDeliver,
+    /// Looks up the bones of spring chains.
+    Springs,
+    /// Checks the bones of hit shapes.
+    HitShapes,
     /// Spawns, changes and despawns mesh entities.
     Meshes,
     /// Plans the variants of crowds.
@@ -111,6 +116,8 @@ pub(crate) enum PrepareSystems {
 /// The steps of [`ThrongSystems::Attach`], in order.
 #[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum AttachSystems {
+    /// Starts ragdolls, and writes their poses.
+    Ragdolls,
     /// Moves the joint entities that a `ThrongScene` keeps. A character may be a child of one.
     SceneJoints,
     /// Moves the entities that are attached to bones, and looks up tracked bones.
@@ -181,6 +188,8 @@ fn order_private_sets(app: &mut App) {
         PrepareSystems::FollowPlayers,
         PrepareSystems::RestoreScenes,
         PrepareSystems::BindAndDeliver,
+        PrepareSystems::Springs,
+        PrepareSystems::HitShapes,
         PrepareSystems::Meshes,
         PrepareSystems::Variants,
         PrepareSystems::Rows,
@@ -194,7 +203,11 @@ fn order_private_sets(app: &mut App) {
         .chain()
         .after(PrepareSystems::Annotate)
         .before(PrepareSystems::RestoreScenes);
-    let attach = (AttachSystems::SceneJoints, AttachSystems::Attachments);
+    let attach = (
+        AttachSystems::Ragdolls,
+        AttachSystems::SceneJoints,
+        AttachSystems::Attachments,
+    );
     let evaluate = (
         EvaluateSystems::MarkVisible,
         EvaluateSystems::Pose,

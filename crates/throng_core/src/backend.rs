@@ -5,12 +5,15 @@
 //! of a clip's track table and texels is described in `clip/format.rs`.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use glam::{Affine3A, Mat4, Vec3};
 
 use crate::clip::Clip;
 use crate::error::BuildError;
 use crate::evaluate::Evaluator;
+use crate::id::BoneId;
+use crate::math::Bounds;
 use crate::model::Model;
 use crate::playback::{Playback, StateMachine};
 use crate::program::Program;
@@ -18,11 +21,14 @@ use crate::rig::{Joint, Morph, Rig, base_scale};
 
 pub use crate::bounds::Enclosure;
 pub use crate::build::{
-    AnnotatedFile, ClipPool, ClipSet, Fit, FittedEntry, Roles, annotate, extend_clip, may_move_bone,
+    AnnotatedFile, ClipPool, ClipSet, Fit, FittedEntry, JointLimit, RagdollSegment, Roles,
+    annotate, extend_clip, fixed_mesh_nodes, may_move_bone, plan_ragdoll,
 };
 pub use crate::clip::format::Texel;
 pub use crate::clip::{Moment, name_by_file};
 pub use crate::deviation::{BACKEND_TOLERANCE, Deviation};
+pub use crate::limits::{MAX_SPRING_BONES, MAX_SPRING_COLLIDERS};
+pub use crate::math::{SurfacePoint, largest_scale};
 pub use crate::playback::graph::{
     GraphError, GraphKind, GraphNode, MAX_GRAPH_CLIPS, play_graph, plays_graph, stop_graph,
 };
@@ -35,7 +41,9 @@ pub use crate::playback::ticks::{advance_tick, is_between_ticks, show_between_ti
 pub use crate::program::{Action, FrozenPose, Op, Operand, STACK_DEPTH, Sample};
 pub use crate::program::{Steering, SteeringKind};
 pub use crate::rig::{Finger, JointRanking, Limb, RankedJoint, Role, Side};
+pub use crate::springs::{MAX_TURN_RATE, SpringClock, SpringJoint, SpringRig, SpringStep};
 pub use crate::stages::palette::append_moved;
+pub use crate::stages::steer::SpringState;
 
 /// A clip's track table: its track headers, track records and times.
 pub fn table(clip: &Clip) -> &[u32] {
@@ -77,10 +85,66 @@ pub fn samples<'a>(program: &Program<'a>) -> Vec<Program<'a>> {
     programs
 }
 
-/// A program's steering, in the order in which it applies.
+/// Whether a program has any steering, or a written pose.
 #[inline]
-pub fn steering<'a>(program: &'a Program) -> &'a [Steering] {
-    &program.steering
+pub fn is_steered(program: &Program) -> bool {
+    program.changes.is_some()
+}
+
+/// Passes on a program's steering, in model space and in the order in which it applies. A written
+/// pose becomes an override for each of its joints.
+#[inline]
+pub fn for_each_steering(program: &Program, take: impl FnMut(&Steering)) {
+    program.for_each_steering(take);
+}
+
+/// The pose of [`Playback::program`], placed in the character's own space and not in the world.
+pub fn program_in_character_space(
+    playback: &Playback,
+    world_from_character: Affine3A,
+) -> Option<Program<'_>> {
+    playback.program_in_character_space(world_from_character)
+}
+
+/// Each joint's matrix in the character's own space. `None` until a model is bound.
+pub fn character_from_joints(
+    playback: &Playback,
+    world_from_character: Affine3A,
+) -> Option<Vec<Affine3A>> {
+    playback.character_from_joints(world_from_character)
+}
+
+/// [`character_from_joints`] now and after `step`, with the root motion of that step.
+pub fn preview(
+    playback: &Playback,
+    world_from_character: Affine3A,
+    step: Duration,
+) -> Option<[Vec<Affine3A>; 2]> {
+    playback.preview(world_from_character, step)
+}
+
+/// [`Program::bounds`] in the character's own space, for morph weights up to 1. It is quicker to get,
+/// but only for a playback that shows one clip and nothing else.
+#[inline]
+pub fn sole_clip_bounds(playback: &Playback, socket_radius: f32) -> Option<Bounds> {
+    let (model, clip) = playback.model().zip(playback.sole_clip())?;
+    let bounds = crate::bounds::clip_bounds(model, clip)?;
+    let margin = socket_radius * model.clips()[clip].stretch.growth;
+    Some(Bounds::around(
+        bounds.centre(),
+        bounds.size() * 0.5 + margin,
+    ))
+}
+
+/// The id of the bone at `joint`, which must exist.
+#[inline]
+pub fn bone_at(model: &Model, joint: usize) -> BoneId {
+    model.bone_at(joint)
+}
+
+/// The pose of a program, placed at the origin.
+pub fn in_model_space<'a>(program: &Program<'a>) -> Program<'a> {
+    program.in_model_space()
 }
 
 /// Calls `work` with [`Playback::program`]. A program is large, and this spares moving it. Returns

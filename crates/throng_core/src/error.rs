@@ -5,8 +5,9 @@ use std::fmt;
 
 use smol_str::SmolStr;
 
-use crate::limits::{MAX_JOINTS, MAX_LAYERS};
+use crate::limits::{MAX_JOINTS, MAX_LAYERS, MAX_SPRING_BONES, MAX_SPRING_COLLIDERS};
 use crate::machine_error::MachineError;
+use crate::math::Capsule;
 use crate::suggestion::{NamesHash, nearest_name};
 
 /// A request that was refused. The character is left as it was.
@@ -93,6 +94,14 @@ pub enum AnimationError {
     /// A state machine does not fit the model, or lacks what a request names.
     #[error(transparent)]
     Machine(#[from] MachineError),
+    /// The spring chains of a character in this file have too many bones or colliders.
+    #[error(
+        "{0} gets no spring bones: a character can have {MAX_SPRING_BONES} of them, and {MAX_SPRING_COLLIDERS} colliders. Use fewer chains, or start them further down."
+    )]
+    TooManySprings(SmolStr),
+    /// One of several numbers is not finite, or has no meaning.
+    #[error("The {0} is NaN, infinite or out of range, so the request was ignored.")]
+    OutOfRange(Quantity),
 }
 
 impl AnimationError {
@@ -104,6 +113,14 @@ impl AnimationError {
             | Self::ForeignId { item, .. } => *item == Item::Clip,
             _ => false,
         }
+    }
+
+    /// Checks that a capsule is finite, and that its radius is not negative.
+    #[doc(hidden)]
+    pub fn check_capsule(capsule: &Capsule) -> Result<(), Self> {
+        Quantity::Capsule.not_negative(capsule.radius)?;
+        Quantity::Capsule.finite(capsule.start.length() + capsule.end.length())?;
+        Ok(())
     }
 
     /// The error for a `name` that is not among `names`, with the nearest of them as a suggestion.
@@ -182,6 +199,14 @@ pub enum Quantity {
     Steering,
     /// The value of a state machine's parameter.
     Parameter,
+    /// The transform of a bone in a written pose.
+    BoneTransform,
+    /// A setting of a chain of spring bones.
+    Spring,
+    /// An end or the radius of a hit shape or a collider.
+    Capsule,
+    /// A setting of a ragdoll.
+    Ragdoll,
 }
 
 impl Quantity {
@@ -214,6 +239,10 @@ impl fmt::Display for Quantity {
             Self::Weight => "weight",
             Self::BlendPosition => "position in the blend space",
             Self::Parameter => "value of the parameter",
+            Self::BoneTransform => "transform of a written bone",
+            Self::Spring => "setting of a spring chain",
+            Self::Ragdoll => "mass, fade, velocity or impulse of the ragdoll",
+            Self::Capsule => "size or place of a capsule",
             Self::Steering => "steering target, transform or limit",
         })
     }

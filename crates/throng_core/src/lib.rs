@@ -41,6 +41,7 @@ mod clip;
 mod model;
 mod rig;
 mod root_path;
+mod springs;
 
 // What runs on each frame.
 mod bounds;
@@ -71,7 +72,7 @@ pub use evaluate::{Evaluator, Pose};
 pub use id::{BoneId, BoneRef, ClipId, ClipRef};
 pub use limits::{MAX_JOINTS, MAX_LAYERS};
 pub use machine_error::MachineError;
-pub use math::{Bounds, Trs};
+pub use math::{Bounds, Capsule, Trs};
 pub use model::Model;
 pub use playback::{
     Additive, BlendSpace, Condition, Easing, Layer, LayerState, MachineBuilder, MachineState, Mask,
@@ -80,3 +81,4 @@ pub use playback::{
 };
 pub use program::Program;
 pub use rig::{Bind, Joint, Morph, Rig};
+pub use springs::SpringChain;

@@ -3,12 +3,13 @@
 //! The rig and each clip are shared, so a model is cheap to make. What it adds is the lookup of
 //! clips and bones by name, and caches for the characters that use it.
 
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError, Weak};
 
 use crate::clip::{Clip, ClipMarks, RankedClip};
 use crate::error::{AnimationError, Item};
 use crate::id::{BoneId, BoneRef, ClipId, ClipRef};
-use crate::math::Bounds;
+use crate::math::{Bounds, LocalRange};
 use crate::name_index::NameIndex;
 use crate::rig::Rig;
 use crate::root_path::RootPathCache;
@@ -17,10 +18,22 @@ use crate::root_path::RootPathCache;
 /// longer search would find nothing.
 const MAX_SHARED_MASKS: usize = 64;
 
+/// A number that no other model has had. Unlike an address, it is never used again.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct ModelSerial(u64);
+
+impl ModelSerial {
+    fn next() -> Self {
+        static LAST: AtomicU64 = AtomicU64::new(0);
+        Self(LAST.fetch_add(1, Ordering::Relaxed))
+    }
+}
+
 /// Everything that posing a character reads. Immutable, and shared between characters.
 #[derive(Debug)]
 pub struct Model {
     name: String,
+    pub(crate) serial: ModelSerial,
     rig: Arc<Rig>,
     clips: Vec<Arc<Clip>>,
     /// Those of each clip. It is empty for a model that has not been annotated.
@@ -32,6 +45,9 @@ pub struct Model {
     /// For each clip that has been played, the box that the mesh stays in, or `None` if the clip is
     /// too long to measure. These are copies from the rig's cache, so that a frame takes no lock.
     pub(crate) clip_bounds: Vec<OnceLock<Option<Bounds>>>,
+    /// For each clip that has been in a blend, the range of each joint, or `None` if the clip is too
+    /// long to measure.
+    pub(crate) local_ranges: Vec<OnceLock<Option<Box<[LocalRange]>>>>,
     /// For each clip that a distant character has played, what it needs to leave joints out.
     pub(crate) ranked_clips: Vec<OnceLock<Box<RankedClip>>>,
     /// Whether any clip has a scale of another sign than the rest pose has.
@@ -70,12 +86,14 @@ impl Model {
         }
         let bone_names = rig.joints().iter().map(|joint| joint.name.as_str());
         Self {
+            serial: ModelSerial::next(),
             marks: Vec::new(),
             has_windows: false,
             has_sync_markers: false,
             clip_names,
             bone_names: NameIndex::new(&name, Item::Bone, bone_names),
             clip_bounds: vec![OnceLock::new(); clips.len()],
+            local_ranges: vec![OnceLock::new(); clips.len()],
             ranked_clips: clips.iter().map(|_| OnceLock::new()).collect(),
             has_mirroring_clip: clips.iter().any(|clip| clip.stretch.may_mirror),
             masks: Mutex::default(),
@@ -112,10 +130,7 @@ impl Model {
     /// Finds a bone. [`BoneId::index`] is then its position in [`Rig::joints`].
     pub fn bone_id(&self, bone: impl Into<BoneRef>) -> Result<BoneId, AnimationError> {
         let index = self.bone_names.find(bone.into().item_ref())?;
-        Ok(BoneId {
-            index: index as u32,
-            tag: self.bone_names.tag(index),
-        })
+        Ok(self.bone_at(index))
     }
 
     /// The memory that all clips take.
@@ -128,6 +143,15 @@ impl Model {
         ClipId {
             index: index as u32,
             tag: self.clip_names.tag(index),
+        }
+    }
+
+    /// The id of the bone at `index`, which must exist.
+    #[inline]
+    pub(crate) fn bone_at(&self, index: usize) -> BoneId {
+        BoneId {
+            index: index as u32,
+            tag: self.bone_names.tag(index),
         }
     }
 

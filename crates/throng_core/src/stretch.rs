@@ -4,7 +4,7 @@
 //! the stretch of the result at any time. Bounding boxes, the choice of LOD and the drawing of
 //! mirrors all start from that.
 
-use crate::math::Trs;
+use crate::math::{Trs, largest_scale};
 use crate::program::{Action, Op, Operand, Program, SteeringKind};
 use crate::rig::{JointPeak, Stretch};
 use crate::stages::blend::graph::GraphChannel;
@@ -42,9 +42,14 @@ impl Program<'_> {
         if !self.stretch().may_mirror {
             return None;
         }
+        // Whether a written pose mirrors a joint depends on the character's place, which is unknown.
+        let mut unwritten = self.clone();
+        if let Some(changes) = &mut unwritten.changes {
+            changes.written = &[];
+        }
         let joints = self.model.rig().joints();
         let mut is_mirrored: Vec<bool> = Vec::with_capacity(joints.len());
-        for (joint, local) in joints.iter().zip(self.locals(0..joints.len())) {
+        for (joint, local) in joints.iter().zip(unwritten.locals(0..joints.len())) {
             let mirrors_itself = local.mirrors() != joint.rest.mirrors();
             let is_parent_mirrored = joint.parent.is_some_and(|parent| is_mirrored[parent]);
             // Two reflections cancel out.
@@ -123,7 +128,7 @@ impl Program<'_> {
     fn stretch_of_steering(&self) -> Stretch {
         let rig = self.model.rig();
         let mut stretch = Stretch::NONE;
-        for steering in &self.steering {
+        for steering in self.active_steering() {
             let joint = steering.joint;
             let (reference, local) = match &steering.kind {
                 SteeringKind::Replace { to, .. } => (&rig.rest[joint], to),
@@ -134,7 +139,24 @@ impl Program<'_> {
             let joint_stretch = Stretch::of_local(reference, local);
             stretch = stretch.plus(joint_stretch.in_model_units(rig.parent_scale(joint)));
         }
+        stretch.growth *= self.growth_of_written_pose();
         stretch
+    }
+
+    /// How many times larger than at rest a written pose makes any joint. It is 1 or more.
+    ///
+    /// That is all of its stretch that counts, because its box comes from evaluating it.
+    #[inline]
+    fn growth_of_written_pose(&self) -> f32 {
+        let Some(changes) = self.changes.as_ref().filter(|_| self.has_written_pose()) else {
+            return 1.0;
+        };
+        let model_scale = largest_scale(&changes.world_from_model);
+        let growths = changes.written.iter().map(|written| {
+            let scale_at_rest = self.model.rig().joint_scale(written.joint) * model_scale;
+            largest_scale(&written.world_from_joint) / scale_at_rest
+        });
+        growths.fold(1.0, f32::max)
     }
 }
 

@@ -11,7 +11,7 @@ pub(crate) const MESHOPT: [&str; 2] = ["EXT_meshopt_compression", "KHR_meshopt_c
 pub(crate) const TEXTURE_FORMATS: [&str; 2] = ["EXT_texture_webp", "KHR_texture_basisu"];
 
 /// What the importer reads, or Bevy's loader does when it is handed the materials.
-const SUPPORTED: [&str; 20] = [
+const SUPPORTED: [&str; 21] = [
     DRACO,
     GPU_INSTANCING,
     MESHOPT[0],
@@ -31,6 +31,7 @@ const SUPPORTED: [&str; 20] = [
     "KHR_node_visibility",
     "KHR_texture_transform",
     "VRM",
+    "VRMC_springBone",
     "VRMC_vrm",
 ];
 

@@ -13,7 +13,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use gltf::json;
-use throng_core::{Clip, ClipCurves, Model, Rig, backend};
+use throng_core::{Clip, ClipCurves, Model, Rig, SpringChain, backend};
 
 use crate::accessor::Accessors;
 use crate::animation::{Animation, AnimationReader};
@@ -53,6 +53,8 @@ pub struct Imported {
     pub geometries: Vec<Geometry>,
     /// Each clip's keys as the file has them. Empty unless [`ImportOptions::keep_curves`] is set.
     pub curves: Vec<ClipCurves>,
+    /// The spring bones of a VRM avatar.
+    pub springs: Vec<SpringChain>,
     /// What was put right or left out, each once.
     pub warnings: Vec<Warning>,
     /// What is left of the memory that the file may unpack to. Its levels of detail must fit in it.
@@ -146,6 +148,7 @@ fn import(
     let rig = Rig::new(hierarchy.joints, scene_parts.binds, morph_list.morphs)
         .map_err(|error| Cause::Unusable("its scene".into(), error))?
         .with_roles(avatar.roles(&hierarchy.joint_of_node));
+    let springs = avatar.springs(&rig, &hierarchy.joint_of_node, &mut warnings);
 
     // Bake the animations for that rig.
     let animations: Vec<Animation> = document.section("animations")?;
@@ -166,6 +169,7 @@ fn import(
         parts: scene_parts.parts,
         geometries: scene_parts.geometries,
         curves: baked.kept_curves,
+        springs,
         warnings: warnings.into_vec(),
         spare_bytes: budget.remaining(),
     })

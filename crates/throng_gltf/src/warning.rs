@@ -37,6 +37,11 @@ pub enum Warning {
         Escaped(.0)
     )]
     ExtensionIgnored(String),
+    /// An avatar's spring bones name a node that the scene lacks, or are past a limit.
+    #[error(
+        "some spring bones or their colliders were left out, because their nodes are not in the scene or there are too many"
+    )]
+    SpringsIgnored,
 }
 
 /// Collects each distinct warning once, in the order in which they first arise.

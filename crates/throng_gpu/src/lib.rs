@@ -54,7 +54,7 @@ pub mod transfer {
     pub use crate::buffer::{
         FrameBuffer, binding_limit, create_buffer, is_good_size, with_headroom,
     };
-    pub use crate::frame::outputs::{RankedPose, to_rows};
+    pub use crate::frame::outputs::{RankedPose, Springs, to_rows};
     pub use crate::frame::reservation::Reservation;
     pub use crate::loss::is_lost;
     pub use crate::readback::Readback;

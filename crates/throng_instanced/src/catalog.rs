@@ -136,6 +136,16 @@ pub fn clip(model: &Model, index: Option<usize>, run: u32) -> Vec<Unit> {
     encoder.0
 }
 
+/// One pose, laid out as a frame of a clip's table is.
+pub fn still_pose(program: &Program) -> Vec<Unit> {
+    let mut encoder = Encoder::default();
+    Evaluator::with_shared(|evaluator| {
+        let pose = evaluator.evaluate(&backend::in_model_space(program));
+        pose.append_ranked(|matrix| encoder.push::<Affine>(&[to_rows(matrix)]));
+    });
+    encoder.0
+}
+
 /// The points of all of a cloud's tiers, which is also the number of units in its looks.
 pub fn point_count(cloud: &PointCloud) -> u32 {
     cloud

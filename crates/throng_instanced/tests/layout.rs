@@ -198,6 +198,7 @@ fn each_constant_has_the_value_of_its_twin() {
         SURFACE_TWO_SIDED,
         COLOR_OF_PIECE,
         ROW_ONLY_POINTS,
+        ROW_HAS_STILL_POSE,
         COUNTER_LARGE_MEMBERS,
         COUNTER_MESH_MEMBERS,
         NEARNESS_BINS,

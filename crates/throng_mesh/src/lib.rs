@@ -9,10 +9,13 @@
 //! [`Batch`], and [`LodMeshes::mesh`] merges a batch into one mesh at a level. Where even the
 //! last level is too many triangles, a [`PointCloud`] stands in for that mesh.
 //!
+//! [`FittedShapes`] are capsules around the full mesh, for hit tests.
+//!
 //! This is a part of `bevy_throng`, and has no stable API of its own.
 
 mod batch;
 mod generate;
+mod hit;
 mod impression;
 mod levels;
 mod likeness;
@@ -28,6 +31,7 @@ mod vertices;
 mod warning;
 
 pub use batch::Batch;
+pub use hit::{FittedShape, FittedShapes, MeshPose, TriangleHit};
 pub use levels::{DEFAULT_DETAIL_ERRORS, LodMeshes};
 pub use points::{Point, PointCloud, Swatch, Tier};
 pub use refit::Refit;

@@ -23,7 +23,8 @@ pub const BINDING_BIND_COLUMNS: u32 = 3;
 pub const BINDING_INSTANCES: u32 = 4;
 /// The buffer of words that holds all other records.
 pub const BINDING_TABLES: u32 = 5;
-/// [`Affine`]s, in which the staged variant passes poses from one dispatch to the next.
+/// [`Affine`]s, in which the staged variant passes poses from one dispatch to the next. The state
+/// of spring bones is at their end.
 pub const BINDING_SCRATCH: u32 = 6;
 /// This frame's skinning matrices.
 pub const BINDING_PALETTES: u32 = 7;

@@ -9,11 +9,13 @@
 mod bindings;
 mod program;
 mod resident;
+mod springs;
 mod track;
 mod work;
 
 pub use bindings::*;
 pub use program::*;
 pub use resident::*;
+pub use springs::*;
 pub use track::*;
 pub use work::*;

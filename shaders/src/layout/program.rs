@@ -64,7 +64,7 @@ pub struct TrsRecord {
     pub scale: [f32; 3],
 }
 
-/// How many records of each type follow.
+/// How many records of each type follow, and where the springs are.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
 pub struct ExtrasHeader {
@@ -74,6 +74,9 @@ pub struct ExtrasHeader {
     pub socket_count: u32,
     /// The number of [`TrackedBoneRecord`]s.
     pub tracked_count: u32,
+    /// The offset among the list's words of a [`SpringStepRecord`](crate::SpringStepRecord), or
+    /// [`NONE`](crate::NONE).
+    pub springs: u32,
 }
 
 /// One change to one joint after blending.

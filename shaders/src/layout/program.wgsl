@@ -89,7 +89,8 @@ fn table_trs(record: u32) -> Trs {
 const EXTRAS_STEERING_COUNT: u32 = 0u;
 const EXTRAS_SOCKET_COUNT: u32 = 1u;
 const EXTRAS_TRACKED_COUNT: u32 = 2u;
-const EXTRAS_WORDS: u32 = 3u;
+const EXTRAS_SPRINGS: u32 = 3u;
+const EXTRAS_WORDS: u32 = 4u;
 
 // The word of a character's `ExtrasHeader`. There is one only if its flags have HAS_EXTRAS.
 fn find_extras(group: Group, instance: u32) -> u32 {

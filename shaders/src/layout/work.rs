@@ -17,6 +17,8 @@ pub struct Dispatch {
     pub group_count: u32,
     /// Added to every palette slot.
     pub palette_base: u32,
+    /// The index of the last cell of scratch memory.
+    pub last_cell: u32,
 }
 
 /// The work of one workgroup: some consecutive characters of one run.

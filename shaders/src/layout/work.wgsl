@@ -5,6 +5,7 @@ struct Dispatch {
     first_group_word: u32,
     group_count: u32,
     palette_base: u32,
+    last_cell: u32,
 }
 
 // The words of a `GroupRecord`, which is the work of one workgroup.

@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use bevy::asset::{UntypedAssetId, VisitAssetDependencies};
 use bevy::prelude::*;
-use throng_core::Model;
-use throng_mesh::LodMeshes;
+use throng_core::{BoneId, Capsule, Model, SpringChain, backend};
+use throng_mesh::{FittedShapes, LodMeshes};
 
 /// A file's rig, clips, meshes and materials. Load one with `asset_server.load("Knight.glb")`,
 /// make one from a `Handle<Gltf>` with [`GltfCharacters`](crate::GltfCharacters), or put one together
@@ -18,12 +18,16 @@ pub struct CharacterAsset(pub(crate) Arc<CharacterData>);
 
 /// What a [`CharacterAsset`] holds. Characters keep an `Arc` of it, so the passes over them need
 /// no lookup in `Assets`, and a hot reload does not change it under them.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct CharacterData {
     /// The skeleton, and the file's own clips.
     pub(crate) model: Arc<Model>,
     /// The geometry of each part, at each level of detail.
     pub(crate) lod_meshes: Arc<LodMeshes>,
+    /// The capsules that stand for those parts in hit tests.
+    pub(crate) hit_shapes: Arc<FittedShapes>,
+    /// The spring bones of a VRM avatar.
+    pub(crate) springs: Arc<[SpringChain]>,
     /// The error of each level, in model units. A body that wears garments has more than its meshes.
     pub(crate) level_errors: Vec<f32>,
     /// By their index in the file, with `None` for glTF's default. Empty without a renderer.
@@ -47,11 +51,32 @@ pub(crate) struct FileMaterial {
     pub(crate) may_be_inverted: bool,
 }
 
+/// A capsule that a character is hit on.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct HitShape {
+    /// The bone that it moves with.
+    pub bone: BoneId,
+    /// Whatever gave this says which space it is in.
+    pub capsule: Capsule,
+}
+
+impl HitShape {
+    pub(crate) fn new(model: &Model, joint: usize, capsule: Capsule) -> Self {
+        Self {
+            bone: backend::bone_at(model, joint),
+            capsule,
+        }
+    }
+}
+
 impl CharacterData {
     /// It has no materials yet, and none of its joints is a node of a file.
     pub(crate) fn new(model: Arc<Model>, lod_meshes: Arc<LodMeshes>, error_bound: f32) -> Self {
         Self {
             level_errors: lod_meshes.errors().to_vec(),
+            hit_shapes: Arc::new(FittedShapes::new(&model, &lod_meshes)),
+            springs: Arc::default(),
             lod_meshes,
             materials: BTreeMap::new(),
             error_bound,
@@ -99,6 +124,13 @@ impl CharacterAsset {
         indices
             .into_iter()
             .filter_map(|index| Some(&self.0.materials.get(&index)?.handle))
+    }
+
+    /// The capsules that were fitted to the skin, each in its bone's space. A bone has one for each
+    /// part that it moves. [`HitShapes`](crate::HitShapes) changes them for one character.
+    pub fn hit_shapes(&self) -> impl Iterator<Item = HitShape> {
+        let shapes = self.0.hit_shapes.shapes().iter();
+        shapes.map(|shape| HitShape::new(&self.0.model, shape.joint, shape.capsule))
     }
 
     /// The number of triangles at each level of detail, from the full mesh down.

@@ -304,12 +304,19 @@ fn dressed_data(body: &CharacterData, worn: &[WornGarment]) -> Result<CharacterD
         extend_model(body.model.name(), &body.model, Arc::new(rig))
     };
 
-    let mut data = CharacterData::new(model, body.lod_meshes.clone(), body.error_bound);
-    data.materials.clone_from(&body.materials);
-    data.level_errors = body.lod_meshes.errors_when_dressed();
-    #[cfg(feature = "animation_player")]
-    data.nodes[..body.nodes.len()].copy_from_slice(&body.nodes);
-    Ok(data)
+    Ok(CharacterData {
+        level_errors: body.lod_meshes.errors_when_dressed(),
+        #[cfg(feature = "animation_player")]
+        nodes: {
+            let mut nodes = body.nodes.clone();
+            nodes.resize(model.rig().joints().len(), None);
+            nodes
+        },
+        #[cfg(feature = "animation_player")]
+        target_ids: default(),
+        model,
+        ..body.clone()
+    })
 }
 
 /// The clips of `model` on `rig`, which starts with the joints and morph targets of that model.

@@ -74,11 +74,11 @@ impl Importer {
         }
 
         let model = self.with_shared_clips(&imported.model);
-        let data = CharacterData::new(model, Arc::new(lod_meshes), settings.error_bound);
-        #[cfg(feature = "animation_player")]
         let data = CharacterData {
+            springs: imported.springs.into(),
+            #[cfg(feature = "animation_player")]
             nodes: imported.nodes,
-            ..data
+            ..CharacterData::new(model, Arc::new(lod_meshes), settings.error_bound)
         };
         Ok(ImportedCharacter {
             data,

@@ -30,7 +30,7 @@ use throng_core::backend::ClipPool;
 
 pub use annotations::AnnotatedFiles;
 pub(crate) use annotations::{AnnotatedModels, ClipSource};
-pub use character_asset::CharacterAsset;
+pub use character_asset::{CharacterAsset, HitShape};
 pub(crate) use character_asset::{CharacterData, FileMaterial};
 pub(crate) use clip_sets::{BakeStatus, BakedClips, ClipSets};
 pub use from_gltf::GltfCharacters;

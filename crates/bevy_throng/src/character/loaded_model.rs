@@ -33,7 +33,7 @@ pub(crate) struct LoadedModel {
     /// Changing these does not mark the component as changed.
     pub(crate) machines: LoadedMachines,
     /// The game has asked for another outfit or other machines, which it does not have yet.
-    pub(super) is_request_pending: bool,
+    pub(crate) is_request_pending: bool,
     /// The model of `data`, with any borrowed clips after its own.
     pub(crate) model: Option<Arc<Model>>,
     /// The file that the character was last seen to ask for.
@@ -121,6 +121,23 @@ impl LoadedModel {
         }
         let model = self.model.as_ref()?;
         Some((model, Program::rest(model).placed(world_from_character)))
+    }
+
+    /// A program whose bounds are those of [`Self::program`], in the character's own space.
+    #[inline]
+    pub(crate) fn program_for_bounds<'a>(
+        &'a self,
+        animator: &'a Animator,
+        world_from_character: Affine3A,
+    ) -> Option<(&'a Arc<Model>, Program<'a>)> {
+        // Only a written pose changes with the character's place so much that its bounds do.
+        match self.played_model(animator) {
+            Some(played) if animator.written_weight() > 0.0 => {
+                let program = backend::program_in_character_space(animator, world_from_character)?;
+                Some((played, program))
+            }
+            _ => self.program(animator, Affine3A::IDENTITY),
+        }
     }
 
     /// Lends [`Self::program`] to `work`. A program is large, so the passes over every character

@@ -236,22 +236,38 @@ impl Crowd {
     /// Asks for the nearest member whose posed body a ray in the world hits, within `max_distance`.
     /// [`RayAnswered`](crate::RayAnswered) brings the answer.
     pub fn cast_ray(&mut self, ray: Ray3d, max_distance: f32) -> QueryId {
-        self.members.requests.ask(Shape::Ray {
-            origin: ray.origin,
-            direction: *ray.direction,
-            length: max_distance,
-        })
+        self.ask_for_ray(QueryId::next(), ray, max_distance)
+    }
+
+    /// The same for picking, which gets a [`PointerRayAnswered`](super::PointerRayAnswered).
+    #[cfg(feature = "picking")]
+    pub(crate) fn cast_pointer_ray(&mut self, ray: Ray3d) -> QueryId {
+        self.ask_for_ray(QueryId::next_for_pointer(), ray, f32::MAX)
+    }
+
+    fn ask_for_ray(&mut self, id: QueryId, ray: Ray3d, max_distance: f32) -> QueryId {
+        self.members.requests.ask(
+            id,
+            Shape::Ray {
+                origin: ray.origin,
+                direction: *ray.direction,
+                length: max_distance,
+            },
+        )
     }
 
     /// Asks for the members whose positions are within a sphere in the world.
     /// [`SphereAnswered`](crate::SphereAnswered) brings up to `max_count` of them, and 65,536 at most.
     pub fn find_in_sphere(&mut self, centre: Vec3, radius: f32, max_count: usize) -> QueryId {
         let capacity = max_count.min(Shape::MAX_CAPACITY as usize) as u32;
-        self.members.requests.ask(Shape::Sphere {
-            centre,
-            radius,
-            capacity,
-        })
+        self.members.requests.ask(
+            QueryId::next(),
+            Shape::Sphere {
+                centre,
+                radius,
+                capacity,
+            },
+        )
     }
 
     /// Brings the CPU's copy of a member up to date with what a shader or a state machine has made of it.

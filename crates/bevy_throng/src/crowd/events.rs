@@ -29,6 +29,11 @@ pub struct RayAnswered {
     pub hit: Option<MemberHit>,
 }
 
+/// The answer to a ray that picking has cast.
+#[derive(Event)]
+#[cfg_attr(not(feature = "picking"), expect(dead_code))]
+pub(crate) struct PointerRayAnswered(pub(crate) RayAnswered);
+
 /// Where a ray meets a member.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]

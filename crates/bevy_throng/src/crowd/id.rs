@@ -54,6 +54,18 @@ impl VariantId {
 pub struct QueryId(pub(super) u64);
 
 impl QueryId {
+    /// Set in the ids of the rays that picking casts. The game is not told of their answers.
+    const FOR_POINTER: u64 = 1 << 63;
+
+    #[cfg(feature = "picking")]
+    pub(super) fn next_for_pointer() -> Self {
+        Self(Self::next().0 | Self::FOR_POINTER)
+    }
+
+    pub(super) fn is_for_pointer(self) -> bool {
+        self.0 & Self::FOR_POINTER != 0
+    }
+
     pub(super) fn next() -> Self {
         static LAST: AtomicU64 = AtomicU64::new(0);
         Self(LAST.fetch_add(1, Ordering::Relaxed))

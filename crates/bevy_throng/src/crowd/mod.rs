@@ -30,6 +30,8 @@ pub use budget::CrowdSettings;
 pub(crate) use budget::MemberBudget;
 pub use component::Crowd;
 pub use edit::{MemberMut, MemberPlay};
+#[cfg(feature = "picking")]
+pub(crate) use events::PointerRayAnswered;
 pub use events::{MemberHit, MembersFinished, MembersReadBack, RayAnswered, SphereAnswered};
 pub use id::{CrowdError, MemberId, QueryId, VariantId};
 pub use member::Member;

@@ -7,7 +7,9 @@ use throng_instanced::crowd::{
 };
 
 use super::component::Crowd;
-use super::events::{MemberHit, MembersFinished, MembersReadBack, RayAnswered, SphereAnswered};
+use super::events::{
+    MemberHit, MembersFinished, MembersReadBack, PointerRayAnswered, RayAnswered, SphereAnswered,
+};
 use super::id::QueryId;
 use super::members::Members;
 use super::requests::Epoch;
@@ -129,7 +131,12 @@ fn trigger_answer(
                 distance: answer.distance,
                 point: origin + direction * answer.distance,
             });
-            commands.trigger(RayAnswered { entity, query, hit });
+            let answered = RayAnswered { entity, query, hit };
+            if query.is_for_pointer() {
+                commands.trigger(PointerRayAnswered(answered));
+            } else {
+                commands.trigger(answered);
+            }
         }
         Shape::Sphere { .. } => {
             let members: Vec<_> = found.collect();

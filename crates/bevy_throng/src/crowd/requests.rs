@@ -63,8 +63,7 @@ impl Requests {
             .insert(Epoch(LAST.fetch_add(1, Ordering::Relaxed)))
     }
 
-    pub(super) fn ask(&mut self, shape: Shape) -> QueryId {
-        let id = QueryId::next();
+    pub(super) fn ask(&mut self, id: QueryId, shape: Shape) -> QueryId {
         self.unsent_queries.push(Query {
             ticket: id.0,
             shape,

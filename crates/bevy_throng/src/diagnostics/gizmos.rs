@@ -1,15 +1,16 @@
-//! Draws characters' skeletons and bounds with Bevy's gizmos.
+//! Draws characters' skeletons, bounds and hit shapes with Bevy's gizmos.
 //!
 //! Joints are not entities, and their poses may exist only on the GPU. So each character that is
 //! drawn here is evaluated once more, on the CPU.
 
 use bevy::ecs::query::QueryData;
 use bevy::prelude::*;
-use throng_core::{Evaluator, Pose, Rig, backend};
+use throng_core::{Capsule, Evaluator, Pose, Rig, backend};
 use throng_instanced::Sphere;
 
 use super::verify::{BoneErrors, Verify};
-use crate::character::{Animator, LoadedModel};
+use crate::character::Animator;
+use crate::hit::Body;
 use crate::mesh::Appearance;
 use crate::pose::WithoutPalette;
 use crate::schedule::ThrongSystems;
@@ -36,6 +37,8 @@ pub struct ThrongGizmos {
     pub bones: Option<Color>,
     /// The colour of bounds, or `None` for no bounds.
     pub bounds: Option<Color>,
+    /// The colour of hit shapes, or `None`, which is the default, for no hit shapes.
+    pub hit_shapes: Option<Color>,
     /// While [`Verify`] is on, colours bones from green, for no error, to red at the tolerance.
     pub color_by_error: bool,
 }
@@ -46,6 +49,7 @@ impl Default for ThrongGizmos {
             draw_all: false,
             bones: Some(Color::srgb(1.0, 0.85, 0.1)),
             bounds: Some(Color::WHITE),
+            hit_shapes: None,
             color_by_error: true,
         }
     }
@@ -72,7 +76,7 @@ impl Plugin for ThrongGizmoPlugin {
 
 #[derive(QueryData)]
 struct GizmoCharacter {
-    loaded: &'static LoadedModel,
+    body: Body,
     animator: &'static Animator,
     appearance: &'static Appearance,
     transform: &'static GlobalTransform,
@@ -94,7 +98,7 @@ fn draw_characters(
             continue;
         }
         let world_from_character = character.transform.affine();
-        let loaded = character.loaded;
+        let loaded = character.body.loaded;
         let Some((model, program)) = loaded.program(character.animator, world_from_character)
         else {
             continue;
@@ -117,13 +121,29 @@ fn draw_characters(
                 .with_scale(Vec3::from(bounds.half_extents) * 2.0);
             gizmos.cube(*character.transform * character_from_cube, color);
         }
+        let pose = evaluator.evaluate(&program);
+        if let Some(color) = settings.hit_shapes {
+            character.body.for_each_shape(model, |joint, capsule| {
+                draw_capsule(
+                    &mut gizmos,
+                    capsule.transformed(pose.world_from_joint(joint)),
+                    color,
+                );
+            });
+        }
         if let Some(plain_color) = settings.bones {
-            let pose = evaluator.evaluate(&program);
             draw_skeleton(&mut gizmos, model.rig(), &pose, |joint| {
                 error_color(joint, character.errors, verify.as_deref()).unwrap_or(plain_color)
             });
         }
     }
+}
+
+fn draw_capsule(gizmos: &mut Gizmos<ThrongGizmos>, capsule: Capsule, color: Color) {
+    let axis = capsule.end - capsule.start;
+    let rotation = Quat::from_rotation_arc(Vec3::Y, axis.normalize_or(Vec3::Y));
+    let place = Isometry3d::new(capsule.start.midpoint(capsule.end), rotation);
+    gizmos.primitive_3d(&Capsule3d::new(capsule.radius, axis.length()), place, color);
 }
 
 /// Draws a line from each joint's parent to the joint.

@@ -14,6 +14,7 @@ use throng_instanced::Row;
 use super::catalog::Catalog;
 use super::clip_tables::ClipTable;
 use super::outfits::GpuOutfit;
+use super::write::StillPose;
 use crate::pose::WithoutPalette;
 use crate::slots::SlotAllocator;
 
@@ -38,6 +39,8 @@ pub(super) struct InstancedRow {
     pub(super) run: u32,
     /// Whether the row's clock is sure to stay right until the game changes the animator.
     pub(super) has_lasting_clock: bool,
+    /// `None` unless it has a written pose that is not changing.
+    pub(super) still: Option<Box<StillPose>>,
     /// The morph weights in its extras: those of this frame, and then those of the last.
     pub(super) morph_weights: Vec<f32>,
 }
@@ -101,6 +104,7 @@ impl RowAllocator {
             steady: None,
             run: 0,
             has_lasting_clock: false,
+            still: None,
             morph_weights: Vec::new(),
         })
     }

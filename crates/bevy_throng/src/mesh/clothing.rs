@@ -6,6 +6,7 @@
 use std::ops::Range;
 
 use super::merged::Purpose;
+use super::overrides::HiddenParts;
 use super::plan::{MeshPlan, MeshPlanner, PlannedCharacterItem, PlannedMesh, PlannedSocket};
 use crate::asset::{CharacterData, WornGarment};
 use crate::character::{Outfit, WornParts};
@@ -23,6 +24,22 @@ impl<'a> Clothing<'a> {
         let garments = self.garments.iter();
         garments.flat_map(|worn| worn.garment.data.lod_meshes.part_names().iter())
     }
+}
+
+/// Whether a character shows a part of a garment, of which it wears `parts`.
+pub(crate) fn shows_worn_part(
+    part: &String,
+    parts: WornParts,
+    hidden: Option<&HiddenParts>,
+    body: &CharacterData,
+) -> bool {
+    let is_worn = match parts {
+        WornParts::All => true,
+        WornParts::Named(names) => names.contains(part),
+    };
+    // Hiding the body's "Head" must leave the "Head" that is worn in its place.
+    let is_named = hidden.is_some_and(|hidden| hidden.contains(part));
+    is_worn && (!is_named || body.lod_meshes.part_names().contains(part))
 }
 
 impl MeshPlanner<'_, '_> {
@@ -59,13 +76,8 @@ impl MeshPlanner<'_, '_> {
 
         let overrides = &character.overrides;
         let group_of = |part: &String| {
-            let is_worn = match parts {
-                WornParts::All => true,
-                WornParts::Named(names) => names.contains(part),
-            };
-            // Hiding the body's "Head" must leave the "Head" that is worn in its place.
-            let is_hidden = overrides.hides(part) && !body.lod_meshes.part_names().contains(part);
-            (is_worn && !is_hidden).then(|| overrides.merge_group(part))
+            let is_shown = shows_worn_part(part, parts, overrides.hidden, body);
+            is_shown.then(|| overrides.merge_group(part))
         };
         let groups = part_names.iter().map(group_of).collect();
         let purpose = Purpose::Garment(worn.shift);

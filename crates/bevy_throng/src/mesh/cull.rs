@@ -9,7 +9,6 @@ use std::sync::{Arc, Weak};
 use bevy::camera::primitives::Aabb;
 use bevy::camera::visibility::RenderLayers;
 use bevy::ecs::query::QueryData;
-use bevy::math::Affine3A;
 use bevy::mesh::morph::MeshMorphWeights;
 use bevy::prelude::*;
 use bevy::utils::Parallel;
@@ -19,12 +18,13 @@ use throng_gpu::Stage;
 use super::entities::{MeshEntities, MeshEntity};
 use super::frame_budget::BudgetFactor;
 use super::lod::{
-    DetailSettings, FullDetail, LodCamera, choose_level, choose_pose_rate, joint_error,
+    DetailSettings, FullDetail, LodCamera, LodCameras, choose_level, choose_pose_rate, joint_error,
+    pixels_per_model_unit,
 };
 use super::part::CharacterPart;
 use crate::asset::CharacterData;
 use crate::character::{Animator, LoadedModel};
-use crate::pose::{PoseDemand, WithoutPalette};
+use crate::pose::{PoseDemand, SpringMotion, WithoutPalette};
 use crate::schedule::large_batches;
 use crate::timing::Timeline;
 
@@ -39,6 +39,8 @@ pub(crate) struct Appearance {
     /// How many times larger the errors of the levels may be in those poses than in the ones that
     /// the levels were made for. It is 1 for the file's own clips.
     error_growth: f32,
+    /// How much of `bounds` is there for spring bones.
+    spring_reach: f32,
     /// The level of detail, where 0 is the full mesh.
     level: usize,
     /// A weight for each morph target of the model.
@@ -60,7 +62,8 @@ pub(super) struct CulledCharacter {
     loaded: &'static LoadedModel,
     animator: Ref<'static, Animator>,
     meshes: Ref<'static, MeshEntities>,
-    transform: &'static GlobalTransform,
+    transform: Ref<'static, GlobalTransform>,
+    springs: Option<&'static SpringMotion>,
     layers: Option<&'static RenderLayers>,
     has_full_detail: Has<FullDetail>,
     appearance: &'static mut Appearance,
@@ -86,7 +89,7 @@ struct LodContext {
 pub(super) fn cull(
     mut characters: Query<CulledCharacter, Without<WithoutPalette>>,
     mut drawn_meshes: Query<DrawnMesh, With<CharacterPart>>,
-    cameras: Query<(&Camera, &GlobalTransform, Option<&RenderLayers>), With<Camera3d>>,
+    cameras: LodCameras,
     settings: Res<DetailSettings>,
     budget: Res<BudgetFactor>,
     timeline: Res<Timeline>,
@@ -94,10 +97,7 @@ pub(super) fn cull(
 ) {
     let _span = timeline.span(Stage::Cull);
     let lod = LodContext {
-        cameras: cameras
-            .iter()
-            .filter_map(|(camera, transform, layers)| LodCamera::new(camera, transform, layers))
-            .collect(),
+        cameras: cameras.gather(),
         pixel_error: settings.pixel_error * budget.factor,
         full_rate_pixels: settings.full_rate_pixels * budget.factor,
     };
@@ -143,12 +143,21 @@ impl CulledCharacterItem<'_, '_> {
         // Most of a crowd just plays on through one clip, whose bounds stay the same.
         let appearance = self.appearance.bypass_change_detection();
         let plays_same_clip = appearance.note_sole_clip(&self.animator);
-        let has_new_pose = self.animator.is_changed() && !plays_same_clip;
-        if !has_new_pose && !self.meshes.is_changed() {
+        // A written pose stays in the world, so it moves within a character that moves.
+        let is_written_pose_left =
+            || self.transform.is_changed() && self.animator.written_weight() > 0.0;
+        let has_new_pose =
+            !plays_same_clip && (self.animator.is_changed() || is_written_pose_left());
+        let spring_reach = self.springs.map_or(0.0, SpringMotion::reach);
+        if !has_new_pose && !self.meshes.is_changed() && spring_reach == appearance.spring_reach {
             return false;
         }
+        appearance.spring_reach = spring_reach;
 
-        let Some((model, program)) = self.loaded.program(&self.animator, Affine3A::IDENTITY) else {
+        let Some((model, program)) = self
+            .loaded
+            .program_for_bounds(&self.animator, self.transform.affine())
+        else {
             return false;
         };
         let are_morphs_changed =
@@ -158,7 +167,8 @@ impl CulledCharacterItem<'_, '_> {
         appearance.error_growth =
             backend::growth_beyond_clips(&program, own_clip_count) * morph_peak.max(1.0);
 
-        let enclosure = backend::enclosure(&program, morph_peak, self.meshes.socket_radius);
+        let margin = self.meshes.socket_radius + spring_reach;
+        let enclosure = backend::enclosure(&program, morph_peak, margin);
         appearance.radius = enclosure.radius;
         let bounds = Aabb::from_min_max(enclosure.bounds.min, enclosure.bounds.max);
         let are_bounds_changed = appearance.bounds != bounds;
@@ -194,33 +204,21 @@ impl CulledCharacterItem<'_, '_> {
         appearance.level != old_level
     }
 
-    /// The pixels that one unit of the model covers, where the pose can come nearest to a camera.
-    /// It is infinite, which gives full detail, under [`FullDetail`] and where no camera sees its layers.
+    /// It is infinite, which gives full detail, under [`FullDetail`].
     #[inline]
     fn pixels_per_model_unit(&self, cameras: &[LodCamera]) -> f32 {
         if self.has_full_detail {
             return f32::INFINITY;
         }
-        let world_from_character = self.transform.affine();
-        let scale = largest_scale(&world_from_character);
-        let centre = world_from_character.transform_point3a(self.appearance.bounds.center);
-        let radius = self.appearance.radius * scale;
-        let layers = self.layers.unwrap_or_default();
-        cameras
-            .iter()
-            .filter(|camera| camera.sees(layers))
-            .map(|camera| camera.pixels_per_unit_at(centre, radius) * scale)
-            .reduce(f32::max)
-            .unwrap_or(f32::INFINITY)
+        let Appearance { bounds, radius, .. } = &*self.appearance;
+        pixels_per_model_unit(
+            cameras,
+            self.layers,
+            &self.transform.affine(),
+            bounds.center,
+            *radius,
+        )
     }
-}
-
-/// The length of the transform's longest axis.
-#[inline]
-fn largest_scale(transform: &Affine3A) -> f32 {
-    let axes = [transform.x_axis, transform.y_axis, transform.z_axis];
-    let squared_lengths = axes.map(Vec3A::length_squared);
-    squared_lengths.into_iter().fold(0.0, f32::max).sqrt()
 }
 
 impl Appearance {

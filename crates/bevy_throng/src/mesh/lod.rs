@@ -7,7 +7,10 @@
 use std::time::Duration;
 
 use bevy::camera::visibility::RenderLayers;
+use bevy::ecs::system::SystemParam;
+use bevy::math::Affine3A;
 use bevy::prelude::*;
+use throng_core::backend::largest_scale;
 
 use crate::pose::PoseRate;
 
@@ -27,6 +30,9 @@ pub struct DetailSettings {
     /// An [`Instanced`](crate::Instanced) character that spans fewer pixels than this is drawn as
     /// points. Zero always uses meshes, and so does a `pixel_error` of zero.
     pub point_pixels: f32,
+    /// A character that spans fewer pixels than this skips its spring bones, and up to half as many
+    /// again they fade in. Zero always swings them.
+    pub spring_pixels: f32,
     /// While frames take longer than this, the figures above rise, up to eightfold, and they fall
     /// back afterwards. With vertical sync, set it a little above the display's frame time.
     pub frame_budget: Option<Duration>,
@@ -38,6 +44,7 @@ impl DetailSettings {
         pixel_error: 0.0,
         full_rate_pixels: 0.0,
         point_pixels: 0.0,
+        spring_pixels: 0.0,
         frame_budget: None,
     };
 }
@@ -48,12 +55,13 @@ impl Default for DetailSettings {
             pixel_error: 1.0,
             full_rate_pixels: 48.0,
             point_pixels: 96.0,
+            spring_pixels: 96.0,
             frame_budget: None,
         }
     }
 }
 
-/// Keeps one character at its full mesh and rate, whatever its size on screen.
+/// Keeps one character at its full mesh and rate, and its spring bones swinging, whatever its size on screen.
 #[derive(Component, Clone, Copy, Debug, Default, Reflect)]
 #[reflect(Component, Clone, Debug, Default)]
 #[type_path = "bevy_throng"]
@@ -68,9 +76,53 @@ pub(super) struct LodCamera {
     layers: RenderLayers,
 }
 
+#[derive(SystemParam)]
+pub(super) struct LodCameras<'w, 's> {
+    cameras: Query<
+        'w,
+        's,
+        (
+            &'static Camera,
+            &'static GlobalTransform,
+            Option<&'static RenderLayers>,
+        ),
+        With<Camera3d>,
+    >,
+}
+
+impl LodCameras<'_, '_> {
+    pub(super) fn gather(&self) -> Vec<LodCamera> {
+        self.cameras
+            .iter()
+            .filter_map(|(camera, transform, layers)| LodCamera::new(camera, transform, layers))
+            .collect()
+    }
+}
+
+/// The pixels that one unit of a model covers, where a sphere in its space comes nearest to a camera.
+/// It is infinite, which gives full detail, where no camera sees its layers.
+#[inline]
+pub(super) fn pixels_per_model_unit(
+    cameras: &[LodCamera],
+    layers: Option<&RenderLayers>,
+    world_from_character: &Affine3A,
+    centre: Vec3A,
+    radius: f32,
+) -> f32 {
+    let scale = largest_scale(world_from_character);
+    let centre = world_from_character.transform_point3a(centre);
+    let layers = layers.unwrap_or_default();
+    cameras
+        .iter()
+        .filter(|camera| camera.layers.intersects(layers))
+        .map(|camera| camera.pixels_per_unit_at(centre, radius * scale) * scale)
+        .reduce(f32::max)
+        .unwrap_or(f32::INFINITY)
+}
+
 impl LodCamera {
     /// `None` for a camera that draws nothing.
-    pub(super) fn new(
+    fn new(
         camera: &Camera,
         transform: &GlobalTransform,
         layers: Option<&RenderLayers>,
@@ -89,14 +141,9 @@ impl LodCamera {
         })
     }
 
-    #[inline]
-    pub(super) fn sees(&self, layers: &RenderLayers) -> bool {
-        self.layers.intersects(layers)
-    }
-
     /// The pixels that one world unit covers, at the nearest point of a sphere.
     #[inline]
-    pub(super) fn pixels_per_unit_at(&self, centre: Vec3A, radius: f32) -> f32 {
+    fn pixels_per_unit_at(&self, centre: Vec3A, radius: f32) -> f32 {
         /// Stands in for the distance of a camera that is inside the sphere.
         const MIN_DISTANCE: f32 = 1e-6;
         if self.is_orthographic {
@@ -143,6 +190,18 @@ pub(super) fn choose_pose_rate(pixels: f32, full_rate_pixels: f32) -> PoseRate {
         PoseRate::Half
     } else {
         PoseRate::Full
+    }
+}
+
+/// How much of its swinging a character shows that spans `pixels`. See [`DetailSettings::spring_pixels`].
+#[inline]
+pub(super) fn choose_spring_weight(pixels: f32, spring_pixels: f32) -> f32 {
+    if pixels >= 1.5 * spring_pixels {
+        1.0
+    } else if pixels > spring_pixels {
+        2.0 * (pixels / spring_pixels - 1.0)
+    } else {
+        0.0
     }
 }
 

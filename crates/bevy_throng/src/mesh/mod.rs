@@ -31,6 +31,7 @@ mod plan;
 mod prop;
 mod shared_map;
 mod skin_allocator;
+mod spring_detail;
 mod tint;
 mod update;
 mod variant;
@@ -39,6 +40,7 @@ mod winding;
 
 use bevy::prelude::*;
 
+pub(crate) use clothing::shows_worn_part;
 #[cfg(feature = "gizmos")]
 pub(crate) use cull::Appearance;
 pub(crate) use frame_budget::BudgetFactor;
@@ -78,7 +80,11 @@ pub(crate) fn plugin(app: &mut App) {
         .add_observer(entities::despawn_when_disabled)
         .add_systems(
             PostUpdate,
-            (frame_budget::follow_frame_budget, cull::cull)
+            (
+                frame_budget::follow_frame_budget,
+                spring_detail::begin_spring_frame,
+                cull::cull,
+            )
                 .chain()
                 .in_set(ThrongSystems::Cull),
         );

@@ -102,7 +102,11 @@ impl PosedCharacterItem<'_, '_> {
             output.send_matrices_to(destination_of(job), self.target.palette.clone());
             return;
         }
-        let pose = evaluator.evaluate(&program);
+        let swings = self.swings();
+        let pose = match self.springs.as_deref_mut().filter(|_| swings) {
+            Some(springs) => springs.evaluate_on_cpu(evaluator, &program),
+            None => evaluator.evaluate(&program),
+        };
         if job != Job::Skip {
             pose.append_palette(&mut output.matrices);
             let history = self.history.bypass_change_detection();
@@ -122,12 +126,15 @@ impl PosedCharacterItem<'_, '_> {
         }
     }
 
-    /// How many joints a distant character can make do with. Props and tracked bones need them all.
+    /// How many joints a distant character can make do with. Props, tracked bones and springs need
+    /// them all.
     #[inline]
     fn joints_needed(&self, program: &Program) -> Option<usize> {
         let allowed_error = self.demand.joint_error;
-        let needs_all =
-            allowed_error == 0.0 || !self.target.sockets.is_empty() || self.has_tracked_bones();
+        let needs_all = allowed_error == 0.0
+            || !self.target.sockets.is_empty()
+            || self.has_tracked_bones()
+            || self.swings();
         (!needs_all).then(|| backend::joints_needed(program, allowed_error))
     }
 

@@ -90,6 +90,7 @@ impl PosedCharacterItem<'_, '_> {
     #[inline]
     fn choose_job(&mut self, backend: AnimationBackend, frame: &FrameContext) -> Job {
         let world_from_character = self.transform.affine();
+        let swings = self.swings();
         let state = FrameState {
             generation: Generation {
                 buffers: frame.gpu.palette_generation(),
@@ -99,6 +100,8 @@ impl PosedCharacterItem<'_, '_> {
             is_changed: self.animator.is_changed()
                 || self.target.is_changed()
                 || self.loaded.is_changed()
+                || swings
+                || self.history.has_swung
                 || self.history.joint_error > self.demand.joint_error
                 || world_from_character != self.history.world_from_character,
             may_carry: self.may_carry(backend, frame.number),
@@ -108,6 +111,7 @@ impl PosedCharacterItem<'_, '_> {
         let history = self.history.bypass_change_detection();
         let job = history.next_job(&state);
         history.world_from_character = world_from_character;
+        history.has_swung = swings;
         history.is_posed_on_gpu = is_on_gpu && matches!(job, Job::Pose | Job::PoseIntoBoth);
         if history.is_posed_on_gpu {
             history.joint_error = 0.0;
@@ -124,6 +128,7 @@ impl PosedCharacterItem<'_, '_> {
         // Carrying moves only the palette, so sockets and tracked bones would be left behind.
         let needs_pose = self.demand.rate.is_due(self.entity, frame)
             || self.has_tracked_bones()
+            || self.swings()
             || !self.target.sockets.is_empty();
         if needs_pose {
             return false;
@@ -133,8 +138,12 @@ impl PosedCharacterItem<'_, '_> {
             AnimationBackend::Gpu => self.animator.is_blending(),
             AnimationBackend::Cpu => self.history.last_cpu_palette.is_some(),
         };
+        // A written pose does not move with the character.
+        if !saves_time || self.animator.written_weight() > 0.0 {
+            return false;
+        }
         // The palette may be older than the last frame, but each step since has passed this test.
-        saves_time && can_carry(&self.history.world_from_character, &self.transform.affine())
+        can_carry(&self.history.world_from_character, &self.transform.affine())
     }
 
     /// Has the compute pass move the last palette from `previous_place` to where the character is.
@@ -168,9 +177,12 @@ impl PosedCharacterItem<'_, '_> {
             outputs.tracked = readback.joints();
         }
 
+        let swings = self.swings();
+        let springs = self.springs.as_deref_mut().filter(|_| swings);
         let world_from_character = self.transform.affine();
         self.loaded
             .with_program(&self.animator, world_from_character, |model, program| {
+                outputs.springs = springs.map(|springs| springs.step_on_gpu(program));
                 output.gpu_poses.push(model, program, &outputs);
                 output.counts.on_gpu += 1;
                 output.counts.joints += model.rig().joints().len();

@@ -24,6 +24,8 @@ pub(crate) struct PoseHistory {
     pub(super) last_cpu_palette: Option<Box<KeptPalette>>,
     /// The error that its last pose was allowed for leaving joints out, or zero if it had them all.
     pub(super) joint_error: f32,
+    /// Whether its spring bones swung in the last frame.
+    pub(super) has_swung: bool,
     /// Whether the compute pass writes its whole palette in this frame.
     pub(crate) is_posed_on_gpu: bool,
 }

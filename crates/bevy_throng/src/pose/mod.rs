@@ -7,7 +7,7 @@
 //! A palette is a character's skinning matrices. All palettes lie in one buffer, and a slot is the
 //! index of a matrix in it.
 //!
-//! `bones` serves gameplay, which wants the pose of single bones.
+//! `bones` serves gameplay, which wants the pose of single bones. `springs` adds swinging to a pose.
 
 mod backend;
 mod bones;
@@ -18,6 +18,7 @@ mod history;
 mod output;
 mod posed_character;
 mod probe;
+mod springs;
 mod target;
 
 use bevy::ecs::entity_disabling::Disabled;
@@ -25,15 +26,17 @@ use bevy::prelude::*;
 
 pub(crate) use backend::GpuStatus;
 pub use backend::{AnimationBackend, DefaultBackend};
-#[cfg(feature = "animation_player")]
+#[cfg(any(feature = "animation_player", feature = "avian3d"))]
 pub(crate) use bones::to_transform;
 pub(crate) use bones::{ArrivedBones, BoneSlots, BonesOfFrame, UsesSocket};
 pub use bones::{
-    AttachedTo, Attachments, BoneError, BoneOffset, BoneReadback, Bones, TrackedBones,
+    AttachedTo, Attachments, BoneError, BoneOffset, BoneReadback, Bones, TrackedBones, WholePose,
 };
 pub(crate) use history::PoseHistory;
 pub(crate) use output::{Destination, MatrixCopy, PoseOutput, ThreadOutput};
 pub(crate) use probe::{Probe, ProbeResult, ProbeResults};
+pub use springs::{SpringBones, Wind};
+pub(crate) use springs::{SpringCells, SpringFrame, SpringMotion};
 pub(crate) use target::{PoseDemand, PoseRate, PoseTarget, WithoutPalette};
 
 use crate::character::{Character, add_to_every_character};
@@ -54,7 +57,7 @@ pub(crate) fn plugin(app: &mut App) {
                 .chain()
                 .in_set(EvaluateSystems::Pose),
         )
-        .add_plugins(bones::plugin);
+        .add_plugins((bones::plugin, springs::plugin));
 }
 
 /// A disabled character gives up its slots, so it starts afresh when it is enabled.

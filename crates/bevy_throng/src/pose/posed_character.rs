@@ -7,7 +7,8 @@ use throng_gpu::Socket;
 use super::backend::AnimationBackend;
 use super::bones::BoneReadback;
 use super::history::PoseHistory;
-use super::target::{PoseDemand, PoseTarget};
+use super::springs::SpringMotion;
+use super::target::{PoseDemand, PoseTarget, WithoutPalette};
 use crate::character::{Animator, LoadedModel};
 
 #[derive(QueryData)]
@@ -22,6 +23,8 @@ pub(super) struct PosedCharacter {
     pub(super) backend: Option<&'static AnimationBackend>,
     pub(super) history: &'static mut PoseHistory,
     pub(super) readback: Option<&'static mut BoneReadback>,
+    pub(super) springs: Option<&'static mut SpringMotion>,
+    is_posed_elsewhere: Has<WithoutPalette>,
 }
 
 impl PosedCharacterItem<'_, '_> {
@@ -31,6 +34,14 @@ impl PosedCharacterItem<'_, '_> {
         self.readback
             .as_ref()
             .is_some_and(|readback| !readback.joints().is_empty())
+    }
+
+    /// Whether spring bones swing in the pose that is made here. They can be stepped only once in a
+    /// frame, so they are left to a way of drawing that makes its own pose.
+    #[inline]
+    pub(super) fn swings(&self) -> bool {
+        let springs = self.springs.as_ref();
+        springs.is_some_and(|springs| springs.is_active()) && !self.is_posed_elsewhere
     }
 
     /// Where its props go. A socket that is `fresh` is written to both palette buffers, which only a

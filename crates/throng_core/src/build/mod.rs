@@ -10,6 +10,7 @@
 //!   [`mirror`] and [`cut`] then make new clips of them.
 //! - [`garment`] fits the skin of another file to a rig, and [`extend`] has clips follow a rig that
 //!   has gained bones that way.
+//! - [`ragdoll`] divides a skeleton into rigid segments, and says how far each may turn.
 //! - [`pool`] makes equal clips, and equal keys, exist only once.
 
 mod annotations;
@@ -28,6 +29,7 @@ mod layout;
 mod mirror;
 mod options;
 mod pool;
+mod ragdoll;
 mod resample;
 mod retarget;
 mod share;
@@ -44,3 +46,5 @@ pub use garment::{Fit, FittedEntry};
 pub use humanoid::Roles;
 pub use options::{BoneLengths, ClipOptions};
 pub use pool::ClipPool;
+pub use ragdoll::{JointLimit, RagdollSegment, plan_ragdoll};
+pub use skeleton::fixed_mesh_nodes;

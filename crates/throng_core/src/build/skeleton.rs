@@ -5,7 +5,9 @@
 
 use glam::{Affine3A, Mat3A, Quat, Vec3A};
 
+use crate::clip::format::{Track, TrackKind};
 use crate::math::Trs;
+use crate::model::Model;
 use crate::rig::Rig;
 
 /// A bone's bind may give it another length or scale than it has at rest by this share. If by more,
@@ -210,6 +212,26 @@ pub(super) fn joint_kinds(rig: &Rig) -> Vec<JointKind> {
         }
     }
     kinds
+}
+
+/// The nodes of rigid meshes that have no children and that no clip moves, each with its parent.
+pub fn fixed_mesh_nodes(model: &Model) -> Vec<(usize, usize)> {
+    let joints = model.rig().joints();
+    let kinds = joint_kinds(model.rig());
+    let mut is_mesh_leaf: Vec<bool> = kinds.iter().map(|&kind| kind == JointKind::Mesh).collect();
+    for parent in joints.iter().filter_map(|joint| joint.parent) {
+        is_mesh_leaf[parent] = false;
+    }
+
+    let is_at_rest = |track: Track| matches!(track.kind(), TrackKind::Unkeyed | TrackKind::Rest);
+    let is_fixed = |joint: usize| {
+        let mut tracks = model.clips().iter().flat_map(|clip| clip.tracks(joint));
+        tracks.all(is_at_rest)
+    };
+    (0..joints.len())
+        .filter(|&joint| is_mesh_leaf[joint] && is_fixed(joint))
+        .filter_map(|joint| Some((joint, joints[joint].parent?)))
+        .collect()
 }
 
 pub(super) fn mean_scale(matrix: Affine3A) -> f32 {

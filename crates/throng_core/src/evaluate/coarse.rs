@@ -48,7 +48,7 @@ impl Program<'_> {
         };
         let blends_a_clip = |op: &Op| op.action == Action::Blend && clip_of(op).is_some();
         let is_plain = clip_of(first).is_some() && others.iter().all(blends_a_clip);
-        (is_plain && self.steering.is_empty()).then(|| self.ops.iter().filter_map(clip_of))
+        (is_plain && self.changes.is_none()).then(|| self.ops.iter().filter_map(clip_of))
     }
 }
 

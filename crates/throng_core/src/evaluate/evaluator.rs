@@ -1,5 +1,7 @@
 //! Evaluates a whole pose: runs each stage over every joint before it starts the next.
 
+use std::cell::Cell;
+
 use glam::{Affine3A, Mat4, Vec3A};
 
 use crate::math::lanes::Batch;
@@ -7,11 +9,12 @@ use crate::math::simd::{AlignedAffine, Simd, vectorize};
 use crate::math::{Trs, translated};
 use crate::program::{Action, FrozenPose, Operand, PoseKind, Program, STACK_DEPTH};
 use crate::rig::Rig;
+use crate::springs::{SpringRig, SpringStep};
 use crate::stages::blend::blend;
 use crate::stages::hierarchy::hierarchy;
 use crate::stages::palette::palette;
 use crate::stages::sample::sample;
-use crate::stages::steer::steer;
+use crate::stages::steer::{SpringState, change_joints, swing};
 
 /// Working memory for evaluating poses. Keep one for each thread: it allocates only when it meets
 /// a larger rig than before.
@@ -27,8 +30,46 @@ pub struct Evaluator {
 }
 
 impl Evaluator {
+    /// Lends this thread's own evaluator to `work`, for callers that have nowhere to keep one.
+    #[doc(hidden)]
+    pub fn with_shared<R>(work: impl FnOnce(&mut Self) -> R) -> R {
+        thread_local! {
+            static SHARED: Cell<Option<Box<Evaluator>>> = const { Cell::new(None) };
+        }
+        let mut evaluator = SHARED.take().unwrap_or_default();
+        let result = work(&mut evaluator);
+        SHARED.set(Some(evaluator));
+        result
+    }
+
     /// Samples, blends and steers the program's pose, and solves its hierarchy.
     pub fn evaluate<'a, 'model: 'a>(&'a mut self, program: &Program<'model>) -> Pose<'a> {
+        self.evaluate_with(program, |_| {})
+    }
+
+    /// The same with spring bones, whose `state` is moved on by `step`.
+    #[doc(hidden)]
+    pub fn evaluate_with_springs<'a, 'model: 'a>(
+        &'a mut self,
+        program: &Program<'model>,
+        springs: &SpringRig,
+        step: &SpringStep,
+        state: &mut SpringState,
+    ) -> Pose<'a> {
+        let parents = &program.model.rig().parents;
+        let centred_from_model = program.world_from_model.matrix3;
+        self.evaluate_with(program, |locals| {
+            swing(parents, centred_from_model, springs, step, state, locals);
+        })
+    }
+
+    /// `adjust` may change the local transforms last of all.
+    #[inline]
+    fn evaluate_with<'a, 'model: 'a>(
+        &'a mut self,
+        program: &Program<'model>,
+        adjust: impl FnOnce(&mut [Trs]),
+    ) -> Pose<'a> {
         let rig: &Rig = program.model.rig();
         let joint_count = rig.rest.len();
         vectorize(
@@ -36,7 +77,10 @@ impl Evaluator {
             |simd| {
                 self.run_ops(simd, program);
                 let locals = &mut self.stack[0][..joint_count];
-                steer(&rig.parents, &program.steering, locals);
+                if let Some(changes) = &program.changes {
+                    change_joints(rig, changes, locals);
+                }
+                adjust(locals);
                 hierarchy(
                     simd,
                     &rig.links_by_depth,
@@ -116,6 +160,21 @@ impl Pose<'_> {
     /// A joint's matrix in the world, by its index in the rig.
     pub fn world_from_joint(&self, joint: usize) -> Affine3A {
         self.world_from_socket(joint, Affine3A::IDENTITY)
+    }
+
+    /// Every joint's matrix in the world, in the order of the rig.
+    pub fn world_from_joints(&self) -> impl ExactSizeIterator<Item = Affine3A> {
+        let centred_matrices = self.centred_from_joint.iter();
+        centred_matrices.map(|matrix| translated(matrix.0, self.centre))
+    }
+
+    /// Calls `append` with every joint's matrix in the world, without the model's position, in the
+    /// order of their ranks.
+    #[doc(hidden)]
+    pub fn append_ranked(&self, mut append: impl FnMut(Affine3A)) {
+        for joint in self.rig.ranking.joints() {
+            append(self.centred_from_joint[usize::from(joint.index)].0);
+        }
     }
 
     /// The matrix of something that is fixed to a joint.

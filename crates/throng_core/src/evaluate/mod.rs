@@ -6,6 +6,7 @@
 
 mod coarse;
 mod evaluator;
+mod joint_set;
 mod query;
 
 pub use evaluator::{Evaluator, Pose};

@@ -137,6 +137,14 @@ pub(crate) fn unit_or_identity(raw: Vec4) -> Quat {
     }
 }
 
+/// The length of a matrix's longest axis.
+#[inline]
+pub fn largest_scale(matrix: &Affine3A) -> f32 {
+    let axes = [matrix.x_axis, matrix.y_axis, matrix.z_axis];
+    let squared_lengths = axes.map(Vec3A::length_squared);
+    squared_lengths.into_iter().fold(0.0, f32::max).sqrt()
+}
+
 /// `matrix`, followed by a move of `offset`.
 #[inline(always)]
 pub(crate) fn translated(mut matrix: Affine3A, offset: Vec3A) -> Affine3A {

@@ -59,13 +59,17 @@ impl Playback {
     /// count, and so do the passes of each event.
     #[inline]
     pub fn advance(&mut self, time: Duration) {
-        if self.model.is_none() || self.paused || time.is_zero() || self.graph().is_some() {
+        if self.model.is_none() || self.paused || time.is_zero() {
             return;
         }
-        let own_time = match &mut self.extras {
-            Some(extras) => extras.time_scale.apply(time),
-            None => time,
-        };
+        let mut own_time = time;
+        if let Some(extras) = &mut self.extras {
+            own_time = extras.time_scale.apply(time);
+            extras.fade_written_pose(own_time);
+            if extras.graph.is_some() {
+                return;
+            }
+        }
 
         // Most of a crowd has one layer and nothing queued, and needs only one step.
         let is_plain = self.time_moves_only_base_layer() && !own_time.is_zero();
@@ -202,6 +206,18 @@ impl Playback {
 }
 
 impl Extras {
+    /// Moves on the fade of a written pose that has been released, and drops the pose at its end.
+    #[inline]
+    fn fade_written_pose(&mut self, step: Duration) {
+        if let Some(written) = &mut self.written_pose
+            && written.weight.is_running()
+        {
+            written.weight.advance(step);
+            self.written_pose
+                .take_if(|written| !written.weight.is_running());
+        }
+    }
+
     /// Whether time passing does anything but move the base layer on.
     #[inline]
     fn act_on_time(&self) -> bool {

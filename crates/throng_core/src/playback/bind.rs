@@ -86,6 +86,9 @@ impl Extras {
         self.machines.bind(model, errors);
         self.events.bind(model, errors);
         self.steering.bind(model, errors);
+        if let Some(written) = &mut self.written_pose {
+            written.bind(model, errors);
+        }
         self.morphs.bind(model, errors);
         if let Some(tracker) = &mut self.root_motion
             && let Err(error) = tracker.bind(model)

@@ -1,15 +1,15 @@
 //! Compiles a [`Playback`] to a [`Program`], which describes this moment's pose to a back end.
 //!
 //! The layers, or the graph that stands in for them, write the ops that sample and blend clips.
-//! Root motion then moves the model within the character, and steering comes last.
+//! Root motion then moves the model within the character, and steering and a written pose come last.
 
 use glam::Affine3A;
 
 use super::layer::{ClipTime, PosePurpose};
-use super::root_motion::RootMotionTracker;
 use super::state::{Extras, Playback};
+use super::steering::WrittenPose;
 use crate::model::Model;
-use crate::program::Program;
+use crate::program::{JointChanges, Program};
 
 impl Playback {
     /// Describes this moment's pose, for a character whose own space is at `world_from_character`.
@@ -39,13 +39,31 @@ impl Playback {
         let Some(extras) = &self.extras else {
             return;
         };
-        if let Some(tracker) = &extras.root_motion {
-            let character_from_model = self.character_from_model(tracker, program.model);
-            program.world_from_model = world_from_character * character_from_model;
+        if extras.root_motion.is_some() {
+            program.world_from_model *= self.character_from_model(program.model);
         }
-        if !extras.steering.is_empty() {
-            extras.steering.push_to(program);
+
+        let written = self.drawn_written_pose();
+        let written_weight = written.map_or(0.0, |written| written.weight.value());
+        let written = written.filter(|_| written_weight > 0.0);
+        let changes = JointChanges {
+            steering: extras.steering.compiled(),
+            written: written.map_or(&[], WrittenPose::joints),
+            written_weight,
+            world_from_model: program.world_from_model,
+        };
+        if !changes.written.is_empty() || changes.active_steering().next().is_some() {
+            program.changes = Some(changes);
         }
+    }
+
+    /// What the game writes shows at once. Between fixed ticks, its fade lags as the layers do.
+    #[inline]
+    fn drawn_written_pose(&self) -> Option<&WrittenPose> {
+        let own = self.written_pose()?;
+        let is_fading = |written: &&WrittenPose| written.weight.is_running();
+        let lagging = self.drawn().written_pose().filter(is_fading);
+        lagging.filter(|_| own.weight.is_running()).or(Some(own))
     }
 
     /// The clip's index, if the pose is that one clip's and nothing else.
@@ -92,7 +110,11 @@ impl Playback {
     }
 
     /// The transform that takes the root motion out of this moment's pose.
-    fn character_from_model(&self, tracker: &RootMotionTracker, model: &Model) -> Affine3A {
+    pub(super) fn character_from_model(&self, model: &Model) -> Affine3A {
+        let extras = self.extras.as_ref();
+        let Some(tracker) = extras.and_then(|extras| extras.root_motion.as_ref()) else {
+            return Affine3A::IDENTITY;
+        };
         let model_from_root = |purpose| {
             self.blend_program(model, purpose)
                 .model_from_joint(tracker.joint())
@@ -113,6 +135,11 @@ impl Extras {
     /// The same, apart from root motion, which moves all joints as one.
     #[inline]
     pub(super) fn affect_joints(&self) -> bool {
-        !self.upper_layers.is_empty() || self.graph.is_some() || !self.steering.is_empty()
+        !self.upper_layers.is_empty() || self.graph.is_some() || self.change_single_joints()
+    }
+
+    #[inline]
+    pub(super) fn change_single_joints(&self) -> bool {
+        !self.steering.is_empty() || self.written_pose.is_some()
     }
 }

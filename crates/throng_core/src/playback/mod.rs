@@ -27,8 +27,8 @@
 //!    - `notice`, `pending`, `refusals` and `retries` hold what the game is told, and what went wrong.
 //! 2. `state` puts the parts together as `Playback`.
 //! 3. The operations on a whole `Playback`: `control` takes the game's requests, `query` answers
-//!    its questions, and `bind`, `advance`, `ticks`, `compile`, `curves`, `graph` and `saved` do one
-//!    thing each.
+//!    its questions, and `bind`, `advance`, `ticks`, `compile`, `curves`, `graph`, `whole_pose` and
+//!    `saved` do one thing each.
 
 mod advance;
 mod bind;
@@ -61,6 +61,7 @@ pub(crate) mod steady;
 mod steering;
 pub(crate) mod ticks;
 mod time_scale;
+mod whole_pose;
 mod windows;
 
 pub use blend_space::BlendSpace;

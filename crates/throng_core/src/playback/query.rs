@@ -78,7 +78,10 @@ impl Playback {
     pub fn is_still(&self) -> bool {
         let extras = self.extras.as_ref();
         let is_settled = extras.is_none_or(|extras| extras.machines.is_settled());
-        let is_held = self.paused || self.graph().is_some();
-        is_held || (is_settled && self.layers().all(LayerState::is_still))
+        let written = self.written_pose();
+        let is_fading_back = written.is_some_and(|written| written.weight.is_running());
+        let are_clips_still =
+            || self.graph().is_some() || (is_settled && self.layers().all(LayerState::is_still));
+        self.paused || (!is_fading_back && are_clips_still())
     }
 }

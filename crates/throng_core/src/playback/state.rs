@@ -17,7 +17,7 @@ use super::pending::Pending;
 use super::refusals::RecentRefusals;
 use super::retries::{Retries, Retry};
 use super::root_motion::RootMotionTracker;
-use super::steering::SteeredBones;
+use super::steering::{SteeredBones, WrittenPose};
 use super::time_scale::TimeScale;
 use super::windows::OpenWindows;
 use crate::error::AnimationError;
@@ -63,6 +63,7 @@ pub(super) struct Extras {
     pub(super) root_motion: Option<RootMotionTracker>,
     pub(super) morphs: MorphOverrides,
     pub(super) steering: SteeredBones,
+    pub(super) written_pose: Option<WrittenPose>,
     pub(super) refusals: RecentRefusals,
     pub(super) retries: Retries,
     pub(super) between_ticks: BetweenTicks,
@@ -146,6 +147,11 @@ impl Playback {
     #[inline]
     pub(super) fn graph(&self) -> Option<&GraphOps> {
         self.extras.as_ref()?.graph.as_ref()
+    }
+
+    #[inline]
+    pub(super) fn written_pose(&self) -> Option<&WrittenPose> {
+        self.extras.as_ref()?.written_pose.as_ref()
     }
 
     /// The state of root motion, if it is on. It counts as off while a graph plays, because it

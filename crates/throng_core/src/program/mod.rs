@@ -1,8 +1,8 @@
 //! The description of one character's pose in one frame, which both back ends evaluate.
 //!
 //! A [`Program`] has three parts. Its [`Op`]s make a pose on a small stack, in postfix order: a
-//! cross-fade is "push clip A, blend towards clip B". Its [`Steering`] then changes single joints.
-//! Last, its transform places the model in the world. Fades, layers, blend spaces and Bevy's
+//! cross-fade is "push clip A, blend towards clip B". Its [`Steering`] and its written pose then
+//! change single joints. Last, its transform places the model in the world. Fades, layers, blend spaces and Bevy's
 //! animation graphs all compile to this form.
 
 mod op;
@@ -17,6 +17,7 @@ use crate::model::Model;
 use crate::rig::Stretch;
 pub(crate) use op::PoseKind;
 pub use op::{Action, FrozenPose, Op, Operand, Sample};
+pub(crate) use steering::{JointChanges, WrittenJoint};
 pub use steering::{Steering, SteeringKind};
 
 /// How many poses a program can have on its stack. The GPU keeps them in registers.
@@ -30,8 +31,8 @@ pub struct Program<'a> {
     pub(crate) model: &'a Model,
     /// The first op is always a push. With no ops, the pose is the rest pose.
     pub(crate) ops: SmallVec<[Op<'a>; 8]>,
-    /// These apply after the ops, in order.
-    pub(crate) steering: SmallVec<[Steering; 3]>,
+    /// These apply after the ops. `None` if none of them has any weight.
+    pub(crate) changes: Option<JointChanges<'a>>,
     pub(crate) world_from_model: Affine3A,
     /// For a graph that has add nodes, the stretch of its ops, which is slow to work out.
     pub(crate) graph_stretch: Option<&'a Stretch>,
@@ -44,7 +45,7 @@ impl<'a> Program<'a> {
         Self {
             model,
             ops: SmallVec::new(),
-            steering: SmallVec::new(),
+            changes: None,
             world_from_model: Affine3A::IDENTITY,
             graph_stretch: None,
         }
@@ -69,7 +70,7 @@ impl<'a> Program<'a> {
     /// The same pose, as the clips alone make it.
     #[must_use]
     pub fn unsteered(mut self) -> Self {
-        self.steering.clear();
+        self.changes = None;
         self
     }
 
@@ -81,6 +82,26 @@ impl<'a> Program<'a> {
     /// Where the model's space is in the world.
     pub fn world_from_model(&self) -> Affine3A {
         self.world_from_model
+    }
+
+    /// The same pose, with the model at the origin.
+    pub(crate) fn in_model_space(&self) -> Self {
+        Self {
+            world_from_model: Affine3A::IDENTITY,
+            ..self.clone()
+        }
+    }
+
+    /// The steering that has weight, with its points in the world.
+    #[inline]
+    pub(crate) fn active_steering(&self) -> impl Iterator<Item = &'a Steering> {
+        self.changes.iter().flat_map(JointChanges::active_steering)
+    }
+
+    #[inline]
+    pub(crate) fn has_written_pose(&self) -> bool {
+        let changes = self.changes.as_ref();
+        changes.is_some_and(|changes| !changes.written.is_empty())
     }
 
     /// Whether it blends as Bevy's graphs do, where each channel of a pose has its own weight.

@@ -4,8 +4,8 @@
 /// device may ask for.
 pub(crate) const DISPATCH_STRIDE: usize = 256;
 
-/// A form of the kernel. The first three are *fused*: one dispatch runs all five stages, and each
-/// is faster than the next because it leaves out what its programs do not need.
+/// A form of the kernel. The first five are *fused*: one dispatch runs all five stages. Each is as
+/// fast as it can be made by leaving out what its programs do not need.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum Variant {
     /// For programs that only blend clips into one pose.
@@ -14,6 +14,10 @@ pub(crate) enum Variant {
     General,
     /// For programs whose poses carry a weight for each channel, as Bevy's graphs need.
     Graph,
+    /// The general variant, with spring bones.
+    Springs,
+    /// The variant for graphs, with spring bones.
+    GraphSprings,
     /// The flat variant, for one listed run of a [`Reservation`](crate::transfer::Reservation).
     Listed,
     /// The staged variant, for some of a listed run whose rig is too large for one workgroup.

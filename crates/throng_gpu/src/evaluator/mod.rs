@@ -82,6 +82,10 @@ impl Evaluator {
             Variant::Flat => self.record(pass, bind_group, batch, PipelineKey::Flat),
             Variant::General => self.record(pass, bind_group, batch, PipelineKey::General),
             Variant::Graph => self.record(pass, bind_group, batch, PipelineKey::Graph),
+            Variant::Springs => self.record(pass, bind_group, batch, PipelineKey::Springs),
+            Variant::GraphSprings => {
+                self.record(pass, bind_group, batch, PipelineKey::GraphSprings)
+            }
             Variant::Listed => self.record(pass, bind_group, batch, PipelineKey::Listed),
             Variant::Carry => self.record(pass, bind_group, batch, PipelineKey::Carry),
             Variant::Staged => self.record_stages(pass, bind_group, batch, PipelineKey::Stage),

@@ -15,6 +15,8 @@ pub(super) enum PipelineKey {
     Flat,
     General,
     Graph,
+    Springs,
+    GraphSprings,
     Listed,
     Carry,
     /// One of the five stages from [`Stage::Sample`] to [`Stage::Palette`].
@@ -29,6 +31,8 @@ impl PipelineKey {
             Self::Flat => "throng/evaluate/flat",
             Self::General => "throng/evaluate/general",
             Self::Graph => "throng/evaluate/graph",
+            Self::Springs => "throng/evaluate/springs",
+            Self::GraphSprings => "throng/evaluate/graph_springs",
             Self::Listed => "throng/evaluate/listed",
             Self::Carry => "throng/evaluate/carry",
             Self::Stage(stage) | Self::ListedStage(stage) => stage.name(),
@@ -37,7 +41,12 @@ impl PipelineKey {
 
     fn entry_point(self) -> &'static str {
         match self {
-            Self::Flat | Self::General | Self::Graph | Self::Listed => "evaluate",
+            Self::Flat
+            | Self::General
+            | Self::Graph
+            | Self::Springs
+            | Self::GraphSprings
+            | Self::Listed => "evaluate",
             Self::Carry => "carry",
             Self::Stage(stage) | Self::ListedStage(stage) => match stage {
                 Stage::Sample => "sample_stage",
@@ -51,14 +60,16 @@ impl PipelineKey {
     }
 
     /// The values of the switches in `variants.wgsl`.
-    fn overrides(self) -> [(&'static str, f64); 4] {
+    fn overrides(self) -> [(&'static str, f64); 5] {
         let is_listed = matches!(self, Self::Listed | Self::ListedStage(_));
         let is_general = self != Self::Flat && !is_listed;
-        let is_graph = is_general && self != Self::General;
+        let is_graph = is_general && !matches!(self, Self::General | Self::Springs);
+        let has_springs = matches!(self, Self::Springs | Self::GraphSprings | Self::Stage(_));
         let is_staged = matches!(self, Self::Stage(_) | Self::ListedStage(_));
         [
             ("GENERAL", is_general.into()),
             ("GRAPH", is_graph.into()),
+            ("SPRINGS", has_springs.into()),
             ("STAGED", is_staged.into()),
             ("LISTED", is_listed.into()),
         ]

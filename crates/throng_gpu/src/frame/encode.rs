@@ -1,12 +1,12 @@
-//! Turns the parts of a [`Program`](throng_core::Program) into the records that the shader reads.
+//! Turns the parts of a [`Program`] into the records that the shader reads.
 //!
 //! Programs differ in length, so their records are kept end to end as `u32` words, and refer to
 //! each other by their offset among those words. `throng_shaders` describes each record.
 
 use bytemuck::{Pod, cast_slice};
 use glam::Vec3A;
-use throng_core::Trs;
-use throng_core::backend::{Action, Op, Operand, Steering, SteeringKind};
+use throng_core::backend::{self, Action, Op, Operand, Steering, SteeringKind};
+use throng_core::{Program, Trs};
 use throng_shaders::{
     self as shader, ExtrasHeader, LookAtArguments, NONE, OffsetArguments, OpRecord, ReachArguments,
     ReplaceArguments, Sample, SocketRecord, SteeringRecord, TrackedBoneRecord, TrsRecord, words_in,
@@ -26,16 +26,20 @@ pub(super) const REST_SAMPLE: Sample = Sample {
 const MAX_SHARED_MASKS: usize = 32;
 
 /// What a character has beside its ops. Most have none of it.
-pub(super) struct ProgramExtras<'a> {
-    pub(super) steering: &'a [Steering],
+pub(super) struct ProgramExtras<'a, 'model> {
+    /// It is here for its steering.
+    pub(super) program: &'a Program<'model>,
     pub(super) sockets: &'a [Socket],
     pub(super) tracked: &'a [(usize, BoneSlot)],
+    /// The offset of the step of its springs.
+    pub(super) springs: Option<u32>,
 }
 
-impl ProgramExtras<'_> {
+impl ProgramExtras<'_, '_> {
     #[inline]
     pub(super) fn is_empty(&self) -> bool {
-        self.steering.is_empty() && self.sockets.is_empty() && self.tracked.is_empty()
+        let changes_pose = backend::is_steered(self.program) || self.springs.is_some();
+        !changes_pose && self.sockets.is_empty() && self.tracked.is_empty()
     }
 }
 
@@ -79,25 +83,31 @@ impl ListWords {
             let record = first_op + index * words_in::<OpRecord>();
             if let Some(mask) = op.mask {
                 let offset = self.push_mask(mask);
-                self.op_at(record).mask = offset;
+                self.record_at::<OpRecord>(record).mask = offset;
             }
             if let Operand::Frozen(pose) = op.operand {
                 // A frozen pose keeps its offset where a clip keeps its index.
-                let offset = self.push_pose(&pose.locals);
-                self.op_at(record).sample.clip = offset;
+                let offset = self.push_all(pose.locals.iter().map(encode_trs));
+                self.record_at::<OpRecord>(record).sample.clip = offset;
             }
         }
     }
 
     fn push_extras(&mut self, extras: &ProgramExtras) {
-        self.push_record(&ExtrasHeader {
-            steering_count: extras.steering.len() as u32,
+        let header_offset = self.words.len();
+        let mut header = ExtrasHeader {
+            steering_count: 0,
             socket_count: extras.sockets.len() as u32,
             tracked_count: extras.tracked.len() as u32,
-        });
-        for steering in extras.steering {
+            springs: extras.springs.unwrap_or(NONE),
+        };
+        self.push_record(&header);
+        backend::for_each_steering(extras.program, |steering| {
             self.push_record(&encode_steering(steering));
-        }
+            header.steering_count += 1;
+        });
+        *self.record_at(header_offset) = header;
+
         for socket in extras.sockets {
             self.push_record(&SocketRecord {
                 joint: socket.joint as u32,
@@ -131,11 +141,11 @@ impl ListWords {
         offset
     }
 
-    /// Appends a local transform for each joint, and returns the offset of the first.
-    fn push_pose(&mut self, locals: &[Trs]) -> u32 {
+    /// Appends records, and returns the offset of the first.
+    pub(super) fn push_all(&mut self, records: impl IntoIterator<Item = impl Pod>) -> u32 {
         let offset = self.words.len() as u32;
-        for local in locals {
-            self.push_record(&encode_trs(local));
+        for record in records {
+            self.push_record(&record);
         }
         offset
     }
@@ -145,8 +155,8 @@ impl ListWords {
         self.words.extend_from_slice(words_of(record));
     }
 
-    fn op_at(&mut self, offset: usize) -> &mut OpRecord {
-        let words = &mut self.words[offset..offset + words_in::<OpRecord>()];
+    fn record_at<Record: Pod>(&mut self, offset: usize) -> &mut Record {
+        let words = &mut self.words[offset..offset + words_in::<Record>()];
         bytemuck::from_bytes_mut(bytemuck::cast_slice_mut(words))
     }
 }

@@ -18,6 +18,7 @@ use throng_shaders::{
 
 use super::encode::{ListWords, ProgramExtras, REST_SAMPLE, encode_sample};
 use super::outputs::{Outputs, PaletteSlot, to_rows};
+use super::springs::ListSprings;
 use crate::evaluator::batch::Variant;
 
 /// Characters to evaluate. Threads can each fill a list, and one dispatch takes them all.
@@ -29,6 +30,7 @@ pub struct PoseList {
     /// The index of the run that was pushed to last. The next character is usually in it too.
     last_run: usize,
     words: ListWords,
+    springs: ListSprings,
 }
 
 /// The characters of a list that share a model and a variant of the kernel.
@@ -82,6 +84,7 @@ impl PoseList {
             run.max_op_count = 0;
         }
         self.words.clear();
+        self.springs.clear();
     }
 
     /// The number of characters.
@@ -106,8 +109,10 @@ impl PoseList {
             "the program is for another model"
         );
         let (first_sample, ops) = split_first_sample(backend::ops(program));
+        let springs = outputs.springs.as_ref();
         let extras = ProgramExtras {
-            steering: backend::steering(program),
+            program,
+            springs: springs.map(|springs| self.springs.push(springs, &mut self.words)),
             sockets: outputs.sockets,
             tracked: outputs.tracked,
         };
@@ -130,7 +135,7 @@ impl PoseList {
             header.palette = pose.first;
             header.flags |= pose.joint_count << RANKED_JOINTS_SHIFT;
         }
-        let run = self.run_for(model, choose_variant(program, ops));
+        let run = self.run_for(model, choose_variant(program, ops, springs.is_some()));
         run.max_op_count = run.max_op_count.max(header.op_count);
         run.instances.push(Instance {
             world_from_model: to_rows(program.world_from_model()),
@@ -165,6 +170,11 @@ impl PoseList {
 
     pub(super) fn words(&self) -> &[u32] {
         self.words.as_slice()
+    }
+
+    /// One past the last cell that the state of its characters' springs takes.
+    pub(super) fn spring_state_end(&self) -> u32 {
+        self.springs.state_end
     }
 
     /// Finds or starts the run of a model and a variant.
@@ -217,14 +227,15 @@ fn split_first_sample<'ops, 'a>(ops: &'ops [Op<'a>]) -> (Sample, &'ops [Op<'a>])
 
 /// The fastest variant that can run a program, given the `ops` that follow its first sample.
 #[inline]
-fn choose_variant(program: &Program, ops: &[Op]) -> Variant {
+fn choose_variant(program: &Program, ops: &[Op], has_springs: bool) -> Variant {
     let blends_a_sample = |op: &Op| op.action == Action::Blend && is_sampled(op);
-    if backend::is_graph(program) {
-        Variant::Graph
-    } else if backend::steering(program).is_empty() && ops.iter().all(blends_a_sample) {
-        Variant::Flat
-    } else {
-        Variant::General
+    let is_flat = || !backend::is_steered(program) && ops.iter().all(blends_a_sample);
+    match (backend::is_graph(program), has_springs) {
+        (true, true) => Variant::GraphSprings,
+        (true, false) => Variant::Graph,
+        (false, true) => Variant::Springs,
+        (false, false) if is_flat() => Variant::Flat,
+        (false, false) => Variant::General,
     }
 }
 

@@ -11,9 +11,11 @@ pub(crate) mod list;
 pub(crate) mod outputs;
 pub(crate) mod packing;
 pub(crate) mod reservation;
+mod scratch;
+mod springs;
 
 use bytemuck::{bytes_of, cast_slice};
-use throng_shaders::{Affine, Dispatch, Instance};
+use throng_shaders::{Dispatch, Instance};
 use wgpu::BufferUsages;
 
 use crate::buffer::{FrameBuffer, binding_limit};
@@ -24,12 +26,11 @@ use crate::uploader::{BufferWrite, Uploader};
 use list::{PoseList, runs_of};
 use packing::{Packing, PackingOptions};
 use reservation::Reservation;
+use scratch::{CELL_BYTES, Scratch};
 
 /// Staged batches are split so that each needs at most this much scratch memory, which they then
 /// use one after another.
 const MAX_SCRATCH_BYTES: u64 = 64 << 20;
-/// A cell of scratch memory holds one joint of one pose.
-const SCRATCH_CELL_BYTES: u64 = size_of::<Affine>() as u64;
 
 /// The work of the last upload.
 pub(crate) struct Frame {
@@ -41,7 +42,7 @@ pub(crate) struct Frame {
     uploader: Uploader,
     dispatches: FrameBuffer,
     instances: FrameBuffer,
-    scratch: FrameBuffer,
+    scratch: Scratch,
 }
 
 impl Frame {
@@ -53,7 +54,7 @@ impl Frame {
             uploader: Uploader::new("throng/staging/programs"),
             dispatches: FrameBuffer::new(device, "throng/dispatches", BufferUsages::UNIFORM),
             instances: FrameBuffer::new(device, "throng/instances", BufferUsages::STORAGE),
-            scratch: FrameBuffer::new(device, "throng/scratch", BufferUsages::STORAGE),
+            scratch: Scratch::new(device),
         }
     }
 
@@ -70,7 +71,7 @@ impl Frame {
     }
 
     pub(crate) fn scratch(&self) -> &wgpu::Buffer {
-        self.scratch.buffer()
+        self.scratch.buffer.buffer()
     }
 
     /// The label and size in bytes of the staging buffer, instances, scratch memory and uniforms.
@@ -78,7 +79,7 @@ impl Frame {
         [
             self.uploader.memory(),
             self.instances.memory(),
-            self.scratch.memory(),
+            self.scratch.buffer.memory(),
             self.dispatches.memory(),
         ]
     }
@@ -98,18 +99,21 @@ impl Frame {
         resident: &ResidentData,
         palette_base: u32,
     ) -> Result<u64, GpuError> {
-        let spare_scratch_bytes =
-            binding_limit(device).saturating_sub(self.reserved_scratch_bytes());
+        let reserved_cells = u64::from(self.reservation.pose_matrices) + spring_state_cells(lists);
+        let spare_scratch_bytes = binding_limit(device).saturating_sub(reserved_cells * CELL_BYTES);
         let options = PackingOptions {
             reservation: &self.reservation,
             breakdown: self.breakdown,
-            max_scratch_cells: MAX_SCRATCH_BYTES.min(spare_scratch_bytes) / SCRATCH_CELL_BYTES,
+            max_scratch_cells: MAX_SCRATCH_BYTES.min(spare_scratch_bytes) / CELL_BYTES,
             palette_base,
         };
         self.packing.pack(lists, resident, &options);
-        if let Err(error) = self.fit_buffers(device, lists) {
+        if let Err(error) = self.fit_buffers(device, encoder, lists) {
             self.clear();
             return Err(error);
+        }
+        for dispatch in &mut self.packing.dispatches {
+            dispatch.last_cell = self.scratch.last_cell();
         }
 
         let instances: Vec<&[u8]> = runs_of(lists)
@@ -143,25 +147,33 @@ impl Frame {
         Ok(self.uploader.write(device, encoder, &writes))
     }
 
-    fn reserved_scratch_bytes(&self) -> u64 {
-        u64::from(self.reservation.pose_matrices) * SCRATCH_CELL_BYTES
-    }
-
     fn listed_instance_bytes(&self) -> u64 {
         u64::from(self.reservation.instance_count()) * size_of::<Instance>() as u64
     }
 
-    fn fit_buffers(&mut self, device: &wgpu::Device, lists: &[&PoseList]) -> Result<(), GpuError> {
+    fn fit_buffers(
+        &mut self,
+        device: &wgpu::Device,
+        encoder: &mut wgpu::CommandEncoder,
+        lists: &[&PoseList],
+    ) -> Result<(), GpuError> {
         let character_count: usize = lists.iter().map(|list| list.len()).sum();
         let instance_bytes =
             self.listed_instance_bytes() + (character_count * size_of::<Instance>()) as u64;
-        let scratch_bytes =
-            self.reserved_scratch_bytes() + self.packing.scratch_cells * SCRATCH_CELL_BYTES;
         let uniform_bytes = self.packing.dispatches.len() * DISPATCH_STRIDE;
         self.instances.fit(device, instance_bytes)?;
-        self.scratch.fit(device, scratch_bytes)?;
-        self.dispatches.fit(device, uniform_bytes as u64)
+        self.dispatches.fit(device, uniform_bytes as u64)?;
+
+        // This comes last, because it may record a copy.
+        let working_cells = u64::from(self.reservation.pose_matrices) + self.packing.scratch_cells;
+        self.scratch
+            .fit(device, encoder, working_cells, spring_state_cells(lists))
     }
+}
+
+fn spring_state_cells(lists: &[&PoseList]) -> u64 {
+    let ends = lists.iter().map(|list| list.spring_state_end());
+    ends.max().unwrap_or(0).into()
 }
 
 /// Lays the uniforms out [`DISPATCH_STRIDE`] bytes apart.

@@ -3,7 +3,10 @@
 //! A *palette* is a character's skinning matrices. A *socket* adds a matrix for something that is
 //! fixed to a joint, and a *tracked bone* is a joint whose world matrix the game wants to read.
 
+use std::sync::Arc;
+
 use glam::{Affine3A, Mat4};
+use throng_core::backend::{SpringRig, SpringStep};
 use throng_shaders::Affine;
 
 /// The index of a matrix in the palette buffer, counted from
@@ -93,6 +96,20 @@ pub struct Outputs<'a> {
     /// Takes the place of `palette`, for an instanced character.
     #[doc(hidden)]
     pub ranked_pose: Option<RankedPose>,
+    /// Spring bones, which change the pose and whose state is written too.
+    #[doc(hidden)]
+    pub springs: Option<Springs<'a>>,
+}
+
+/// One character's spring bones in one frame.
+#[derive(Clone, Copy, Debug)]
+pub struct Springs<'a> {
+    /// It must be for the rig of the character's model.
+    pub rig: &'a Arc<SpringRig>,
+    /// It must start afresh unless the last upload had a step for the same cells.
+    pub step: SpringStep,
+    /// The first of its [cells](SpringRig::cell_count) of state, which the caller shares out.
+    pub first_cell: u32,
 }
 
 /// Where the matrices of a character's first joints by rank go, among those of a

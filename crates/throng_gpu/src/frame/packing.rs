@@ -225,7 +225,11 @@ impl Packing {
             let cells_per_character =
                 joint_count as u64 * u64::from(self.runs[index].scratch_poses);
             let turns = match placed.variant {
-                Variant::Flat | Variant::General | Variant::Graph => fused_turns,
+                Variant::Flat
+                | Variant::General
+                | Variant::Graph
+                | Variant::Springs
+                | Variant::GraphSprings => fused_turns,
                 Variant::Carry | Variant::Staged | Variant::Listed | Variant::ListedStaged => 1,
             };
 
@@ -259,6 +263,8 @@ impl Packing {
                 first_group_word: group_word as u32,
                 group_count: batch.group_count,
                 palette_base,
+                // The upload sets this, once the scratch memory has its size.
+                last_cell: 0,
             });
             let record_count = match batch.variant {
                 Variant::Listed | Variant::ListedStaged => 1,

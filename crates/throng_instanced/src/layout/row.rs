@@ -69,6 +69,8 @@ pub const ROW_FULL_DETAIL: u32 = 8;
 pub const ROW_NEVER_CULLED: u32 = 16;
 /// Flag: it is a member of a crowd that is too far back to get any of the room for meshes.
 pub const ROW_ONLY_POINTS: u32 = 32;
+/// Flag: its pose does not change, and is in the catalog. [`Row::first_pose_matrix`] is its address.
+pub const ROW_HAS_STILL_POSE: u32 = 64;
 
 /// A clip, and a rule that gives its time on any frame. See [`FrameClock`](crate::FrameClock).
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]

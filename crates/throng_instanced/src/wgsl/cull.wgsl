@@ -97,7 +97,9 @@ fn note_outfit(character: Character) {
 // The pose that the CPU has arranged for, or else its clock's place in the table of its clip.
 fn find_pose(character: Character) {
     let row = character.row;
-    if row.pose_joint_count > 0u {
+    if has_flag(row.flags, ROW_HAS_STILL_POSE) {
+        state.pose = still_pose(row.first_pose_matrix, row.pose_joint_count);
+    } else if row.pose_joint_count > 0u {
         state.pose = ranked_pose(row.first_pose_matrix, row.pose_joint_count);
     } else {
         state.pose = pose_from_tables(row, character.skeleton.joint_count);
@@ -237,7 +239,7 @@ fn claim_palette(character: Character) -> bool {
     }
     lists[place] = character.index;
     state.palette = palette;
-    if is_from_tables(state.pose) {
+    if character.row.pose_joint_count == 0u {
         ask_for_exact_pose(character);
     }
     return true;

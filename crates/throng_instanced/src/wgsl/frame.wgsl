@@ -153,6 +153,7 @@ const ROW_RECEIVES_TRANSMITTED_SHADOW: u32 = 4u;
 const ROW_FULL_DETAIL: u32 = 8u;
 const ROW_NEVER_CULLED: u32 = 16u;
 const ROW_ONLY_POINTS: u32 = 32u;
+const ROW_HAS_STILL_POSE: u32 = 64u;
 
 // The addresses of the two frames of a clip's table that are on either side of a time.
 struct TableFrames {

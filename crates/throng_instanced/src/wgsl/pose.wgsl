@@ -37,6 +37,11 @@ fn ranked_pose(first_matrix: u32, joint_count: u32) -> PoseSource {
     return PoseSource(TableFrames(first_matrix, NONE, 0.0), joint_count, TableFrames(), 0.0);
 }
 
+// A pose that the CPU has put in the catalog, which is read as a table of one frame.
+fn still_pose(address: u32, joint_count: u32) -> PoseSource {
+    return PoseSource(TableFrames(address, address, 0.0), joint_count, TableFrames(), 0.0);
+}
+
 fn is_from_tables(pose: PoseSource) -> bool {
     return pose.frames.next != NONE;
 }

@@ -17,7 +17,7 @@ use super::results::Verify;
 use crate::character::{Animator, LoadedModel};
 use crate::pose::{
     AnimationBackend, BoneSlots, DefaultBackend, PoseHistory, PoseOutput, PoseTarget, Probe,
-    WithoutPalette,
+    SpringMotion, WithoutPalette,
 };
 
 #[derive(QueryData)]
@@ -29,6 +29,7 @@ pub(super) struct CheckedCharacter {
     target: &'static PoseTarget,
     history: &'static PoseHistory,
     backend: Option<&'static AnimationBackend>,
+    springs: Option<&'static SpringMotion>,
     is_instanced: Has<WithoutPalette>,
 }
 
@@ -42,9 +43,10 @@ impl CheckedCharacterItem<'_, '_> {
     }
 
     /// Where the GPU writes the skinning matrices that it draws the character with. Only the GPU
-    /// knows that of an instanced character.
+    /// knows that of an instanced character, and only it has the state that spring bones add to them.
     fn palette_slots(&self) -> Option<Range<u32>> {
-        (!self.is_instanced).then(|| self.target.palette.clone())
+        let swings = self.springs.is_some_and(SpringMotion::is_active);
+        (!self.is_instanced && !swings).then(|| self.target.palette.clone())
     }
 }
 

@@ -2,9 +2,11 @@
 //! changed for the GPU. This is the stage that profilers call `throng/rows`.
 //!
 //! `extras` does the tints and morph weights, and `pose` says where the character's pose comes from.
+//! `still` keeps the poses of the fallen.
 
 mod extras;
 mod pose;
+mod still;
 
 use std::sync::Mutex;
 
@@ -31,9 +33,12 @@ use crate::character::{Animator, ChangedCharacters, Changes, LoadedModel, Writer
 use crate::log_once::LogOnce;
 use crate::mesh::{BudgetFactor, DetailSettings, FullDetail, Tint};
 use crate::playback::Step;
-use crate::pose::{AnimationBackend, DefaultBackend, GpuStatus, PoseOutput, ThreadOutput};
+use crate::pose::{
+    AnimationBackend, DefaultBackend, GpuStatus, PoseOutput, SpringMotion, ThreadOutput,
+};
 use crate::schedule::large_batches;
 use crate::timing::Timeline;
+pub(super) use still::StillPose;
 
 /// A clock that is sure to be right is still compared with its animator once in this many frames,
 /// so that rounding cannot build up.
@@ -50,6 +55,7 @@ pub(super) struct InstancedCharacter {
     backend: Option<&'static AnimationBackend>,
     tint: Option<Ref<'static, Tint>>,
     tag: Option<&'static MeshTag>,
+    springs: Option<&'static mut SpringMotion>,
     markers: Markers,
 }
 
@@ -213,6 +219,7 @@ impl InstancedCharacterItem<'_, '_> {
         state.has_lasting_clock = is_clock_right && !is_new;
         if is_new {
             state.steady = None;
+            state.still = None;
         }
 
         state.row.tag = self.tag.map_or(0, |tag| tag.0);
@@ -237,6 +244,11 @@ impl InstancedCharacterItem<'_, '_> {
             state,
             loaded: self.loaded,
             animator: &self.animator,
+            is_animator_changed: self.animator.is_changed(),
+            springs: self
+                .springs
+                .as_deref_mut()
+                .filter(|springs| springs.is_active()),
             world_from_character: self.transform.affine(),
             backend: self.backend.copied().unwrap_or(frame.default_backend),
             morph_peak,

@@ -2,7 +2,8 @@
 //!
 //! One that plays a single clip on the GPU back end gets a *clock*, and the GPU does the rest. Any
 //! other that may be seen gets a *ranked pose* on every frame, from the kernel or from the CPU back
-//! end. That has only as many joints as its size on screen calls for.
+//! end. That has only as many joints as its size on screen calls for. A written pose that has stopped
+//! changing is kept on the GPU instead.
 
 use std::sync::{Arc, PoisonError};
 
@@ -12,15 +13,16 @@ use throng_core::{Model, Program};
 use throng_gpu::Outputs;
 use throng_gpu::transfer::{RankedPose, to_rows};
 use throng_instanced::catalog::has_full_table;
-use throng_instanced::layout::{Clock, ROW_FULL_DETAIL, ROW_NEVER_CULLED};
+use throng_instanced::layout::{Clock, ROW_FULL_DETAIL, ROW_HAS_STILL_POSE, ROW_NEVER_CULLED};
 use throng_instanced::{Reach, Sphere};
 
 use super::FrameContext;
+use super::still::StillPose;
 use crate::character::{Animator, LoadedModel};
 use crate::instanced::clip_tables::ClipTable;
 use crate::instanced::output::RowOutput;
 use crate::instanced::row::{InstancedRow, SteadyState};
-use crate::pose::{AnimationBackend, ThreadOutput};
+use crate::pose::{AnimationBackend, SpringMotion, ThreadOutput};
 
 /// The share of the allowed error that leaving joints out may take. Points take the rest.
 const JOINT_ERROR_SHARE: f32 = 0.5;
@@ -30,6 +32,9 @@ pub(super) struct Posing<'a, 'frame> {
     pub(super) state: &'a mut InstancedRow,
     pub(super) loaded: &'a LoadedModel,
     pub(super) animator: &'a Animator,
+    pub(super) is_animator_changed: bool,
+    /// `None` unless its spring bones swing in this frame.
+    pub(super) springs: Option<&'a mut SpringMotion>,
     pub(super) world_from_character: Affine3A,
     pub(super) backend: AnimationBackend,
     /// The largest magnitude among its morph weights.
@@ -53,16 +58,23 @@ impl Posing<'_, '_> {
     /// Returns whether the character has a pose to be drawn in.
     #[inline]
     pub(super) fn write(&mut self, is_visible: bool) -> bool {
+        if self.is_animator_changed || self.springs.is_some() {
+            self.state.still = None;
+        }
         if !is_visible {
             self.place(&self.world_from_character.clone());
             return false;
         }
-        self.state.has_lasting_clock &= self.backend == AnimationBackend::Gpu;
+        let may_have_clock = self.backend == AnimationBackend::Gpu && self.springs.is_none();
+        self.state.has_lasting_clock &= may_have_clock;
         if self.state.has_lasting_clock {
             self.place_clock(&self.world_from_character.clone());
             return true;
         }
-        if self.backend == AnimationBackend::Gpu
+        if self.write_still_pose() {
+            return true;
+        }
+        if may_have_clock
             && let Some(model) = self.loaded.played_model(self.animator)
             && let Some(steady) = backend::steady_clip(self.animator)
             && self.write_clock(model, &steady)
@@ -79,6 +91,33 @@ impl Posing<'_, '_> {
             },
         );
         is_drawn
+    }
+
+    /// Returns false unless it has a written pose that is kept on the GPU.
+    #[inline]
+    fn write_still_pose(&mut self) -> bool {
+        let is_changing = self.is_animator_changed || self.springs.is_some();
+        // One that is still already has a written pose, and its animator need not be read.
+        if is_changing || (self.state.still.is_none() && self.animator.written_weight() == 0.0) {
+            return false;
+        }
+        StillPose::count_frame(&mut self.state.still, self.world_from_character);
+        let Some(kept) = self.state.still.as_deref().and_then(StillPose::kept) else {
+            return false;
+        };
+
+        // The row still has the sphere that was found for this pose.
+        let world_from_model = kept.world_from_model;
+        let row = &mut self.state.row;
+        row.flags |= ROW_HAS_STILL_POSE;
+        row.first_pose_matrix = kept.block.address();
+        row.pose_joint_count = kept.joint_count;
+        self.place(&world_from_model);
+        let prospects = self.prospects(&world_from_model);
+        if prospects.may_be_mesh || !self.output.demand.has_points {
+            self.add_demand(prospects);
+        }
+        true
     }
 
     /// Returns false if the clip can have no clock.
@@ -165,6 +204,9 @@ impl Posing<'_, '_> {
         let world_from_model = program.world_from_model();
         self.place(&world_from_model);
         self.enclose(program);
+        if let Some(still) = &mut self.state.still {
+            still.keep_if_due(program, self.frame);
+        }
         // Any value but zero tells `write_clock` that the sphere is no longer its clip's.
         self.state.row.pose_joint_count = self.state.row.pose_joint_count.max(1);
         let prospects = self.prospects(&world_from_model);
@@ -173,7 +215,7 @@ impl Posing<'_, '_> {
         }
 
         let mut joint_count = model.rig().joints().len();
-        if !prospects.may_be_mesh {
+        if !prospects.may_be_mesh && self.springs.is_none() {
             let allowed_error =
                 JOINT_ERROR_SHARE * self.frame.detail.pixel_error / prospects.pixels;
             joint_count = backend::joints_needed(program, allowed_error)
@@ -195,13 +237,21 @@ impl Posing<'_, '_> {
                 first: matrices.start,
                 joint_count: joint_count as u32,
             });
+            let springs = self.springs.as_deref_mut();
+            outputs.springs = springs.map(|springs| springs.step_on_gpu(program));
             self.poses.gpu_poses.push(model, program, &outputs);
             self.output.counts.on_gpu += 1;
             self.output.counts.joints += model.rig().joints().len();
         } else {
             let changes = &mut self.output.changes;
             let append = |matrix| changes.pose_matrices.push(to_rows(matrix));
-            backend::append_ranked_pose(&mut self.output.evaluator, program, joint_count, append);
+            let evaluator = &mut self.output.evaluator;
+            match &mut self.springs {
+                Some(springs) => springs
+                    .evaluate_on_cpu(evaluator, program)
+                    .append_ranked(append),
+                None => backend::append_ranked_pose(evaluator, program, joint_count, append),
+            }
             changes.send_pose_to(matrices);
             self.output.counts.on_cpu += 1;
             self.output.counts.joints += joint_count;
@@ -239,8 +289,9 @@ impl Posing<'_, '_> {
 
     /// Gives the row a sphere that holds the program's pose.
     fn enclose(&mut self, program: &Program) {
-        let enclosure =
-            backend::enclosure_in_model(program, self.morph_peak, self.state.outfit.socket_radius);
+        let spring_reach = self.springs.as_deref().map_or(0.0, SpringMotion::reach);
+        let margin = self.state.outfit.socket_radius + spring_reach;
+        let enclosure = backend::enclosure_in_model(program, self.morph_peak, margin);
         let own_clip_count = self
             .loaded
             .data

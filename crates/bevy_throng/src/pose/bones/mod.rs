@@ -1,6 +1,6 @@
 //! Bones for gameplay. Joints are not entities, so there are three other ways to reach one:
 //!
-//! - `query` works out where one bone is, at once and on the CPU.
+//! - `query` works out where one bone is, at once and on the CPU. `whole_pose` does so for all.
 //! - `track` has the GPU write a bone of every character, and reads it back a few frames later.
 //! - `attach` fixes an entity to a bone. `follow` moves it, and `hide` hides it with its character.
 
@@ -9,17 +9,19 @@ mod follow;
 mod hide;
 mod query;
 mod track;
+mod whole_pose;
 
 use bevy::camera::visibility::VisibilitySystems;
 use bevy::prelude::*;
 
 pub(crate) use attach::UsesSocket;
 pub use attach::{AttachedTo, Attachments, BoneOffset};
-#[cfg(feature = "animation_player")]
+#[cfg(any(feature = "animation_player", feature = "avian3d"))]
 pub(crate) use follow::to_transform;
 pub use query::{BoneError, Bones};
 pub(crate) use track::{ArrivedBones, BoneSlots, BonesOfFrame};
 pub use track::{BoneReadback, TrackedBones};
+pub use whole_pose::WholePose;
 
 use crate::schedule::{AdvanceSystems, AttachSystems, ThrongSystems};
 

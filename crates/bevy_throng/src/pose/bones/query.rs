@@ -10,7 +10,8 @@ use crate::character::{Animator, Character};
 /// Gives the world transform of any bone of any character, with no wait for the GPU.
 ///
 /// Only that bone's chain is evaluated, on the CPU, from the [`Animator`] and the `Transform`s as
-/// they are now. So it works off screen and with no renderer, and it includes steering.
+/// they are now. So it works off screen and with no renderer, and it includes steering and a
+/// written pose. It does not include spring bones.
 ///
 /// It reads `Animator`, and the `Transform` of characters and of entities with children. To write
 /// those in the same system use a `ParamSet`, or [`Animator::bone`].
@@ -47,11 +48,14 @@ impl Bones<'_, '_> {
         character: Entity,
         bone: impl Into<BoneRef>,
     ) -> Result<GlobalTransform, BoneError> {
-        let Ok(animator) = self.animators.get(character) else {
-            return Err(BoneError::NotACharacter(character));
-        };
+        let animator = self.animator(character)?;
         let world_from_character = self.world_from_entity(character);
         animator.bone(bone, &world_from_character.into())
+    }
+
+    pub(super) fn animator(&self, character: Entity) -> Result<&Animator, BoneError> {
+        let animator = self.animators.get(character);
+        animator.map_err(|_| BoneError::NotACharacter(character))
     }
 
     /// An entity's place in the world. It is worked out from the `Transform`s of the entity and its

@@ -12,6 +12,7 @@ mod morphs;
 mod play;
 mod root_motion;
 mod steering;
+mod written_pose;
 
 pub use layer::Layer;
 pub use play::Play;

@@ -69,6 +69,12 @@ impl RootMotionTracker {
         self.unapplied_travel = previous.unapplied_travel;
     }
 
+    /// Starts the total afresh. What it held is not delivered, so a playback that this one was cloned
+    /// from still has it.
+    pub(crate) fn forget_motion(&mut self) {
+        self.accumulated = Pending::default();
+    }
+
     /// Finds the root bone in `model`.
     pub(crate) fn bind(&mut self, model: &Model) -> Result<(), AnimationError> {
         self.joint = model.bone_names.find(self.settings.bone.item_ref())?;

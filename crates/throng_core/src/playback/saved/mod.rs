@@ -10,23 +10,30 @@
 
 mod v1;
 mod v2;
+mod v3;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 use super::state::Playback;
 use v1::V1;
 use v2::V2;
+use v3::V3;
 
 /// The versions of the format. One that has been released never changes, and a new one gets a variant.
 #[derive(Serialize, Deserialize)]
 enum Saved {
     V1(V1),
     V2(V2),
+    V3(V3),
 }
 
 impl Serialize for Playback {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        Saved::V2(V2::save(self)).serialize(serializer)
+        let saved = match V3::save(self) {
+            Some(with_written_pose) => Saved::V3(with_written_pose),
+            None => Saved::V2(V2::save(self)),
+        };
+        saved.serialize(serializer)
     }
 }
 
@@ -35,6 +42,7 @@ impl<'de> Deserialize<'de> for Playback {
         match Saved::deserialize(deserializer)? {
             Saved::V1(saved) => Ok(saved.load()),
             Saved::V2(saved) => saved.load().map_err(de::Error::custom),
+            Saved::V3(saved) => saved.load().map_err(de::Error::custom),
         }
     }
 }

@@ -27,6 +27,8 @@ pub(super) enum Damage {
         "the saved animator has a time scale, a window or a state machine that is out of range"
     )]
     Other,
+    #[error("the written pose of the saved animator has a bone or a weight that is out of range")]
+    WrittenPose,
 }
 
 /// Its tuples are stored as tuples, so they cannot become structs.

@@ -8,6 +8,7 @@ use crate::error::AnimationError;
 use crate::id::BoneRef;
 use crate::model::Model;
 use crate::playback::refusals::retain_bound;
+use crate::program::Steering;
 
 /// One steer, and the bone that it applies to.
 #[derive(Clone, Debug)]
@@ -15,7 +16,7 @@ pub(crate) struct SteeredBone {
     pub(crate) bone: BoneRef,
     pub(crate) steer: Steer,
     /// The bone's index in the rig. Zero until a model is bound.
-    pub(super) joint: usize,
+    joint: usize,
 }
 
 impl SteeredBone {
@@ -36,20 +37,33 @@ impl SteeredBone {
         }
         Ok(())
     }
+
+    fn compile(&self, model: &Model) -> Steering {
+        self.steer.compile(self.joint, model.rig())
+    }
 }
 
 /// One character's steers, in the order in which they apply. A bone can have one of each kind.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct SteeredBones(Vec<SteeredBone>);
+pub(crate) struct SteeredBones {
+    bones: Vec<SteeredBone>,
+    /// One for each of `bones`, once a model is bound.
+    compiled: Vec<Steering>,
+}
 
 impl SteeredBones {
     pub(crate) fn as_slice(&self) -> &[SteeredBone] {
-        &self.0
+        &self.bones
+    }
+
+    #[inline]
+    pub(crate) fn compiled(&self) -> &[Steering] {
+        &self.compiled
     }
 
     #[inline]
     pub(crate) fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        self.bones.is_empty()
     }
 
     /// Updates the bone's steer of this kind where it is in the list, or else adds one at the end.
@@ -59,12 +73,6 @@ impl SteeredBones {
         steer: Steer,
         model: Option<&Model>,
     ) -> Result<(), AnimationError> {
-        // A game moves its targets on every frame, and that needs no look-up in the model.
-        if let Some(existing) = self.find_same_kind(&steer, |existing| existing.bone == bone) {
-            existing.steer = steer;
-            return Ok(());
-        }
-
         let mut steered = SteeredBone {
             bone,
             steer,
@@ -72,37 +80,44 @@ impl SteeredBones {
         };
         if let Some(model) = model {
             steered.bind(model)?;
-
-            // The same bone may be in the list under another name, such as its index.
-            let is_same_joint = |existing: &SteeredBone| existing.joint == steered.joint;
-            if let Some(existing) = self.find_same_kind(&steer, is_same_joint) {
-                *existing = steered;
-                return Ok(());
-            }
         }
-        self.0.push(steered);
-        Ok(())
-    }
 
-    fn find_same_kind(
-        &mut self,
-        steer: &Steer,
-        is_same_bone: impl Fn(&SteeredBone) -> bool,
-    ) -> Option<&mut SteeredBone> {
-        self.0
-            .iter_mut()
-            .find(|existing| existing.steer.is_same_kind_as(steer) && is_same_bone(existing))
+        // The same bone may be in the list under another name, such as its index.
+        let is_same_bone = |other: &SteeredBone| match model {
+            Some(_) => other.joint == steered.joint,
+            None => other.bone == steered.bone,
+        };
+        let is_replaced =
+            |other: &SteeredBone| is_same_bone(other) && other.steer.is_same_kind_as(&steer);
+        let Some(index) = self.bones.iter().position(is_replaced) else {
+            self.compiled
+                .extend(model.map(|model| steered.compile(model)));
+            self.bones.push(steered);
+            return Ok(());
+        };
+        if let Some(model) = model {
+            self.compiled[index] = steered.compile(model);
+        }
+        self.bones[index] = steered;
+        Ok(())
     }
 
     /// Removes every steer of a bone. `joint` is its index, if a model is bound, which also finds
     /// the steers that name it in another way.
     pub(crate) fn remove(&mut self, bone: &BoneRef, joint: Option<usize>) {
-        self.0
-            .retain(|steered| steered.bone != *bone && Some(steered.joint) != joint);
+        match joint {
+            Some(joint) => {
+                self.bones.retain(|steered| steered.joint != joint);
+                self.compiled.retain(|steering| steering.joint != joint);
+            }
+            None => self.bones.retain(|steered| steered.bone != *bone),
+        }
     }
 
     /// Finds each bone in `model`. A steer that does not fit the model is dropped.
     pub(crate) fn bind(&mut self, model: &Model, errors: &mut Vec<AnimationError>) {
-        retain_bound(&mut self.0, errors, |steered| steered.bind(model));
+        retain_bound(&mut self.bones, errors, |steered| steered.bind(model));
+        let compiled = self.bones.iter().map(|steered| steered.compile(model));
+        self.compiled = compiled.collect();
     }
 }

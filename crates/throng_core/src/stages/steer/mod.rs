@@ -1,73 +1,69 @@
-//! The `steer` stage: changes single joints after blending, by override, offset, look-at or
-//! two-bone IK.
+//! The `steer` stage: changes single joints after blending. First come overrides, offsets, look-at
+//! and two-bone IK, then a [`written`] pose, and last the [`springs`].
 //!
 //! Each [`Steering`] reads and writes local transforms, and sees the results of those before it.
 //! Look-at and IK change nothing where bones are too large or too small to work with in `f32`.
 
 mod rotations;
+mod springs;
 mod two_bone;
+mod written;
 
 use glam::{Affine3A, Vec2, Vec3, Vec3A};
 
 use super::blend::blend_joint;
 use crate::math::{Trs, slerp};
-use crate::program::{Action, Steering, SteeringKind};
+use crate::program::{Action, JointChanges, Steering, SteeringKind};
+use crate::rig::Rig;
 use rotations::{is_rotation, limit_angle, shortest_arc};
+pub use springs::SpringState;
+pub(crate) use springs::swing;
 use two_bone::Limb;
 
-/// Local transforms that steering reads and writes: a whole pose, or one evaluated on demand.
-pub(crate) trait Locals {
-    fn get(&mut self, joint: usize) -> Trs;
-    fn set(&mut self, joint: usize, local: Trs);
-}
-
-impl Locals for [Trs] {
-    fn get(&mut self, joint: usize) -> Trs {
-        self[joint]
+/// Applies all of a program's steering to `locals`, and then its written pose.
+pub(crate) fn change_joints(rig: &Rig, changes: &JointChanges, locals: &mut [Trs]) {
+    for steering in changes.steering_in_model_space() {
+        steer(&rig.parents, &steering, locals);
     }
-
-    fn set(&mut self, joint: usize, local: Trs) {
-        self[joint] = local;
+    for written in changes.written {
+        if let Some(steering) = changes.steering_for(written, rig, locals) {
+            steer(&rig.parents, &steering, locals);
+        }
     }
 }
 
-/// Applies each of `steerings` to `locals`, in order. `parents` has the parent of each joint.
-pub(crate) fn steer(
-    parents: &[Option<u16>],
-    steerings: &[Steering],
-    locals: &mut (impl Locals + ?Sized),
-) {
-    for steering in steerings {
-        let Steering { joint, weight, .. } = *steering;
-        let local = locals.get(joint);
-        let steered = match steering.kind {
-            SteeringKind::Replace { to, channels } => replace(&local, &to, channels * weight),
-            SteeringKind::Offset(offset) => blend_joint(Action::Add, &local, &offset, weight),
-            SteeringKind::LookAt {
-                target,
-                forward,
-                half_limit,
-            } => {
-                let Some(parent_from_model) = parent_from_model(parents, locals, joint) else {
-                    continue;
-                };
+/// Applies one steering, whose points are in model space. `parents` has the parent of each joint.
+#[inline]
+pub(crate) fn steer(parents: &[Option<u16>], steering: &Steering, locals: &mut [Trs]) {
+    let Steering { joint, weight, .. } = *steering;
+    let local = locals[joint];
+    match steering.kind {
+        SteeringKind::Replace { to, channels } => {
+            locals[joint] = replace(&local, &to, channels * weight);
+        }
+        SteeringKind::Offset(offset) => {
+            locals[joint] = blend_joint(Action::Add, &local, &offset, weight);
+        }
+        SteeringKind::LookAt {
+            target,
+            forward,
+            half_limit,
+        } => {
+            if let Some(parent_from_model) = parent_from_model(parents, locals, joint) {
                 let target = parent_from_model.transform_point3a(target);
-                look_at(&local, target, forward, half_limit, weight)
+                locals[joint] = look_at(&local, target, forward, half_limit, weight);
             }
-            SteeringKind::Reach { target, pole } => {
-                reach(parents, locals, steering, local, target, pole);
-                // The end of the limb keeps its transform. Storing it spares a pose that is
-                // evaluated on demand from blending it again.
-                local
-            }
-        };
-        locals.set(joint, steered);
+        }
+        SteeringKind::Reach { target, pole } => reach(parents, locals, steering, target, pole),
     }
 }
 
 /// Blends towards `to`, with a weight each for translation, rotation and scale.
 #[inline]
 fn replace(local: &Trs, to: &Trs, weights: Vec3) -> Trs {
+    if weights == Vec3::ONE {
+        return *to;
+    }
     Trs {
         translation: local.translation.lerp(to.translation, weights.x),
         rotation: slerp(local.rotation, to.rotation, weights.y),
@@ -90,14 +86,13 @@ fn look_at(local: &Trs, target: Vec3A, forward: Vec3A, half_limit: Vec2, weight:
     }
 }
 
-/// Turns the parent and grandparent of the steered joint, whose local transform is `end`, to put it
-/// on `target`. `target` and `pole` are in model space.
+/// Turns the parent and grandparent of the steered joint, to put it on `target`. `target` and
+/// `pole` are in model space.
 #[inline]
 fn reach(
     parents: &[Option<u16>],
-    locals: &mut (impl Locals + ?Sized),
+    locals: &mut [Trs],
     steering: &Steering,
-    end: Trs,
     target: Vec3A,
     pole: Option<Vec3A>,
 ) {
@@ -112,9 +107,9 @@ fn reach(
     };
 
     let mut limb = Limb {
-        upper: locals.get(upper_joint),
-        middle: locals.get(middle_joint),
-        end_translation: end.translation,
+        upper: locals[upper_joint],
+        middle: locals[middle_joint],
+        end_translation: locals[steering.joint].translation,
     };
     let from_upper = |point| parent_from_model.transform_point3a(point) - limb.upper.translation;
     let solved = limb.solve(from_upper(target), pole.map(from_upper));
@@ -124,26 +119,32 @@ fn reach(
 
     limb.upper.rotation = slerp(limb.upper.rotation, solved.upper, steering.weight);
     limb.middle.rotation = slerp(limb.middle.rotation, solved.middle, steering.weight);
-    locals.set(upper_joint, limb.upper);
-    locals.set(middle_joint, limb.middle);
+    locals[upper_joint] = limb.upper;
+    locals[middle_joint] = limb.middle;
 }
 
-/// The matrix from model space to the space of a joint's parent. It is `None` if an ancestor's
-/// scale has collapsed that space, or has made it too large to invert.
-fn parent_from_model(
-    parents: &[Option<u16>],
-    locals: &mut (impl Locals + ?Sized),
-    joint: usize,
-) -> Option<Affine3A> {
-    const MIN_DETERMINANT: f32 = 1e-24;
-    const MAX_DETERMINANT: f32 = 1e37;
+/// The matrix from model space to the space of a joint's parent, if that has an inverse.
+fn parent_from_model(parents: &[Option<u16>], locals: &[Trs], joint: usize) -> Option<Affine3A> {
+    inverse_of_space(model_from_parent(parents, locals, joint))
+}
+
+/// The product of the local transforms of a joint's ancestors.
+fn model_from_parent(parents: &[Option<u16>], locals: &[Trs], joint: usize) -> Affine3A {
     let mut model_from_parent = Affine3A::IDENTITY;
     let mut next_ancestor = parents[joint];
     while let Some(ancestor) = next_ancestor.map(usize::from) {
-        model_from_parent = locals.get(ancestor).to_affine() * model_from_parent;
+        model_from_parent = locals[ancestor].to_affine() * model_from_parent;
         next_ancestor = parents[ancestor];
     }
-    let volume = model_from_parent.matrix3.determinant().abs();
+    model_from_parent
+}
+
+/// `None` if a scale has collapsed the space, or has made it too large to invert.
+#[inline]
+fn inverse_of_space(matrix: Affine3A) -> Option<Affine3A> {
+    const MIN_DETERMINANT: f32 = 1e-24;
+    const MAX_DETERMINANT: f32 = 1e37;
+    let volume = matrix.matrix3.determinant().abs();
     let is_invertible = volume > MIN_DETERMINANT && volume < MAX_DETERMINANT;
-    is_invertible.then(|| model_from_parent.inverse())
+    is_invertible.then(|| matrix.inverse())
 }

@@ -1,12 +1,18 @@
-//! Reads what a VRM avatar adds to glTF: which node is which bone of the body, and its facing.
+//! Reads what a VRM avatar adds to glTF: which node is which bone of the body, its facing, and
+//! its spring bones.
+
+mod springs;
 
 use std::collections::BTreeMap;
 
 use serde::Deserialize;
 use serde_json::Value;
 use throng_core::backend::Role;
+use throng_core::{Rig, SpringChain};
 
 use crate::document::Document;
+use crate::warning::Warnings;
+use springs::SpringReader;
 
 #[derive(Default, Deserialize)]
 struct Extensions {
@@ -14,6 +20,8 @@ struct Extensions {
     version_0: Option<Value>,
     #[serde(rename = "VRMC_vrm")]
     version_1: Option<Value>,
+    #[serde(rename = "VRMC_springBone")]
+    springs: Option<Value>,
 }
 
 /// What a file says as an avatar. That is nothing if it is not one.
@@ -23,13 +31,19 @@ pub(crate) struct Avatar {
     pub(crate) faces_negative_z: bool,
     /// The index of the node for each of VRM 1.0's names.
     nodes: BTreeMap<String, u64>,
+    /// The spring bones, as each version has them. At most one is not null.
+    springs_0: Value,
+    springs_1: Value,
 }
 
 impl Avatar {
     /// A map that is wrong in part is used as far as it goes.
     pub(crate) fn of(document: &Document) -> Self {
         let extensions: Extensions = document.section("extensions").unwrap_or_default();
-        let mut avatar = Self::default();
+        let mut avatar = Self {
+            springs_1: extensions.springs.unwrap_or_default(),
+            ..Self::default()
+        };
         if let Some(vrm) = extensions.version_1 {
             for (name, bone) in vrm["humanoid"]["humanBones"]
                 .as_object()
@@ -40,6 +54,9 @@ impl Avatar {
             }
         } else if let Some(vrm) = extensions.version_0 {
             avatar.faces_negative_z = true;
+            if avatar.springs_1.is_null() {
+                avatar.springs_0 = vrm["secondaryAnimation"].clone();
+            }
             for bone in vrm["humanoid"]["humanBones"]
                 .as_array()
                 .into_iter()
@@ -58,6 +75,19 @@ impl Avatar {
         if let Some(node) = bone["node"].as_u64() {
             self.nodes.insert(name, node);
         }
+    }
+
+    /// Its spring bones, by their indices in `rig`.
+    pub(crate) fn springs(
+        &self,
+        rig: &Rig,
+        joint_of_node: &[Option<usize>],
+        warnings: &mut Warnings,
+    ) -> Vec<SpringChain> {
+        let mut reader = SpringReader::new(rig, joint_of_node);
+        reader.read_version_0(&self.springs_0);
+        reader.read_version_1(&self.springs_1);
+        reader.finish(warnings)
     }
 
     /// The joint that has each role.

@@ -1,0 +1,143 @@
+//! Gathers a box around every character, once in each run of a system that tests for hits.
+//!
+//! So a game that makes no tests pays nothing, and one that does sees everyone where they are now,
+//! in any schedule and with no renderer.
+
+use bevy::ecs::change_detection::Tick;
+use bevy::ecs::entity::EntityHashMap;
+use bevy::ecs::query::QueryData;
+use bevy::math::Affine3A;
+use bevy::math::bounding::Aabb3d;
+use bevy::prelude::*;
+use bevy::utils::Parallel;
+use throng_core::{Bounds, backend};
+
+use super::body::Body;
+use super::box_tree::BoxTree;
+use crate::character::Animator;
+use crate::pose::Bones;
+use crate::schedule::large_batches;
+
+#[derive(QueryData)]
+pub(super) struct Target {
+    pub(super) entity: Entity,
+    pub(super) body: Body,
+    pub(super) animator: Ref<'static, Animator>,
+    transform: &'static Transform,
+    child_of: Option<&'static ChildOf>,
+}
+
+#[derive(Default)]
+pub(super) struct HitIndex {
+    pub(super) tree: BoxTree,
+    /// The run of the system that `tree` is for.
+    run: Option<Tick>,
+    threads: Parallel<ThreadBoxes>,
+    /// The box of a written pose takes an evaluation, so those of the fallen are kept.
+    still_boxes: EntityHashMap<StillBox>,
+}
+
+#[derive(Default)]
+#[repr(align(128))]
+struct ThreadBoxes {
+    boxes: Vec<(Entity, Aabb3d)>,
+    new_still_boxes: Vec<(Entity, StillBox)>,
+}
+
+struct StillBox {
+    made_from: BoxInputs,
+    bounds: Bounds,
+}
+
+#[derive(PartialEq)]
+struct BoxInputs {
+    animator_changed: Tick,
+    world_from_character: Affine3A,
+    reach: f32,
+}
+
+impl HitIndex {
+    /// Does nothing if it has been made in this `run` already.
+    pub(super) fn update(&mut self, targets: &Query<Target>, bones: &Bones, run: Tick) {
+        if self.run.replace(run) == Some(run) {
+            return;
+        }
+        let in_parallel = targets.par_iter().batching_strategy(large_batches());
+        in_parallel.for_each_init(
+            || self.threads.borrow_local_mut(),
+            |output, target| {
+                let bounds = self.bounds_of(&target, target.world_from_character(bones), output);
+                if let Some(Bounds { min, max }) =
+                    bounds.filter(|bounds| bounds.size().is_finite() && bounds.min.is_finite())
+                {
+                    output
+                        .boxes
+                        .push((target.entity, Aabb3d::from_min_max(min, max)));
+                }
+            },
+        );
+
+        let threads = self.threads.iter_mut();
+        self.tree
+            .refill(threads.flat_map(|output| output.boxes.drain(..)));
+        let known_count = self.still_boxes.len();
+        for output in self.threads.iter_mut() {
+            self.still_boxes.extend(output.new_still_boxes.drain(..));
+        }
+        if self.still_boxes.len() > known_count {
+            self.still_boxes
+                .retain(|&entity, _| targets.contains(entity));
+        }
+    }
+
+    /// A box in the world around all that the target can be hit on. `None` until it has loaded.
+    #[inline]
+    fn bounds_of(
+        &self,
+        target: &TargetItem,
+        world_from_character: Affine3A,
+        output: &mut ThreadBoxes,
+    ) -> Option<Bounds> {
+        let loaded = target.body.loaded;
+        let reach = target.body.reach(loaded.data.as_ref()?);
+        if loaded.played_model(&target.animator).is_some()
+            && let Some(bounds) = backend::sole_clip_bounds(&target.animator, reach)
+        {
+            return Some(bounds.transformed(world_from_character));
+        }
+
+        let made_from = BoxInputs {
+            animator_changed: target.animator.last_changed(),
+            world_from_character,
+            reach,
+        };
+        // An animator that was changed in this very run may change again, and keep its tick.
+        let lies_still = target.animator.written_weight() > 0.0
+            && target.animator.is_still()
+            && Some(made_from.animator_changed) != self.run;
+        if lies_still
+            && let Some(known) = self.still_boxes.get(&target.entity)
+            && known.made_from == made_from
+        {
+            return Some(known.bounds);
+        }
+
+        let (_, program) = loaded.program(&target.animator, world_from_character)?;
+        let bounds = program.bounds(1.0, reach);
+        if lies_still {
+            let still_box = StillBox { made_from, bounds };
+            output.new_still_boxes.push((target.entity, still_box));
+        }
+        Some(bounds)
+    }
+}
+
+impl TargetItem<'_, '_> {
+    #[inline]
+    pub(super) fn world_from_character(&self, bones: &Bones) -> Affine3A {
+        match self.child_of {
+            Some(_) => bones.world_from_entity(self.entity),
+            None => self.transform.compute_affine(),
+        }
+    }
+}

@@ -1,0 +1,322 @@
+//! Spawns the bodies and the joints of one ragdoll.
+
+use avian3d::collision::collider::contact_query::intersection_test;
+use avian3d::prelude::*;
+use bevy::prelude::*;
+use throng_core::backend::{self, RagdollSegment};
+use throng_core::{Capsule, Model};
+
+use super::bodies::{Anchor, RagdollBodies, RagdollBody, RagdollEntity, Rider, SegmentBody};
+use super::component::{Impulse, Ragdoll};
+use super::handover::{Handover, Velocity};
+use super::joints::{spawn_joint, spawn_slack_joint};
+use crate::character::CharacterEvents;
+
+/// A body has at least this share of the mass. A light one between heavy ones makes joints give way.
+const MIN_MASS_SHARE: f32 = 0.025;
+/// No capsule is thinner than this share of the character's size, or it would sink into the ground.
+const MIN_RADIUS_SHARE: f32 = 0.01;
+const FRICTION: f32 = 0.9;
+/// Capsules would otherwise roll on for ever. It is a rate for each second.
+const ROLLING_DAMPING: f32 = 1.0;
+/// The share of a blow that the struck body takes alone. The rest pushes the whole character.
+const STRUCK_BODY_SHARE: f32 = 0.3;
+
+/// All that a ragdoll is built from.
+pub(super) struct Blueprint<'a> {
+    pub(super) character: Entity,
+    pub(super) ragdoll: &'a Ragdoll,
+    pub(super) model: &'a Model,
+    pub(super) handover: &'a Handover,
+    /// The joint that it starts at, or `None` for the whole body.
+    pub(super) top: Option<usize>,
+    /// Each capsule, with the joint in whose space it is.
+    pub(super) shapes: Vec<(usize, Capsule)>,
+    /// That of the character as a whole.
+    pub(super) velocity: Vec3,
+    /// The game's own rigid body for the character.
+    pub(super) controller: Option<Entity>,
+    /// Whether the ragdoll's impulse has yet to be given.
+    pub(super) is_struck: bool,
+}
+
+/// A body that has yet to be spawned.
+struct Solid {
+    /// The joint that it starts at.
+    joint: usize,
+    /// In its own space. There is at least one.
+    capsules: Vec<Capsule>,
+    collider: Collider,
+    mass: f32,
+    velocity: Velocity,
+}
+
+impl Blueprint<'_> {
+    pub(super) fn spawn(&self, events: &mut CharacterEvents) -> RagdollBodies {
+        let mut shaped_joints: Vec<usize> = self.shapes.iter().map(|&(joint, _)| joint).collect();
+        shaped_joints.sort_unstable();
+        shaped_joints.dedup();
+        let segments = backend::plan_ragdoll(self.model.rig(), &shaped_joints, self.top);
+        if segments.is_empty() {
+            events.log.warn(format_args!(
+                "{}: a `Ragdoll` does nothing, because none of its bones has a hit shape. Add some with `HitShapes`.",
+                self.model.name()
+            ));
+            return RagdollBodies::default();
+        }
+
+        let rides = self.find_rides(&segments, &shaped_joints);
+        let rides_on = |segment: usize| {
+            let rides = &rides;
+            move |joint: usize| rides[joint] == Some(segment)
+        };
+        let numbered = segments.iter().enumerate();
+        let mut solids: Vec<Solid> = numbered
+            .map(|(index, segment)| self.make_solid(segment.joint, rides_on(index)))
+            .collect();
+        if let Some(impulse) = self.ragdoll.impulse.filter(|_| self.is_struck) {
+            self.strike(&mut solids, impulse);
+        }
+
+        let commands = &mut events.commands;
+        let mut ragdoll = RagdollBodies {
+            bodies: solids
+                .iter()
+                .map(|solid| self.spawn_body(commands, solid))
+                .collect(),
+            riders: self.riders(&segments, &rides),
+            size: self.handover.size,
+            ..default()
+        };
+        self.join_bodies(commands, &segments, &mut ragdoll);
+        self.excuse_overlaps(commands, &segments, &solids, &mut ragdoll);
+        ragdoll
+    }
+
+    /// For each joint, the index of the segment that it moves with, or `None` if it stays animated.
+    fn find_rides(
+        &self,
+        segments: &[RagdollSegment],
+        shaped_joints: &[usize],
+    ) -> Vec<Option<usize>> {
+        let mut rides: Vec<Option<usize>> = Vec::new();
+        for (index, joint) in self.model.rig().joints().iter().enumerate() {
+            let own = segments.iter().position(|segment| segment.joint == index);
+            let of_parent = joint.parent.and_then(|parent| rides[parent]);
+            // A whole body leaves nothing that can be seen standing.
+            let is_stray = self.top.is_none() && shaped_joints.binary_search(&index).is_ok();
+            rides.push(own.or(of_parent).or(is_stray.then_some(0)));
+        }
+        rides
+    }
+
+    fn riders(&self, segments: &[RagdollSegment], rides: &[Option<usize>]) -> Vec<Rider> {
+        let mut riders = Vec::new();
+        for (joint, &ride) in rides.iter().enumerate() {
+            riders.extend(ride.map(|body| Rider {
+                bone: backend::bone_at(self.model, joint),
+                body,
+                body_from_bone: self.handover.body_from_joint(segments[body].joint, joint),
+            }));
+        }
+        riders
+    }
+
+    /// A body that starts at `joint`, with the shapes of the joints that it `carries`.
+    fn make_solid(&self, joint: usize, carries: impl Fn(usize) -> bool) -> Solid {
+        let min_radius = MIN_RADIUS_SHARE * self.handover.size;
+        let mut capsules = Vec::new();
+        for &(own_joint, shape) in self.shapes.iter().filter(|&&(joint, _)| carries(joint)) {
+            let mut capsule = shape.transformed(self.handover.body_from_joint(joint, own_joint));
+            capsule.radius = capsule.radius.max(min_radius);
+            capsules.push(capsule);
+        }
+        if capsules.is_empty() {
+            capsules.push(Capsule::sphere(Vec3::ZERO, 2.0 * min_radius));
+        }
+
+        let as_part = |capsule: &Capsule| {
+            let collider = Collider::capsule_endpoints(capsule.radius, capsule.start, capsule.end);
+            (Vec3::ZERO, Quat::IDENTITY, collider)
+        };
+        let collider = Collider::compound(capsules.iter().map(as_part).collect());
+        let mut velocity = self.handover.velocity(joint, collider.center_of_mass());
+        velocity.linear += self.velocity;
+        let own_volume: f32 = capsules.iter().map(volume).sum();
+        Solid {
+            joint,
+            mass: self.ragdoll.mass * (own_volume / self.total_volume()).clamp(MIN_MASS_SHARE, 1.0),
+            capsules,
+            collider,
+            velocity,
+        }
+    }
+
+    fn total_volume(&self) -> f32 {
+        let in_world = |&(joint, shape): &(usize, Capsule)| {
+            shape.transformed(self.handover.body_from_joint(joint, joint))
+        };
+        self.shapes
+            .iter()
+            .map(|shape| volume(&in_world(shape)))
+            .sum()
+    }
+
+    /// A hand that took all of a blow would fly off faster than its joints could pass that on.
+    fn strike(&self, solids: &mut [Solid], impulse: Impulse) {
+        let total_mass: f32 = solids.iter().map(|solid| solid.mass).sum();
+        for solid in &mut *solids {
+            solid.velocity.linear += impulse.momentum * ((1.0 - STRUCK_BODY_SHARE) / total_mass);
+        }
+
+        let distance_to = |solid: &Solid| {
+            let point = impulse.point - self.handover.position(solid.joint);
+            let surfaces = solid
+                .capsules
+                .iter()
+                .map(|capsule| capsule.nearest_on_surface(point, Vec3::Y));
+            surfaces.fold(f32::INFINITY, |least, surface| least.min(surface.distance))
+        };
+        let by_distance = |first: &&mut Solid, second: &&mut Solid| {
+            distance_to(first).total_cmp(&distance_to(second))
+        };
+        if let Some(struck) = solids.iter_mut().min_by(by_distance) {
+            struck.velocity.linear += impulse.momentum * (STRUCK_BODY_SHARE / struck.mass);
+        }
+    }
+
+    /// What bodies and anchors have in common.
+    fn components_of(&self, solid: &Solid) -> impl Bundle {
+        let position = self.handover.position(solid.joint);
+        (
+            Transform::from_translation(position),
+            // Physics may take fewer steps than there are frames.
+            TransformInterpolation,
+            LinearVelocity(solid.velocity.linear),
+            AngularVelocity(solid.velocity.angular),
+            solid.collider.clone(),
+            self.ragdoll.layers(),
+            RagdollEntity,
+        )
+    }
+
+    fn spawn_body(&self, commands: &mut Commands, solid: &Solid) -> SegmentBody {
+        let body = commands.spawn((
+            RigidBody::Dynamic,
+            self.components_of(solid),
+            ColliderDensity(solid.mass / solid.collider.mass(1.0)),
+            Friction::new(FRICTION),
+            AngularDamping(ROLLING_DAMPING),
+            RagdollBody {
+                character: self.character,
+                bone: backend::bone_at(self.model, solid.joint),
+            },
+        ));
+        SegmentBody {
+            entity: body.id(),
+            capsules: solid.capsules.clone(),
+            anchor: None,
+            resting_place: Transform::IDENTITY,
+        }
+    }
+
+    /// Joins each body to the one that carries it, or to a new anchor if that bone stays animated.
+    fn join_bodies(
+        &self,
+        commands: &mut Commands,
+        segments: &[RagdollSegment],
+        ragdoll: &mut RagdollBodies,
+    ) {
+        for (index, segment) in segments.iter().enumerate() {
+            let Some(carrier) = segment.carrier else {
+                continue;
+            };
+            let carrier_body = match segments.iter().position(|other| other.joint == carrier) {
+                Some(carrier_index) => {
+                    ragdoll.bodies[index].anchor = ragdoll.bodies[carrier_index].anchor;
+                    ragdoll.bodies[carrier_index].entity
+                }
+                None => {
+                    let anchor = self.spawn_anchor(commands, carrier);
+                    let entity = anchor.entity;
+                    ragdoll.bodies[index].anchor = Some(ragdoll.anchors.len());
+                    ragdoll.anchors.push(anchor);
+                    entity
+                }
+            };
+            let bodies = [carrier_body, ragdoll.bodies[index].entity];
+            ragdoll.joints.push(spawn_joint(
+                commands,
+                self.handover,
+                segment,
+                carrier,
+                bodies,
+            ));
+        }
+    }
+
+    /// It has the shapes of the bones above it, so that a limp arm lies against the chest.
+    fn spawn_anchor(&self, commands: &mut Commands, joint: usize) -> Anchor {
+        let rig = self.model.rig();
+        let solid = self.make_solid(joint, |other| rig.chain(joint).any(|link| link == other));
+        Anchor {
+            entity: commands
+                .spawn((RigidBody::Kinematic, self.components_of(&solid)))
+                .id(),
+            bone: backend::bone_at(self.model, joint),
+            bone_from_body: self.handover.body_from_joint(joint, joint).inverse(),
+            goal: Transform::from_translation(self.handover.position(joint)),
+        }
+    }
+
+    /// Bodies that overlap at the start would burst apart, so those pairs never collide. Nor does any
+    /// collide with the character's controller.
+    fn excuse_overlaps(
+        &self,
+        commands: &mut Commands,
+        segments: &[RagdollSegment],
+        solids: &[Solid],
+        ragdoll: &mut RagdollBodies,
+    ) {
+        let overlap = |first: &Solid, second: &Solid| {
+            let offset = self
+                .handover
+                .body_from_joint(first.joint, second.joint)
+                .translation;
+            let test = intersection_test(
+                &first.collider,
+                Vec3::ZERO,
+                Quat::IDENTITY,
+                &second.collider,
+                Vec3::from(offset),
+                Quat::IDENTITY,
+            );
+            test.unwrap_or(true)
+        };
+        let entities: Vec<Entity> = ragdoll.iter().collect();
+        for (later, solid) in solids.iter().enumerate() {
+            for (earlier, other) in solids[..later].iter().enumerate() {
+                let are_joined = segments[later].carrier == Some(other.joint);
+                if !are_joined && overlap(other, solid) {
+                    ragdoll.joints.push(spawn_slack_joint(
+                        commands,
+                        entities[earlier],
+                        entities[later],
+                    ));
+                }
+            }
+        }
+
+        if let Some(controller) = self.controller {
+            for body in entities {
+                ragdoll
+                    .joints
+                    .push(spawn_slack_joint(commands, controller, body));
+            }
+        }
+    }
+}
+
+fn volume(capsule: &Capsule) -> f32 {
+    Capsule3d::new(capsule.radius, capsule.start.distance(capsule.end)).volume()
+}
