@@ -139,7 +139,9 @@ fn simulate(group: Group, springs: Springs, record: u32, before: BoneState, anim
     let drag = table_f32(record + SPRING_DRAG);
     let wind = table_vec3(springs.step + SPRING_STEP_WIND);
     let steady_push = table_vec3(record + SPRING_GRAVITY) + damping * head_velocity + drag * wind;
-    let resistance = 1.0 + seconds * (damping + drag);
+    let slowing = seconds * (damping + drag);
+    let kept_share = max(1.0 - 0.5 * slowing, 0.0);
+    let resistance = kept_share + slowing;
     let max_speed = MAX_TURN_RATE * bone_length;
 
     var offset = with_length(before.offset, bone_length, animated.offset);
@@ -150,9 +152,11 @@ fn simulate(group: Group, springs: Springs, record: u32, before: BoneState, anim
         let start = f32(substep) * share_of_frame;
         let goal = mix(before.animated_offset, animated.offset, start);
         let push = steady_push + table_f32(record + SPRING_STIFFNESS) * (goal - offset);
-        let about_head = (velocity + push * seconds) / resistance - head_velocity;
-        let allowed_share = max_speed / max(length(about_head), max_speed);
-        var moved = with_length(offset + about_head * (allowed_share * seconds), bone_length, offset);
+        let free_velocity = (velocity * kept_share + push * seconds) / resistance;
+        let about_head = reject(free_velocity - head_velocity, offset / bone_length);
+        let sideways = about_head * (seconds * max_speed / max(length(about_head), max_speed));
+        let drawn_in = sqrt(1.0 - dot(sideways, sideways) / (bone_length * bone_length));
+        var moved = offset * drawn_in + sideways;
 
         let end = start + share_of_frame;
         moved = leave_colliders(group, springs, record, end, mix(before.head, animated.head, end), moved, bone_length);

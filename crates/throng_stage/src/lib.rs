@@ -2,7 +2,8 @@
 //!
 //! - [`Offscreen`] draws to an image in place of a window, and [`start`] and [`run_until`] step
 //!   such an app one frame at a time.
-//! - [`Scenery`] gives an example a ground, a light, a camera and a caption.
+//! - [`Scenery`] gives an example a ground, a light, a camera and a caption. It also takes the
+//!   example's picture for the docs, if the environment asks for that.
 //! - [`Grid`] lays a crowd out.
 //! - [`BevyPlayersPlugin`] animates glTF scenes with Bevy's own `AnimationPlayer`, to compare with.
 //!
@@ -13,6 +14,7 @@ mod bevy_players;
 mod grid;
 mod offscreen;
 mod orbit;
+mod picture;
 mod reflection;
 mod scenery;
 mod stepping;

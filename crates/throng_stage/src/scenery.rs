@@ -43,6 +43,7 @@ impl Plugin for Scenery {
             spawn_ground(world);
         });
         app.add_systems(Update, move_camera);
+        app.add_plugins(crate::picture::plugin);
     }
 }
 

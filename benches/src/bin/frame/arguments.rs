@@ -36,6 +36,12 @@ pub(crate) struct Arguments {
     /// Dresses each character in its own mix of these files' parts, all in one frame
     #[arg(long, value_name = "FILES", value_delimiter = ',')]
     pub(crate) wear: Vec<PathBuf>,
+    /// Casts this many rays at the hit shapes of the crowd on each frame
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    pub(crate) rays: u32,
+    /// Has everyone fall as a ragdoll, and times the frames after all have come to rest
+    #[arg(long, conflicts_with_all = ["fades", "machine", "ik"])]
+    pub(crate) fallen: bool,
     /// Frames to take the median of
     #[arg(long, value_name = "N", default_value_t = 200, value_parser = clap::value_parser!(u32).range(1..))]
     pub(crate) frames: u32,

@@ -36,6 +36,10 @@ pub(crate) struct Figures {
     pub(crate) spawn_ms: Option<f64>,
     /// The longest `cpu_ms` of the frames in which the outfits of `--wear` go on.
     pub(crate) dress_ms: Option<f64>,
+    /// All of one frame's `--rays`, which is part of `cpu_ms`.
+    pub(crate) rays_ms: Option<f64>,
+    /// How many of them hit someone, from the first round.
+    pub(crate) rays_hit: Option<f64>,
 }
 
 /// One of the numbers in [`Figures`], which is a column of the table.
@@ -46,7 +50,7 @@ struct Column {
 
 impl Figures {
     /// The table's columns, from left to right.
-    fn columns(&self) -> [Column; 9] {
+    fn columns(&self) -> [Column; 10] {
         let column = |name, value| Column { name, value };
         [
             column("cpu_ms", self.cpu_ms),
@@ -58,6 +62,7 @@ impl Figures {
             column("load_ms", self.load_ms),
             column("spawn_ms", self.spawn_ms),
             column("dress_ms", self.dress_ms),
+            column("rays_ms", self.rays_ms),
         ]
     }
 }
@@ -77,6 +82,7 @@ pub(crate) fn median_of_rounds(rounds: &[Figures]) -> Figures {
         load_ms: median(rounds.iter().filter_map(|round| round.load_ms)),
         spawn_ms: median(rounds.iter().filter_map(|round| round.spawn_ms)),
         dress_ms: median(rounds.iter().filter_map(|round| round.dress_ms)),
+        rays_ms: median(rounds.iter().filter_map(|round| round.rays_ms)),
         ..rounds[0].clone()
     }
 }

@@ -6,12 +6,14 @@
 
 mod arguments;
 mod crowd;
+mod fallen;
 mod figures;
 mod machine;
 mod measure;
 mod members;
 mod outfits;
 mod pacing;
+mod rays;
 mod scene;
 mod spawn;
 
@@ -38,8 +40,11 @@ fn run(arguments: &Arguments) -> Outcome {
         return Err("the members of a `Crowd` have no layers and no IK".into());
     }
 
-    if !arguments.wear.is_empty() && !arguments.ways.iter().all(|way| way.takes_outfits()) {
-        return Err("--wear needs ways in which each character is a `Character`".into());
+    let needs_characters = !arguments.wear.is_empty() || arguments.rays > 0 || arguments.fallen;
+    if needs_characters && !arguments.ways.iter().all(|way| way.takes_outfits()) {
+        return Err(
+            "--wear, --rays and --fallen need ways in which each character is a `Character`".into(),
+        );
     }
 
     let takes_machines = |way: &Way| way.takes_outfits() || *way == Way::Crowd;

@@ -4,6 +4,7 @@
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
+use avian3d::PhysicsPlugins;
 use bevy::ecs::query::QueryFilter;
 use bevy::log::{Level, LogPlugin};
 use bevy::prelude::*;
@@ -11,15 +12,17 @@ use bevy::render::pipelined_rendering::PipelinedRenderingPlugin;
 use bevy::render::renderer::RenderAdapterInfo;
 use bevy_throng::prelude::*;
 use bevy_throng::{ProfileSettings, Stage, ThrongScene, ThrongStats};
-use throng_benches::{Outcome, ResolvedWorkload, median_ms, milliseconds};
+use throng_benches::{Outcome, ResolvedWorkload, median, median_ms, milliseconds};
 use throng_core::Model;
 use throng_stage::{BevyPlayersPlugin, Grid, Offscreen, PendingBevyClip, run_until};
 
 use crate::arguments::{Arguments, Scene, Way};
 use crate::crowd::{self, Population};
+use crate::fallen::knock_everyone_down;
 use crate::figures::Figures;
 use crate::outfits::{dress_everyone, load_garments};
 use crate::pacing::Pacing;
+use crate::rays::{Rays, start_casting};
 use crate::scene::add_scene;
 use crate::spawn::{Template, add_layers_to_players};
 use crate::{machine, members};
@@ -51,7 +54,7 @@ pub(crate) fn measure(
         fade_percent: arguments.fades,
         workload,
     };
-    let mut app = start_app(way, asset_plugin, population, arguments.pipelined);
+    let mut app = start_app(way, asset_plugin, population, arguments);
 
     let load_started = Instant::now();
     let mut template = Template::load(&mut app, way, model_path);
@@ -63,6 +66,9 @@ pub(crate) fn measure(
     add_layers_to_players(app.world_mut());
     if arguments.machine {
         machine::give_to_everyone(app.world_mut(), model)?;
+    }
+    if arguments.fallen {
+        knock_everyone_down(&mut app);
     }
     let offscreen = add_scene(app.world_mut(), arguments.scene, grid, arguments.width);
 
@@ -91,7 +97,7 @@ fn start_app(
     way: Way,
     asset_plugin: AssetPlugin,
     population: Population,
-    is_pipelined: bool,
+    arguments: &Arguments,
 ) -> App {
     let quiet = LogPlugin {
         level: Level::WARN,
@@ -99,7 +105,7 @@ fn start_app(
     };
     let mut app = App::new();
     let mut plugins = Offscreen::plugins(default()).set(asset_plugin).set(quiet);
-    if is_pipelined {
+    if arguments.pipelined {
         plugins = plugins.enable::<PipelinedRenderingPlugin>();
     }
     app.add_plugins(plugins);
@@ -122,6 +128,13 @@ fn start_app(
     }
     if matches!(way, Way::CpuFull | Way::GpuFull | Way::Static) {
         app.insert_resource(DetailSettings::OFF);
+    }
+
+    if arguments.rays > 0 {
+        start_casting(&mut app, arguments.rays);
+    }
+    if arguments.fallen {
+        app.add_plugins(PhysicsPlugins::default());
     }
 
     throng_stage::start(&mut app);
@@ -173,6 +186,7 @@ struct Frame {
     total_time: Duration,
     /// Empty in a way that keeps no statistics.
     stats: ThrongStats,
+    rays: Option<Rays>,
 }
 
 /// Runs `count` frames, or fewer if they take more than `--seconds`.
@@ -203,6 +217,7 @@ fn run_frame(app: &mut App, pacing: &mut Pacing) -> Frame {
         cpu_time,
         total_time,
         stats: stats.cloned().unwrap_or_default(),
+        rays: app.world().get_resource::<Rays>().copied(),
     }
 }
 
@@ -222,6 +237,12 @@ fn summarise(frames: &[Frame]) -> Figures {
             .flat_map(|stats| stats.characters_by_level())
             .collect(),
         points: last_stats.map_or(0, ThrongStats::characters_as_points),
+        rays_ms: median_time(frames, |frame| Some(frame.rays?.time)),
+        rays_hit: median(
+            frames
+                .iter()
+                .filter_map(|frame| Some(frame.rays?.hit_count.into())),
+        ),
         ..default()
     }
 }

@@ -17,6 +17,9 @@ pub(crate) struct Arguments {
     /// Keeps everyone in the middle of a cross-fade
     #[arg(long)]
     pub(crate) cross_fade: bool,
+    /// Gives everyone three chains of four spring bones, with two colliders for each chain
+    #[arg(long)]
+    pub(crate) springs: bool,
     /// Frames to take the median of
     #[arg(long, value_name = "N", default_value_t = 200, value_parser = clap::value_parser!(u32).range(1..))]
     pub(crate) frames: u32,

@@ -1,4 +1,4 @@
-//! Times the CPU evaluator, from playback state to palettes, and the query of a single bone.
+//! Times the CPU evaluator, from playback state to palettes.
 //!
 //! Each thread poses its own chunk of the crowd. Advancing the clips is not timed.
 
@@ -13,9 +13,7 @@ use throng_core::Evaluator;
 use crate::arguments::Arguments;
 use crate::crowd::{Member, WARM_UP_FRAMES};
 use crate::figures::Figures;
-
-/// How many times the whole crowd is queried, to take the median of.
-const QUERY_ROUNDS: usize = 50;
+use crate::queries::measure_queries;
 
 /// The exit status that Rust gives a program whose main thread panics.
 const PANIC_STATUS: i32 = 101;
@@ -39,15 +37,10 @@ pub(crate) fn measure(
     let frame_times =
         (0..arguments.frames as usize).filter_map(|frame| frame_time(&spans_by_thread, frame));
 
-    let mut query_times = Vec::new();
-    for _ in 0..QUERY_ROUNDS {
-        query_times.push(time_queries(crowd, queried_joint));
-    }
     Figures {
         device: format!("{thread_count} CPU threads"),
         ms: median_ms(frame_times).unwrap_or(f64::NAN),
-        query_ns: median_ms(query_times).map(|ms| ms * 1e6 / crowd.len() as f64),
-        ..Figures::default()
+        ..measure_queries(crowd, queried_joint)
     }
 }
 
@@ -89,10 +82,23 @@ fn run_frames(chunk: &mut [Member], frames: u32, barrier: &Barrier) -> Vec<Span>
         barrier.wait();
 
         let start = Instant::now();
-        for member in chunk.iter() {
-            if let Some(program) = member.playback.program(member.world_from_model) {
-                evaluator.evaluate(&program).append_palette(&mut palettes);
-            }
+        for member in chunk.iter_mut() {
+            let Some(program) = member.playback.program(member.world_from_model) else {
+                continue;
+            };
+            let pose = match &mut member.springs {
+                Some(springs) => {
+                    let step = springs.next_step(&member.world_from_model);
+                    evaluator.evaluate_with_springs(
+                        &program,
+                        &springs.rig,
+                        &step,
+                        &mut springs.cpu_state,
+                    )
+                }
+                None => evaluator.evaluate(&program),
+            };
+            pose.append_palette(&mut palettes);
         }
         black_box(&palettes);
         let end = Instant::now();
@@ -110,14 +116,4 @@ fn frame_time(spans_by_thread: &[Vec<Span>], frame: usize) -> Option<Duration> {
     let first_start = spans.clone().map(|span| span.start).min()?;
     let last_end = spans.map(|span| span.end).max()?;
     Some(last_end - first_start)
-}
-
-/// The time to find where one joint of every character is, on one thread.
-fn time_queries(crowd: &[Member], joint: usize) -> Duration {
-    let start = Instant::now();
-    for member in crowd {
-        let program = member.playback.program(member.world_from_model);
-        black_box(program.map(|program| program.world_from_joint(black_box(joint))));
-    }
-    start.elapsed()
 }

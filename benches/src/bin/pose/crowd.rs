@@ -4,10 +4,12 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use throng_benches::{Outcome, ResolvedWorkload, fail_if_refused};
-use throng_core::glam::{Affine3A, Vec3};
+use throng_core::backend::{SpringClock, SpringRig, SpringState, SpringStep};
+use throng_core::glam::{Affine3A, Vec3, Vec3A};
 use throng_core::{Model, Playback};
 
 use crate::arguments::Arguments;
+use crate::springs::build_springs;
 
 /// The frames that run before those that are timed.
 pub(crate) const WARM_UP_FRAMES: u32 = 10;
@@ -21,6 +23,24 @@ const COLUMNS: usize = 100;
 pub(crate) struct Member {
     pub(crate) playback: Playback,
     pub(crate) world_from_model: Affine3A,
+    /// `None` without `--springs`.
+    pub(crate) springs: Option<Box<MemberSprings>>,
+}
+
+pub(crate) struct MemberSprings {
+    pub(crate) rig: Arc<SpringRig>,
+    clock: SpringClock,
+    pub(crate) cpu_state: SpringState,
+}
+
+impl MemberSprings {
+    /// The step of the next frame, in a steady wind.
+    pub(crate) fn next_step(&mut self, world_from_model: &Affine3A) -> SpringStep {
+        let position = world_from_model.translation;
+        self.clock
+            .tick(FRAME_TIME.as_secs_f32(), position, f32::INFINITY);
+        self.clock.step(position, Vec3A::X, 1.0)
+    }
 }
 
 impl Member {
@@ -36,6 +56,10 @@ pub(crate) fn build_crowd(
     workload: &ResolvedWorkload,
     arguments: &Arguments,
 ) -> Outcome<Vec<Member>> {
+    let spring_rig = arguments
+        .springs
+        .then(|| build_springs(model))
+        .transpose()?;
     let mut crowd = Vec::new();
     for index in 0..arguments.workload.count as usize {
         let position = Vec3::new((index % COLUMNS) as f32, 0.0, (index / COLUMNS) as f32);
@@ -55,6 +79,13 @@ pub(crate) fn build_crowd(
         crowd.push(Member {
             playback,
             world_from_model: Affine3A::from_translation(position),
+            springs: spring_rig.clone().map(|rig| {
+                Box::new(MemberSprings {
+                    rig,
+                    clock: SpringClock::default(),
+                    cpu_state: SpringState::default(),
+                })
+            }),
         });
     }
     Ok(crowd)

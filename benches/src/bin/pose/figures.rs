@@ -23,6 +23,12 @@ pub(crate) struct Figures {
     /// On the CPU, a query of one bone of one character: the right hand, or else the last joint.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) query_ns: Option<f64>,
+    /// On the CPU, reading every bone of one character.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) whole_pose_ns: Option<f64>,
+    /// `query_ns` with the rotation of every bone steered.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) steered_query_ns: Option<f64>,
 }
 
 impl Figures {
@@ -41,6 +47,12 @@ impl Figures {
         }
         if let Some(query_ns) = self.query_ns {
             println!("{query_ns:.0} ns to query one bone");
+        }
+        if let Some(steered_query_ns) = self.steered_query_ns {
+            println!("{steered_query_ns:.0} ns to do so with every bone steered");
+        }
+        if let Some(whole_pose_ns) = self.whole_pose_ns {
+            println!("{whole_pose_ns:.0} ns to read the whole pose");
         }
     }
 }

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use throng_benches::{Outcome, median_ms};
 use throng_core::Model;
-use throng_gpu::transfer::Readback;
+use throng_gpu::transfer::{Readback, Springs};
 use throng_gpu::{
     BoneRows, BoneSlot, GpuSpan, GpuTimer, Headless, Outputs, PaletteSlot, PoseList, Stage, Targets,
 };
@@ -144,6 +144,11 @@ impl<'a> Bench<'a> {
             let mut outputs = Outputs::default();
             outputs.palette = Some(PaletteSlot((index * palette_length) as u32));
             outputs.tracked = tracked.as_slice();
+            outputs.springs = member.springs.as_mut().map(|springs| Springs {
+                step: springs.next_step(&member.world_from_model),
+                first_cell: (index * springs.rig.cell_count()) as u32,
+                rig: &springs.rig,
+            });
             if let Some(program) = member.playback.program(member.world_from_model) {
                 self.poses.push(self.model, &program, &outputs);
             }

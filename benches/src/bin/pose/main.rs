@@ -9,6 +9,8 @@ mod crowd;
 mod figures;
 mod floor;
 mod gpu;
+mod queries;
+mod springs;
 
 use std::process::ExitCode;
 

@@ -3,6 +3,8 @@
 //! Each body starts at its bone's position, with no rotation. So its own space is the world as it was
 //! at the handover, moved to that bone, and its shapes and joints need no turning.
 
+use std::time::Duration;
+
 use bevy::ecs::lifecycle::HookContext;
 use bevy::ecs::world::DeferredWorld;
 use bevy::math::Affine3A;
@@ -33,8 +35,10 @@ pub struct RagdollBodies {
     pub(super) joints: Vec<Entity>,
     /// That of the character, in the world.
     pub(super) size: f32,
+    /// The physics time at which it was first simulated.
+    pub(super) started: Option<Duration>,
     /// The physics time since which no body has left its `resting_place`.
-    pub(super) still_since: Option<std::time::Duration>,
+    pub(super) still_since: Option<Duration>,
 }
 
 #[derive(Debug)]
@@ -42,8 +46,6 @@ pub(super) struct SegmentBody {
     pub(super) entity: Entity,
     /// In the body's space.
     pub(super) capsules: Vec<Capsule>,
-    /// For a part of a character, the index of the anchor that it hangs from in the end.
-    pub(super) anchor: Option<usize>,
     pub(super) resting_place: Transform,
 }
 

@@ -18,7 +18,7 @@ const MIN_MASS_SHARE: f32 = 0.025;
 const MIN_RADIUS_SHARE: f32 = 0.01;
 const FRICTION: f32 = 0.9;
 /// Capsules would otherwise roll on for ever. It is a rate for each second.
-const ROLLING_DAMPING: f32 = 1.0;
+const ROLLING_DAMPING: f32 = 2.0;
 /// The share of a blow that the struck body takes alone. The rest pushes the whole character.
 const STRUCK_BODY_SHARE: f32 = 0.3;
 
@@ -215,7 +215,6 @@ impl Blueprint<'_> {
         SegmentBody {
             entity: body.id(),
             capsules: solid.capsules.clone(),
-            anchor: None,
             resting_place: Transform::IDENTITY,
         }
     }
@@ -232,14 +231,10 @@ impl Blueprint<'_> {
                 continue;
             };
             let carrier_body = match segments.iter().position(|other| other.joint == carrier) {
-                Some(carrier_index) => {
-                    ragdoll.bodies[index].anchor = ragdoll.bodies[carrier_index].anchor;
-                    ragdoll.bodies[carrier_index].entity
-                }
+                Some(carrier_index) => ragdoll.bodies[carrier_index].entity,
                 None => {
                     let anchor = self.spawn_anchor(commands, carrier);
                     let entity = anchor.entity;
-                    ragdoll.bodies[index].anchor = Some(ragdoll.anchors.len());
                     ragdoll.anchors.push(anchor);
                     entity
                 }

@@ -29,66 +29,49 @@ type AnchorMotions<'w, 's> = Query<
 >;
 
 pub(super) fn write_poses(
-    mut characters: Query<(Entity, &mut RagdollBodies, &mut Animator)>,
-    character_places: TransformHelper,
+    mut characters: Query<(&Ragdoll, &RagdollBodies, &mut Animator)>,
     body_places: BodyPlaces,
-    mut anchor_motions: AnchorMotions,
+) {
+    for (ragdoll, bodies, mut animator) in &mut characters {
+        if bodies.bodies.is_empty() {
+            continue;
+        }
+        // A body that the game has despawned leaves its bones to follow their parents.
+        let bones = bodies.riders.iter().filter_map(|rider| {
+            let place = body_places.get(bodies.bodies[rider.body].entity).ok()?;
+            Some((rider.bone, place.compute_affine() * rider.body_from_bone))
+        });
+        if ragdoll.is_whole_body() {
+            animator.write_pose(bones, 1.0);
+        } else {
+            animator.write_limbs(bones, 1.0);
+        }
+    }
+}
+
+pub(super) fn move_anchors(
+    mut characters: Query<(Entity, &mut RagdollBodies, &Animator)>,
+    character_places: TransformHelper,
+    mut motions: AnchorMotions,
     time: Res<Time>,
     mut commands: Commands,
 ) {
-    for (character, ragdoll, mut animator) in &mut characters {
-        let ragdoll = ragdoll.into_inner();
-        if ragdoll.bodies.is_empty() {
-            continue;
-        }
-
-        // Physics lags behind the animation. A part is drawn as it hangs from its anchor, but with that
-        // moved onto its bone, so no gap opens at the shoulder.
-        let mut shifts: Vec<Affine3A> = Vec::new();
-        for anchor in &mut ragdoll.anchors {
-            let place = character_places
-                .compute_global_transform(character)
-                .unwrap_or_default();
-            let (Ok(bone), Ok(drawn)) = (
-                animator.bone(anchor.bone, &place),
-                body_places.get(anchor.entity),
-            ) else {
-                break;
+    for (character, bodies, animator) in &mut characters {
+        let RagdollBodies { anchors, size, .. } = bodies.into_inner();
+        for anchor in anchors {
+            let place = character_places.compute_global_transform(character);
+            let Ok(bone) = animator.bone(anchor.bone, &place.unwrap_or_default()) else {
+                continue;
             };
-            let goal = bone.affine() * anchor.bone_from_body;
-            shifts.push(goal * drawn.compute_affine().inverse());
-
-            let is_teleport = drawn.translation.distance(goal.translation.into()) > ragdoll.size;
+            let goal = to_transform(Trs::from_affine(bone.affine() * anchor.bone_from_body));
+            let is_teleport = goal.translation.distance(anchor.goal.translation) > *size;
             if is_teleport {
+                // It then starts again where the character is.
                 commands.entity(character).try_remove::<RagdollBodies>();
             } else {
-                anchor.chase(
-                    to_transform(Trs::from_affine(goal)),
-                    time.delta_secs(),
-                    &mut anchor_motions,
-                );
+                anchor.chase(goal, time.delta_secs(), &mut motions);
             }
         }
-
-        // A body that the game has despawned leaves its bones to follow their parents.
-        let world_from_bodies: Vec<Option<Affine3A>> = ragdoll
-            .bodies
-            .iter()
-            .map(|body| {
-                let world_from_body = body_places.get(body.entity).ok()?.compute_affine();
-                match body.anchor {
-                    Some(anchor) => Some(*shifts.get(anchor)? * world_from_body),
-                    None => Some(world_from_body),
-                }
-            })
-            .collect();
-        let bones = ragdoll.riders.iter().filter_map(|rider| {
-            Some((
-                rider.bone,
-                world_from_bodies[rider.body]? * rider.body_from_bone,
-            ))
-        });
-        animator.write_pose(bones, 1.0);
     }
 }
 

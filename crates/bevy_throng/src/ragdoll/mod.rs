@@ -29,6 +29,7 @@ pub(crate) fn plugin(app: &mut App) {
     remove_with_character::<RagdollAtRest>(app);
     let steps = (
         bodies::despawn_loaded_copies,
+        follow::move_anchors,
         start::start_ragdolls,
         follow::write_poses,
         follow::move_characters,

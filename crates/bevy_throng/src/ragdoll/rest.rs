@@ -18,6 +18,9 @@ const TIME_TO_REST: Duration = Duration::from_millis(700);
 const MAX_RESTING_TRAVEL: f32 = 0.008;
 /// In radians.
 const MAX_RESTING_TURN: f32 = 0.12;
+/// Jointed bodies creep over the ground at a few centimetres a second, for ever. So both figures are
+/// multiplied by the seconds since the ragdoll started, up to this many.
+const MAX_LENIENCE: f32 = 5.0;
 
 /// On a character whose [`Ragdoll`] has come to rest, and has given up its bodies. It keeps that pose at
 /// next to no cost, and follows its `Transform` again. `On<Add, RagdollAtRest>` tells of the moment.
@@ -53,11 +56,14 @@ pub(super) fn freeze_still_ragdolls(
 impl RagdollBodies {
     /// It starts again from zero whenever a body has moved.
     fn time_at_rest(&mut self, now: Duration, places: &BodyPlaces) -> Duration {
+        let age = now.saturating_sub(*self.started.get_or_insert(now));
+        let lenience = age.as_secs_f32().clamp(1.0, MAX_LENIENCE);
         let has_moved = self.bodies.iter().any(|body| {
             places.get(body.entity).is_ok_and(|place| {
                 let travel = place.translation.distance(body.resting_place.translation);
                 let turn = place.rotation.angle_between(body.resting_place.rotation);
-                travel > MAX_RESTING_TRAVEL * self.size || turn > MAX_RESTING_TURN
+                travel > lenience * MAX_RESTING_TRAVEL * self.size
+                    || turn > lenience * MAX_RESTING_TURN
             })
         });
         if let Some(since) = self.still_since.filter(|_| !has_moved) {

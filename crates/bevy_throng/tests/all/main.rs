@@ -4,6 +4,7 @@
 //! draws fails where there is no adapter. A test that needs the corpus, a folder of other people's
 //! glTF files, says that it was skipped where there is none. docs/testing.md has more on both.
 
+mod bodies;
 mod bones;
 mod buffers;
 mod building;

@@ -27,6 +27,8 @@ pub struct Evaluator {
     /// The local matrices of a coarse pose, by rank.
     pub(super) ranked_locals: Vec<AlignedAffine>,
     pub(super) batch: Batch,
+    /// For each joint, whether a query needs it.
+    pub(super) needed_joints: Vec<bool>,
 }
 
 impl Evaluator {

@@ -1,28 +1,24 @@
 //! The joints that a query has to evaluate.
 
-use smallvec::{SmallVec, smallvec};
-
 use crate::rig::Rig;
 
-const WORD_BITS: usize = u64::BITS as usize;
-
 /// Some of a rig's joints, with all of their ancestors.
-pub(super) struct JointSet {
-    /// A bit for each joint.
-    words: SmallVec<[u64; 4]>,
+pub(super) struct JointSet<'a> {
+    is_member: &'a mut [bool],
 }
 
-impl JointSet {
+impl<'a> JointSet<'a> {
+    /// It keeps its members in `memory`, whatever that holds now.
     #[inline]
-    pub(super) fn empty(rig: &Rig) -> Self {
-        Self {
-            words: smallvec![0; rig.parents.len().div_ceil(WORD_BITS)],
-        }
+    pub(super) fn empty(rig: &Rig, memory: &'a mut Vec<bool>) -> Self {
+        memory.clear();
+        memory.resize(rig.parents.len(), false);
+        Self { is_member: memory }
     }
 
     #[inline]
     pub(super) fn contains(&self, joint: usize) -> bool {
-        self.words[joint / WORD_BITS] & (1 << (joint % WORD_BITS)) != 0
+        self.is_member[joint]
     }
 
     /// Adds a joint and its ancestors, and tells `on_added` of each that is new.
@@ -37,7 +33,7 @@ impl JointSet {
             if self.contains(link) {
                 break;
             }
-            self.words[link / WORD_BITS] |= 1 << (link % WORD_BITS);
+            self.is_member[link] = true;
             on_added(link);
         }
     }

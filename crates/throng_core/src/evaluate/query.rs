@@ -96,21 +96,21 @@ impl Program<'_> {
         Evaluator::with_shared(|evaluator| {
             let locals = grow_to(&mut evaluator.stack[0], rig.joints().len());
             let mut blend = |joint: usize| locals[joint] = self.blended_joint(joint);
-            let mut needed = JointSet::empty(rig);
+            let mut needed = JointSet::empty(rig, &mut evaluator.needed_joints);
             for joint in joints {
                 needed.insert_chain(rig, joint, &mut blend);
             }
 
             // A steer that moves a needed joint needs its own chain, which earlier steers may move.
             let mut last_first: SmallVec<[&Steering; 16]> = SmallVec::new();
-            for steering in changes.active_steering().rev() {
-                if needed.contains(steering.top_joint(&rig.parents)) {
+            for (&top_joint, steering) in changes.top_joints.iter().zip(changes.steering).rev() {
+                if needed.contains(top_joint.into()) && steering.weight > 0.0 {
                     needed.insert_chain(rig, steering.joint, &mut blend);
                     last_first.push(steering);
                 }
             }
 
-            for steering in last_first.into_iter().rev() {
+            for steering in last_first.iter().rev() {
                 let steering = steering.in_model_space(&changes.world_from_model);
                 steer(&rig.parents, &steering, locals);
             }

@@ -48,6 +48,8 @@ impl Playback {
         let written = written.filter(|_| written_weight > 0.0);
         let changes = JointChanges {
             steering: extras.steering.compiled(),
+            top_joints: extras.steering.top_joints(),
+            is_written_joined: written.is_some_and(|written| written.is_joined),
             written: written.map_or(&[], WrittenPose::joints),
             written_weight,
             world_from_model: program.world_from_model,

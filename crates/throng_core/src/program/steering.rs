@@ -56,12 +56,12 @@ pub enum SteeringKind {
 
 impl Steering {
     /// The joint nearest to the root that it changes. Whatever it moves is that joint or below it.
-    #[inline]
-    pub(crate) fn top_joint(&self, parents: &[Option<u16>]) -> usize {
-        let parent_of = |joint: usize| parents[joint].map_or(joint, usize::from);
+    pub(crate) fn top_joint(&self, parents: &[Option<u16>]) -> u16 {
+        let parent_of = |joint: u16| parents[usize::from(joint)].unwrap_or(joint);
+        let joint = self.joint as u16;
         match self.kind {
-            SteeringKind::Reach { .. } => parent_of(parent_of(self.joint)),
-            _ => self.joint,
+            SteeringKind::Reach { .. } => parent_of(parent_of(joint)),
+            _ => joint,
         }
     }
 
@@ -98,10 +98,15 @@ pub(crate) struct WrittenJoint {
 pub(crate) struct JointChanges<'a> {
     /// In the order in which they apply. Some may have no weight.
     pub(crate) steering: &'a [Steering],
+    /// The [top joint](Steering::top_joint) of each of those. A query looks through these, which take
+    /// far less of the processor's cache.
+    pub(crate) top_joints: &'a [u16],
     /// It is empty if it has no weight.
     pub(crate) written: &'a [WrittenJoint],
     /// In 0..=1.
     pub(crate) written_weight: f32,
+    /// Whether the written joints that have no anchor are only turned.
+    pub(crate) is_written_joined: bool,
     /// Where the model was when the program was compiled. Moving the program does not change its pose.
     pub(crate) world_from_model: Affine3A,
 }
@@ -109,9 +114,7 @@ pub(crate) struct JointChanges<'a> {
 impl<'a> JointChanges<'a> {
     /// The steering that has weight, with its points in the world.
     #[inline]
-    pub(crate) fn active_steering(
-        &self,
-    ) -> impl DoubleEndedIterator<Item = &'a Steering> + use<'a> {
+    pub(crate) fn active_steering(&self) -> impl Iterator<Item = &'a Steering> + use<'a> {
         self.steering
             .iter()
             .filter(|steering| steering.weight > 0.0)

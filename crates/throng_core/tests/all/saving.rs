@@ -3,12 +3,12 @@
 //! Each `_v1.json` holds the first version of a format. It never changes: a new version gets a new
 //! file.
 
-use throng_core::glam::Vec3;
+use throng_core::glam::{Affine3A, Vec3};
 use throng_core::{
     Additive, BlendSpace, BoneMap, ClipOptions, Easing, Mask, Playback, RootMotion, Steer,
 };
 
-use crate::fixtures::{bound_playback, full_model, seconds, take_notices};
+use crate::fixtures::{bound_playback, full_model, hand_position, seconds, take_notices};
 
 #[test]
 fn a_finished_clip_does_not_finish_again_when_it_is_loaded() {
@@ -77,6 +77,31 @@ fn the_first_saved_format_opens_whole() {
     playback.resume().advance(seconds(0.6));
     assert_eq!(take_notices(&mut playback), ["step", "loop"]);
     assert_eq!(playback.clip_name(), Some("Lift"));
+}
+
+#[test]
+fn the_third_saved_format_holds_a_written_pose_and_its_fade() {
+    let mut playback = bound_playback();
+    playback.write_pose(
+        [("hand", Affine3A::from_translation(Vec3::splat(5.0)))],
+        1.0,
+    );
+    playback.release_pose(1.0).advance(seconds(0.25));
+
+    let saved = serde_json::to_string(&playback).unwrap();
+    for saved in [&saved, include_str!("playback_v3.json")] {
+        let mut loaded: Playback = serde_json::from_str(saved).unwrap();
+        loaded.bind(playback.model().unwrap());
+        assert_eq!(hand_position(&loaded), hand_position(&playback));
+        loaded.advance(seconds(0.25));
+        assert_eq!(loaded.written_weight(), 0.5);
+    }
+
+    let damaged = saved.replace(r#""start":1.0"#, r#""start":7.0"#);
+    let message = serde_json::from_str::<Playback>(&damaged)
+        .unwrap_err()
+        .to_string();
+    assert!(message.contains("out of range"), "{message}");
 }
 
 fn bone_map() -> BoneMap {

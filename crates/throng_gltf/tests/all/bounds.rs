@@ -10,7 +10,7 @@ use proptest::sample::select;
 use proptest::test_runner::{TestCaseResult, TestRunner};
 use throng_core::{Additive, Playback, RootMotion, Steer};
 use throng_gltf::Imported;
-use throng_testing::{asset, corpus_models};
+use throng_testing::{asset, corpus, corpus_models};
 
 use crate::harness::{clip_pose, load, seeded_runner, skinned_vertices};
 
@@ -65,6 +65,10 @@ enum Modifier {
     Steer { joint: usize },
     /// Each morph target is held at its weight in this list.
     MorphWeights(Vec<f32>),
+    /// This joint looks at a point, and its limb, if it has one, reaches for another.
+    Turn { joint: usize },
+    /// This joint is written far away, at twice its size.
+    Write { joint: usize, weight: f32 },
 }
 
 fn new_playback(imported: &Imported) -> Playback {
@@ -96,6 +100,19 @@ fn play_blend(imported: &Imported, blend: &Blend, modifier: &Modifier) -> Playba
         Modifier::Steer { joint } => {
             let offset = Steer::offset(Vec3::splat(rig.size()), Quat::IDENTITY, Vec3::splat(3.0));
             playback.steer(*joint, offset);
+        }
+        Modifier::Turn { joint } => {
+            playback.steer(*joint, Steer::look_at(Vec3::NEG_ONE * rig.size()));
+            playback.steer(*joint, Steer::reach(Vec3::ONE * rig.size()));
+        }
+        Modifier::Write { joint, weight } => {
+            let far_away = Vec3::splat(5.0 * rig.size());
+            let moved = Affine3A::from_scale_rotation_translation(
+                Vec3::splat(2.0),
+                Quat::from_rotation_z(2.0),
+                far_away,
+            );
+            playback.write_pose([(*joint, moved * rig.rest_pose()[*joint])], *weight);
         }
         Modifier::MorphWeights(weights) => {
             for (morph, &weight) in rig.morphs().iter().zip(weights) {
@@ -159,6 +176,7 @@ fn check_blends(
 fn skinned_vertices_stay_inside_the_bounds() {
     const ROOT_MOTION_CASES: u32 = 8;
     const STEER_CASES: u32 = 8;
+    const TURN_CASES: u32 = 64;
     const MORPH_CASES: u32 = 24;
 
     let mut paths = vec![asset("squire.glb"), asset("slime.glb")];
@@ -179,6 +197,13 @@ fn skinned_vertices_stay_inside_the_bounds() {
         check_blends(seeded_runner(1, ROOT_MOTION_CASES), &imported, root_motion);
         check_blends(seeded_runner(2, STEER_CASES), &imported, steers);
         check_blends(seeded_runner(3, MORPH_CASES), &imported, morphs);
+
+        let joints = 0..rig.joints().len();
+        let turns = joints.clone().prop_map(|joint| Modifier::Turn { joint });
+        let writes =
+            (joints, 0.0f32..1.2).prop_map(|(joint, weight)| Modifier::Write { joint, weight });
+        check_blends(seeded_runner(4, TURN_CASES), &imported, turns);
+        check_blends(seeded_runner(5, STEER_CASES), &imported, writes);
     }
 }
 
@@ -188,4 +213,45 @@ fn one_clip_gets_a_box_near_its_own_size() {
     let walk = squire.clip_id("Walk").unwrap().index();
     let size = clip_pose(&squire, walk, 0.0).bounds(0.0, 0.0).size();
     assert!(size.x < 1.3 && size.y < 2.2, "{size}");
+}
+
+/// The size of the box halfway through a fade.
+fn size_in_fade(imported: &Imported, from: &str, to: &str) -> Vec3 {
+    let mut playback = new_playback(imported);
+    playback.play(from);
+    playback.play(to).fade_in(1.0);
+    playback.advance(Duration::from_millis(500));
+    let program = playback.program(Affine3A::IDENTITY).unwrap();
+    program.bounds(0.0, 0.0).size()
+}
+
+#[test]
+fn a_fade_gets_a_box_that_its_limbs_could_fill() {
+    let size = size_in_fade(&load(asset("squire.glb")), "Walk", "Run");
+    assert!(size.max_element() < 2.8, "{size}");
+
+    let Some(folder) = corpus() else {
+        return;
+    };
+    let human = load(folder.join("mesh2motion/human-addon-animations.glb"));
+    for (from, to) in [("Idle Listening", "Greeting"), ("Crawl", "Run Anime")] {
+        let size = size_in_fade(&human, from, to);
+        assert!(size.max_element() < 3.6, "{from} to {to}: {size}");
+    }
+}
+
+#[test]
+fn a_written_pose_gets_a_tight_box_wherever_it_is() {
+    let squire = load(asset("squire.glb"));
+    let mut playback = new_playback(&squire);
+    let hips =
+        Affine3A::from_rotation_translation(Quat::from_rotation_x(1.57), Vec3::new(20.0, 0.2, 0.0));
+    playback.write_pose([("root", hips)], 1.0);
+    let bounds = playback
+        .program(Affine3A::IDENTITY)
+        .unwrap()
+        .bounds(0.0, 0.0);
+    // The nodes of his meshes stay at the origin.
+    assert!(bounds.max.x > 20.0 && bounds.max.x < 20.5, "{bounds:?}");
+    assert!(bounds.size().y < 1.3 && bounds.size().z < 2.2, "{bounds:?}");
 }

@@ -7,5 +7,7 @@ mod limits;
 mod outputs;
 mod random;
 mod resident;
+mod springs;
 mod steering;
 mod support;
+mod written;

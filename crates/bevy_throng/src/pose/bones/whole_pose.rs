@@ -76,8 +76,21 @@ impl Animator {
         bones: impl IntoIterator<Item = (B, T)>,
         weight: f32,
     ) -> &mut Self {
-        let with_matrix = |(bone, transform): (B, T)| (bone, transform.into().affine());
         Playback::write_pose(self, bones.into_iter().map(with_matrix), weight);
         self
     }
+
+    /// The same for [`Playback::write_limbs`].
+    pub fn write_limbs<B: Into<BoneRef>, T: Into<GlobalTransform>>(
+        &mut self,
+        bones: impl IntoIterator<Item = (B, T)>,
+        weight: f32,
+    ) -> &mut Self {
+        Playback::write_limbs(self, bones.into_iter().map(with_matrix), weight);
+        self
+    }
+}
+
+fn with_matrix<B>((bone, transform): (B, impl Into<GlobalTransform>)) -> (B, Affine3A) {
+    (bone, transform.into().affine())
 }

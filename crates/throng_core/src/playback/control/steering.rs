@@ -2,7 +2,7 @@
 
 use crate::id::BoneRef;
 use crate::playback::state::Playback;
-use crate::playback::steering::Steer;
+use crate::playback::steering::{Steer, SteeredBones};
 
 impl Playback {
     /// Steers a bone until it is released.
@@ -22,14 +22,12 @@ impl Playback {
     pub fn release(&mut self, bone: impl Into<BoneRef>) -> &mut Self {
         let bone = bone.into();
         self.attempt(|playback| {
-            let joint = match &playback.model {
-                Some(model) => Some(model.bone_names.find(bone.item_ref())?),
-                None => None,
-            };
-            if let Some(extras) = &mut playback.extras {
-                extras.steering.remove(&bone, joint);
+            let model = playback.model.as_deref();
+            match &mut playback.extras {
+                Some(extras) => extras.steering.remove(&bone, model),
+                // Nothing is steered, but a wrong name is still worth reporting.
+                None => SteeredBones::default().remove(&bone, model),
             }
-            Ok(())
         })
     }
 }

@@ -19,11 +19,30 @@ impl Playback {
         bones: impl IntoIterator<Item = (B, Affine3A)>,
         weight: f32,
     ) -> &mut Self {
+        self.write(bones, weight, /* is_joined */ false)
+    }
+
+    /// [`Self::write_pose`] for a part of a body that plays on, such as a limp arm. The topmost of
+    /// the bones take only their rotations, so the part stays joined to the body wherever that goes.
+    pub fn write_limbs<B: Into<BoneRef>>(
+        &mut self,
+        bones: impl IntoIterator<Item = (B, Affine3A)>,
+        weight: f32,
+    ) -> &mut Self {
+        self.write(bones, weight, /* is_joined */ true)
+    }
+
+    fn write<B: Into<BoneRef>>(
+        &mut self,
+        bones: impl IntoIterator<Item = (B, Affine3A)>,
+        weight: f32,
+        is_joined: bool,
+    ) -> &mut Self {
         let bones = bones
             .into_iter()
             .map(|(bone, matrix)| (bone.into(), matrix));
         self.attempt(|playback| {
-            let written = WrittenPose::new(bones, weight, playback.model.as_deref())?;
+            let written = WrittenPose::new(bones, weight, is_joined, playback.model.as_deref())?;
             playback.extras_mut().written_pose = Some(written);
             Ok(())
         })

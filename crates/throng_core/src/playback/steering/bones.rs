@@ -47,8 +47,9 @@ impl SteeredBone {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct SteeredBones {
     bones: Vec<SteeredBone>,
-    /// One for each of `bones`, once a model is bound.
+    /// These have an item for each of `bones`, once a model is bound.
     compiled: Vec<Steering>,
+    top_joints: Vec<u16>,
 }
 
 impl SteeredBones {
@@ -59,6 +60,11 @@ impl SteeredBones {
     #[inline]
     pub(crate) fn compiled(&self) -> &[Steering] {
         &self.compiled
+    }
+
+    #[inline]
+    pub(crate) fn top_joints(&self) -> &[u16] {
+        &self.top_joints
     }
 
     #[inline]
@@ -90,8 +96,9 @@ impl SteeredBones {
         let is_replaced =
             |other: &SteeredBone| is_same_bone(other) && other.steer.is_same_kind_as(&steer);
         let Some(index) = self.bones.iter().position(is_replaced) else {
-            self.compiled
-                .extend(model.map(|model| steered.compile(model)));
+            if let Some(model) = model {
+                self.push_compiled(steered.compile(model), model);
+            }
             self.bones.push(steered);
             return Ok(());
         };
@@ -102,22 +109,38 @@ impl SteeredBones {
         Ok(())
     }
 
-    /// Removes every steer of a bone. `joint` is its index, if a model is bound, which also finds
-    /// the steers that name it in another way.
-    pub(crate) fn remove(&mut self, bone: &BoneRef, joint: Option<usize>) {
-        match joint {
-            Some(joint) => {
-                self.bones.retain(|steered| steered.joint != joint);
-                self.compiled.retain(|steering| steering.joint != joint);
-            }
-            None => self.bones.retain(|steered| steered.bone != *bone),
+    /// Removes every steer of a bone. With a model, that includes those which name it in another way.
+    pub(crate) fn remove(
+        &mut self,
+        bone: &BoneRef,
+        model: Option<&Model>,
+    ) -> Result<(), AnimationError> {
+        let Some(model) = model else {
+            self.bones.retain(|steered| steered.bone != *bone);
+            return Ok(());
+        };
+        let joint = model.bone_names.find(bone.item_ref())?;
+        while let Some(index) = self.bones.iter().position(|steered| steered.joint == joint) {
+            self.bones.remove(index);
+            self.compiled.remove(index);
+            self.top_joints.remove(index);
         }
+        Ok(())
     }
 
     /// Finds each bone in `model`. A steer that does not fit the model is dropped.
     pub(crate) fn bind(&mut self, model: &Model, errors: &mut Vec<AnimationError>) {
         retain_bound(&mut self.bones, errors, |steered| steered.bind(model));
-        let compiled = self.bones.iter().map(|steered| steered.compile(model));
-        self.compiled = compiled.collect();
+        self.compiled.clear();
+        self.top_joints.clear();
+        for index in 0..self.bones.len() {
+            self.push_compiled(self.bones[index].compile(model), model);
+        }
+    }
+
+    fn push_compiled(&mut self, steering: Steering, model: &Model) {
+        self.top_joints
+            .push(steering.top_joint(&model.rig().parents));
+        self.compiled.push(steering);
     }
 }

@@ -22,6 +22,8 @@ pub(crate) struct WrittenPose {
     joints: Arc<[WrittenJoint]>,
     /// It runs only while the pose is being released, and then towards zero.
     pub(crate) weight: Fade,
+    /// Whether its topmost bones stay on their parents, and are only turned.
+    pub(crate) is_joined: bool,
 }
 
 /// A bone, and its matrix in the world. The names of the fields are part of the saved format.
@@ -39,6 +41,7 @@ struct WrittenBone {
 pub(crate) struct SavedWrittenPose {
     bones: Vec<WrittenBone>,
     weight: Fade,
+    is_joined: bool,
 }
 
 impl WrittenBone {
@@ -60,6 +63,7 @@ impl WrittenPose {
     pub(crate) fn new(
         bones: impl Iterator<Item = (BoneRef, Affine3A)>,
         weight: f32,
+        is_joined: bool,
         model: Option<&Model>,
     ) -> Result<Self, AnimationError> {
         let weight = Quantity::Weight.finite(weight)?.clamp(0.0, 1.0);
@@ -74,11 +78,21 @@ impl WrittenPose {
             }
             written.push(bone);
         }
-        Ok(Self::of_bones(written, Fade::constant(weight), model))
+        Ok(Self::of_bones(
+            written,
+            Fade::constant(weight),
+            is_joined,
+            model,
+        ))
     }
 
     /// If there is a model, `bones` must be bound to it.
-    fn of_bones(mut bones: Vec<WrittenBone>, weight: Fade, model: Option<&Model>) -> Self {
+    fn of_bones(
+        mut bones: Vec<WrittenBone>,
+        weight: Fade,
+        is_joined: bool,
+        model: Option<&Model>,
+    ) -> Self {
         if model.is_some() {
             // The sort is stable, so of two transforms for one bone the later is kept.
             bones.reverse();
@@ -96,6 +110,7 @@ impl WrittenPose {
             joints: joints.collect(),
             names: bones.into_iter().map(|bone| bone.bone).collect(),
             weight,
+            is_joined,
         }
     }
 
@@ -116,7 +131,7 @@ impl WrittenPose {
     pub(crate) fn bind(&mut self, model: &Model, errors: &mut Vec<AnimationError>) {
         let mut bones = self.bones();
         retain_bound(&mut bones, errors, |bone| bone.bind(model));
-        *self = Self::of_bones(bones, self.weight, Some(model));
+        *self = Self::of_bones(bones, self.weight, self.is_joined, Some(model));
     }
 
     fn bones(&self) -> Vec<WrittenBone> {
@@ -130,6 +145,7 @@ impl WrittenPose {
         SavedWrittenPose {
             bones: self.bones(),
             weight: self.weight,
+            is_joined: self.is_joined,
         }
     }
 }
@@ -139,6 +155,6 @@ impl SavedWrittenPose {
     pub(crate) fn load(self) -> Option<WrittenPose> {
         let is_finite = |bone: &WrittenBone| bone.world_from_bone.is_finite();
         let is_valid = self.weight.is_valid() && self.bones.iter().all(is_finite);
-        is_valid.then(|| WrittenPose::of_bones(self.bones, self.weight, None))
+        is_valid.then(|| WrittenPose::of_bones(self.bones, self.weight, self.is_joined, None))
     }
 }

@@ -33,7 +33,7 @@ pub(crate) fn change_joints(rig: &Rig, changes: &JointChanges, locals: &mut [Trs
 }
 
 /// Applies one steering, whose points are in model space. `parents` has the parent of each joint.
-#[inline]
+#[inline(always)]
 pub(crate) fn steer(parents: &[Option<u16>], steering: &Steering, locals: &mut [Trs]) {
     let Steering { joint, weight, .. } = *steering;
     let local = locals[joint];
@@ -61,18 +61,20 @@ pub(crate) fn steer(parents: &[Option<u16>], steering: &Steering, locals: &mut [
 /// Blends towards `to`, with a weight each for translation, rotation and scale.
 #[inline]
 fn replace(local: &Trs, to: &Trs, weights: Vec3) -> Trs {
-    if weights == Vec3::ONE {
-        return *to;
-    }
+    // Most overrides take a rotation whole or not at all, and a slerp is slow.
+    let rotation = match weights.y {
+        0.0 => local.rotation,
+        1.0 => to.rotation,
+        weight => slerp(local.rotation, to.rotation, weight),
+    };
     Trs {
         translation: local.translation.lerp(to.translation, weights.x),
-        rotation: slerp(local.rotation, to.rotation, weights.y),
+        rotation,
         scale: local.scale.lerp(to.scale, weights.z),
     }
 }
 
 /// Turns a joint's `forward` axis towards `target`, which is in its parent's space.
-#[inline]
 fn look_at(local: &Trs, target: Vec3A, forward: Vec3A, half_limit: Vec2, weight: f32) -> Trs {
     let facing = local.rotation * (local.scale * forward);
     let full_turn = shortest_arc(facing, target - local.translation);
@@ -88,7 +90,6 @@ fn look_at(local: &Trs, target: Vec3A, forward: Vec3A, half_limit: Vec2, weight:
 
 /// Turns the parent and grandparent of the steered joint, to put it on `target`. `target` and
 /// `pole` are in model space.
-#[inline]
 fn reach(
     parents: &[Option<u16>],
     locals: &mut [Trs],

@@ -163,10 +163,13 @@ impl SwingingBone<'_> {
         let length = animated.offset.length();
         let head_velocity = (animated.head - before.head + step.travel) * step.frames_per_second;
 
-        // Damping pulls the tip's velocity towards the head's, and drag towards the wind's. Dividing
-        // by the resistance keeps both stable at any rate.
+        // Damping pulls the tip's velocity towards the head's, and drag towards the wind's. Half of
+        // that acts on the velocity before a substep and half on the one after, so that the length of
+        // a substep hardly matters. The first half can at most stop the tip.
         let steady_push = spring.gravity + spring.damping * head_velocity + spring.drag * step.wind;
-        let resistance = 1.0 + seconds * (spring.damping + spring.drag);
+        let slowing = seconds * (spring.damping + spring.drag);
+        let kept_share = (1.0 - 0.5 * slowing).max(0.0);
+        let resistance = kept_share + slowing;
 
         let mut offset = with_length(before.offset, length, animated.offset);
         let mut velocity = before.velocity;
@@ -175,10 +178,12 @@ impl SwingingBone<'_> {
             let start = substep as f32 * share_of_frame;
             let goal = before.animated_offset.lerp(animated.offset, start);
             let push = steady_push + spring.stiffness * (goal - offset);
-            let free_velocity = (velocity + push * seconds) / resistance;
-            let about_head =
-                (free_velocity - head_velocity).clamp_length_max(MAX_TURN_RATE * length);
-            let mut moved = with_length(offset + about_head * seconds, length, offset);
+            let free_velocity = (velocity * kept_share + push * seconds) / resistance;
+            let about_head = (free_velocity - head_velocity).reject_from(offset);
+            let sideways = about_head.clamp_length_max(MAX_TURN_RATE * length) * seconds;
+            // The bone pulls the tip in along its old direction, which loses no energy.
+            let drawn_in = (1.0 - sideways.length_squared() / (length * length)).sqrt();
+            let mut moved = offset * drawn_in + sideways;
 
             let end = start + share_of_frame;
             let head = before.head.lerp(animated.head, end);

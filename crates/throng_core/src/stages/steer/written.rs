@@ -51,12 +51,13 @@ impl JointChanges<'_> {
 
         let rest = &rig.rest[written.joint];
         let local = split_like(parent_from_centred * centred_from_joint, rest);
+        let is_only_turned = self.is_written_joined && anchor.is_none();
         local.is_finite().then_some(Steering {
             joint: written.joint,
             weight: self.written_weight,
             kind: SteeringKind::Replace {
                 to: local,
-                channels: Vec3::ONE,
+                channels: if is_only_turned { Vec3::Y } else { Vec3::ONE },
             },
         })
     }
