@@ -205,8 +205,12 @@ pub enum Quantity {
     Spring,
     /// An end or the radius of a hit shape or a collider.
     Capsule,
-    /// A setting of a ragdoll.
-    Ragdoll,
+    /// The mass of a ragdoll.
+    RagdollMass,
+    /// The velocity or the impulse that a ragdoll starts with.
+    RagdollMotion,
+    /// The margin that is added to hit shapes.
+    Margin,
 }
 
 impl Quantity {
@@ -241,7 +245,9 @@ impl fmt::Display for Quantity {
             Self::Parameter => "value of the parameter",
             Self::BoneTransform => "transform of a written bone",
             Self::Spring => "setting of a spring chain",
-            Self::Ragdoll => "mass, fade, velocity or impulse of the ragdoll",
+            Self::RagdollMass => "mass of the ragdoll",
+            Self::RagdollMotion => "velocity or impulse of the ragdoll",
+            Self::Margin => "margin of the hit shapes",
             Self::Capsule => "size or place of a capsule",
             Self::Steering => "steering target, transform or limit",
         })

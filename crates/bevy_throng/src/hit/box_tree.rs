@@ -101,7 +101,8 @@ impl BoxTree {
             let above = groups
                 .filter_map(|group| around(group.iter().copied()))
                 .collect();
-            self.levels.push(std::mem::replace(&mut level, above));
+            self.levels.push(level);
+            level = above;
         }
         self.levels.push(level);
     }

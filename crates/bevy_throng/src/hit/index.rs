@@ -59,9 +59,10 @@ struct BoxInputs {
 impl HitIndex {
     /// Does nothing if it has been made in this `run` already.
     pub(super) fn update(&mut self, targets: &Query<Target>, bones: &Bones, run: Tick) {
-        if self.run.replace(run) == Some(run) {
+        if self.run == Some(run) {
             return;
         }
+        self.run = Some(run);
         let in_parallel = targets.par_iter().batching_strategy(large_batches());
         in_parallel.for_each_init(
             || self.threads.borrow_local_mut(),

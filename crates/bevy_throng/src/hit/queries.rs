@@ -55,7 +55,7 @@ pub struct Hit {
     /// The unit vector that points out of the body there.
     pub normal: Vec3,
     /// How far the ray or the sphere has gone. For an overlap, how far the body is from the centre.
-    /// It is zero for a test that starts inside.
+    /// It is zero for a test that starts inside a hit shape.
     pub distance: f32,
 }
 
@@ -91,7 +91,8 @@ impl HitTests<'_, '_> {
     }
 
     /// Like [`Self::cast_ray`], but on the triangles of the full mesh, with its morph targets. It
-    /// skins each character whose bounds the ray enters, which takes a hundred times as long.
+    /// skins each character whose bounds the ray enters, which takes a hundred times as long. A
+    /// triangle is hit from either side, and its normal faces the ray.
     pub fn cast_ray_exact(
         &mut self,
         ray: Ray3d,

@@ -1,5 +1,6 @@
 //! The component with which a game changes a character's hit shapes.
 
+use bevy::ecs::entity::EntityHashSet;
 use bevy::prelude::*;
 use throng_core::{AnimationError, BoneRef, Capsule, Model};
 
@@ -107,15 +108,28 @@ impl HitShapes {
 }
 
 pub(super) fn refuse_wrong_shapes(
-    characters: Query<
-        (Entity, &HitShapes, &LoadedModel),
-        Or<(Changed<HitShapes>, Changed<LoadedModel>)>,
+    changed: Query<
+        Entity,
+        (
+            With<HitShapes>,
+            Or<(Changed<HitShapes>, Changed<LoadedModel>)>,
+        ),
     >,
+    characters: Query<(&HitShapes, &LoadedModel)>,
+    mut unchecked: Local<EntityHashSet>,
     mut events: CharacterEvents,
 ) {
-    for (character, shapes, loaded) in &characters {
+    unchecked.extend(&changed);
+    for character in std::mem::take(&mut *unchecked) {
+        let Ok((shapes, loaded)) = characters.get(character) else {
+            continue;
+        };
         // A bone that is missing may be in a garment that is still loading.
-        let Some(model) = loaded.model.as_ref().filter(|_| !loaded.is_request_pending) else {
+        if loaded.is_request_pending {
+            unchecked.insert(character);
+            continue;
+        }
+        let Some(model) = &loaded.model else {
             continue;
         };
         for error in shapes.edits(model).filter_map(Result::err) {
@@ -124,7 +138,7 @@ pub(super) fn refuse_wrong_shapes(
         if !shapes.margin.is_finite() {
             events.refuse(
                 character,
-                AnimationError::NotFinite(throng_core::Quantity::Capsule),
+                AnimationError::NotFinite(throng_core::Quantity::Margin),
             );
         }
     }

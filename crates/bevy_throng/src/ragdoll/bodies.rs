@@ -33,7 +33,7 @@ pub struct RagdollBodies {
     pub(super) riders: Vec<Rider>,
     pub(super) anchors: Vec<Anchor>,
     pub(super) joints: Vec<Entity>,
-    /// That of the character, in the world.
+    /// The character's size in the world.
     pub(super) size: f32,
     /// The physics time at which it was first simulated.
     pub(super) started: Option<Duration>,

@@ -4,7 +4,7 @@ use avian3d::collision::collider::contact_query::intersection_test;
 use avian3d::prelude::*;
 use bevy::prelude::*;
 use throng_core::backend::{self, RagdollSegment};
-use throng_core::{Capsule, Model};
+use throng_core::{BoneId, Capsule, Model};
 
 use super::bodies::{Anchor, RagdollBodies, RagdollBody, RagdollEntity, Rider, SegmentBody};
 use super::component::{Impulse, Ragdoll};
@@ -16,6 +16,8 @@ use crate::character::CharacterEvents;
 const MIN_MASS_SHARE: f32 = 0.025;
 /// No capsule is thinner than this share of the character's size, or it would sink into the ground.
 const MIN_RADIUS_SHARE: f32 = 0.01;
+/// The first segment of a whole body.
+const HIPS_SEGMENT: usize = 0;
 const FRICTION: f32 = 0.9;
 /// Capsules would otherwise roll on for ever. It is a rate for each second.
 const ROLLING_DAMPING: f32 = 2.0;
@@ -32,16 +34,17 @@ pub(super) struct Blueprint<'a> {
     pub(super) top: Option<usize>,
     /// Each capsule, with the joint in whose space it is.
     pub(super) shapes: Vec<(usize, Capsule)>,
-    /// That of the character as a whole.
+    /// The velocity of the character as a whole.
     pub(super) velocity: Vec3,
+    /// How a point on a bone moves, if that bone is part of a ragdoll which this one replaces.
+    pub(super) old_velocity: &'a dyn Fn(BoneId, Vec3) -> Option<Velocity>,
     /// The game's own rigid body for the character.
     pub(super) controller: Option<Entity>,
-    /// Whether the ragdoll's impulse has yet to be given.
-    pub(super) is_struck: bool,
+    pub(super) impulse: Option<Impulse>,
 }
 
 /// A body that has yet to be spawned.
-struct Solid {
+struct PlannedBody {
     /// The joint that it starts at.
     joint: usize,
     /// In its own space. There is at least one.
@@ -71,25 +74,25 @@ impl Blueprint<'_> {
             move |joint: usize| rides[joint] == Some(segment)
         };
         let numbered = segments.iter().enumerate();
-        let mut solids: Vec<Solid> = numbered
-            .map(|(index, segment)| self.make_solid(segment.joint, rides_on(index)))
+        let mut plans: Vec<PlannedBody> = numbered
+            .map(|(index, segment)| self.plan_body(segment.joint, rides_on(index)))
             .collect();
-        if let Some(impulse) = self.ragdoll.impulse.filter(|_| self.is_struck) {
-            self.strike(&mut solids, impulse);
+        if let Some(impulse) = self.impulse {
+            self.strike(&mut plans, impulse);
         }
 
         let commands = &mut events.commands;
         let mut ragdoll = RagdollBodies {
-            bodies: solids
+            bodies: plans
                 .iter()
-                .map(|solid| self.spawn_body(commands, solid))
+                .map(|plan| self.spawn_body(commands, plan))
                 .collect(),
             riders: self.riders(&segments, &rides),
             size: self.handover.size,
             ..default()
         };
         self.join_bodies(commands, &segments, &mut ragdoll);
-        self.excuse_overlaps(commands, &segments, &solids, &mut ragdoll);
+        self.turn_off_bad_collisions(commands, &segments, &plans, &mut ragdoll);
         ragdoll
     }
 
@@ -103,9 +106,14 @@ impl Blueprint<'_> {
         for (index, joint) in self.model.rig().joints().iter().enumerate() {
             let own = segments.iter().position(|segment| segment.joint == index);
             let of_parent = joint.parent.and_then(|parent| rides[parent]);
-            // A whole body leaves nothing that can be seen standing.
-            let is_stray = self.top.is_none() && shaped_joints.binary_search(&index).is_ok();
-            rides.push(own.or(of_parent).or(is_stray.then_some(0)));
+            let mut ride = own.or(of_parent);
+            // A shape that is not below the hips, such as a foot that hangs from the root, would be
+            // left standing when the whole body falls.
+            let has_shape = shaped_joints.binary_search(&index).is_ok();
+            if ride.is_none() && has_shape && self.top.is_none() {
+                ride = Some(HIPS_SEGMENT);
+            }
+            rides.push(ride);
         }
         rides
     }
@@ -123,7 +131,7 @@ impl Blueprint<'_> {
     }
 
     /// A body that starts at `joint`, with the shapes of the joints that it `carries`.
-    fn make_solid(&self, joint: usize, carries: impl Fn(usize) -> bool) -> Solid {
+    fn plan_body(&self, joint: usize, carries: impl Fn(usize) -> bool) -> PlannedBody {
         let min_radius = MIN_RADIUS_SHARE * self.handover.size;
         let mut capsules = Vec::new();
         for &(own_joint, shape) in self.shapes.iter().filter(|&&(joint, _)| carries(joint)) {
@@ -140,16 +148,27 @@ impl Blueprint<'_> {
             (Vec3::ZERO, Quat::IDENTITY, collider)
         };
         let collider = Collider::compound(capsules.iter().map(as_part).collect());
-        let mut velocity = self.handover.velocity(joint, collider.center_of_mass());
-        velocity.linear += self.velocity;
+        let velocity = self.velocity_of(joint, collider.center_of_mass());
         let own_volume: f32 = capsules.iter().map(volume).sum();
-        Solid {
+        PlannedBody {
             joint,
             mass: self.ragdoll.mass * (own_volume / self.total_volume()).clamp(MIN_MASS_SHARE, 1.0),
             capsules,
             collider,
             velocity,
         }
+    }
+
+    /// How a body that starts at `joint` is moving. `centre_of_mass` is in its space.
+    fn velocity_of(&self, joint: usize, centre_of_mass: Vec3) -> Velocity {
+        let bone = backend::bone_at(self.model, joint);
+        let point = self.handover.position(joint) + centre_of_mass;
+        if let Some(velocity) = (self.old_velocity)(bone, point) {
+            return velocity;
+        }
+        let mut velocity = self.handover.velocity(joint, centre_of_mass);
+        velocity.linear += self.velocity;
+        velocity
     }
 
     fn total_volume(&self) -> f32 {
@@ -163,58 +182,58 @@ impl Blueprint<'_> {
     }
 
     /// A hand that took all of a blow would fly off faster than its joints could pass that on.
-    fn strike(&self, solids: &mut [Solid], impulse: Impulse) {
-        let total_mass: f32 = solids.iter().map(|solid| solid.mass).sum();
-        for solid in &mut *solids {
-            solid.velocity.linear += impulse.momentum * ((1.0 - STRUCK_BODY_SHARE) / total_mass);
+    fn strike(&self, plans: &mut [PlannedBody], impulse: Impulse) {
+        let total_mass: f32 = plans.iter().map(|plan| plan.mass).sum();
+        for plan in &mut *plans {
+            plan.velocity.linear += impulse.momentum * ((1.0 - STRUCK_BODY_SHARE) / total_mass);
         }
 
-        let distance_to = |solid: &Solid| {
-            let point = impulse.point - self.handover.position(solid.joint);
-            let surfaces = solid
+        let distance_to = |plan: &PlannedBody| {
+            let point = impulse.point - self.handover.position(plan.joint);
+            let surfaces = plan
                 .capsules
                 .iter()
                 .map(|capsule| capsule.nearest_on_surface(point, Vec3::Y));
             surfaces.fold(f32::INFINITY, |least, surface| least.min(surface.distance))
         };
-        let by_distance = |first: &&mut Solid, second: &&mut Solid| {
+        let by_distance = |first: &&mut PlannedBody, second: &&mut PlannedBody| {
             distance_to(first).total_cmp(&distance_to(second))
         };
-        if let Some(struck) = solids.iter_mut().min_by(by_distance) {
+        if let Some(struck) = plans.iter_mut().min_by(by_distance) {
             struck.velocity.linear += impulse.momentum * (STRUCK_BODY_SHARE / struck.mass);
         }
     }
 
     /// What bodies and anchors have in common.
-    fn components_of(&self, solid: &Solid) -> impl Bundle {
-        let position = self.handover.position(solid.joint);
+    fn components_of(&self, plan: &PlannedBody) -> impl Bundle {
+        let position = self.handover.position(plan.joint);
         (
             Transform::from_translation(position),
             // Physics may take fewer steps than there are frames.
             TransformInterpolation,
-            LinearVelocity(solid.velocity.linear),
-            AngularVelocity(solid.velocity.angular),
-            solid.collider.clone(),
+            LinearVelocity(plan.velocity.linear),
+            AngularVelocity(plan.velocity.angular),
+            plan.collider.clone(),
             self.ragdoll.layers(),
             RagdollEntity,
         )
     }
 
-    fn spawn_body(&self, commands: &mut Commands, solid: &Solid) -> SegmentBody {
+    fn spawn_body(&self, commands: &mut Commands, plan: &PlannedBody) -> SegmentBody {
         let body = commands.spawn((
             RigidBody::Dynamic,
-            self.components_of(solid),
-            ColliderDensity(solid.mass / solid.collider.mass(1.0)),
+            self.components_of(plan),
+            ColliderDensity(plan.mass / plan.collider.mass(1.0)),
             Friction::new(FRICTION),
             AngularDamping(ROLLING_DAMPING),
             RagdollBody {
                 character: self.character,
-                bone: backend::bone_at(self.model, solid.joint),
+                bone: backend::bone_at(self.model, plan.joint),
             },
         ));
         SegmentBody {
             entity: body.id(),
-            capsules: solid.capsules.clone(),
+            capsules: plan.capsules.clone(),
             resting_place: Transform::IDENTITY,
         }
     }
@@ -253,10 +272,10 @@ impl Blueprint<'_> {
     /// It has the shapes of the bones above it, so that a limp arm lies against the chest.
     fn spawn_anchor(&self, commands: &mut Commands, joint: usize) -> Anchor {
         let rig = self.model.rig();
-        let solid = self.make_solid(joint, |other| rig.chain(joint).any(|link| link == other));
+        let plan = self.plan_body(joint, |other| rig.chain(joint).any(|link| link == other));
         Anchor {
             entity: commands
-                .spawn((RigidBody::Kinematic, self.components_of(&solid)))
+                .spawn((RigidBody::Kinematic, self.components_of(&plan)))
                 .id(),
             bone: backend::bone_at(self.model, joint),
             bone_from_body: self.handover.body_from_joint(joint, joint).inverse(),
@@ -266,14 +285,14 @@ impl Blueprint<'_> {
 
     /// Bodies that overlap at the start would burst apart, so those pairs never collide. Nor does any
     /// collide with the character's controller.
-    fn excuse_overlaps(
+    fn turn_off_bad_collisions(
         &self,
         commands: &mut Commands,
         segments: &[RagdollSegment],
-        solids: &[Solid],
+        plans: &[PlannedBody],
         ragdoll: &mut RagdollBodies,
     ) {
-        let overlap = |first: &Solid, second: &Solid| {
+        let overlap = |first: &PlannedBody, second: &PlannedBody| {
             let offset = self
                 .handover
                 .body_from_joint(first.joint, second.joint)
@@ -289,10 +308,10 @@ impl Blueprint<'_> {
             test.unwrap_or(true)
         };
         let entities: Vec<Entity> = ragdoll.iter().collect();
-        for (later, solid) in solids.iter().enumerate() {
-            for (earlier, other) in solids[..later].iter().enumerate() {
+        for (later, plan) in plans.iter().enumerate() {
+            for (earlier, other) in plans[..later].iter().enumerate() {
                 let are_joined = segments[later].carrier == Some(other.joint);
-                if !are_joined && overlap(other, solid) {
+                if !are_joined && overlap(other, plan) {
                     ragdoll.joints.push(spawn_slack_joint(
                         commands,
                         entities[earlier],
@@ -303,7 +322,8 @@ impl Blueprint<'_> {
         }
 
         if let Some(controller) = self.controller {
-            for body in entities {
+            let anchors = ragdoll.anchors.iter().map(|anchor| anchor.entity);
+            for body in entities.into_iter().chain(anchors) {
                 ragdoll
                     .joints
                     .push(spawn_slack_joint(commands, controller, body));

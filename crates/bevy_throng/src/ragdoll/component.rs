@@ -2,7 +2,7 @@
 
 use avian3d::prelude::CollisionLayers;
 use bevy::prelude::*;
-use throng_core::BoneRef;
+use throng_core::{AnimationError, BoneRef, Quantity};
 
 use crate::reflected;
 
@@ -21,7 +21,7 @@ use crate::reflected;
 /// The default covers the whole body. That pauses the [`Animator`](crate::Animator) until it is removed,
 /// and keeps the character's `Transform` on the ground under the hips. When it comes to rest, it swaps
 /// its [`RagdollBodies`](crate::RagdollBodies) for [`RagdollAtRest`](crate::RagdollAtRest). Insert it
-/// again to wake it.
+/// again to wake it, or to strike it once more as it falls.
 #[derive(Component, Clone, Debug, Reflect)]
 #[reflect(Component, Clone, Debug, Default)]
 #[component(immutable)]
@@ -129,13 +129,19 @@ impl Ragdoll {
         CollisionLayers::from_bits(self.memberships, self.filters)
     }
 
-    /// Whether physics can work with its numbers.
-    pub(super) fn is_valid(&self) -> bool {
+    /// Checks that physics can work with its numbers.
+    pub(super) fn check(&self) -> Result<(), AnimationError> {
+        if !self.mass.is_normal() || self.mass < 0.0 {
+            return Err(AnimationError::OutOfRange(Quantity::RagdollMass));
+        }
+        if !(0.0..f32::INFINITY).contains(&self.fade_out) {
+            return Err(AnimationError::OutOfRange(Quantity::FadeDuration));
+        }
         let is_finite =
             |impulse: Impulse| impulse.point.is_finite() && impulse.momentum.is_finite();
-        let is_motion_finite =
-            self.velocity.is_none_or(Vec3::is_finite) && self.impulse.is_none_or(is_finite);
-        let is_fade_valid = (0.0..f32::INFINITY).contains(&self.fade_out);
-        self.mass.is_normal() && self.mass > 0.0 && is_fade_valid && is_motion_finite
+        if !self.velocity.is_none_or(Vec3::is_finite) || !self.impulse.is_none_or(is_finite) {
+            return Err(AnimationError::NotFinite(Quantity::RagdollMotion));
+        }
+        Ok(())
     }
 }

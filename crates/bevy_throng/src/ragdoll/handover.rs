@@ -12,7 +12,7 @@ const PREVIEW: Duration = Duration::from_millis(4);
 /// seam of a loop. The same goes for the character.
 pub(super) const MAX_SIZES_PER_SECOND: f32 = 12.0;
 /// The same for turning, in radians a second.
-const MAX_TURN_RATE: f32 = 40.0;
+const MAX_ANIMATED_TURN_RATE: f32 = 40.0;
 
 pub(super) struct Handover {
     /// The character's position. The matrices count from there, which keeps the precision of speeds.
@@ -20,14 +20,14 @@ pub(super) struct Handover {
     centred_from_joint: Vec<Affine3A>,
     /// The same after [`PREVIEW`].
     later: Vec<Affine3A>,
-    /// That of the character, in the world.
+    /// The character's size in the world.
     pub(super) size: f32,
 }
 
 /// How a rigid body moves.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Velocity {
-    /// That of its centre of mass.
+    /// The velocity of its centre of mass.
     pub(super) linear: Vec3,
     pub(super) angular: Vec3,
 }
@@ -56,6 +56,13 @@ impl Handover {
         self.centre + Vec3::from(self.centred_from_joint[joint].translation)
     }
 
+    /// The mean of all joints' positions.
+    pub(super) fn middle(&self) -> Vec3 {
+        let joint_count = self.centred_from_joint.len();
+        let sum: Vec3 = (0..joint_count).map(|joint| self.position(joint)).sum();
+        sum / joint_count as f32
+    }
+
     /// The matrix of `joint` in the space of a body that starts at `body_joint`.
     pub(super) fn body_from_joint(&self, body_joint: usize, joint: usize) -> Affine3A {
         let mut matrix = self.centred_from_joint[joint];
@@ -77,7 +84,7 @@ impl Handover {
         let of_joint = Vec3::from(later.translation - now.translation) / PREVIEW.as_secs_f32();
 
         let has_jumped = of_joint.length() > MAX_SIZES_PER_SECOND * self.size
-            || angular.length() > MAX_TURN_RATE;
+            || angular.length() > MAX_ANIMATED_TURN_RATE;
         if has_jumped {
             return Velocity::default();
         }

@@ -2,8 +2,9 @@
 //!
 //! When a character gets a [`Ragdoll`], `start` takes its pose and speeds from `handover`, and `build`
 //! spawns a rigid body for each segment of its skeleton, with `joints` between them. Every other bone
-//! *rides* on one of those bodies. On each frame `follow` writes the bones back as a written pose, and
+//! *rides* on, or moves rigidly with, one of those bodies. On each frame `follow` writes the bones back as a written pose, and
 //! `rest` takes the bodies away once they lie still. The pose then stays as it was last written.
+//! `takeover` pauses the animator, and gives the pose back to it when the `Ragdoll` is removed.
 
 mod bodies;
 mod build;
@@ -12,23 +13,26 @@ mod follow;
 mod handover;
 mod joints;
 mod rest;
+mod rigid_bodies;
 mod start;
+mod takeover;
 
-use bevy::ecs::entity_disabling::Disabled;
 use bevy::prelude::*;
 
 pub use bodies::{RagdollBodies, RagdollBody};
 pub use component::Ragdoll;
 pub use rest::RagdollAtRest;
 
-use crate::character::{Animator, remove_with_character};
+use crate::character::remove_with_character;
 use crate::schedule::{AttachSystems, ThrongSystems};
 
 pub(crate) fn plugin(app: &mut App) {
     remove_with_character::<RagdollBodies>(app);
     remove_with_character::<RagdollAtRest>(app);
+    remove_with_character::<takeover::Takeover>(app);
     let steps = (
         bodies::despawn_loaded_copies,
+        rest::wake_on_other_skeletons,
         follow::move_anchors,
         start::start_ragdolls,
         follow::write_poses,
@@ -36,7 +40,9 @@ pub(crate) fn plugin(app: &mut App) {
         rest::freeze_still_ragdolls,
     );
     app.register_type::<(Ragdoll, bodies::MadeForRagdoll)>()
-        .add_observer(give_back_to_clips)
+        .add_observer(takeover::mark_new_ragdoll)
+        .add_observer(takeover::give_back_to_clips)
+        .add_observer(takeover::remove_bodies_of_disabled)
         .add_systems(
             PostUpdate,
             (
@@ -46,22 +52,4 @@ pub(crate) fn plugin(app: &mut App) {
                     .before(ThrongSystems::Cull),
             ),
         );
-}
-
-/// This also runs when one `Ragdoll` replaces another, which then starts from the pose as it is.
-fn give_back_to_clips(
-    discarded: On<Discard, Ragdoll>,
-    mut characters: Query<(&Ragdoll, &mut Animator), Allow<Disabled>>,
-    mut commands: Commands,
-) {
-    let Ok((ragdoll, mut animator)) = characters.get_mut(discarded.entity) else {
-        return;
-    };
-    animator.release_pose(ragdoll.fade_out);
-    if ragdoll.is_whole_body() {
-        animator.resume();
-    }
-    commands
-        .entity(discarded.entity)
-        .try_remove::<(RagdollBodies, RagdollAtRest)>();
 }

@@ -8,26 +8,27 @@ use bevy::prelude::*;
 use super::bodies::RagdollBodies;
 use super::component::Ragdoll;
 use super::follow::BodyPlaces;
-use crate::character::Animator;
+use crate::character::{Animator, LoadedModel};
 use throng_core::BoneId;
 
-/// A ragdoll is at rest when, for this long, no body has gone further than the next two figures.
+/// A ragdoll is at rest when, for this long, no body has moved by more than [`MAX_RESTING_TRAVEL`]
+/// or turned by more than [`MAX_RESTING_TURN`].
 /// Avian's own sleeping goes by speeds, and one twitching foot would keep a whole heap awake.
 const TIME_TO_REST: Duration = Duration::from_millis(700);
 /// As a share of the character's size.
 const MAX_RESTING_TRAVEL: f32 = 0.008;
 /// In radians.
 const MAX_RESTING_TURN: f32 = 0.12;
-/// Jointed bodies creep over the ground at a few centimetres a second, for ever. So both figures are
+/// Jointed bodies creep over the ground at a few centimetres a second, for ever. So both limits are
 /// multiplied by the seconds since the ragdoll started, up to this many.
-const MAX_LENIENCE: f32 = 5.0;
+const MAX_LIMIT_FACTOR: f32 = 5.0;
 
 /// On a character whose [`Ragdoll`] has come to rest, and has given up its bodies. It keeps that pose at
 /// next to no cost, and follows its `Transform` again. `On<Add, RagdollAtRest>` tells of the moment.
 #[derive(Component, Debug)]
 #[component(clone_behavior = Ignore)]
 pub struct RagdollAtRest {
-    /// Those that it has written.
+    /// The bones that the ragdoll has written.
     bones: Box<[BoneId]>,
     /// Where the character was when they were written. It is `None` until transforms have propagated.
     place: Option<GlobalTransform>,
@@ -56,14 +57,15 @@ pub(super) fn freeze_still_ragdolls(
 impl RagdollBodies {
     /// It starts again from zero whenever a body has moved.
     fn time_at_rest(&mut self, now: Duration, places: &BodyPlaces) -> Duration {
-        let age = now.saturating_sub(*self.started.get_or_insert(now));
-        let lenience = age.as_secs_f32().clamp(1.0, MAX_LENIENCE);
+        let started = *self.started.get_or_insert(now);
+        let age = now.saturating_sub(started);
+        let limit_factor = age.as_secs_f32().clamp(1.0, MAX_LIMIT_FACTOR);
         let has_moved = self.bodies.iter().any(|body| {
             places.get(body.entity).is_ok_and(|place| {
                 let travel = place.translation.distance(body.resting_place.translation);
                 let turn = place.rotation.angle_between(body.resting_place.rotation);
-                travel > lenience * MAX_RESTING_TRAVEL * self.size
-                    || turn > lenience * MAX_RESTING_TURN
+                travel > limit_factor * MAX_RESTING_TRAVEL * self.size
+                    || turn > limit_factor * MAX_RESTING_TURN
             })
         });
         if let Some(since) = self.still_since.filter(|_| !has_moved) {
@@ -99,6 +101,25 @@ pub(super) fn carry_resting_poses(
             let bones = at_rest.bones.iter();
             let moved = bones.filter_map(|&bone| Some((bone, place * pose.model(bone).ok()?)));
             animator.write_pose(moved, 1.0);
+        }
+    }
+}
+
+/// A frozen pose means nothing to another skeleton, so that has to fall for itself.
+pub(super) fn wake_on_other_skeletons(
+    characters: Query<(Entity, &RagdollAtRest, &LoadedModel), Changed<LoadedModel>>,
+    mut commands: Commands,
+) {
+    for (character, at_rest, loaded) in &characters {
+        let Some(model) = &loaded.model else {
+            continue;
+        };
+        if at_rest
+            .bones
+            .iter()
+            .any(|&bone| model.bone_id(bone).is_err())
+        {
+            commands.entity(character).try_remove::<RagdollAtRest>();
         }
     }
 }

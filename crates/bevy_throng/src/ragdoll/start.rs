@@ -4,15 +4,17 @@ use avian3d::prelude::{LinearVelocity, Physics, RigidBody};
 use bevy::ecs::query::QueryData;
 use bevy::math::Affine3A;
 use bevy::prelude::*;
-use throng_core::{AnimationError, Capsule, Model, Quantity, RootMotion};
+use throng_core::{AnimationError, BoneId, Capsule, Model, RootMotion};
 
 use super::bodies::RagdollBodies;
 use super::build::Blueprint;
 use super::component::Ragdoll;
 use super::handover::{Handover, MAX_SIZES_PER_SECOND};
 use super::rest::RagdollAtRest;
+use super::rigid_bodies::RigidBodies;
+use super::takeover::{NewRagdoll, Takeover};
 use crate::character::{Animator, CharacterEvents, LoadedModel};
-use crate::hit::Body;
+use crate::hit::{Body, HitShapes};
 use crate::pose::SpringMotion;
 
 #[derive(QueryData)]
@@ -25,20 +27,26 @@ pub(super) struct Falling {
     springs: Option<&'static SpringMotion>,
     /// Transforms have yet to propagate, so this is where it was before the game last moved it.
     last_place: Ref<'static, GlobalTransform>,
-    has_bodies: Has<RagdollBodies>,
+    is_new: Has<NewRagdoll>,
+    takeover: Option<&'static Takeover>,
+    old_bodies: Option<&'static RagdollBodies>,
 }
 
-/// A ragdoll also starts again when its character gets another model or outfit.
+/// A ragdoll also starts again when its character gets another model, outfit or hit shapes.
 type MustStart = (
     Without<RagdollAtRest>,
-    Or<(Without<RagdollBodies>, Changed<LoadedModel>)>,
+    Or<(
+        With<NewRagdoll>,
+        Without<RagdollBodies>,
+        Changed<LoadedModel>,
+        Changed<HitShapes>,
+    )>,
 );
 
 pub(super) fn start_ragdolls(
     mut characters: Query<Falling, MustStart>,
     places: TransformHelper,
-    rigid_bodies: Query<(Entity, &LinearVelocity), With<RigidBody>>,
-    parents: Query<&ChildOf>,
+    rigid_bodies: RigidBodies,
     physics: Option<Res<Time<Physics>>>,
     time: Res<Time>,
     mut events: CharacterEvents,
@@ -65,17 +73,15 @@ pub(super) fn start_ragdolls(
             continue;
         };
 
-        // A game's character controller is a rigid body on the character, or on an ancestor.
-        let lineage =
-            std::iter::once(character.entity).chain(parents.iter_ancestors(character.entity));
-        let controller = rigid_bodies.iter_many(lineage).next();
-        let velocity = match (character.ragdoll.velocity, controller) {
-            (Some(given), _) => given,
-            (None, Some((_, velocity))) => velocity.0,
-            (None, None) => {
+        let given_velocity = character.ragdoll.velocity.filter(|_| character.is_new);
+        let velocity = given_velocity
+            .or_else(|| rigid_bodies.velocity_of_nearest(character.entity))
+            .unwrap_or_else(|| {
                 character.guess_velocity(&place.affine(), handover.size, time.delta_secs())
-            }
-        };
+            });
+        let old_bodies = character.old_bodies.filter(|_| given_velocity.is_none());
+        let old_velocity =
+            |bone: BoneId, point: Vec3| rigid_bodies.velocity_at(old_bodies?.of_bone(bone)?, point);
 
         let blueprint = character.top_joint(&model).map(|top| Blueprint {
             character: character.entity,
@@ -85,8 +91,9 @@ pub(super) fn start_ragdolls(
             top,
             shapes: character.shapes(&model),
             velocity,
-            controller: controller.map(|(entity, _)| entity),
-            is_struck: !character.has_bodies,
+            old_velocity: &old_velocity,
+            controller: rigid_bodies.controller_of(character.entity, handover.middle()),
+            impulse: character.ragdoll.impulse.filter(|_| character.is_new),
         });
         let bodies = match blueprint {
             Ok(blueprint) => blueprint.spawn(&mut events),
@@ -95,19 +102,29 @@ pub(super) fn start_ragdolls(
                 RagdollBodies::default()
             }
         };
-        if character.ragdoll.is_whole_body() && !bodies.bodies.is_empty() {
-            character.animator.pause();
-        }
-        events.commands.entity(character.entity).try_insert(bodies);
+        character.hand_over_to(bodies, &mut events.commands);
     }
 }
 
 impl FallingItem<'_, '_> {
+    fn hand_over_to(&mut self, bodies: RagdollBodies, commands: &mut Commands) {
+        let mut entity = commands.entity(self.entity);
+        if !bodies.bodies.is_empty() {
+            entity.try_insert(Takeover::begin(
+                self.ragdoll,
+                self.takeover,
+                &mut self.animator,
+            ));
+        } else if let Some(takeover) = self.takeover {
+            takeover.end(&mut self.animator);
+            entity.try_remove::<Takeover>();
+        }
+        entity.try_insert(bodies).try_remove::<NewRagdoll>();
+    }
+
     /// `None` for the whole body. This also checks the ragdoll's numbers.
     fn top_joint(&self, model: &Model) -> Result<Option<usize>, AnimationError> {
-        if !self.ragdoll.is_valid() {
-            return Err(AnimationError::OutOfRange(Quantity::Ragdoll));
-        }
+        self.ragdoll.check()?;
         let top = self.ragdoll.top.as_ref();
         top.map(|bone| Ok(model.bone_id(&bone.0)?.index()))
             .transpose()

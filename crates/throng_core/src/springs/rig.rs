@@ -55,7 +55,7 @@ pub struct SpringRig {
 
 impl SpringRig {
     /// Where two chains have the same bone, the later one counts. A chain that is wrong is left
-    /// out, and its error is added to `errors`.
+    /// out, and its error is added to `errors`. Past the limits on bones or colliders, all are.
     pub fn new<'a>(
         model: &Model,
         chains: impl IntoIterator<Item = &'a SpringChain>,
@@ -90,9 +90,15 @@ impl SpringRig {
         chain.check()?;
         let rig = model.rig();
         let top = model.bone_id(&chain.bone)?.index();
-        let first_listed = self.collider_lists.len();
+        let mut colliders = Vec::new();
         for (bone, shape) in chain.colliders.iter().take(MAX_SPRING_COLLIDERS + 1) {
-            self.list_collider((model.bone_id(bone)?.index(), *shape));
+            colliders.push((model.bone_id(bone)?.index(), *shape));
+        }
+
+        // Nothing can fail from here on.
+        let first_listed = self.collider_lists.len();
+        for collider in colliders {
+            self.list_collider(collider);
         }
 
         let mut tips: Vec<(usize, Vec3A)> = match chain.tip {

@@ -14,7 +14,8 @@ use crate::character::Animator;
 /// *Model space* is the character entity's own: the world without its transform.
 #[derive(Clone, Debug)]
 pub struct WholePose {
-    model: Arc<Model>,
+    /// It gives the bones their names and ids.
+    skeleton: Arc<Model>,
     world_from_character: Affine3A,
     character_from_bone: Vec<Affine3A>,
 }
@@ -28,7 +29,7 @@ impl WholePose {
 
     /// One bone's transform in model space.
     pub fn model(&self, bone: impl Into<BoneRef>) -> Result<GlobalTransform, BoneError> {
-        let joint = self.model.bone_id(bone)?.index();
+        let joint = self.skeleton.bone_id(bone)?.index();
         Ok(self.character_from_bone[joint].into())
     }
 
@@ -43,7 +44,7 @@ impl WholePose {
     /// The same in model space.
     pub fn iter_model(&self) -> impl ExactSizeIterator<Item = (BoneId, GlobalTransform)> {
         let matrices = self.character_from_bone.iter().enumerate();
-        matrices.map(|(joint, &matrix)| (backend::bone_at(&self.model, joint), matrix.into()))
+        matrices.map(|(joint, &matrix)| (backend::bone_at(&self.skeleton, joint), matrix.into()))
     }
 }
 
@@ -63,7 +64,7 @@ impl Animator {
         let (model, character_from_bone) =
             self.model().zip(matrices).ok_or(BoneError::NotLoaded)?;
         Ok(WholePose {
-            model: model.clone(),
+            skeleton: model.clone(),
             world_from_character,
             character_from_bone,
         })

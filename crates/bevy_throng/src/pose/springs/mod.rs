@@ -1,7 +1,7 @@
 //! Spring bones. A game describes them with [`SpringBones`], and a VRM file brings its own.
 //!
 //! `prepare` looks their names up, and gives each character that has any a [`SpringMotion`]. On each
-//! frame, the `mesh` folder tells that how much of the swing is worth showing. Whoever then poses the
+//! frame, the `mesh` folder sets how much of the swing is worth showing. Whoever then poses the
 //! character asks it for a step, which either back end runs as a part of that pose.
 
 mod motion;

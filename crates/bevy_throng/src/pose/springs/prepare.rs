@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
+use bevy::ecs::entity::EntityHashSet;
 use bevy::ecs::query::QueryData;
 use bevy::prelude::*;
 use throng_core::AnimationError;
@@ -65,10 +66,19 @@ pub(super) fn prepare_springs(
     mut removed: RemovedComponents<SpringBones>,
     mut characters: Query<SprungCharacter>,
     mut recent: Local<RecentRigs>,
+    mut waiting: Local<EntityHashSet>,
     mut events: CharacterEvents,
 ) {
-    for entity in changed.iter().chain(removed.read()) {
-        if let Ok(character) = characters.get_mut(entity) {
+    let mut due = std::mem::take(&mut *waiting);
+    due.extend(changed.iter().chain(removed.read()));
+    for entity in due {
+        let Ok(character) = characters.get_mut(entity) else {
+            continue;
+        };
+        // A bone that a chain names may be in a garment that is still loading.
+        if character.loaded.is_request_pending && character.settings.is_some() {
+            waiting.insert(entity);
+        } else {
             character.prepare(&mut recent, &mut events);
         }
     }
@@ -92,8 +102,7 @@ impl SprungCharacterItem<'_, '_> {
         let PreparedRig { rig, errors, .. } = recent.get(data, settings);
         let old_rig = self.motion.as_ref().map(|motion| &motion.rig);
         let is_new = old_rig.is_none_or(|old_rig| !Arc::ptr_eq(old_rig, rig));
-        // A bone that is missing may be in a garment that is still loading.
-        if is_new && !self.loaded.is_request_pending {
+        if is_new {
             for error in errors {
                 events.refuse(self.entity, error.clone());
             }

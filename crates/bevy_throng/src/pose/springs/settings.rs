@@ -50,7 +50,7 @@ impl SpringBones {
         self
     }
 
-    /// Gives this character a wind of its own in place of the [`Wind`], or with `None` that again.
+    /// Gives this character a wind of its own in place of the [`Wind`]. `None` goes back to the [`Wind`].
     pub fn set_wind(&mut self, velocity: Option<Vec3>) -> &mut Self {
         self.wind = velocity;
         self

@@ -1,6 +1,7 @@
 //! Ragdolls, in an app like a server's that has Avian and a ground.
 
 use avian3d::prelude::*;
+use bevy::ecs::entity_disabling::Disabled;
 use bevy::prelude::*;
 use bevy_throng::prelude::*;
 use bevy_throng::{RagdollAtRest, RagdollBodies, RagdollBody};
@@ -371,4 +372,92 @@ fn a_scene_keeps_a_ragdoll_its_shapes_and_its_springs() {
         assert_eq!(test.count::<With<RagdollBody>>(), 2);
         test.entity(restored).despawn();
     }
+}
+
+#[test]
+fn a_restart_keeps_its_speed_and_a_blow_is_given_once() {
+    let mut test = Test::with_physics();
+    test.insert_resource(Gravity::ZERO);
+    let hips = Vec3::Y * 5.9;
+    let blow = Ragdoll::default().with_impulse(hips, Vec3::X * 140.0);
+    let character = test.spawn_squire(Transform::from_xyz(0.0, 5.0, 0.0));
+    let mut speed_after = |change: &dyn Fn(&mut EntityWorldMut)| {
+        change(&mut test.entity(character));
+        test.frames(30);
+        let before = test.position(character, "hips").x;
+        test.frames(30);
+        2.0 * (test.position(character, "hips").x - before)
+    };
+
+    let speed = speed_after(&|entity| _ = entity.insert(blow.clone()));
+    assert!((speed - 2.0).abs() < 0.3, "{speed}");
+    let speed = speed_after(&|entity| _ = entity.insert(HitShapes::default().with_margin(0.005)));
+    assert!((speed - 2.0).abs() < 0.3, "{speed}");
+    let speed = speed_after(&|entity| _ = entity.insert(blow.clone()));
+    assert!((speed - 4.0).abs() < 0.6, "{speed}");
+}
+
+#[test]
+fn it_undoes_only_what_it_did() {
+    let mut test = Test::with_physics();
+    let character = test.spawn_squire(Animator::playing("Idle"));
+    test.animator(character).pause();
+    let ragdoll = Ragdoll::default().with_fade_out(0.0);
+    test.entity(character).insert(ragdoll.clone());
+    test.fall(character, |_| {});
+
+    // Waking it does not stand it up.
+    test.entity(character).insert(ragdoll);
+    test.frames(2);
+    assert!(test.has::<RagdollBodies>(character));
+    assert!(test.position(character, "head").y < 0.8);
+
+    test.entity(character).insert(Disabled);
+    test.frames(1);
+    assert_eq!(test.count::<With<RagdollBody>>(), 0);
+    test.entity(character).remove::<Disabled>();
+    test.frames(2);
+    assert_eq!(test.count::<With<RagdollBody>>(), 13);
+
+    test.entity(character).remove::<Ragdoll>();
+    test.frames(1);
+    assert!(test.animator(character).is_paused());
+
+    test.animator(character)
+        .write_pose([("head", Transform::IDENTITY)], 1.0);
+    test.entity(character).insert(Ragdoll::below("tail"));
+    test.frames(1);
+    test.entity(character).remove::<Ragdoll>();
+    test.frames(60);
+    assert_eq!(test.animator(character).written_weight(), 1.0);
+}
+
+#[test]
+fn it_lies_on_the_ship_that_it_is_a_child_of() {
+    let mut test = Test::with_physics();
+    let deck = Collider::cuboid(10.0, 1.0, 10.0);
+    let ship = test.spawn((
+        RigidBody::Kinematic,
+        deck,
+        Transform::from_xyz(0.0, 3.0, 0.0),
+    ));
+    let character = test.spawn_squire((ChildOf(ship), Transform::from_xyz(0.0, 0.5, 0.0)));
+    test.entity(character).insert(Ragdoll::default());
+    test.fall(character, |_| {});
+    let (lowest, _) = test.height_range(character);
+    assert!((lowest - 3.5).abs() < 0.04, "{lowest}");
+}
+
+#[test]
+fn a_limp_arm_does_not_push_its_controller() {
+    let mut test = Test::with_physics();
+    test.insert_resource(Gravity::ZERO);
+    let controller = (
+        RigidBody::Dynamic,
+        Collider::capsule(0.5, 3.0),
+        Transform::from_xyz(0.0, 5.0, 0.0),
+    );
+    let character = test.spawn_squire((controller, Ragdoll::below("upper_arm.l")));
+    test.frames(30);
+    assert_eq!(test.get::<LinearVelocity>(character).0, Vec3::ZERO);
 }

@@ -53,10 +53,13 @@ impl Playback {
     pub fn release_pose(&mut self, seconds: f32) -> &mut Self {
         self.attempt(|playback| {
             let seconds = Quantity::FadeDuration.not_negative(seconds)?;
-            if let Some(extras) = &mut playback.extras {
-                extras
-                    .written_pose
-                    .take_if(|written| !written.release(seconds));
+            if let Some(extras) = &mut playback.extras
+                && let Some(written) = &mut extras.written_pose
+            {
+                let still_shows = written.release(seconds);
+                if !still_shows {
+                    extras.written_pose = None;
+                }
             }
             Ok(())
         })

@@ -1,7 +1,7 @@
 //! Turns a written pose, whose joints are in the world, into changes of local transforms.
 //!
 //! Each joint gets the local transform that it would need if the whole pose had its full weight.
-//! That depends on its *anchor*, which is its nearest written ancestor or else the model, and on
+//! That depends on its *ancestor*, which is its nearest written ancestor or else the model, and on
 //! the animated joints in between. So the joints can be taken in any order, or only some of them.
 
 use glam::{Affine3A, Vec3, Vec3A};
@@ -12,46 +12,46 @@ use crate::program::{JointChanges, Steering, SteeringKind, WrittenJoint};
 use crate::rig::Rig;
 
 impl JointChanges<'_> {
-    /// The joints between a written joint and its anchor, from its parent up.
-    pub(crate) fn joints_below_anchor(
+    /// The joints between a written joint and its ancestor, from its parent up.
+    pub(crate) fn joints_below_ancestor(
         &self,
         written: &WrittenJoint,
         rig: &Rig,
     ) -> impl Iterator<Item = usize> {
-        let anchor_joint = self.anchor_of(written).map(|anchor| anchor.joint);
+        let ancestor_joint = self.ancestor_of(written).map(|ancestor| ancestor.joint);
         let ancestors = rig.chain(written.joint).skip(1);
-        ancestors.take_while(move |&joint| Some(joint) != anchor_joint)
+        ancestors.take_while(move |&joint| Some(joint) != ancestor_joint)
     }
 
-    fn anchor_of(&self, written: &WrittenJoint) -> Option<&WrittenJoint> {
-        Some(&self.written[usize::from(written.anchor?)])
+    fn ancestor_of(&self, written: &WrittenJoint) -> Option<&WrittenJoint> {
+        Some(&self.written[usize::from(written.ancestor?)])
     }
 
     /// The steering that puts one joint in its place. Of `locals`, it reads those of
-    /// [`Self::joints_below_anchor`]. `None` if the parent's space has collapsed.
+    /// [`Self::joints_below_ancestor`]. `None` if the parent's space has collapsed.
     pub(crate) fn steering_for(
         &self,
         written: &WrittenJoint,
         rig: &Rig,
         locals: &[Trs],
     ) -> Option<Steering> {
-        let mut anchor_from_parent = Affine3A::IDENTITY;
-        for joint in self.joints_below_anchor(written, rig) {
-            anchor_from_parent = locals[joint].to_affine() * anchor_from_parent;
+        let mut ancestor_from_parent = Affine3A::IDENTITY;
+        for joint in self.joints_below_ancestor(written, rig) {
+            ancestor_from_parent = locals[joint].to_affine() * ancestor_from_parent;
         }
 
-        // Positions count from the anchor, which keeps their precision far from the world's origin.
-        let anchor = self.anchor_of(written);
-        let mut centred_from_anchor =
-            anchor.map_or(self.world_from_model, |anchor| anchor.world_from_joint);
+        // Positions count from the ancestor, which keeps their precision far from the world's origin.
+        let ancestor = self.ancestor_of(written);
+        let mut centred_from_ancestor =
+            ancestor.map_or(self.world_from_model, |ancestor| ancestor.world_from_joint);
         let mut centred_from_joint = written.world_from_joint;
-        centred_from_joint.translation -= centred_from_anchor.translation;
-        centred_from_anchor.translation = Vec3A::ZERO;
-        let parent_from_centred = inverse_of_space(centred_from_anchor * anchor_from_parent)?;
+        centred_from_joint.translation -= centred_from_ancestor.translation;
+        centred_from_ancestor.translation = Vec3A::ZERO;
+        let parent_from_centred = inverse_of_space(centred_from_ancestor * ancestor_from_parent)?;
 
         let rest = &rig.rest[written.joint];
         let local = split_like(parent_from_centred * centred_from_joint, rest);
-        let is_only_turned = self.is_written_joined && anchor.is_none();
+        let is_only_turned = self.is_written_joined && ancestor.is_none();
         local.is_finite().then_some(Steering {
             joint: written.joint,
             weight: self.written_weight,
