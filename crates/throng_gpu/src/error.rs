@@ -1,4 +1,5 @@
-//! The crate's one error type: a device is missing, too limited, or too small for the data.
+//! The crate's one error type: a device is missing, too limited, too small for the data, or
+//! refuses a shader.
 
 /// Why poses cannot be evaluated on a device.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -31,4 +32,13 @@ pub enum GpuError {
         "no GPU is available: {0}. On Debian and Ubuntu, the package mesa-vulkan-drivers has a software driver"
     )]
     NoDevice(String),
+    /// wgpu or the driver would not compile a shader.
+    #[error("the GPU driver refused the shader {label}: {cause}")]
+    #[non_exhaustive]
+    ShaderRefused {
+        /// The label of the shader or its pipeline.
+        label: String,
+        /// What the compiler said.
+        cause: String,
+    },
 }

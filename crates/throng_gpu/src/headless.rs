@@ -125,6 +125,7 @@ impl Headless {
         self.kernel.upload(&mut encoder, &[&list], &targets)?;
         self.kernel
             .dispatch(&mut encoder, &targets, &mut GpuTimer::off());
+        self.kernel.check_shaders()?;
 
         // Share the results out.
         let [bone_bytes, palette_bytes] = self.finish_and_read(encoder, [&bones, &palettes])?;

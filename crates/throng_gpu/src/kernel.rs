@@ -41,7 +41,7 @@ impl Kernel {
             queue: queue.clone(),
             resident: ResidentData::new(device)?,
             frame: Frame::new(device),
-            evaluator: Evaluator::new(device),
+            evaluator: Evaluator::new(device)?,
         })
     }
 
@@ -49,6 +49,13 @@ impl Kernel {
     /// apart. The poses are the same, and it is several times slower.
     pub fn set_breakdown(&mut self, breakdown: bool) {
         self.frame.breakdown = breakdown;
+    }
+
+    /// Fails if the driver has refused one of the kernel's shaders, each of which is compiled by the
+    /// first [dispatch](Self::dispatch) that needs it. That dispatch has left poses out, and every
+    /// later upload fails.
+    pub fn check_shaders(&self) -> Result<(), GpuError> {
+        self.evaluator.refusal().cloned().map_or(Ok(()), Err)
     }
 
     /// Says what uploads set aside from now on.
@@ -98,6 +105,7 @@ impl Kernel {
     ) -> Result<u64, GpuError> {
         // If this upload fails, the dispatch that follows must not run the last frame's work.
         self.frame.clear();
+        self.check_shaders()?;
         let listed_models = self.frame.reservation.runs.iter().map(|run| &run.model);
         let models = runs_of(lists).map(|run| &run.model).chain(listed_models);
         let frame_words = max_frame_words(lists, &self.frame.reservation);

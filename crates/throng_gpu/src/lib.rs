@@ -27,6 +27,7 @@
 // makes one frame's list of work, and `evaluator` runs the shader over both. `frame` imports the
 // other two, and they import neither it nor each other.
 mod buffer;
+mod compile;
 mod error;
 mod evaluator;
 mod frame;
@@ -54,6 +55,7 @@ pub mod transfer {
     pub use crate::buffer::{
         FrameBuffer, binding_limit, create_buffer, is_good_size, with_headroom,
     };
+    pub use crate::compile::try_compile;
     pub use crate::frame::outputs::{RankedPose, Springs, to_rows};
     pub use crate::frame::reservation::Reservation;
     pub use crate::loss::is_lost;

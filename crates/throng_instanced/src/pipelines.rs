@@ -1,6 +1,10 @@
 //! The compute pipelines, each compiled when it is first needed, and how one is dispatched.
 
 use std::collections::HashMap;
+use std::collections::hash_map::Entry;
+
+use throng_gpu::GpuError;
+use throng_gpu::transfer::try_compile;
 
 use crate::layout::{Binding, WORKGROUP_SIZE};
 use crate::shaders;
@@ -189,6 +193,8 @@ pub(crate) struct Pipelines {
     device: wgpu::Device,
     modules: HashMap<Module, wgpu::ShaderModule>,
     compiled: HashMap<Pass, wgpu::ComputePipeline>,
+    /// Once the driver has refused one, nothing more is dispatched.
+    refusal: Option<GpuError>,
 }
 
 impl Pipelines {
@@ -197,7 +203,13 @@ impl Pipelines {
             device: device.clone(),
             modules: HashMap::new(),
             compiled: HashMap::new(),
+            refusal: None,
         }
+    }
+
+    /// Fails if the driver has refused a shader, so that work has been left out.
+    pub(crate) fn check(&self) -> Result<(), GpuError> {
+        self.refusal.clone().map_or(Ok(()), Err)
     }
 
     /// Records one dispatch of a pass that has [`Binding`]s. `resource_of` must have each of those.
@@ -225,23 +237,15 @@ impl Pipelines {
         entries: &[wgpu::BindGroupEntry],
         groups: u32,
     ) {
-        if groups == 0 {
+        if groups == 0 || self.refusal.is_some() {
             return;
         }
-        let device = &self.device;
-        let pipeline = self.compiled.entry(pass).or_insert_with(|| {
-            let module = self.modules.entry(pass.module());
-            let module = module.or_insert_with_key(|module| module.compile(device));
-            device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
-                label: Some(&format!("throng/instanced/{}", pass.entry_point())),
-                layout: None,
-                module,
-                entry_point: Some(pass.entry_point()),
-                compilation_options: wgpu::PipelineCompilationOptions::default(),
-                cache: None,
-            })
-        });
-        let bind_group = device.create_bind_group(&wgpu::BindGroupDescriptor {
+        if let Err(refusal) = self.compile(pass) {
+            self.refusal = Some(refusal);
+            return;
+        }
+        let pipeline = &self.compiled[&pass];
+        let bind_group = self.device.create_bind_group(&wgpu::BindGroupDescriptor {
             label: Some(pass.entry_point()),
             layout: &pipeline.get_bind_group_layout(0),
             entries,
@@ -249,6 +253,35 @@ impl Pipelines {
         recorder.set_pipeline(pipeline);
         recorder.set_bind_group(0, &bind_group, &[]);
         recorder.dispatch_workgroups(groups.min(MAX_GROUPS), 1, 1);
+    }
+
+    /// Does nothing if the pass has its pipeline already.
+    fn compile(&mut self, pass: Pass) -> Result<(), GpuError> {
+        if self.compiled.contains_key(&pass) {
+            return Ok(());
+        }
+        let device = &self.device;
+        let label = format!("throng/instanced/{}", pass.entry_point());
+        let module = match self.modules.entry(pass.module()) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(place) => {
+                let module = try_compile(device, &label, || pass.module().compile(device))?;
+                place.insert(module)
+            }
+        };
+        let descriptor = wgpu::ComputePipelineDescriptor {
+            label: Some(&label),
+            layout: None,
+            module,
+            entry_point: Some(pass.entry_point()),
+            compilation_options: wgpu::PipelineCompilationOptions::default(),
+            cache: None,
+        };
+        let pipeline = try_compile(device, &label, || {
+            device.create_compute_pipeline(&descriptor)
+        })?;
+        self.compiled.insert(pass, pipeline);
+        Ok(())
     }
 }
 
@@ -267,6 +300,30 @@ mod tests {
     use naga::valid::{Capabilities, ValidationFlags, Validator};
 
     use super::*;
+
+    #[test]
+    fn a_refused_shader_is_reported_and_never_dispatched() {
+        // No shader fits such a device, and nothing checks for it beforehand.
+        let gpu = throng_gpu::Headless::with_limits(|limits| wgpu::Limits {
+            max_compute_workgroup_size_z: 0,
+            ..limits
+        })
+        .unwrap();
+        let mut pipelines = Pipelines::new(&gpu.device);
+        let mut encoder = gpu.device.create_command_encoder(&Default::default());
+        let mut recorder = encoder.begin_compute_pass(&Default::default());
+        pipelines.dispatch(&mut recorder, Pass::ApplyPatches, &[], 1);
+        pipelines.dispatch(&mut recorder, Pass::Cull, &[], 1);
+        drop(recorder);
+
+        // wgpu panics on any error that has not been caught.
+        gpu.finish(encoder).unwrap();
+        let message = pipelines.check().unwrap_err().to_string();
+        assert!(
+            message.contains("throng/instanced/apply_patches"),
+            "{message}"
+        );
+    }
 
     #[test]
     fn each_pass_lists_the_bindings_that_it_uses() {

@@ -39,7 +39,7 @@ impl ThrongStats {
     }
 
     /// The time that a stage took on the GPU. `None` if it did not run there, or if the device
-    /// has no timestamps. In breakdown mode, [`Stage::Evaluate`] is the sum of its five stages.
+    /// has not timed it. In breakdown mode, [`Stage::Evaluate`] is the sum of its five stages.
     pub fn gpu_time(&self, stage: Stage) -> Option<Duration> {
         total_gpu_time(self.gpu_spans.iter(), stage)
     }

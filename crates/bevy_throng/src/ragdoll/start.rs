@@ -1,6 +1,6 @@
 //! Finds the characters whose ragdolls have yet to start, and gathers what their bodies are built from.
 
-use avian3d::prelude::{LinearVelocity, Physics, RigidBody};
+use avian3d::prelude::Physics;
 use bevy::ecs::query::QueryData;
 use bevy::math::Affine3A;
 use bevy::prelude::*;

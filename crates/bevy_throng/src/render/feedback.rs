@@ -12,7 +12,7 @@ pub(super) enum Feedback {
     PaletteCapacity(u32),
     /// The palette buffers no longer hold what was written to them.
     PalettesLost,
-    /// The compute pass cannot run, so the CPU back end must take over.
+    /// The compute pass cannot run, or a shader has been refused, so the CPU back end must take over.
     KernelFailed(GpuError),
     /// The instanced characters need a larger buffer than the device allows.
     InstancingFailed(GpuError),

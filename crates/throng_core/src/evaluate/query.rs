@@ -70,7 +70,7 @@ impl Program<'_> {
         let rig = self.model.rig();
         let written_joints = changes.written.iter();
         let lowest_between =
-            written_joints.filter_map(|written| changes.joints_below_ancestor(written, rig).next());
+            written_joints.filter_map(|written| changes.joints_below_base(written, rig).next());
         let only_steering = JointChanges {
             written: &[],
             ..*changes

@@ -89,7 +89,7 @@ pub(crate) struct WrittenJoint {
     /// Its index in the rig.
     pub(crate) joint: usize,
     /// Where in the list its nearest written ancestor is. Ancestors come first.
-    pub(crate) ancestor: Option<u16>,
+    pub(crate) base: Option<u16>,
     pub(crate) world_from_joint: Affine3A,
 }
 
@@ -105,7 +105,7 @@ pub(crate) struct JointChanges<'a> {
     pub(crate) written: &'a [WrittenJoint],
     /// In 0..=1.
     pub(crate) written_weight: f32,
-    /// Whether the written joints that have no written ancestor are only turned.
+    /// Whether the written joints that have no base are only turned.
     pub(crate) is_written_joined: bool,
     /// Where the model was when the program was compiled. Moving the program does not change its pose.
     pub(crate) world_from_model: Affine3A,

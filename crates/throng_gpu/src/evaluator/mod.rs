@@ -12,6 +12,7 @@ mod pipelines;
 
 use throng_shaders::GROUPS_PER_ROW;
 
+use crate::error::GpuError;
 use crate::stage::Stage;
 use crate::timer::GpuTimer;
 use batch::{Batch, Variant};
@@ -35,13 +36,17 @@ pub(crate) struct Evaluator {
 }
 
 impl Evaluator {
-    pub(crate) fn new(device: &wgpu::Device) -> Self {
+    pub(crate) fn new(device: &wgpu::Device) -> Result<Self, GpuError> {
         let bindings = Bindings::new(device);
-        Self {
+        Ok(Self {
             device: device.clone(),
-            pipelines: Pipelines::new(device, bindings.layout()),
+            pipelines: Pipelines::new(device, bindings.layout())?,
             bindings,
-        }
+        })
+    }
+
+    pub(crate) fn refusal(&self) -> Option<&GpuError> {
+        self.pipelines.refusal()
     }
 
     /// Records the batches in order, as one compute pass. If they name their models, as they do in
@@ -146,7 +151,10 @@ impl Evaluator {
         batch: &Batch,
         pipeline: PipelineKey,
     ) {
-        pass.set_pipeline(self.pipelines.get_or_compile(&self.device, pipeline));
+        let Some(pipeline) = self.pipelines.get_or_compile(&self.device, pipeline) else {
+            return;
+        };
+        pass.set_pipeline(pipeline);
         pass.set_bind_group(0, bind_group, &[batch.dispatch_offset]);
         let columns = batch.group_count.min(GROUPS_PER_ROW);
         let rows = batch.group_count.div_ceil(GROUPS_PER_ROW);

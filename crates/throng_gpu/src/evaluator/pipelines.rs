@@ -4,6 +4,8 @@
 
 use std::collections::HashMap;
 
+use crate::compile::try_compile;
+use crate::error::GpuError;
 use crate::stage::Stage;
 
 const LABEL: &str = "throng/kernel";
@@ -80,52 +82,79 @@ pub(super) struct Pipelines {
     layout: wgpu::PipelineLayout,
     module: wgpu::ShaderModule,
     compiled: HashMap<PipelineKey, wgpu::ComputePipeline>,
+    /// Once the driver has refused one, none is used any more.
+    refusal: Option<GpuError>,
 }
 
 impl Pipelines {
-    pub(super) fn new(device: &wgpu::Device, bind_group_layout: &wgpu::BindGroupLayout) -> Self {
+    pub(super) fn new(
+        device: &wgpu::Device,
+        bind_group_layout: &wgpu::BindGroupLayout,
+    ) -> Result<Self, GpuError> {
         let layout = device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
             label: Some(LABEL),
             bind_group_layouts: &[Some(bind_group_layout)],
             immediate_size: 0,
         });
-        let source = wgpu::ShaderModuleDescriptor {
-            label: Some(LABEL),
-            source: wgpu::ShaderSource::Wgsl(throng_shaders::SOURCE.into()),
-        };
-        let checks = wgpu::ShaderRuntimeChecks {
-            force_loop_bounding: false,
-            ..wgpu::ShaderRuntimeChecks::checked()
-        };
-        // SAFETY: only the guard against endless loops is off; every index is still checked. Each
-        // loop counts up to a number that this crate wrote, halves a range, or follows parents,
-        // which `Rig::new` has checked to come before their children.
-        let module = unsafe { device.create_shader_module_trusted(source, checks) };
-        Self {
+        Ok(Self {
             layout,
-            module,
+            module: try_compile(device, LABEL, || create_module(device))?,
             compiled: HashMap::new(),
-        }
+            refusal: None,
+        })
     }
 
+    pub(super) fn refusal(&self) -> Option<&GpuError> {
+        self.refusal.as_ref()
+    }
+
+    /// `None` after a [refusal](Self::refusal).
     pub(super) fn get_or_compile(
         &mut self,
         device: &wgpu::Device,
         key: PipelineKey,
-    ) -> &wgpu::ComputePipeline {
-        self.compiled.entry(key).or_insert_with(|| {
-            device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
-                label: Some(key.label()),
-                layout: Some(&self.layout),
-                module: &self.module,
-                entry_point: Some(key.entry_point()),
-                compilation_options: wgpu::PipelineCompilationOptions {
-                    constants: &key.overrides(),
-                    // The shader writes every cell of workgroup memory before it reads it.
-                    zero_initialize_workgroup_memory: false,
-                },
-                cache: None,
-            })
+    ) -> Option<&wgpu::ComputePipeline> {
+        if self.refusal.is_none() && !self.compiled.contains_key(&key) {
+            match try_compile(device, key.label(), || self.create_pipeline(device, key)) {
+                Ok(pipeline) => {
+                    self.compiled.insert(key, pipeline);
+                }
+                Err(refusal) => {
+                    self.compiled.clear();
+                    self.refusal = Some(refusal);
+                }
+            }
+        }
+        self.compiled.get(&key)
+    }
+
+    fn create_pipeline(&self, device: &wgpu::Device, key: PipelineKey) -> wgpu::ComputePipeline {
+        device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+            label: Some(key.label()),
+            layout: Some(&self.layout),
+            module: &self.module,
+            entry_point: Some(key.entry_point()),
+            compilation_options: wgpu::PipelineCompilationOptions {
+                constants: &key.overrides(),
+                // The shader writes every cell of workgroup memory before it reads it.
+                zero_initialize_workgroup_memory: false,
+            },
+            cache: None,
         })
     }
+}
+
+fn create_module(device: &wgpu::Device) -> wgpu::ShaderModule {
+    let source = wgpu::ShaderModuleDescriptor {
+        label: Some(LABEL),
+        source: wgpu::ShaderSource::Wgsl(throng_shaders::SOURCE.into()),
+    };
+    let checks = wgpu::ShaderRuntimeChecks {
+        force_loop_bounding: false,
+        ..wgpu::ShaderRuntimeChecks::checked()
+    };
+    // SAFETY: only the guard against endless loops is off; every index is still checked. Each
+    // loop counts up to a number that this crate wrote, halves a range, or follows parents,
+    // which `Rig::new` has checked to come before their children.
+    unsafe { device.create_shader_module_trusted(source, checks) }
 }

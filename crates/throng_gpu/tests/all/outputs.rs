@@ -150,3 +150,44 @@ fn a_breakdown_times_each_stage_of_each_model() {
         assert_eq!(span.model.as_deref(), expected_name);
     }
 }
+
+#[test]
+fn a_late_timer_resolves_each_frame_after_it_has_finished() {
+    let mut gpu = Headless::new().unwrap();
+    let mut timer = GpuTimer::new(&gpu.device, &gpu.queue).resolving_late();
+    assert!(timer.is_timing());
+    let model = squire();
+    let mut list = PoseList::default();
+    list.push(&model, &Program::rest(&model), &Outputs::default());
+    let palettes = gpu.matrix_buffer("palettes", 1).unwrap();
+
+    let mut spans_by_frame = Vec::new();
+    for breakdown in [false, true, false, false] {
+        gpu.kernel.set_breakdown(breakdown);
+        run(&mut gpu, &list, &Targets::new(&palettes), &mut timer);
+        let mut count = 0;
+        timer.collect(|_, spans| count += spans.len());
+        spans_by_frame.push(count);
+    }
+    assert_eq!(spans_by_frame, [0, 1, 5, 1]);
+}
+
+#[test]
+fn a_refused_shader_is_an_error_and_not_a_panic() {
+    // No shader fits such a device, and nothing checks for it beforehand.
+    let mut gpu = Headless::with_limits(|limits| wgpu::Limits {
+        max_compute_workgroup_size_z: 0,
+        ..limits
+    })
+    .unwrap();
+    let model = squire();
+    for _ in 0..2 {
+        let error = gpu.evaluate([(&model, Program::rest(&model))]).unwrap_err();
+        let message = error.to_string();
+        assert!(
+            message.starts_with("the GPU driver refused the shader throng/evaluate"),
+            "{message}"
+        );
+        assert!(message.contains("workgroup size"), "{message}");
+    }
+}

@@ -1,6 +1,6 @@
 //! Runs the passes that change a crowd's members, before anything reads them.
 
-use throng_gpu::{GpuTimer, Stage};
+use throng_gpu::{GpuError, GpuTimer, Stage};
 use wgpu::{BindingResource, BufferBinding, BufferSize, ComputePass};
 
 use super::buffers::{CrowdBuffers, OutOfMemory, kept_in, machine_patches_in, patches_in};
@@ -20,6 +20,11 @@ impl Simulator {
         Self {
             pipelines: Pipelines::new(device),
         }
+    }
+
+    /// Fails if the driver has refused one of its shaders. It does nothing from then on.
+    pub fn check_shaders(&self) -> Result<(), GpuError> {
+        self.pipelines.check()
     }
 
     /// Moves a crowd's members on to the time of `update`, and then writes its changes, which were

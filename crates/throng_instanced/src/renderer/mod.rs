@@ -105,6 +105,11 @@ impl Renderer {
         }
     }
 
+    /// Fails if the driver has refused one of its shaders. It does nothing from then on.
+    pub fn check_shaders(&self) -> Result<(), GpuError> {
+        self.pipelines.check()
+    }
+
     /// Frees its memory, and so forgets every row and block. It keeps its pipelines.
     pub fn release(&mut self) {
         let pipelines = std::mem::replace(&mut self.pipelines, Pipelines::new(&self.device));

@@ -2,11 +2,10 @@
 //!
 //! A game asks in the main world, and the render world begins and ends the capture around its
 //! `Render` schedule. `attached` finds the debugger, and each debugger has a file of its own.
-//!
-//! Markers are the labels and debug groups that give GPU work its names in a capture.
 
 mod attached;
 mod debugger;
+mod markers;
 #[cfg(windows)]
 mod pix;
 #[cfg(any(windows, target_os = "linux", target_os = "android"))]
@@ -17,12 +16,15 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering};
 
 use bevy::prelude::*;
-use bevy::render::renderer::RenderDevice;
-use bevy::render::settings::{RenderCreation, WgpuSettings};
-use bevy::render::{Render, RenderApp, RenderPlugin, RenderSystems};
+use bevy::render::renderer::{RenderAdapterInfo, RenderDevice};
+use bevy::render::{Render, RenderApp, RenderSystems};
 use wgpu::InstanceFlags;
 
+pub use markers::enable_gpu_markers;
+
 use attached::{HOW_TO_ATTACH, attached_debugger};
+use debugger::CaptureError;
+use markers::Flaw;
 
 /// Trigger this to have RenderDoc, Xcode or PIX capture the next frames, as one capture.
 ///
@@ -40,31 +42,13 @@ impl CaptureFrames {
     }
 }
 
-/// A `RenderPlugin` under which GPU debuggers see labels and debug groups. A release build has
-/// none otherwise, unless it is run with `WGPU_DEBUG=1`.
-///
-/// ```no_run
-/// # use bevy::prelude::*;
-/// App::new().add_plugins(DefaultPlugins.set(bevy_throng::enable_gpu_markers()));
-/// ```
-pub fn enable_gpu_markers() -> RenderPlugin {
-    let mut settings = WgpuSettings::default();
-    let flags = &mut settings.instance_flags;
-    flags.insert(InstanceFlags::DEBUG);
-    flags.remove(InstanceFlags::DISCARD_HAL_LABELS);
-    RenderPlugin {
-        render_creation: settings.into(),
-        ..default()
-    }
-}
-
 /// The main world's half.
 #[derive(Resource)]
 struct CaptureRequests {
     /// The length of the capture that has been asked for and has not begun, or zero. It is shared
     /// with [`CaptureState`].
     requested_frames: Arc<AtomicU32>,
-    has_markers: bool,
+    instance_flags: Option<InstanceFlags>,
 }
 
 /// The render world's half. Only the two systems here use it, so they conflict with no others.
@@ -79,7 +63,7 @@ pub(super) fn plugin(app: &mut App) {
     let requested_frames = Arc::new(AtomicU32::new(0));
     let requests = CaptureRequests {
         requested_frames: Arc::clone(&requested_frames),
-        has_markers: has_markers(app),
+        instance_flags: markers::instance_flags(app),
     };
     app.insert_resource(requests).add_observer(request_capture);
 
@@ -100,30 +84,19 @@ pub(super) fn plugin(app: &mut App) {
         );
 }
 
-/// Whether wgpu passes markers on to a debugger. Where that cannot be told, it is taken to.
-fn has_markers(app: &App) -> bool {
-    let render_plugins = app.get_added_plugins::<RenderPlugin>();
-    let Some(render_plugin) = render_plugins.first() else {
-        return true;
-    };
-    match &render_plugin.render_creation {
-        RenderCreation::Automatic(settings) => {
-            settings.instance_flags.contains(InstanceFlags::DEBUG)
-        }
-        RenderCreation::Manual(_) => true,
-    }
-}
-
-fn request_capture(request: On<CaptureFrames>, requests: Res<CaptureRequests>) {
+fn request_capture(
+    request: On<CaptureFrames>,
+    requests: Res<CaptureRequests>,
+    adapter: Option<Res<RenderAdapterInfo>>,
+) {
     if attached_debugger().is_none() {
         warn!("No GPU debugger is attached, so nothing is captured. {HOW_TO_ATTACH}");
         return;
     }
-    if !requests.has_markers {
-        warn!(
-            "This capture will have no labels or markers. Run with WGPU_DEBUG=1, or use \
-             `DefaultPlugins.set(enable_gpu_markers())`."
-        );
+    if let (Some(adapter), Some(flags)) = (adapter, requests.instance_flags)
+        && let Some(flaw) = Flaw::of(adapter.backend, flags)
+    {
+        warn!("{flaw}");
     }
     requests
         .requested_frames
@@ -135,11 +108,14 @@ fn begin_capture(mut state: ResMut<CaptureState>, device: Res<RenderDevice>) {
     if state.frames_left > 0 {
         return;
     }
-    state.frames_left = state.requested_frames.swap(0, Ordering::Relaxed);
-    if state.frames_left > 0
-        && let Some(debugger) = attached_debugger()
-    {
-        debugger.begin(device.wgpu_device());
+    let frames = state.requested_frames.swap(0, Ordering::Relaxed);
+    if frames == 0 {
+        return;
+    }
+    let debugger = attached_debugger().ok_or(CaptureError::Detached);
+    match debugger.and_then(|debugger| debugger.begin(device.wgpu_device())) {
+        Ok(()) => state.frames_left = frames,
+        Err(cause) => error!("The GPU capture did not start, because {cause}."),
     }
 }
 
@@ -156,8 +132,10 @@ fn end_capture(mut state: ResMut<CaptureState>, device: Res<RenderDevice>) {
     // A capture must hold only work that has finished, so this waits for the GPU. An error means
     // that the device is lost, and then there is nothing to wait for.
     let _ = device.poll(wgpu::PollType::wait_indefinitely());
-    if let Some(debugger) = attached_debugger() {
-        debugger.end(device.wgpu_device());
+    let debugger = attached_debugger().ok_or(CaptureError::Detached);
+    match debugger.and_then(|debugger| debugger.end(device.wgpu_device())) {
+        Ok(Some(file)) => info!("The GPU capture is in {}.", file.display()),
+        Ok(None) => info!("The GPU capture has been handed to the debugger."),
+        Err(cause) => error!("The GPU capture has failed, because {cause}."),
     }
-    info!("The GPU capture has ended.");
 }

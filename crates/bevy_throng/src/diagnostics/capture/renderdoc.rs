@@ -2,12 +2,14 @@
 //!
 //! wgpu can call that library too, but does so only in builds with debug assertions.
 
+use std::ffi::CStr;
+use std::path::PathBuf;
 use std::ptr::{NonNull, null_mut};
 
 use libloading::Library;
 use renderdoc_sys::{RENDERDOC_API_1_4_1, eRENDERDOC_API_Version_1_4_1, pRENDERDOC_GetAPI};
 
-use super::debugger::Debugger;
+use super::debugger::{CaptureError, Debugger};
 
 pub(super) struct RenderDoc {
     /// RenderDoc's table of functions, which lies in the library.
@@ -33,27 +35,57 @@ impl RenderDoc {
             _library: library,
         })
     }
+
+    fn functions(&self) -> &RENDERDOC_API_1_4_1 {
+        // SAFETY: the table lives as long as the library, and RenderDoc never changes it.
+        unsafe { self.api.as_ref() }
+    }
+
+    fn newest_file(&self) -> Option<PathBuf> {
+        let count_captures = self.functions().GetNumCaptures?;
+        let get_capture = self.functions().GetCapture?;
+        // SAFETY: it takes no arguments.
+        let newest = unsafe { count_captures() }.checked_sub(1)?;
+
+        let mut length = 0;
+        // SAFETY: RenderDoc writes only through the pointers that are not null.
+        unsafe { get_capture(newest, null_mut(), &mut length, null_mut()) };
+        let mut bytes = vec![0_u8; length as usize];
+        // SAFETY: `bytes` has the length that RenderDoc has asked for, which counts the final zero.
+        unsafe { get_capture(newest, bytes.as_mut_ptr().cast(), &mut length, null_mut()) };
+
+        let path = CStr::from_bytes_until_nul(&bytes).ok()?;
+        Some(path.to_str().ok()?.into())
+    }
 }
 
 impl Debugger for RenderDoc {
-    fn begin(&self, _: &wgpu::Device) {
-        // SAFETY: the table lives as long as the library, and version 1.4.1 has this entry.
-        let entry = unsafe { (*self.api.as_ptr()).StartFrameCapture };
-        if let Some(start_frame_capture) = entry {
-            // SAFETY: RenderDoc takes the null pointers to mean any device and any window.
-            unsafe { start_frame_capture(null_mut(), null_mut()) };
+    fn begin(&self, _: &wgpu::Device) -> Result<(), CaptureError> {
+        let start_capture = required(self.functions().StartFrameCapture, "StartFrameCapture")?;
+        let is_capturing = required(self.functions().IsFrameCapturing, "IsFrameCapturing")?;
+        // SAFETY: RenderDoc takes the null pointers to mean any device and any window.
+        unsafe { start_capture(null_mut(), null_mut()) };
+        // SAFETY: it takes no arguments.
+        let has_started = unsafe { is_capturing() } != 0;
+        if !has_started {
+            return Err(CaptureError::RenderDocNotStarted);
         }
+        Ok(())
     }
 
-    fn end(&self, _: &wgpu::Device) {
-        // SAFETY: the table lives as long as the library, and version 1.4.1 has this entry.
-        let entry = unsafe { (*self.api.as_ptr()).EndFrameCapture };
-        if let Some(end_frame_capture) = entry {
-            // SAFETY: the null pointers are as in `begin`. With no capture under way, it does
-            // nothing.
-            unsafe { end_frame_capture(null_mut(), null_mut()) };
+    fn end(&self, _: &wgpu::Device) -> Result<Option<PathBuf>, CaptureError> {
+        let end_capture = required(self.functions().EndFrameCapture, "EndFrameCapture")?;
+        // SAFETY: the null pointers are as in `begin`. With no capture under way, it does nothing.
+        let is_written = unsafe { end_capture(null_mut(), null_mut()) } != 0;
+        if !is_written {
+            return Err(CaptureError::RenderDocNotWritten);
         }
+        Ok(self.newest_file())
     }
+}
+
+fn required<F>(function: Option<F>, name: &'static str) -> Result<F, CaptureError> {
+    function.ok_or(CaptureError::MissingFunction(name))
 }
 
 #[cfg(windows)]

@@ -1,6 +1,8 @@
 //! Captures with Xcode's Metal debugger, which wgpu can start and stop.
 
-use super::debugger::Debugger;
+use std::path::PathBuf;
+
+use super::debugger::{CaptureError, Debugger};
 
 /// Either of these environment variables lets Metal capture. Xcode sets the first when it launches
 /// the app, and a user can set the second.
@@ -18,16 +20,19 @@ impl Xcode {
     }
 }
 
+/// wgpu does not say whether either call has worked.
 impl Debugger for Xcode {
-    fn begin(&self, device: &wgpu::Device) {
+    fn begin(&self, device: &wgpu::Device) -> Result<(), CaptureError> {
         // SAFETY: the one caller, `begin_capture`, has no capture under way, and runs before the
         // frame has recorded anything.
         unsafe { device.start_graphics_debugger_capture() };
+        Ok(())
     }
 
-    fn end(&self, device: &wgpu::Device) {
+    fn end(&self, device: &wgpu::Device) -> Result<Option<PathBuf>, CaptureError> {
         // SAFETY: the one caller, `end_capture`, runs only while a capture is under way, and has
         // waited for all its work.
         unsafe { device.stop_graphics_debugger_capture() };
+        Ok(None)
     }
 }

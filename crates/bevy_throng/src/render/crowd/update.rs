@@ -102,6 +102,9 @@ pub(super) fn update_crowds(
             Err(error) => outbox.push(feedback(sent.entity, sent.epoch, Reply::OutOfMemory(error))),
         }
     }
+    if let Err(refusal) = pass.simulator.check_shaders() {
+        outbox.push(Feedback::KernelFailed(refusal));
+    }
 }
 
 impl ResidentCrowd {

@@ -195,6 +195,12 @@ pub(super) fn draw(
     };
     let _span = timeline.span(Stage::Meshes);
     renderer.draw(context.command_encoder(), kernel, &crowds.buffers(), timer);
+    if let Err(refusal) = renderer.check_shaders() {
+        outbox.push(Feedback::KernelFailed(refusal));
+        // What the passes have left in their buffers is not fit to draw.
+        instanced.culled_views = None;
+        return;
+    }
     crowds.is_drawn = true;
 
     if let Some(counts) = renderer.collect_counts() {

@@ -5,6 +5,7 @@ use bevy::render::renderer::RenderContext;
 use throng_gpu::Stage;
 
 use super::state::{PoseBuffers, PosePass};
+use crate::render::feedback::{Feedback, Outbox};
 use crate::render::frame::CurrentFrame;
 use crate::timing::Timeline;
 
@@ -13,6 +14,7 @@ pub(super) fn dispatch(
     current: Res<CurrentFrame>,
     pass: ResMut<PosePass>,
     buffers: PoseBuffers,
+    mut outbox: ResMut<Outbox>,
     timeline: Res<Timeline>,
 ) {
     let _span = timeline.span(Stage::Evaluate);
@@ -22,5 +24,11 @@ pub(super) fn dispatch(
     {
         let timer = pass.timers.for_frame(frame);
         kernel.dispatch(context.command_encoder(), &buffers.kernel_targets(), timer);
+
+        if let Err(refusal) = kernel.check_shaders() {
+            outbox.push(Feedback::KernelFailed(refusal));
+            outbox.push(Feedback::PalettesLost);
+            pass.kernel = None;
+        }
     }
 }

@@ -54,7 +54,10 @@ pub(super) fn read_back(
             pass.bytes_read_back = bone_bytes + probe_bytes;
         });
     }
-    timer.end_frame(encoder, frame.number.into());
+    // With profiling off, this still asks for the times of the last frames that had it on.
+    pass.timers
+        .profiling
+        .end_frame(encoder, frame.number.into());
 }
 
 fn collect_arrivals(pass: &mut PosePass, outbox: &mut Outbox) {

@@ -146,7 +146,7 @@ pub(super) fn init_on_new_device(
     commands.insert_resource(PosePass {
         kernel,
         timers: Timers {
-            profiling: GpuTimer::new(device, &queue),
+            profiling: GpuTimer::new(device, &queue).resolving_late(),
             marking_only: GpuTimer::off(),
         },
         uploader: Uploader::new("throng/staging/palettes"),

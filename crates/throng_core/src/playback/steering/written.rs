@@ -100,10 +100,10 @@ impl WrittenPose {
             bones.dedup_by_key(|bone| bone.joint);
         }
         let position_of = |joint| bones.binary_search_by_key(&joint, |bone| bone.joint).ok();
-        let ancestor_of = |joint| model?.rig().chain(joint).skip(1).find_map(position_of);
+        let base_of = |joint| model?.rig().chain(joint).skip(1).find_map(position_of);
         let joints = bones.iter().map(|bone| WrittenJoint {
             joint: bone.joint,
-            ancestor: ancestor_of(bone.joint).map(|position| position as u16),
+            base: base_of(bone.joint).map(|position| position as u16),
             world_from_joint: bone.world_from_bone,
         });
         Self {

@@ -1,7 +1,7 @@
 //! Turns a written pose, whose joints are in the world, into changes of local transforms.
 //!
 //! Each joint gets the local transform that it would need if the whole pose had its full weight.
-//! That depends on its *ancestor*, which is its nearest written ancestor or else the model, and on
+//! That depends on its *base*, which is its nearest written ancestor or else the model, and on
 //! the animated joints in between. So the joints can be taken in any order, or only some of them.
 
 use glam::{Affine3A, Vec3, Vec3A};
@@ -12,46 +12,46 @@ use crate::program::{JointChanges, Steering, SteeringKind, WrittenJoint};
 use crate::rig::Rig;
 
 impl JointChanges<'_> {
-    /// The joints between a written joint and its ancestor, from its parent up.
-    pub(crate) fn joints_below_ancestor(
+    /// The joints between a written joint and its base, from its parent up.
+    pub(crate) fn joints_below_base(
         &self,
         written: &WrittenJoint,
         rig: &Rig,
     ) -> impl Iterator<Item = usize> {
-        let ancestor_joint = self.ancestor_of(written).map(|ancestor| ancestor.joint);
+        let base_joint = self.base_of(written).map(|base| base.joint);
         let ancestors = rig.chain(written.joint).skip(1);
-        ancestors.take_while(move |&joint| Some(joint) != ancestor_joint)
+        ancestors.take_while(move |&joint| Some(joint) != base_joint)
     }
 
-    fn ancestor_of(&self, written: &WrittenJoint) -> Option<&WrittenJoint> {
-        Some(&self.written[usize::from(written.ancestor?)])
+    fn base_of(&self, written: &WrittenJoint) -> Option<&WrittenJoint> {
+        Some(&self.written[usize::from(written.base?)])
     }
 
     /// The steering that puts one joint in its place. Of `locals`, it reads those of
-    /// [`Self::joints_below_ancestor`]. `None` if the parent's space has collapsed.
+    /// [`Self::joints_below_base`]. `None` if the parent's space has collapsed.
     pub(crate) fn steering_for(
         &self,
         written: &WrittenJoint,
         rig: &Rig,
         locals: &[Trs],
     ) -> Option<Steering> {
-        let mut ancestor_from_parent = Affine3A::IDENTITY;
-        for joint in self.joints_below_ancestor(written, rig) {
-            ancestor_from_parent = locals[joint].to_affine() * ancestor_from_parent;
+        let mut base_from_parent = Affine3A::IDENTITY;
+        for joint in self.joints_below_base(written, rig) {
+            base_from_parent = locals[joint].to_affine() * base_from_parent;
         }
 
-        // Positions count from the ancestor, which keeps their precision far from the world's origin.
-        let ancestor = self.ancestor_of(written);
-        let mut centred_from_ancestor =
-            ancestor.map_or(self.world_from_model, |ancestor| ancestor.world_from_joint);
+        // Positions count from the base, which keeps their precision far from the world's origin.
+        let base = self.base_of(written);
+        let mut centred_from_base =
+            base.map_or(self.world_from_model, |base| base.world_from_joint);
         let mut centred_from_joint = written.world_from_joint;
-        centred_from_joint.translation -= centred_from_ancestor.translation;
-        centred_from_ancestor.translation = Vec3A::ZERO;
-        let parent_from_centred = inverse_of_space(centred_from_ancestor * ancestor_from_parent)?;
+        centred_from_joint.translation -= centred_from_base.translation;
+        centred_from_base.translation = Vec3A::ZERO;
+        let parent_from_centred = inverse_of_space(centred_from_base * base_from_parent)?;
 
         let rest = &rig.rest[written.joint];
         let local = split_like(parent_from_centred * centred_from_joint, rest);
-        let is_only_turned = self.is_written_joined && ancestor.is_none();
+        let is_only_turned = self.is_written_joined && base.is_none();
         local.is_finite().then_some(Steering {
             joint: written.joint,
             weight: self.written_weight,

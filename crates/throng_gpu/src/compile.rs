@@ -1,0 +1,48 @@
+//! Catches a driver's refusal to compile a shader. wgpu would otherwise pass it to the engine's
+//! handler of errors, and Bevy's quits.
+
+use std::pin::pin;
+use std::task::{Context, Poll, Waker};
+
+use wgpu::ErrorFilter;
+
+use crate::error::GpuError;
+
+/// Runs `compile`, which makes a shader module or a pipeline that is called `label`.
+///
+/// A browser answers only after the frame is over, so there a refusal still goes to the engine.
+pub fn try_compile<T>(
+    device: &wgpu::Device,
+    label: &str,
+    compile: impl FnOnce() -> T,
+) -> Result<T, GpuError> {
+    if cfg!(target_arch = "wasm32") {
+        return Ok(compile());
+    }
+
+    // wgpu's own objections are errors of validation, and those of the driver's compiler are internal.
+    let filters = [
+        ErrorFilter::Validation,
+        ErrorFilter::Internal,
+        ErrorFilter::OutOfMemory,
+    ];
+    let scopes = filters.map(|filter| device.push_error_scope(filter));
+    let compiled = compile();
+
+    let mut outcome = Ok(compiled);
+    for scope in scopes.into_iter().rev() {
+        let objection = pin!(scope.pop()).poll(&mut Context::from_waker(Waker::noop()));
+        if let Poll::Ready(Some(error)) = objection {
+            outcome = Err(GpuError::ShaderRefused {
+                label: label.into(),
+                cause: on_one_line(&error.to_string()),
+            });
+        }
+    }
+    outcome
+}
+
+fn on_one_line(message: &str) -> String {
+    let words: Vec<&str> = message.split_whitespace().collect();
+    words.join(" ")
+}
