@@ -19,10 +19,10 @@ use crate::playback::{Playback, StateMachine};
 use crate::program::Program;
 use crate::rig::{Joint, Morph, Rig, base_scale};
 
-pub use crate::bounds::Enclosure;
+pub use crate::bounds::{Enclosure, SweptShapes};
 pub use crate::build::{
     AnnotatedFile, ClipPool, ClipSet, Fit, FittedEntry, JointLimit, RagdollSegment, Roles,
-    annotate, extend_clip, fixed_mesh_nodes, may_move_bone, plan_ragdoll,
+    annotate, extend_clip, fixed_mesh_nodes, followed_joints, may_move_bone, plan_ragdoll,
 };
 pub use crate::clip::format::Texel;
 pub use crate::clip::{Moment, name_by_file};
@@ -134,6 +134,12 @@ pub fn sole_clip_bounds(playback: &Playback, socket_radius: f32) -> Option<Bound
         bounds.centre(),
         bounds.size() * 0.5 + margin,
     ))
+}
+
+/// The clip's index and time, if the pose is that one clip's and nothing else.
+#[inline]
+pub fn sole_clip_and_time(playback: &Playback) -> Option<(usize, f32)> {
+    Some((playback.sole_clip()?, playback.drawn_time()))
 }
 
 /// The id of the bone at `joint`, which must exist.

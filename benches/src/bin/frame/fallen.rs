@@ -1,7 +1,10 @@
 //! `--fallen`: has everyone fall as a ragdoll, a few at a time, before any frame is timed.
 
+use std::time::Duration;
+
 use avian3d::prelude::*;
 use bevy::prelude::*;
+use bevy::time::TimeUpdateStrategy;
 use bevy_throng::RagdollAtRest;
 use bevy_throng::prelude::*;
 use throng_stage::run_until;
@@ -14,6 +17,13 @@ const FALLING_AT_ONCE: usize = 200;
 /// Runs frames until all lie still. The app must have Avian's plugins.
 pub(crate) fn knock_everyone_down(app: &mut App) {
     let world = app.world_mut();
+    // Nobody watches the fall, and long frames get it over with sooner.
+    let usual_time = world
+        .remove_resource::<TimeUpdateStrategy>()
+        .unwrap_or_default();
+    world.insert_resource(TimeUpdateStrategy::ManualDuration(Duration::from_millis(
+        250,
+    )));
     world.spawn((RigidBody::Static, Collider::half_space(Vec3::Y)));
     let mut walkers = world.query_filtered::<Entity, With<Walker>>();
     let standing: Vec<Entity> = walkers.iter(world).collect();
@@ -33,4 +43,5 @@ pub(crate) fn knock_everyone_down(app: &mut App) {
     run_until(app, "all to lie still", |world| {
         falling.iter(world).count() == 0
     });
+    app.insert_resource(usual_time);
 }

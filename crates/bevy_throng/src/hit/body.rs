@@ -99,6 +99,10 @@ impl BodyItem<'_, '_> {
         }
     }
 
+    pub(super) fn has_edited_shapes(&self) -> bool {
+        self.shapes.is_some()
+    }
+
     fn edits(&self, model: &Model) -> impl Iterator<Item = JointEdit> {
         let shapes = self.shapes.into_iter();
         shapes.flat_map(|shapes| shapes.edits(model)).flatten()

@@ -5,31 +5,22 @@
 
 use bevy::ecs::change_detection::Tick;
 use bevy::ecs::entity::EntityHashMap;
-use bevy::ecs::query::QueryData;
 use bevy::math::Affine3A;
 use bevy::math::bounding::Aabb3d;
 use bevy::prelude::*;
 use bevy::utils::Parallel;
 use throng_core::{Bounds, backend};
 
-use super::body::Body;
-use super::box_tree::BoxTree;
-use crate::character::Animator;
+use super::box_tree::{BoxTree, Leaf};
+use super::swept::SweptShapeCache;
+use super::target::{Target, TargetItem};
 use crate::pose::Bones;
 use crate::schedule::large_batches;
-
-#[derive(QueryData)]
-pub(super) struct Target {
-    pub(super) entity: Entity,
-    pub(super) body: Body,
-    pub(super) animator: Ref<'static, Animator>,
-    transform: &'static Transform,
-    child_of: Option<&'static ChildOf>,
-}
 
 #[derive(Default)]
 pub(super) struct HitIndex {
     pub(super) tree: BoxTree,
+    pub(super) swept: SweptShapeCache,
     /// The run of the system that `tree` is for.
     run: Option<Tick>,
     threads: Parallel<ThreadBoxes>,
@@ -40,7 +31,7 @@ pub(super) struct HitIndex {
 #[derive(Default)]
 #[repr(align(128))]
 struct ThreadBoxes {
-    boxes: Vec<(Entity, Aabb3d)>,
+    leaves: Vec<Leaf>,
     new_still_boxes: Vec<(Entity, StillBox)>,
 }
 
@@ -67,20 +58,14 @@ impl HitIndex {
         in_parallel.for_each_init(
             || self.threads.borrow_local_mut(),
             |output, target| {
-                let bounds = self.bounds_of(&target, target.world_from_character(bones), output);
-                if let Some(Bounds { min, max }) =
-                    bounds.filter(|bounds| bounds.size().is_finite() && bounds.min.is_finite())
-                {
-                    output
-                        .boxes
-                        .push((target.entity, Aabb3d::from_min_max(min, max)));
-                }
+                let leaf = self.leaf_of(&target, target.world_from_character(bones), output);
+                output.leaves.extend(leaf);
             },
         );
 
         let threads = self.threads.iter_mut();
         self.tree
-            .refill(threads.flat_map(|output| output.boxes.drain(..)));
+            .refill(threads.flat_map(|output| output.leaves.drain(..)));
         let known_count = self.still_boxes.len();
         for output in self.threads.iter_mut() {
             self.still_boxes.extend(output.new_still_boxes.drain(..));
@@ -89,6 +74,27 @@ impl HitIndex {
             self.still_boxes
                 .retain(|&entity, _| targets.contains(entity));
         }
+    }
+
+    /// `None` until the target has loaded, and while it has no finite place.
+    #[inline]
+    fn leaf_of(
+        &self,
+        target: &TargetItem,
+        world_from_character: Affine3A,
+        output: &mut ThreadBoxes,
+    ) -> Option<Leaf> {
+        let whole = self.bounds_of(target, world_from_character, output)?;
+        let of_shapes = self
+            .swept
+            .known_bounds(target, world_from_character)
+            .unwrap_or(whole);
+        let is_finite = whole.size().is_finite() && whole.min.is_finite();
+        is_finite.then(|| Leaf {
+            character: target.entity,
+            whole: Aabb3d::from_min_max(whole.min, whole.max),
+            of_shapes: Aabb3d::from_min_max(of_shapes.min, of_shapes.max),
+        })
     }
 
     /// A box in the world around all that the target can be hit on. `None` until it has loaded.
@@ -101,7 +107,14 @@ impl HitIndex {
     ) -> Option<Bounds> {
         let loaded = target.body.loaded;
         let reach = target.body.reach(loaded.data.as_ref()?);
-        if loaded.played_model(&target.animator).is_some()
+        // A clip's own box allows for morph weights of up to 1.
+        let mut morph_peak = 1.0;
+        if !loaded.model.as_ref()?.rig().morphs().is_empty() {
+            let weights = target.animator.morph_weights();
+            morph_peak = weights.map(f32::abs).fold(morph_peak, f32::max);
+        }
+        if morph_peak == 1.0
+            && loaded.played_model(&target.animator).is_some()
             && let Some(bounds) = backend::sole_clip_bounds(&target.animator, reach)
         {
             return Some(bounds.transformed(world_from_character));
@@ -124,21 +137,11 @@ impl HitIndex {
         }
 
         let (_, program) = loaded.program(&target.animator, world_from_character)?;
-        let bounds = program.bounds(1.0, reach);
+        let bounds = program.bounds(morph_peak, reach);
         if lies_still {
             let still_box = StillBox { made_from, bounds };
             output.new_still_boxes.push((target.entity, still_box));
         }
         Some(bounds)
-    }
-}
-
-impl TargetItem<'_, '_> {
-    #[inline]
-    pub(super) fn world_from_character(&self, bones: &Bones) -> Affine3A {
-        match self.child_of {
-            Some(_) => bones.world_from_entity(self.entity),
-            None => self.transform.compute_affine(),
-        }
     }
 }

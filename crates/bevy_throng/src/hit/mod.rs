@@ -2,13 +2,16 @@
 //!
 //! Each file has capsules from when it was loaded. A character's `body` is those of the parts that it
 //! shows, with any changes from its [`HitShapes`]. [`HitTests`] first asks an `index` of everyone's
-//! bounds who may be hit, and then poses only those, nearest first.
+//! bounds who may be hit, and then poses only those, nearest first, unless their `swept` shapes show
+//! that they are missed.
 
 mod body;
 mod box_tree;
 mod index;
 mod queries;
 mod shapes;
+mod swept;
+mod target;
 mod triangles;
 
 use bevy::prelude::*;

@@ -1,14 +1,16 @@
 //! The system parameter through which a game tests rays and spheres against characters.
 
 use bevy::ecs::system::{SystemChangeTick, SystemParam};
+use bevy::math::FloatOrd;
 use bevy::math::bounding::RayCast3d;
 use bevy::prelude::*;
 use smol_str::SmolStr;
 use throng_core::backend::{self, SurfacePoint};
 use throng_core::{BoneId, Capsule, Evaluator, Model, Pose};
 
-use super::box_tree::Candidate;
-use super::index::{HitIndex, Target, TargetItem};
+use super::box_tree::{Search, Surface};
+use super::index::HitIndex;
+use super::target::{Target, TargetItem};
 use crate::asset::HitShape;
 use crate::pose::Bones;
 
@@ -28,7 +30,7 @@ use crate::pose::Bones;
 ///
 /// It works off screen and with no renderer. Each test takes a `filter`, which says whether a
 /// character can be hit. The first test in each run of a system notes where everyone is, so make a
-/// frame's tests in one system.
+/// frame's tests in one system. One who is moved later in that run may be missed.
 ///
 /// It reads what [`Bones`] does. To write an `Animator` or a `Transform` in the same system, use a
 /// `ParamSet` or `Commands`.
@@ -85,8 +87,12 @@ impl HitTests<'_, '_> {
         max_distance: f32,
         filter: impl Fn(Entity) -> bool,
     ) -> Option<Hit> {
-        self.first_hit(ray, radius, max_distance, filter, |posed| {
-            posed.cast_sphere(ray, radius)
+        let search = self.search(ray, radius, max_distance, Surface::Shapes)?;
+        self.first_hit(search, max_distance, |tests, character| {
+            if !filter(character) || tests.is_sure_miss(character, ray, radius) {
+                return None;
+            }
+            tests.with_pose(character, |posed| posed.cast_sphere(ray, radius))
         })
     }
 
@@ -99,8 +105,12 @@ impl HitTests<'_, '_> {
         max_distance: f32,
         filter: impl Fn(Entity) -> bool,
     ) -> Option<Hit> {
-        self.first_hit(ray, 0.0, max_distance, filter, |posed| {
-            posed.cast_at_triangles(ray)
+        let search = self.search(ray, 0.0, max_distance, Surface::Triangles)?;
+        self.first_hit(search, max_distance, |tests, character| {
+            if !filter(character) {
+                return None;
+            }
+            tests.with_pose(character, |posed| posed.cast_at_triangles(ray))
         })
     }
 
@@ -113,14 +123,18 @@ impl HitTests<'_, '_> {
         filter: impl Fn(Entity) -> bool,
     ) -> Vec<Hit> {
         let mut hits = Vec::new();
-        for Candidate { character, .. } in self.candidates(Ray3d::new(centre, Dir3::X), radius, 0.0)
-        {
+        let Some(mut search) =
+            self.search(Ray3d::new(centre, Dir3::X), radius, 0.0, Surface::Shapes)
+        else {
+            return hits;
+        };
+        while let Some(character) = self.index.tree.next_within(&mut search, 0.0) {
             if filter(character) {
                 let nearest = self.with_pose(character, |posed| posed.nearest_to(centre));
                 hits.extend(nearest.filter(|hit| hit.distance <= radius));
             }
         }
-        hits.sort_by(|first, second| first.distance.total_cmp(&second.distance));
+        hits.sort_by_key(Hit::rank);
         hits
     }
 
@@ -136,42 +150,52 @@ impl HitTests<'_, '_> {
         shapes
     }
 
-    /// Those whose bounds a sphere touches along a ray, nearest first.
-    fn candidates(&mut self, ray: Ray3d, radius: f32, max_distance: f32) -> Vec<Candidate> {
-        let is_valid = ray.origin.is_finite() && radius >= 0.0 && max_distance >= 0.0;
-        if !is_valid {
-            return Vec::new();
-        }
-        self.index
-            .update(&self.targets, &self.bones, self.ticks.this_run());
-        self.index
-            .tree
-            .search(&RayCast3d::from_ray(ray, max_distance), radius)
-    }
-
-    fn first_hit(
+    /// Starts to look for those whose bounds a sphere touches along a ray. `None` if a number is wrong.
+    fn search(
         &mut self,
         ray: Ray3d,
         radius: f32,
         max_distance: f32,
-        filter: impl Fn(Entity) -> bool,
-        test: impl Fn(&PosedTarget) -> Option<Hit>,
+        surface: Surface,
+    ) -> Option<Search> {
+        let is_valid = ray.origin.is_finite() && radius >= 0.0 && max_distance >= 0.0;
+        if !is_valid {
+            return None;
+        }
+        self.index
+            .update(&self.targets, &self.bones, self.ticks.this_run());
+        let ray = RayCast3d::from_ray(ray, max_distance);
+        Some(self.index.tree.search(ray, radius, surface))
+    }
+
+    /// Tests those that the search finds, until the rest are further away than a hit.
+    fn first_hit(
+        &mut self,
+        mut search: Search,
+        max_distance: f32,
+        test: impl Fn(&mut Self, Entity) -> Option<Hit>,
     ) -> Option<Hit> {
-        let mut first = None;
+        let mut first: Option<Hit> = None;
         let mut limit = max_distance;
-        for candidate in self.candidates(ray, radius, max_distance) {
-            if candidate.distance > limit {
-                break;
-            }
-            if filter(candidate.character)
-                && let Some(hit) = self.with_pose(candidate.character, &test)
-                && hit.distance <= limit
+        while let Some(character) = self.index.tree.next_within(&mut search, limit) {
+            if let Some(hit) = test(self, character).filter(|hit| hit.distance <= limit)
+                && first.as_ref().is_none_or(|first| hit.rank() < first.rank())
             {
                 limit = hit.distance;
                 first = Some(hit);
             }
         }
         first
+    }
+
+    fn is_sure_miss(&mut self, character: Entity, ray: Ray3d, radius: f32) -> bool {
+        let Ok(target) = self.targets.get(character) else {
+            return true;
+        };
+        let world_from_character = target.world_from_character(&self.bones);
+        self.index
+            .swept
+            .is_sure_miss(&target, world_from_character, ray, radius)
     }
 
     /// `None` for an entity that is no character, or has not loaded.
@@ -193,6 +217,13 @@ impl HitTests<'_, '_> {
                 pose: evaluator.evaluate(&program),
             })
         })
+    }
+}
+
+impl Hit {
+    /// Nearer hits come first. The order of a search depends on the threads, so ties go by entity.
+    fn rank(&self) -> (FloatOrd, Entity) {
+        (FloatOrd(self.distance), self.character)
     }
 }
 

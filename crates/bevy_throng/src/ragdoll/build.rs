@@ -16,6 +16,10 @@ use crate::character::CharacterEvents;
 const MIN_MASS_SHARE: f32 = 0.025;
 /// No capsule is thinner than this share of the character's size, or it would sink into the ground.
 const MIN_RADIUS_SHARE: f32 = 0.01;
+/// The radius of the capsule that stands in for a missing shape, as a share of the character's size.
+const STAND_IN_RADIUS_SHARE: f32 = 0.035;
+/// Shapes that reach less than this share as far as that capsule count as missing.
+const MIN_REACH_SHARE: f32 = 0.25;
 /// The first segment of a whole body.
 const HIPS_SEGMENT: usize = 0;
 const FRICTION: f32 = 0.9;
@@ -50,6 +54,7 @@ struct PlannedBody {
     /// In its own space. There is at least one.
     capsules: Vec<Capsule>,
     collider: Collider,
+    /// It is zero until all bodies have been planned.
     mass: f32,
     velocity: Velocity,
 }
@@ -77,6 +82,7 @@ impl Blueprint<'_> {
         let mut plans: Vec<PlannedBody> = numbered
             .map(|(index, segment)| self.plan_body(segment.joint, rides_on(index)))
             .collect();
+        self.share_mass(&mut plans);
         if let Some(impulse) = self.impulse {
             self.strike(&mut plans, impulse);
         }
@@ -139,8 +145,11 @@ impl Blueprint<'_> {
             capsule.radius = capsule.radius.max(min_radius);
             capsules.push(capsule);
         }
-        if capsules.is_empty() {
-            capsules.push(Capsule::sphere(Vec3::ZERO, 2.0 * min_radius));
+        // A tiny body at the end of a long bone spins up until the ragdoll flies apart.
+        let stand_in = self.capsule_along(joint);
+        let is_tiny = |capsule: &Capsule| capsule.reach() < MIN_REACH_SHARE * stand_in.reach();
+        if capsules.iter().all(is_tiny) {
+            capsules.push(stand_in);
         }
 
         let as_part = |capsule: &Capsule| {
@@ -149,10 +158,9 @@ impl Blueprint<'_> {
         };
         let collider = Collider::compound(capsules.iter().map(as_part).collect());
         let velocity = self.velocity_of(joint, collider.center_of_mass());
-        let own_volume: f32 = capsules.iter().map(volume).sum();
         PlannedBody {
             joint,
-            mass: self.ragdoll.mass * (own_volume / self.total_volume()).clamp(MIN_MASS_SHARE, 1.0),
+            mass: 0.0,
             capsules,
             collider,
             velocity,
@@ -169,6 +177,29 @@ impl Blueprint<'_> {
         let mut velocity = self.handover.velocity(joint, centre_of_mass);
         velocity.linear += self.velocity;
         velocity
+    }
+
+    /// A capsule from a joint to the mean of its children, for a bone that lacks a shape.
+    fn capsule_along(&self, joint: usize) -> Capsule {
+        let mut offsets = Vec::new();
+        for (index, other) in self.model.rig().joints().iter().enumerate() {
+            if other.parent == Some(joint) {
+                offsets.push(Vec3::from(
+                    self.handover.body_from_joint(joint, index).translation,
+                ));
+            }
+        }
+        let end = offsets.iter().sum::<Vec3>() / offsets.len().max(1) as f32;
+        Capsule::new(Vec3::ZERO, end, STAND_IN_RADIUS_SHARE * self.handover.size)
+    }
+
+    /// Gives each body its share of the character's mass, by its volume.
+    fn share_mass(&self, plans: &mut [PlannedBody]) {
+        let volume_of = |plan: &PlannedBody| plan.capsules.iter().map(volume).sum::<f32>();
+        let total = self.total_volume().max(plans.iter().map(volume_of).sum());
+        for plan in plans {
+            plan.mass = self.ragdoll.mass * (volume_of(plan) / total).max(MIN_MASS_SHARE);
+        }
     }
 
     fn total_volume(&self) -> f32 {

@@ -80,7 +80,7 @@ fn measure_ranges(model: &Model, clip: usize) -> Option<Box<[LocalRange]>> {
     Some(widened.collect())
 }
 
-fn program_at(model: &Model, clip: usize, time: f32) -> Program<'_> {
+pub(super) fn program_at(model: &Model, clip: usize, time: f32) -> Program<'_> {
     let mut program = Program::rest(model);
     program.push(Operand::clip(model, clip, time));
     program

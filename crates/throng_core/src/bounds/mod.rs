@@ -7,6 +7,7 @@
 
 mod blend;
 mod clip;
+mod swept;
 
 use glam::{Affine3A, Vec3};
 
@@ -15,6 +16,7 @@ use crate::math::Bounds;
 use crate::program::{Operand, Program};
 use crate::rig::{Rig, Stretch, pose_bounds};
 pub(crate) use clip::clip_bounds;
+pub use swept::SweptShapes;
 
 /// The factor by which a loose box allows for rounding.
 const LOOSE_MARGIN: f32 = 1.001;

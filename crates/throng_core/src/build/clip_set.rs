@@ -198,6 +198,24 @@ impl ClipSet {
     }
 }
 
+/// For each joint of `target`, the joint of `source` that it follows when it borrows that one's clips.
+pub fn followed_joints(
+    target: &Model,
+    source: &Model,
+    options: &ClipOptions,
+) -> Result<Vec<Option<usize>>, BuildError> {
+    let pairs = options.bone_map.resolve(target, source)?;
+    let map = NameMatch::new(target.rig(), source.rig(), &pairs);
+    let joints = 0..target.rig().joints().len();
+    match options.method {
+        Method::ByName(_) => Ok(joints.map(|joint| map.source_of(joint)).collect()),
+        Method::Retarget { plants_feet } => {
+            let retargeter = Retargeter::new(target, source, &map, &pairs, plants_feet)?;
+            Ok(joints.map(|joint| retargeter.source_of(joint)).collect())
+        }
+    }
+}
+
 /// Whether the clips of `source` could move a bone with this name, or `options` speak of it.
 pub fn may_move_bone(source: &Rig, options: &ClipOptions, bone: &str) -> bool {
     let is_namesake = |joint: &Joint| without_namespace(&joint.name) == without_namespace(bone);

@@ -39,7 +39,7 @@ mod unbake;
 pub use annotations::{AnnotatedFile, ClipAnnotations, annotate};
 pub use bake::DEFAULT_ERROR_BOUND;
 pub use bone_map::BoneMap;
-pub use clip_set::{ClipSet, Retargeted, may_move_bone};
+pub use clip_set::{ClipSet, Retargeted, followed_joints, may_move_bone};
 pub use curves::{ClipCurves, JointCurves};
 pub use extend::extend_clip;
 pub use garment::{Fit, FittedEntry};

@@ -86,8 +86,17 @@ impl Capsule {
     /// How far a sphere of `radius` goes from `origin` along a unit `direction` before it touches the
     /// capsule. That is zero if it touches it at the start.
     #[doc(hidden)]
+    #[inline]
     pub fn cast(&self, origin: Vec3, direction: Vec3, radius: f32) -> Option<f32> {
         let radius = self.radius + radius;
+        // Most casts pass far by, which a sphere around the capsule shows at less cost.
+        let to_middle = self.start.midpoint(self.end) - origin;
+        let miss = to_middle.reject_from_normalized(direction);
+        let half_length_squared = 0.25 * self.start.distance_squared(self.end);
+        if miss.length_squared() > 2.0 * (half_length_squared + radius * radius) {
+            return None;
+        }
+
         if origin.distance(self.nearest_on_axis(origin)) <= radius {
             return Some(0.0);
         }

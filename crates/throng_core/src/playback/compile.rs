@@ -78,6 +78,11 @@ impl Playback {
         Some(clip_index)
     }
 
+    /// The base layer's time in the pose that is drawn, which at a fixed step is between two ticks.
+    pub(crate) fn drawn_time(&self) -> f32 {
+        self.drawn().time()
+    }
+
     /// A quick first check, which is false for nearly every character that mirrors no joint.
     #[inline]
     pub(crate) fn may_mirror(&self) -> bool {

@@ -234,28 +234,47 @@ fn in_a_crowd_the_nearest_of_all_is_found() {
     let mut characters = Vec::new();
     for place in crate::instanced::square_of_places(15, 1.5) {
         let mut animator = Animator::playing(random.usize(..5)).with_phase(random.f32());
-        animator.play(random.usize(..5)).fade_in(random.f32() * 0.2);
+        animator
+            .play(random.usize(..5))
+            .start_phase(random.f32())
+            .fade_in(random.f32() * 0.2);
+        let scale = random.choice([
+            Vec3::ONE,
+            Vec3::splat(0.6),
+            Vec3::new(-1.0, 1.0, 1.0),
+            Vec3::new(1.5, 1.0, 0.7),
+        ]);
+        let place = place
+            .with_scale(scale.unwrap())
+            .with_rotation(Quat::from_rotation_y(random.f32() * 6.0));
         characters.push(test.spawn((Character(model.clone()), animator, place)));
     }
     test.frames(5);
 
-    test.with_hit_tests(|tests| {
+    let mut compare_with_all_capsules = |tests: &mut HitTests| {
         let capsules: Vec<_> = characters
             .iter()
             .flat_map(|&character| tests.shapes(character))
             .collect();
         let mut hit_count = 0;
-        for _ in 0..500 {
+        for index in 0..5_000 {
+            let radius = [0.0, 0.1][index % 2];
             let origin = Vec3::new(random.f32() * 20.0 - 10.0, 1.0, random.f32() * 20.0 - 10.0);
             let direction =
                 Dir3::new(*random_direction(&mut random) * Vec3::new(1.0, 0.2, 1.0)).unwrap();
             let distances = capsules
                 .iter()
-                .filter_map(|shape| shape.capsule.cast(origin, *direction, 0.0));
-            let hit = tests.cast_ray(Ray3d::new(origin, direction), 100.0, |_| true);
+                .filter_map(|shape| shape.capsule.cast(origin, *direction, radius));
+            let hit = tests.cast_sphere(Ray3d::new(origin, direction), radius, 100.0, |_| true);
             hit_count += usize::from(hit.is_some());
             assert_eq!(hit.map(|hit| hit.distance), distances.reduce(f32::min));
         }
-        assert!(hit_count > 200, "{hit_count}");
-    });
+        assert!(hit_count > 2_000, "{hit_count}");
+    };
+    // The second run has the tighter boxes of the clips that the first has measured.
+    let mut state = bevy::ecs::system::SystemState::<HitTests>::new(test.world_mut());
+    for _ in 0..2 {
+        compare_with_all_capsules(&mut state.get_mut(test.world_mut()).unwrap());
+        test.frames(3);
+    }
 }

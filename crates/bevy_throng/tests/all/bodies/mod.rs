@@ -17,7 +17,7 @@ use crate::harness::*;
 
 impl Test {
     /// Spawns a squire, and runs frames until he is ready.
-    fn spawn_squire(&mut self, components: impl Bundle) -> Entity {
+    pub fn spawn_squire(&mut self, components: impl Bundle) -> Entity {
         let model = self.load(squire());
         let character = self.spawn((Character(model), components));
         self.frames(2);

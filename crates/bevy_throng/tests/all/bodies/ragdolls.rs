@@ -461,3 +461,20 @@ fn a_limp_arm_does_not_push_its_controller() {
     test.frames(30);
     assert_eq!(test.get::<LinearVelocity>(character).0, Vec3::ZERO);
 }
+
+#[test]
+fn it_falls_quietly_with_few_hit_shapes_or_none() {
+    let only_head = HitShapes::none().with("head", Capsule::sphere(Vec3::Y * 0.15, 0.2));
+    for shapes in [
+        HitShapes::none(),
+        only_head,
+        HitShapes::default().with_margin(-1.0),
+    ] {
+        let mut test = Test::with_physics();
+        let character = test.spawn_squire((shapes.clone(), Ragdoll::default()));
+        test.fall(character, |test| {
+            let hips = test.position(character, "hips");
+            assert!(hips.length() < 1.5, "{shapes:?}: {hips}");
+        });
+    }
+}

@@ -10,7 +10,8 @@ use crate::harness::*;
 fn swinging_cape() -> SpringBones {
     let cape = SpringChain::below("cape_1")
         .with_stiffness(5.0)
-        .with_drag(8.0);
+        .with_damping(0.0)
+        .with_drag(14.0);
     SpringBones::default().with(cape)
 }
 

@@ -129,6 +129,12 @@ impl<'a> Retargeter<'a> {
         self.links.len()
     }
 
+    /// The joint of the source that a joint of the target follows.
+    pub(super) fn source_of(&self, target_joint: usize) -> Option<usize> {
+        let link = self.links.iter().find(|link| link.joint == target_joint)?;
+        Some(link.source.joint)
+    }
+
     /// The curves of the target's joints for a clip of the source.
     pub(super) fn retarget(&self, source_curves: &ClipCurves) -> Result<ClipCurves, BuildError> {
         keys::curves_of(self, source_curves)

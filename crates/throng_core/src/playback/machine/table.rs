@@ -245,6 +245,32 @@ impl MachineTable {
         found.map_err(|problem| self.error(Place::default(), problem))
     }
 
+    /// Every number that a float parameter is compared with, and every place in a blend that it drives.
+    pub fn landmarks_of(&self, name: &str) -> Vec<f32> {
+        let Some(parameter) = self.parameter_index(name) else {
+            return Vec::new();
+        };
+        let mut landmarks = Vec::new();
+        for transition in &self.transitions {
+            let conditions = transition
+                .conditions
+                .iter()
+                .filter(|condition| condition.0 == parameter);
+            landmarks.extend(conditions.map(|&(_, _, threshold)| threshold));
+        }
+        for state in &self.states {
+            if let Some(axis) = state
+                .blend_by
+                .iter()
+                .position(|&driver| driver == parameter)
+            {
+                let points = state.playable.iter().flat_map(Playable::clips);
+                landmarks.extend(points.map(|(_, position)| position[axis]));
+            }
+        }
+        landmarks
+    }
+
     /// The index of the state with this name.
     pub fn find_state(&self, name: &str) -> Result<usize, MachineError> {
         let found = find_state(&self.states, name);
