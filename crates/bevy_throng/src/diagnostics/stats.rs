@@ -125,8 +125,12 @@ impl ThrongStats {
                 self.traffic = traffic;
             }
             Report::Gpu { frame, spans } => {
-                self.gpu_spans = spans;
-                self.gpu_frame = Some(frame);
+                // A frame with no spans is reported at once, ahead of those that are read back.
+                let is_older = |known: u32| frame.wrapping_sub(known).cast_signed() < 0;
+                if !self.gpu_frame.is_some_and(is_older) {
+                    self.gpu_spans = spans;
+                    self.gpu_frame = Some(frame);
+                }
             }
         }
     }

@@ -35,7 +35,7 @@ impl GpuTimer {
     }
 
     /// Has it ask for a frame's times only once the GPU has finished that frame, as it always does
-    /// on Metal. An engine that ends frames for ever can then act alike on every device.
+    /// on Metal. The plugin does so on every device, so that its tests cover what Metal needs.
     #[doc(hidden)]
     pub fn resolving_late(mut self) -> Self {
         if let Some(queries) = &mut self.queries {
@@ -47,6 +47,12 @@ impl GpuTimer {
     /// Whether it takes timestamps.
     pub fn is_timing(&self) -> bool {
         self.queries.is_some()
+    }
+
+    /// Whether it takes timestamps, but has had nothing to time in the frame that is being recorded.
+    #[doc(hidden)]
+    pub fn is_idle(&self) -> bool {
+        self.queries.as_ref().is_some_and(Queries::is_idle)
     }
 
     /// Records a compute pass as one span.

@@ -87,6 +87,10 @@ impl Queries {
         !self.is_metal && features.contains(Features::TIMESTAMP_QUERY_INSIDE_ENCODERS)
     }
 
+    pub(super) fn is_idle(&self) -> bool {
+        self.recording.is_none() && self.unresolved.len() < MAX_UNRESOLVED_FRAMES
+    }
+
     /// `None` if the span cannot be timed.
     pub(super) fn add_span(
         &mut self,

@@ -54,6 +54,14 @@ pub(super) fn read_back(
             pass.bytes_read_back = bone_bytes + probe_bytes;
         });
     }
+    // Where copies are not timed, a frame on the CPU back end has no spans. Saying so keeps the last
+    // times of the GPU back end from standing as its own.
+    if timer.is_idle() {
+        outbox.push(Feedback::Measured(Report::Gpu {
+            frame: frame.number,
+            spans: Vec::new(),
+        }));
+    }
     // With profiling off, this still asks for the times of the last frames that had it on.
     pass.timers
         .profiling
