@@ -34,7 +34,7 @@ fn main() -> AppExit {
         app.add_plugins(ScheduleRunnerPlugin::default());
         Offscreen::new(app.world_mut(), 1280, 720);
     } else {
-        app.add_plugins(DefaultPlugins.set(asset_plugin));
+        app.add_plugins(DefaultPlugins.set(asset_plugin).set(window_plugin()));
     }
     app.add_plugins(ThrongPlugin::default().with_backend(arguments.backend.into()));
     app.add_plugins(Scenery {
@@ -51,6 +51,18 @@ fn main() -> AppExit {
     app.insert_resource(arguments);
     app.add_plugins((crowd::plugin, recording::plugin, controls::plugin));
     app.run()
+}
+
+/// On the web, the window fills the page.
+fn window_plugin() -> WindowPlugin {
+    let window = Window {
+        fit_canvas_to_parent: true,
+        ..default()
+    };
+    WindowPlugin {
+        primary_window: Some(window),
+        ..default()
+    }
 }
 
 fn add_profiling_tools(app: &mut App, arguments: &Arguments) {

@@ -66,6 +66,8 @@ pub use diagnostics::{ShowSkeleton, ThrongGizmoPlugin, ThrongGizmos};
 pub use diagnostics::{ShowState, ThrongOverlay, ThrongOverlayPlugin};
 pub use hit::{Hit, HitShapes, HitTests};
 pub use instanced::InstancedProxy;
+#[doc(hidden)]
+pub use mesh::FixedLevel;
 pub use mesh::{
     CharacterMaterial, CharacterPart, DetailSettings, FullDetail, HiddenParts, Instanced, Prop,
     Tint, Variant,

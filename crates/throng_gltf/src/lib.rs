@@ -22,6 +22,8 @@ mod animation;
 mod budget;
 mod buffers;
 mod compression;
+#[cfg(all(target_arch = "wasm32", target_os = "unknown"))]
+mod cpp_allocator;
 mod document;
 mod error;
 mod escape;

@@ -5,8 +5,12 @@ use std::path::Path;
 use bevy::asset::{AssetMetaCheck, AssetPath, UnapprovedPathMode};
 use bevy::prelude::*;
 
-/// The path of the project's own character.
-pub const SQUIRE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../assets/squire.glb");
+/// The path of the project's own character. On the web it is relative to the page.
+pub const SQUIRE: &str = if cfg!(target_arch = "wasm32") {
+    "assets/squire.glb"
+} else {
+    concat!(env!("CARGO_MANIFEST_DIR"), "/../../assets/squire.glb")
+};
 
 /// An asset plugin whose root is the folder of `file`, and the file's path under that root.
 pub fn assets_beside(file: &Path) -> (AssetPlugin, AssetPath<'static>) {

@@ -2,11 +2,10 @@
 
 use std::sync::{Arc, Mutex};
 
-use bevy::app::{PluginGroupBuilder, TerminalCtrlCHandlerPlugin};
+use bevy::app::PluginGroupBuilder;
 use bevy::camera::RenderTarget;
 use bevy::prelude::*;
 use bevy::render::RenderPlugin;
-use bevy::render::pipelined_rendering::PipelinedRenderingPlugin;
 use bevy::render::settings::WgpuSettings;
 use bevy::render::view::screenshot::{Screenshot, ScreenshotCaptured};
 use bevy::window::ExitCondition;
@@ -25,7 +24,7 @@ impl Offscreen {
     /// Rendering is not pipelined, and a draw waits for its shader to compile in place of being
     /// skipped.
     pub fn plugins(settings: WgpuSettings) -> PluginGroupBuilder {
-        DefaultPlugins
+        let plugins = DefaultPlugins
             .set(WindowPlugin {
                 primary_window: None,
                 exit_condition: ExitCondition::DontExit,
@@ -36,9 +35,14 @@ impl Offscreen {
                 synchronous_pipeline_compilation: true,
                 ..default()
             })
-            .disable::<WinitPlugin>()
-            .disable::<TerminalCtrlCHandlerPlugin>()
-            .disable::<PipelinedRenderingPlugin>()
+            .disable::<WinitPlugin>();
+
+        // Bevy has neither of these on the web.
+        #[cfg(not(target_arch = "wasm32"))]
+        let plugins = plugins
+            .disable::<bevy::app::TerminalCtrlCHandlerPlugin>()
+            .disable::<bevy::render::pipelined_rendering::PipelinedRenderingPlugin>();
+        plugins
     }
 
     /// Makes the image. The result is also inserted as a resource, in place of any earlier one.

@@ -17,6 +17,7 @@ pub fn start(app: &mut App) {
     let frame_time = Duration::from_secs(1) / 60;
     app.insert_resource(TimeUpdateStrategy::ManualDuration(frame_time));
     while app.plugins_state() == PluginsState::Adding {
+        #[cfg(not(target_arch = "wasm32"))]
         bevy::tasks::tick_global_task_pools_on_main_thread();
     }
     app.finish();

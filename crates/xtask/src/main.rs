@@ -1,12 +1,19 @@
 //! `cargo xtask`: the commands for working on this repository.
 //!
 //! `demo` and `test` are cargo commands that first install what the system lacks (see `system`).
-//! `compat` checks the crates against their releases, and `assets` generates the files in assets/.
+//! `web` builds the demo for browsers, and `shaders` checks the shaders for other platforms.
+//! `compat` checks the crates against their releases, `assets` generates the files in assets/, and
+//! `pictures` takes those of the examples for docs/.
 
 mod assets;
 mod compat;
+mod pictures;
 mod process;
+mod shaders;
 mod system;
+mod tools;
+mod web;
+mod workspace;
 
 use std::path::Path;
 use std::process::ExitCode;
@@ -26,10 +33,22 @@ enum Task {
     },
     /// Runs every test, or those whose names contain FILTER
     Test { filter: Option<String> },
+    /// Builds the crowd example for browsers
+    Web {
+        /// The graphics API [default: each]
+        api: Option<web::Api>,
+    },
+    /// Passes every shader through Chrome's compiler, and naga's HLSL and MSL writers. It needs Node.js
+    Shaders,
     /// Checks that the released API still holds, and that each feature compiles alone
     Compat {
         /// The crates to check [default: every published library with a stable API]
         crates: Vec<String>,
+    },
+    /// Takes the examples' pictures in docs/ again. It needs a display, such as that of xvfb-run
+    Pictures {
+        /// The examples [default: all that have a picture]
+        examples: Vec<String>,
     },
     /// Writes the files in assets/ again
     Assets,
@@ -43,7 +62,10 @@ fn main() -> ExitCode {
     let outcome = match Task::parse() {
         Task::Demo { arguments } => run_demo(&arguments),
         Task::Test { filter } => run_tests(filter.as_deref()),
+        Task::Web { api } => web::build(api),
+        Task::Shaders => system::ensure_gpu_driver().and_then(|()| shaders::check()),
         Task::Compat { crates } => compat::check(&crates),
+        Task::Pictures { examples } => pictures::take(&examples, &repository.join("docs")),
         Task::Assets => assets::write(&repository.join("assets")),
     };
     match outcome {

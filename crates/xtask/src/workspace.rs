@@ -7,25 +7,25 @@ use serde_json::Value;
 use crate::Outcome;
 use crate::process::{cargo, output_of};
 
-pub(super) struct Workspace {
+pub(crate) struct Workspace {
     /// The folder of the workspace's Cargo.toml.
-    pub(super) root: PathBuf,
+    pub(crate) root: PathBuf,
     /// Where cargo builds, as an absolute path. It follows `CARGO_TARGET_DIR`.
-    pub(super) target_folder: PathBuf,
+    pub(crate) target_folder: PathBuf,
     /// The members that have a library target and may be published.
-    pub(super) published_libraries: Vec<Library>,
+    pub(crate) published_libraries: Vec<Library>,
 }
 
-pub(super) struct Library {
+pub(crate) struct Library {
     /// The name of the package.
-    pub(super) name: String,
+    pub(crate) name: String,
     /// Every feature but `default`.
-    pub(super) features: Vec<String>,
+    pub(crate) features: Vec<String>,
 }
 
 impl Workspace {
     /// Describes the workspace that `folder` is in.
-    pub(super) fn containing(folder: &Path) -> Outcome<Self> {
+    pub(crate) fn containing(folder: &Path) -> Outcome<Self> {
         let json = output_of(
             cargo()
                 .args(["metadata", "--no-deps", "--format-version", "1"])
@@ -46,7 +46,7 @@ impl Workspace {
         })
     }
 
-    pub(super) fn publishes(&self, library_name: &str) -> bool {
+    pub(crate) fn publishes(&self, library_name: &str) -> bool {
         let mut libraries = self.published_libraries.iter();
         libraries.any(|library| library.name == library_name)
     }

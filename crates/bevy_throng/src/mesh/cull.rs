@@ -18,8 +18,8 @@ use throng_gpu::Stage;
 use super::entities::{MeshEntities, MeshEntity};
 use super::frame_budget::BudgetFactor;
 use super::lod::{
-    DetailSettings, FullDetail, LodCamera, LodCameras, choose_level, choose_pose_rate, joint_error,
-    pixels_per_model_unit,
+    DetailSettings, FixedLevel, FullDetail, LodCamera, LodCameras, choose_level, choose_pose_rate,
+    joint_error, pixels_per_model_unit,
 };
 use super::part::CharacterPart;
 use crate::asset::CharacterData;
@@ -66,6 +66,7 @@ pub(super) struct CulledCharacter {
     springs: Option<&'static SpringMotion>,
     layers: Option<&'static RenderLayers>,
     has_full_detail: Has<FullDetail>,
+    fixed_level: Option<&'static FixedLevel>,
     appearance: &'static mut Appearance,
     demand: &'static mut PoseDemand,
 }
@@ -190,7 +191,10 @@ impl CulledCharacterItem<'_, '_> {
         let allowed_error = lod.pixel_error / pixels_per_unit;
         let old_level = appearance.level;
         let errors = &data.level_errors;
-        appearance.level = choose_level(errors, allowed_error, old_level);
+        appearance.level = match self.fixed_level {
+            Some(&FixedLevel(level)) => level.min(errors.len().saturating_sub(1)),
+            None => choose_level(errors, allowed_error, old_level),
+        };
 
         let demand = self.demand.bypass_change_detection();
         demand.rate = rate;

@@ -67,6 +67,12 @@ impl Default for DetailSettings {
 #[type_path = "bevy_throng"]
 pub struct FullDetail;
 
+/// Keeps a character that has mesh entities at one level, or at its coarsest if it has no such level.
+/// It is for `throng_viewer`, and is not part of the stable API.
+#[doc(hidden)]
+#[derive(Component, Clone, Copy, Debug)]
+pub struct FixedLevel(pub usize);
+
 /// What the choice of LOD needs to know about a camera.
 pub(super) struct LodCamera {
     position: Vec3A,

@@ -47,7 +47,7 @@ pub(crate) use frame_budget::BudgetFactor;
 pub(crate) use geometry::geometry_from_mesh;
 pub use instancing::Instanced;
 pub(crate) use instancing::{InstancedPlans, Instancing};
-pub use lod::{DetailSettings, FullDetail};
+pub use lod::{DetailSettings, FixedLevel, FullDetail};
 pub(crate) use material::AnyMaterial;
 pub(crate) use merged::MergedMesh;
 pub(crate) use mirrors::mirrors;

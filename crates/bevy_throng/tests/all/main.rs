@@ -34,6 +34,7 @@ mod saving;
 mod scenes;
 mod schedules;
 mod server;
+mod shaders;
 mod soak;
 mod tint;
 mod user_shader;

@@ -6,8 +6,8 @@
 use std::process::Command;
 
 use super::summary::Summary;
-use super::workspace::Library;
 use crate::process::{cargo, run};
+use crate::workspace::Library;
 
 /// Adds a check for each feature, and one for none. A library without features needs no check.
 pub(super) fn check_each_alone(library: &Library, summary: &mut Summary) {

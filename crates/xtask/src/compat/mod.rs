@@ -11,13 +11,12 @@
 mod features;
 mod semver;
 mod summary;
-mod workspace;
 
 use std::path::Path;
 
 use crate::Outcome;
+use crate::workspace::{Library, Workspace};
 use summary::Summary;
-use workspace::{Library, Workspace};
 
 /// The full hash of each released commit whose API must still hold.
 const RELEASED_COMMITS: &[&str] = &[

@@ -11,9 +11,9 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use super::summary::Summary;
-use super::workspace::{Library, Workspace};
 use crate::Outcome;
 use crate::process::{cargo, probe, run};
+use crate::workspace::{Library, Workspace};
 
 /// The version of cargo-semver-checks to install. It builds on the workspace's `rust-version`.
 const TOOL_VERSION: &str = "0.51";
