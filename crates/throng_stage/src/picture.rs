@@ -17,8 +17,6 @@ use bevy::time::TimeUpdateStrategy;
 use bevy::window::{CursorMoved, WindowEvent};
 use image::{RgbImage, imageops};
 
-use crate::scenery::Caption;
-
 const SIZE: UVec2 = UVec2::new(720, 405);
 const SHEET_COLUMNS: usize = 3;
 const FRAME_TIME: Duration = Duration::from_nanos(16_666_667);
@@ -65,12 +63,12 @@ pub(crate) fn plugin(app: &mut App) {
         .add_systems(Render, count_quiet_frames.in_set(RenderSystems::Cleanup));
 }
 
-fn set_up_window(
-    mut window: Single<&mut Window>,
-    mut caption: Single<&mut Visibility, With<Caption>>,
-) {
+/// The picture is small, so it leaves out the caption and any other text.
+fn set_up_window(mut window: Single<&mut Window>, mut texts: Query<&mut Visibility, With<Text>>) {
     window.resolution.set_physical_resolution(SIZE.x, SIZE.y);
-    **caption = Visibility::Hidden;
+    for mut visibility in &mut texts {
+        *visibility = Visibility::Hidden;
+    }
 }
 
 /// An example that answers the mouse then has something to show.

@@ -5,9 +5,6 @@
 import { readFileSync } from "node:fs";
 import { create } from "webgpu";
 
-/** Instanced characters need more storage buffers than WebGPU's default limit. */
-const LIMITS = { maxStorageBuffersPerShaderStage: 16 };
-
 /**
  * Makes a module, and a pipeline for each of its compute entry points.
  * @param {GPUDevice} device
@@ -28,7 +25,7 @@ const adapter = await gpu.requestAdapter();
 if (!adapter) {
   throw new Error("Dawn has no null adapter");
 }
-const device = await adapter.requestDevice({ requiredLimits: LIMITS });
+const device = await adapter.requestDevice();
 
 let failures = 0;
 for (const file of process.argv.slice(2)) {

@@ -10,8 +10,7 @@ use crate::harness::*;
 fn swinging_cape() -> SpringBones {
     let cape = SpringChain::below("cape_1")
         .with_stiffness(5.0)
-        .with_damping(0.0)
-        .with_drag(14.0);
+        .with_drag(8.0);
     SpringBones::default().with(cape)
 }
 
@@ -30,7 +29,7 @@ impl Test {
 
     /// A picture once the springs have had time to come to rest.
     fn picture_at_rest(&mut self) -> image::RgbImage {
-        self.frames(70);
+        self.frames(110);
         self.picture()
     }
 }
