@@ -96,7 +96,7 @@ fn a_channel_that_is_left_out_is_named() {
 fn an_extension_that_would_change_the_result_is_named() {
     let ignored = [
         "KHR_materials_pbrSpecularGlossiness",
-        "VRMC_springBone",
+        "VRMC_node_constraint",
         "KHR_materials_sheen",
     ];
     let mut file = Limb::still(2);
