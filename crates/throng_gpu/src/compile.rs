@@ -1,12 +1,10 @@
 //! Catches a driver's refusal to compile a shader. wgpu would otherwise pass it to the engine's
 //! handler of errors, and Bevy's quits.
 
-use std::pin::pin;
-use std::task::{Context, Poll, Waker};
-
 use wgpu::ErrorFilter;
 
 use crate::error::GpuError;
+use crate::error_scope::caught_error;
 
 /// Runs `compile`, which makes a shader module or a pipeline that is called `label`.
 ///
@@ -31,8 +29,7 @@ pub fn try_compile<T>(
 
     let mut outcome = Ok(compiled);
     for scope in scopes.into_iter().rev() {
-        let objection = pin!(scope.pop()).poll(&mut Context::from_waker(Waker::noop()));
-        if let Poll::Ready(Some(error)) = objection {
+        if let Some(error) = caught_error(scope) {
             outcome = Err(GpuError::ShaderRefused {
                 label: label.into(),
                 cause: on_one_line(&error.to_string()),

@@ -29,6 +29,7 @@
 mod buffer;
 mod compile;
 mod error;
+mod error_scope;
 mod evaluator;
 mod frame;
 mod headless;
@@ -56,6 +57,7 @@ pub mod transfer {
         FrameBuffer, binding_limit, create_buffer, is_good_size, with_headroom,
     };
     pub use crate::compile::try_compile;
+    pub use crate::error_scope::caught_error;
     pub use crate::frame::outputs::{RankedPose, Springs, to_rows};
     pub use crate::frame::reservation::Reservation;
     pub use crate::loss::is_lost;

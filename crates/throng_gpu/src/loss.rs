@@ -3,8 +3,7 @@
 //! After a loss wgpu ignores most calls, but it panics when asked for a mapped range. It has no way
 //! to ask about a loss, and its callback for one belongs to the engine and may come too late.
 
-use std::pin::pin;
-use std::task::{Context, Poll, Waker};
+use crate::error_scope::caught_error;
 
 /// Makes a request that is wrong. A working device objects to it, and a lost one ignores it.
 pub fn is_lost(device: &wgpu::Device) -> bool {
@@ -19,6 +18,5 @@ pub fn is_lost(device: &wgpu::Device) -> bool {
         usage: wgpu::BufferUsages::empty(),
         mapped_at_creation: false,
     });
-    let objection = pin!(scope.pop()).poll(&mut Context::from_waker(Waker::noop()));
-    matches!(objection, Poll::Ready(None))
+    caught_error(scope).is_none()
 }

@@ -49,7 +49,7 @@ impl GpuTimer {
         self.queries.is_some()
     }
 
-    /// Whether it takes timestamps, but has had nothing to time in the frame that is being recorded.
+    /// Whether it could have timed the frame that is being recorded, but has had nothing to time.
     #[doc(hidden)]
     pub fn is_idle(&self) -> bool {
         self.queries.as_ref().is_some_and(Queries::is_idle)
@@ -102,8 +102,8 @@ impl GpuTimer {
         result
     }
 
-    /// Asks for the spans recorded since the last call, to be reported as those of `frame`. On
-    /// Metal that waits for a later call, which comes after the GPU has finished them.
+    /// Asks for the spans recorded since the last call, to be reported as those of `frame`. A
+    /// timer that resolves late, as on Metal, asks in a later call, once the GPU has finished them.
     pub fn end_frame(&mut self, encoder: &mut wgpu::CommandEncoder, frame: u64) {
         if let Some(queries) = &mut self.queries {
             queries.end_frame(encoder, frame);
@@ -121,7 +121,7 @@ impl GpuTimer {
     fn can_time_copies(&self) -> bool {
         self.queries
             .as_ref()
-            .is_some_and(Queries::work_outside_passes)
+            .is_some_and(Queries::can_time_outside_passes)
     }
 
     /// Adds a span to the frame, and returns its queries. Returns `None` if it cannot be timed.

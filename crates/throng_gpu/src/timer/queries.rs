@@ -16,7 +16,7 @@ use crate::readback::Readback;
 use crate::stage::Stage;
 
 const LABEL: &str = "throng/timestamps";
-/// Spans after this many in one frame are marked but not timed.
+/// Spans after this many in one frame are marked but not timed, and so their stages have no time.
 const MAX_SPANS: u32 = 1024;
 /// While this many frames wait to be resolved, new ones are not timed. Metal allows few query sets.
 const MAX_UNRESOLVED_FRAMES: usize = 6;
@@ -82,7 +82,7 @@ impl Queries {
         }
     }
 
-    pub(super) fn work_outside_passes(&self) -> bool {
+    pub(super) fn can_time_outside_passes(&self) -> bool {
         let features = self.device.features();
         !self.is_metal && features.contains(Features::TIMESTAMP_QUERY_INSIDE_ENCODERS)
     }
@@ -108,10 +108,10 @@ impl Queries {
             spans: Vec::new(),
         });
         let index = recording.spans.len() as u32;
+        recording.spans.push(GpuSpan::new(stage, model));
         if index >= MAX_SPANS {
             return None;
         }
-        recording.spans.push(GpuSpan::new(stage, model));
         let begin = QUERIES_PER_SPAN * index;
         Some(SpanQueries {
             set: &recording.set,
@@ -144,18 +144,20 @@ impl Queries {
 
     pub(super) fn collect(&mut self, mut take: impl FnMut(u64, Vec<GpuSpan>)) {
         self.readback.collect(|(number, spans), bytes| {
-            let ticks: Vec<SpanTicks> = bytemuck::pod_collect_to_vec(bytes);
+            let mut ticks: Vec<SpanTicks> = bytemuck::pod_collect_to_vec(bytes);
+            ticks.resize(spans.len(), SpanTicks::MISSING);
             take(number, with_times(spans, &ticks, self.nanoseconds_per_tick));
         });
     }
 
     fn resolve(&mut self, encoder: &mut wgpu::CommandEncoder, frame: EndedFrame) {
         let Recording { set, spans } = frame.recording;
-        let query_count = QUERIES_PER_SPAN * spans.len() as u32;
+        let timed_count = MAX_SPANS.min(spans.len() as u32);
+        let query_count = QUERIES_PER_SPAN * timed_count;
         encoder.resolve_query_set(&set, 0..query_count, &self.resolved, 0);
         self.idle_sets.push(set);
 
-        let bytes = SPAN_BYTES * spans.len() as u64;
+        let bytes = SPAN_BYTES * u64::from(timed_count);
         let ranges = [(&self.resolved, 0..bytes)];
         self.readback
             .request(&self.device, encoder, &ranges, (frame.number, spans));

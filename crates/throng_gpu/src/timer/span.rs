@@ -47,6 +47,8 @@ impl GpuSpan {
 }
 
 impl SpanTicks {
+    pub(super) const MISSING: Self = Self { begin: 0, end: 0 };
+
     /// A timestamp that was never written reads as zero, or on Metal sometimes as all ones.
     fn is_missing(self) -> bool {
         self.begin == 0 || self.end == u64::MAX || self.end < self.begin

@@ -173,6 +173,23 @@ fn a_late_timer_resolves_each_frame_after_it_has_finished() {
 }
 
 #[test]
+fn a_stage_with_more_spans_than_can_be_timed_has_no_time() {
+    let gpu = Headless::new().unwrap();
+    let mut timer = GpuTimer::new(&gpu.device, &gpu.queue);
+    let mut encoder = gpu.device.create_command_encoder(&Default::default());
+    timer.compute_pass(&mut encoder, Stage::Cull, None, |_| {});
+    for _ in 0..1024 {
+        timer.compute_pass(&mut encoder, Stage::Evaluate, None, |_| {});
+    }
+    timer.end_frame(&mut encoder, 0);
+    gpu.finish(encoder).unwrap();
+
+    let mut stages = Vec::new();
+    timer.collect(|_, spans| stages.extend(spans.iter().map(|span| span.stage)));
+    assert_eq!(stages, [Stage::Cull]);
+}
+
+#[test]
 fn a_refused_shader_is_an_error_and_not_a_panic() {
     // No shader fits such a device, and nothing checks for it beforehand.
     let mut gpu = Headless::with_limits(|limits| wgpu::Limits {

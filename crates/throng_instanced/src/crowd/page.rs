@@ -1,10 +1,8 @@
 //! The buffers of as many members as the device allows in one. A large crowd has several.
 
 use std::ops::Range;
-use std::pin::pin;
-use std::task::{Context, Poll, Waker};
 
-use throng_gpu::transfer::{FrameBuffer, create_buffer};
+use throng_gpu::transfer::{FrameBuffer, caught_error, create_buffer};
 use wgpu::BufferUsages;
 
 use crate::layout::{
@@ -242,7 +240,5 @@ fn try_create_buffer(
 ) -> Option<wgpu::Buffer> {
     let scope = device.push_error_scope(wgpu::ErrorFilter::OutOfMemory);
     let buffer = create_buffer(device, label, size, usage);
-    let outcome = pin!(scope.pop()).poll(&mut Context::from_waker(Waker::noop()));
-    let has_failed = matches!(outcome, Poll::Ready(Some(_)));
-    (!has_failed).then_some(buffer)
+    caught_error(scope).is_none().then_some(buffer)
 }
