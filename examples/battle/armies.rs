@@ -66,9 +66,9 @@ pub struct Field {
 
 impl Field {
     pub fn for_soldiers(count: usize) -> Self {
-        let soldiers_per_army = count / 2;
+        let soldiers_per_army = count.div_ceil(2).max(1);
         Self {
-            lanes: vec![Lane::default(); soldiers_per_army.isqrt().max(1)],
+            lanes: vec![Lane::default(); soldiers_per_army.isqrt()],
             soldiers_per_army,
         }
     }
@@ -79,10 +79,14 @@ impl Field {
     }
 
     pub fn survivors(&self, team: Team) -> usize {
-        self.lanes
-            .iter()
-            .map(|lane| lane[team as usize].len())
-            .sum()
+        let columns = self.lanes.iter().map(|lane| &lane[team as usize]);
+        columns.map(VecDeque::len).sum()
+    }
+
+    /// Whether no lane has both armies in it any more.
+    pub fn is_decided(&self) -> bool {
+        let is_won = |lane: &Lane| lane.iter().any(VecDeque::is_empty);
+        self.lanes.iter().all(is_won)
     }
 }
 

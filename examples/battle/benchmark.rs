@@ -8,7 +8,7 @@ use bevy_throng::RagdollBodies;
 use bevy_throng::prelude::*;
 use throng_stage::Offscreen;
 
-const STEP: f32 = 1.0 / 60.0;
+const STEPS_PER_SECOND: u32 = 60;
 
 pub fn add_offscreen_plugins(app: &mut App) {
     app.add_plugins(Offscreen::plugins(default()));
@@ -16,19 +16,17 @@ pub fn add_offscreen_plugins(app: &mut App) {
 }
 
 pub fn run(mut app: App, seconds: u16) -> Result {
-    app.insert_resource(TimeUpdateStrategy::ManualDuration(Duration::from_secs_f32(
-        STEP,
-    )));
+    let step = Duration::from_secs(1) / STEPS_PER_SECOND;
+    app.insert_resource(TimeUpdateStrategy::ManualDuration(step));
     throng_stage::start(&mut app);
     throng_stage::run_until(&mut app, "the soldiers", |world| {
-        world
-            .query::<&Animator>()
-            .iter(world)
-            .all(|animator| animator.state().is_some())
+        let mut animators = world.query::<&Animator>();
+        let has_started = |animator: &Animator| animator.state().is_some();
+        animators.iter(world).all(has_started)
     });
 
     let mut times = Vec::new();
-    for _ in 0..=(f32::from(seconds) / STEP) as usize {
+    for _ in 0..=u32::from(seconds) * STEPS_PER_SECOND {
         let start = Instant::now();
         app.update();
         throng_stage::finish_gpu(&app);
@@ -43,10 +41,6 @@ pub fn run(mut app: App, seconds: u16) -> Result {
         "Frames: median {median:.1?}, 95th percentile {slow:.1?}. {fallen} have fallen, and {falling} of those still move."
     );
 
-    let picture = app
-        .world()
-        .resource::<Offscreen>()
-        .clone()
-        .picture(&mut app);
-    Ok(picture.save("battle.png")?)
+    let offscreen = app.world().resource::<Offscreen>().clone();
+    Ok(offscreen.picture(&mut app).save("battle.png")?)
 }

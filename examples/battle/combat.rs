@@ -7,8 +7,12 @@ use bevy_throng::prelude::*;
 
 use crate::armies::{Field, SPACING, Soldier, Team};
 
-/// In metres a second. The machine has the same for its `Run`.
+/// In metres a second. The machine has the same for its `Walk` and `Run`.
+const WALK_SPEED: f32 = 1.0;
 const RUN_SPEED: f32 = 3.0;
+/// The gaps ahead at which a soldier starts to walk, and to run.
+const WALK_GAP: f32 = 0.4;
+const RUN_GAP: f32 = 1.5;
 /// The gap at which two enemies stop and fight.
 const REACH: f32 = 1.3;
 const ATTACKS_PER_SECOND: f32 = 1.2;
@@ -93,10 +97,10 @@ fn pace_for(gap: f32, animator: &Animator) -> f32 {
     let is_moving = animator.state() == Some("Move");
     if animator.model().is_none() || animator.state() == Some("Attack") {
         0.0
-    } else if gap > 1.5 {
+    } else if gap > RUN_GAP {
         RUN_SPEED
-    } else if gap > 0.4 || (is_moving && gap > 0.0) {
-        1.0
+    } else if gap > WALK_GAP || (is_moving && gap > 0.0) {
+        WALK_SPEED
     } else {
         0.0
     }

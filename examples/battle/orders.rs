@@ -1,15 +1,16 @@
-//! What the player can do: select a red soldier, and have him throw a stone at a blue one.
+//! What the player can do: select a red soldier, and have him shoot at a blue one.
 
 use bevy::color::palettes::css::GOLD;
 use bevy::prelude::*;
 use bevy_throng::Hit;
+use bevy_throng::humanoid::Role;
 use bevy_throng::prelude::*;
 use throng_stage::Caption;
 
 use crate::armies::{Field, Soldier, Team};
 use crate::combat::Struck;
 
-/// How far he can throw, in metres.
+/// How far he can shoot, in metres.
 const RANGE: f32 = 20.0;
 const BODY_DAMAGE: f32 = 4.0;
 const HEAD_DAMAGE: f32 = 20.0;
@@ -21,36 +22,33 @@ struct Selected(Option<Entity>);
 pub fn plugin(app: &mut App) {
     app.init_resource::<Selected>();
     app.add_systems(Update, (mark_selected, show_score));
-    app.add_observer(select_or_throw);
+    app.add_observer(select_or_shoot);
 }
 
-fn select_or_throw(
+fn select_or_shoot(
     click: On<Pointer<Click>>,
-    mut soldiers: Query<(&Soldier, &Transform, &mut Animator)>,
+    soldiers: Query<(&Soldier, &Transform, &Animator)>,
+    field: Res<Field>,
     mut selected: ResMut<Selected>,
     mut commands: Commands,
 ) {
-    let (Ok((clicked, ..)), Some(hit)) = (soldiers.get(click.entity), click.hit.extra_as::<Hit>())
-    else {
+    let Ok((clicked, _, animator)) = soldiers.get(click.entity) else {
         return;
     };
     if clicked.team == Team::Red {
         selected.0 = Some(click.entity);
         return;
     }
-
-    let Some((_, place, mut animator)) = selected
-        .0
-        .and_then(|thrower| soldiers.get_mut(thrower).ok())
-    else {
+    let shooter = selected.0.and_then(|shooter| soldiers.get(shooter).ok());
+    let (Some((_, place, _)), Some(hit)) = (shooter, click.hit.extra_as::<Hit>()) else {
         return;
     };
-    if place.translation.distance(hit.point) > RANGE || animator.state() == Some("Attack") {
+    if field.is_decided() || place.translation.distance(hit.point) > RANGE {
         return;
     }
-    animator.fire("attack");
-    // The three skeletons name it `head`, `Head` and `mixamorig:Head`.
-    let is_head = hit.bone_name.to_lowercase().ends_with("head");
+
+    let model = animator.model();
+    let is_head = model.and_then(|model| model.bone_with_role(Role::Head)) == Some(hit.bone);
     commands.trigger(Struck {
         entity: click.entity,
         damage: if is_head { HEAD_DAMAGE } else { BODY_DAMAGE },
@@ -58,7 +56,7 @@ fn select_or_throw(
     });
 }
 
-/// Draws a ring round his feet, and another as far as he can throw.
+/// Draws a ring round his feet, and another as far as he can shoot.
 fn mark_selected(
     selected: Res<Selected>,
     soldiers: Query<&Transform, With<Soldier>>,
@@ -79,14 +77,8 @@ fn show_score(field: Res<Field>, mut caption: Single<&mut Text, With<Caption>>) 
         return;
     }
     let [red, blue] = Team::BOTH.map(|team| field.survivors(team));
-    let is_over = field
-        .lanes
-        .iter()
-        .all(|lane| lane.iter().any(|column| column.is_empty()));
-    let advice = match (is_over, red > blue) {
-        (false, _) => {
-            "Click on a red soldier, and then on a blue one to throw a stone. Aim for the head."
-        }
+    let advice = match (field.is_decided(), red > blue) {
+        (false, _) => "Click on a red soldier, and then on a blue one to shoot. Aim for the head.",
         (true, true) => "You have won.",
         (true, false) => "Blue holds the field.",
     };

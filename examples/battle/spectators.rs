@@ -19,11 +19,8 @@ fn spawn_stands(mut commands: Commands, field: Res<Field>, assets: Res<AssetServ
     let mut crowd = Crowd::new(assets.load("squire.glb"));
     let unarmed = crowd.add_variant(Variant::default().hiding(["Sword", "Helmet"]))?;
     let seats = SEATS_PER_LANE * field.lanes.len();
-    let bench = assets.add(Mesh::from(Cuboid::new(
-        seats as f32 + 1.0,
-        2.0 * STEP.y,
-        -STEP.z,
-    )));
+    let bench_size = Vec3::new(seats as f32 + 1.0, 2.0 * STEP.y, -STEP.z);
+    let bench = assets.add(Mesh::from(Cuboid::from_size(bench_size)));
     let stone = assets.add(StandardMaterial::from(Color::srgb(0.7, 0.66, 0.58)));
 
     for row in 0..ROWS {
@@ -38,12 +35,9 @@ fn spawn_stands(mut commands: Commands, field: Res<Field>, assets: Res<AssetServ
         crowd.extend((0..seats).map(|seat| {
             let x = seat as f32 - 0.5 * seats as f32 + 0.5 * fastrand::f32();
             let team = if x < 0.0 { Team::Red } else { Team::Blue };
+            let clip = if fastrand::bool() { "Wave" } else { "Idle" };
             Member::at(middle.with_x(x))
-                .playing(if fastrand::u8(..4) == 0 {
-                    "Wave"
-                } else {
-                    "Idle"
-                })
+                .playing(clip)
                 .with_phase(fastrand::f32())
                 .with_tint(team.color())
                 .with_variant(unarmed)

@@ -40,7 +40,7 @@ pub use crate::playback::steady::SteadyClip;
 pub use crate::playback::ticks::{advance_tick, is_between_ticks, show_between_ticks};
 pub use crate::program::{Action, FrozenPose, Op, Operand, STACK_DEPTH, Sample};
 pub use crate::program::{Steering, SteeringKind};
-pub use crate::rig::{Finger, JointRanking, Limb, RankedJoint, Role, Side};
+pub use crate::rig::{JointRanking, RankedJoint};
 pub use crate::springs::{MAX_TURN_RATE, SpringClock, SpringJoint, SpringRig, SpringStep};
 pub use crate::stages::palette::append_moved;
 pub use crate::stages::steer::SpringState;

@@ -61,6 +61,11 @@ mod deviation;
 
 pub use glam;
 
+/// The names of the parts of a human body, for [`Model::bone_with_role`].
+pub mod humanoid {
+    pub use crate::rig::{Finger, Limb, Role, Side};
+}
+
 pub use build::{
     BoneLengths, BoneMap, ClipAnnotations, ClipCurves, ClipOptions, DEFAULT_ERROR_BOUND,
     JointCurves, Retargeted,

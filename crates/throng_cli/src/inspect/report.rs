@@ -5,7 +5,8 @@
 use glam::Mat4;
 use serde::Serialize;
 use throng_core::Rig;
-use throng_core::backend::{Role, Roles};
+use throng_core::backend::Roles;
+use throng_core::humanoid::Role;
 use throng_gltf::{Imported, Topology};
 
 #[derive(Serialize)]

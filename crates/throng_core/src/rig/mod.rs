@@ -10,7 +10,8 @@ mod extent;
 mod ranking;
 mod role;
 
-use std::sync::Arc;
+use std::collections::BTreeMap;
+use std::sync::{Arc, OnceLock};
 
 use glam::{Affine3A, Vec3, Vec3A};
 
@@ -32,6 +33,8 @@ pub struct Rig {
     morphs: Vec<Morph>,
     /// The joints whose roles the file states.
     pub(crate) roles: Vec<(Role, usize)>,
+    /// The joint of each role that is stated or can be guessed, once a game has asked for any.
+    pub(crate) found_roles: OnceLock<BTreeMap<Role, usize>>,
     /// Each joint's local transform at rest. The stages read this dense copy, and `parents`, to
     /// keep the joints' names out of the processor's cache.
     pub(crate) rest: Arc<[Trs]>,
@@ -89,6 +92,7 @@ impl Rig {
             binds,
             morphs,
             roles: Vec::new(),
+            found_roles: OnceLock::new(),
         })
     }
 

@@ -21,9 +21,10 @@ impl Side {
     }
 }
 
-/// A bone of an arm or a leg.
+/// A bone of an arm or a leg. They sort with the leg's first, and outwards along each limb.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[expect(missing_docs)]
+#[non_exhaustive]
 pub enum Limb {
     UpperLeg,
     LowerLeg,
@@ -43,6 +44,7 @@ impl Limb {
     pub(crate) const ARM: [Self; 3] = [Self::UpperArm, Self::LowerArm, Self::Hand];
 }
 
+/// One of the five on a hand.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[expect(missing_docs)]
 pub enum Finger {
@@ -67,13 +69,14 @@ impl Finger {
 /// A bone's place in the body. Each sorts after those that carry it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[expect(missing_docs)]
+#[non_exhaustive]
 pub enum Role {
     /// A bone on the ground above the hips, which may carry root motion.
     Root,
     Hips,
     /// Counted upwards from 0. A rig can have any number.
     Spine(usize),
-    /// The same.
+    /// Counted upwards from 0, as the spine is.
     Neck(usize),
     Head,
     Limb(Side, Limb),
@@ -83,6 +86,7 @@ pub enum Role {
 
 impl Role {
     /// The roles of a full body, with three bones in its spine and one in its neck.
+    #[doc(hidden)]
     pub fn usual() -> Vec<Self> {
         let mut roles = vec![Self::Hips];
         roles.extend([0, 1, 2].map(Self::Spine));

@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 use serde_json::Value;
-use throng_core::backend::Role;
+use throng_core::humanoid::Role;
 use throng_core::{Rig, SpringChain};
 
 use crate::document::Document;

@@ -4,7 +4,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use glam::{Vec3, Vec3A};
-use throng_core::backend::{Role, Roles, Side};
+use throng_core::backend::Roles;
+use throng_core::humanoid::{Role, Side};
 use throng_core::{ClipOptions, DEFAULT_ERROR_BOUND, Model, Notice, Playback};
 use throng_testing::asset;
 

@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use glam::{Affine3A, Vec3, Vec3A};
 use serde_json::json;
-use throng_core::backend::{Limb as LimbBone, Role, Roles, Side};
+use throng_core::backend::Roles;
+use throng_core::humanoid::{Limb as LimbBone, Role, Side};
 use throng_core::{BoneMap, ClipOptions, DEFAULT_ERROR_BOUND, Joint, Model, Trs};
 use throng_testing::{Limb, asset, corpus};
 
@@ -256,4 +257,19 @@ fn a_creature_needs_a_bone_map_and_then_follows_it() {
         joint_matrices(model, 0, 1.0)[joint].transform_point3(Vec3::Y)
     };
     assert!(tip_of(&retargeted, "tail_c").abs_diff_eq(tip_of(&source, "bone2"), 1e-3));
+}
+
+#[test]
+fn a_bone_is_found_by_its_role_whatever_it_is_called() {
+    let heads = [
+        ("squire.glb", "head"),
+        ("giant.glb", "Head"),
+        ("imp.glb", "mixamorig:Head"),
+    ];
+    for (file, name) in heads {
+        let model = load(asset(file)).model;
+        let head = model.bone_with_role(Role::Head);
+        assert_eq!(head, Some(model.bone_id(name).unwrap()), "{file}");
+        assert_eq!(model.bone_with_role(Role::Neck(9)), None, "{file}");
+    }
 }

@@ -2,7 +2,8 @@
 
 use glam::{Vec3, Vec3A};
 use serde_json::{Value, json};
-use throng_core::backend::{Limb, Role, Roles, Side, SpringRig};
+use throng_core::backend::{Roles, SpringRig};
+use throng_core::humanoid::{Limb, Role, Side};
 use throng_core::{Capsule, Model};
 use throng_gltf::{Imported, Warning};
 use throng_testing::{asset, other_formats};

@@ -14,7 +14,19 @@ use std::collections::BTreeMap;
 pub(super) use stance::Stance;
 
 use super::skeleton::Skeleton;
+use crate::id::BoneId;
+use crate::model::Model;
 use crate::rig::{Limb, Rig, Role, Side};
+
+impl Model {
+    /// Finds a bone by its place in the body, whatever this skeleton calls it. `None` if no bone has
+    /// been recognised as that part. `throng inspect` lists those that have.
+    pub fn bone_with_role(&self, role: Role) -> Option<BoneId> {
+        let rig = self.rig();
+        let joints = rig.found_roles.get_or_init(|| Roles::of(rig).0);
+        joints.get(&role).map(|&joint| self.bone_at(joint))
+    }
+}
 
 /// The joint that has each role.
 #[derive(Clone, Debug, Default)]

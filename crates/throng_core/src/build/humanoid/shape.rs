@@ -18,6 +18,21 @@ const CORNER_ANGLE: f32 = 0.6;
 /// No more of a chain is looked at.
 const MAX_LIMB_JOINTS: usize = 32;
 
+/// The second pair of limbs is looked for among this many of the longest twins.
+const MAX_TWINS: usize = 32;
+
+/// A bone from the hips to the top of a leg is shorter than this share of the leg.
+const MAX_HIP_BONE_LENGTH: f32 = 0.2;
+
+/// What follows an ankle is shorter than this share of the leg.
+const MAX_FOOT_LENGTH: f32 = 0.4;
+
+/// The feet show a direction if together they reach forward by this share of the torso's height.
+const MIN_FEET_REACH: f32 = 0.02;
+
+/// A bone inside the palm is at least this many times as long as the first of its finger.
+const PALM_BONE_RATIO: f32 = 1.5;
+
 /// The skeleton without its meshes and controls.
 struct Body<'a> {
     skeleton: &'a Skeleton<'a>,
@@ -36,13 +51,15 @@ pub(super) fn find_limbs(skeleton: &Skeleton) -> Roles {
     let legs = legs.map(|top| body.leg(top));
     let arms = arms.map(|top| body.arm(top));
 
-    let middle = |limbs: &[Vec<(Limb, usize)>; 2]| {
-        0.5 * (skeleton.position(limbs[0][0].1) + skeleton.position(limbs[1][0].1))
+    let top_of = |limb: &[(Limb, usize)]| {
+        let (_, top_joint) = limb[0];
+        skeleton.position(top_joint)
     };
+    let middle = |[first, second]: &[Vec<(Limb, usize)>; 2]| 0.5 * (top_of(first) + top_of(second));
     let up = middle(&arms) - middle(&legs);
     let left = up.cross(body.forward(&legs, up));
     for mut pair in [legs, arms] {
-        let leftness = |limb: &Vec<(Limb, usize)>| skeleton.position(limb[0].1).dot(left);
+        let leftness = |limb: &[(Limb, usize)]| top_of(limb).dot(left);
         pair.sort_by(|a, b| leftness(b).total_cmp(&leftness(a)));
         for (side, limb) in Side::BOTH.into_iter().zip(pair) {
             for (limb, joint) in limb {
@@ -110,7 +127,7 @@ impl<'a> Body<'a> {
             };
             !is_in_longest(pair[0]) && !is_in_longest(pair[1])
         };
-        let second = twins.into_iter().take(MAX_LIMB_JOINTS).find(is_apart)?;
+        let second = twins.into_iter().take(MAX_TWINS).find(is_apart)?;
 
         let depth = |pair: &[usize; 2]| self.skeleton.rig.chain(pair[0]).count();
         let height = |pair: &[usize; 2]| self.skeleton.position(pair[0]).y;
@@ -170,11 +187,12 @@ impl<'a> Body<'a> {
         let chain = self.chain(first);
         let last = chain.len() - 1;
         // A short bone may lead sideways from the hips to the leg.
-        let is_short = self.distance(chain[0], chain[1]) < 0.2 * self.reaches[first];
+        let is_short =
+            self.distance(chain[0], chain[1]) < MAX_HIP_BONE_LENGTH * self.reaches[first];
         let top = usize::from(last >= 3 && is_short && self.turn_at(&chain, 1) > CORNER_ANGLE);
 
         let is_ankle = |&index: &usize| {
-            let is_low = self.reaches[chain[index]] < 0.4 * self.reaches[chain[top]];
+            let is_low = self.reaches[chain[index]] < MAX_FOOT_LENGTH * self.reaches[chain[top]];
             is_low && self.turn_at(&chain, index) > CORNER_ANGLE
         };
         let ankle = (top + 2..last).find(is_ankle).unwrap_or(last);
@@ -229,7 +247,7 @@ impl<'a> Body<'a> {
                 forward += (ahead - self.skeleton.position(foot)).reject_from(up);
             }
         }
-        let is_clear = forward.length() > 0.02 * up.length();
+        let is_clear = forward.length() > MIN_FEET_REACH * up.length();
         if is_clear { forward } else { Vec3A::Z }
     }
 
@@ -242,10 +260,10 @@ impl<'a> Body<'a> {
         let mut fingers: Vec<Vec<usize>> = branches.map(|&first| self.chain(first)).collect();
         fingers.retain(|finger| finger.len() >= 2);
         for finger in &mut fingers {
-            // A bone inside the palm is much longer than the first of the finger.
+            // Some fingers start with a bone inside the palm.
             if let [first, second, third, _, ..] = finger[..]
                 && self.distance(first, second) > self.distance(hand, first)
-                && self.distance(first, second) > 1.5 * self.distance(second, third)
+                && self.distance(first, second) > PALM_BONE_RATIO * self.distance(second, third)
             {
                 finger.remove(0);
             }

@@ -1,5 +1,7 @@
 //! How a body stands in its file: which way is up, which way it faces, and how long its legs are.
 
+use std::ops::Range;
+
 use glam::{Affine3A, Mat3A, Quat, Vec3A};
 
 use super::Roles;
@@ -22,6 +24,10 @@ const MIN_FOOT_LENGTH: f32 = 0.04;
 
 /// A back is level if the cosine of its angle to the legs is less than this.
 const LEVEL_COSINE: f32 = 0.5;
+
+/// The height of the ankles above the ground, in leg lengths: in most bodies, and in any.
+const USUAL_ANKLE_HEIGHT: f32 = 0.1;
+const POSSIBLE_ANKLE_HEIGHTS: Range<f32> = -0.05..0.5;
 
 #[derive(Clone, Copy, Debug)]
 pub(in crate::build) struct Stance {
@@ -197,8 +203,8 @@ fn stand_up(skeleton: &mut Skeleton, roles: &Roles, top: usize) {
     let body = Landmarks::new(skeleton, roles);
     let up = nearest_axis(body.up());
     let ankles = midpoint(body.ankles);
-    if !(-0.05..0.5).contains(&(ankles.dot(up) / body.leg_length())) {
-        let shift = up * 0.1 * body.leg_length() - ankles;
+    if !POSSIBLE_ANKLE_HEIGHTS.contains(&(ankles.dot(up) / body.leg_length())) {
+        let shift = up * USUAL_ANKLE_HEIGHT * body.leg_length() - ankles;
         skeleton.place(
             top,
             Affine3A::from_translation(shift.into()) * skeleton.model[top],
