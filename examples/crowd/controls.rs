@@ -1,8 +1,8 @@
 //! The keys, and the caption that lists them. T and C are read by `ThrongPlugin`, not here.
 
 use bevy::prelude::*;
-use bevy_throng::ProfileSettings;
 use bevy_throng::prelude::*;
+use bevy_throng::{GpuStatus, InstancedProxy, ProfileSettings};
 use throng_stage::Caption;
 
 use crate::crowd::Population;
@@ -61,21 +61,24 @@ fn toggle_detail_levels(detail: &mut DetailSettings) {
     }
 }
 
+/// It says what really happens, which on WebGL2 is not what the keys have asked for.
 fn update_caption(
     population: Res<Population>,
     backend: Res<DefaultBackend>,
+    gpu: Res<GpuStatus>,
+    proxies: Query<(), With<InstancedProxy>>,
     mut caption: Single<&mut Text, With<Caption>>,
 ) {
-    if population.is_changed() || backend.is_changed() {
-        let backend_name = format!("{:?}", backend.0).to_uppercase();
-        let way = if population.is_instanced {
-            "instanced"
-        } else {
-            "with mesh entities"
-        };
-        caption.0 = format!(
-            "{} characters on the {backend_name}, {way}\n{HELP}",
-            population.count
-        );
-    }
+    let processor = match backend.0 {
+        AnimationBackend::Gpu if gpu.can_pose() => "GPU",
+        _ => "CPU",
+    };
+    let way = if population.is_instanced && !proxies.is_empty() {
+        "instanced"
+    } else {
+        "with mesh entities"
+    };
+    let count = population.count;
+    let text = format!("{count} characters on the {processor}, {way}\n{HELP}");
+    caption.set_if_neq(Text(text));
 }

@@ -80,7 +80,7 @@ pub use playback::{
 pub use plugin::ThrongPlugin;
 pub use pose::{
     AnimationBackend, AttachedTo, Attachments, BoneError, BoneOffset, BoneReadback, Bones,
-    DefaultBackend, SpringBones, TrackedBones, WholePose, Wind,
+    DefaultBackend, GpuStatus, SpringBones, TrackedBones, WholePose, Wind,
 };
 #[cfg(feature = "avian3d")]
 pub use ragdoll::{Ragdoll, RagdollAtRest, RagdollBodies, RagdollBody};
@@ -92,6 +92,7 @@ pub use timing::ProfileSettings;
 
 // Every type of the other crates that a public signature names, so that a game needs only this one.
 pub use smol_str::SmolStr;
+pub use throng_core::humanoid;
 pub use throng_core::{
     Additive, AnimationError, Bind, BlendSpace, BoneId, BoneLengths, BoneMap, BoneRef, Bounds,
     BuildError, Capsule, Clip, ClipAnnotations, ClipId, ClipOptions, ClipRef, Condition, Easing,

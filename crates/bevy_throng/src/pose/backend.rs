@@ -5,7 +5,7 @@ use bevy::prelude::*;
 /// Where poses are evaluated. As a component, it overrides [`DefaultBackend`] for one character.
 ///
 /// Both give the same pose, so it can change on any frame. Where the device cannot run the
-/// kernel, every character uses the CPU.
+/// kernel, every character uses the CPU, and [`GpuStatus::can_pose`] says so.
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Reflect)]
 #[reflect(Component, Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
@@ -35,9 +35,9 @@ impl AnimationBackend {
 #[type_path = "bevy_throng"]
 pub struct DefaultBackend(pub AnimationBackend);
 
-/// What posing needs to know about the renderer. The `render` folder keeps it up to date.
-#[derive(Resource, Default)]
-pub(crate) struct GpuStatus {
+/// What the renderer has found out about the GPU.
+#[derive(Resource, Debug, Default)]
+pub struct GpuStatus {
     /// Whether the device can run the kernel, which is the compute shader that poses characters. If
     /// not, every character uses the CPU back end.
     pub(crate) has_kernel: bool,
@@ -46,6 +46,12 @@ pub(crate) struct GpuStatus {
 }
 
 impl GpuStatus {
+    /// Whether [`AnimationBackend::Gpu`] works here. If not, as on WebGL2 or after the driver has
+    /// refused our shader, characters that ask for it get the CPU.
+    pub fn can_pose(&self) -> bool {
+        self.has_kernel
+    }
+
     /// Says that the palette buffers no longer hold what was written to them, as after a lost
     /// device or a frame that was never drawn. Everyone in view is then posed again.
     pub(crate) fn invalidate_palettes(&mut self) {

@@ -24,7 +24,7 @@ mod target;
 use bevy::ecs::entity_disabling::Disabled;
 use bevy::prelude::*;
 
-pub(crate) use backend::GpuStatus;
+pub use backend::GpuStatus;
 pub use backend::{AnimationBackend, DefaultBackend};
 #[cfg(any(feature = "animation_player", feature = "avian3d"))]
 pub(crate) use bones::to_transform;

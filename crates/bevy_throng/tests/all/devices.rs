@@ -12,7 +12,7 @@ use bevy::render::renderer::{RenderDevice, RenderGraph, RenderQueue};
 use bevy::render::settings::{WgpuLimits, WgpuSettings, WgpuSettingsPriority};
 use bevy::render::{RenderApp, RenderStartup, init_gpu_resource};
 use bevy_throng::prelude::*;
-use bevy_throng::{CharacterError, ThrongRenderSystems};
+use bevy_throng::{CharacterError, GpuStatus, ThrongRenderSystems};
 use throng_testing::{Limb, Scratch};
 
 use crate::harness::*;
@@ -79,6 +79,38 @@ fn webgl2_limits_fall_back_to_the_cpu() {
     test.frames(2);
     assert_eq!(test.stats().characters(AnimationBackend::Gpu), 0);
     assert_eq!(test.stats().characters(AnimationBackend::Cpu), 1);
+    assert!(!test.world().resource::<GpuStatus>().can_pose());
+}
+
+#[test]
+fn a_refused_shader_gives_one_error_and_leaves_posing_to_the_cpu() {
+    // No compute shader fits such a device, and nothing checks for it beforehand.
+    let settings = WgpuSettings {
+        constrained_limits: Some(WgpuLimits {
+            max_compute_workgroup_size_z: 0,
+            ..default()
+        }),
+        ..default()
+    };
+    let mut test = Test::drawing_with(plugins(settings), |app| {
+        // Bevy's own compute shaders are refused too.
+        app.insert_resource(RenderErrorHandler(|error, _, _| {
+            let description = &error.description;
+            assert!(!description.contains("throng/"), "{description}");
+            RenderErrorPolicy::Ignore
+        }));
+    });
+    let model = test.load(squire());
+    test.spawn((Character(model), Animator::playing("Run")));
+    test.run_until("the fall back", |world| {
+        !world.resource::<GpuStatus>().can_pose()
+    });
+    test.frames(5);
+
+    assert_eq!(test.stats().characters(AnimationBackend::Gpu), 0);
+    assert_eq!(test.stats().characters(AnimationBackend::Cpu), 1);
+    let message = "on the CPU from now on, because the GPU driver refused the shader";
+    assert_eq!(count_errors(message), 1);
 }
 
 /// Plugins with Bevy's GPU mesh preprocessing off, as Bevy has it on GLES and on some phones.

@@ -13,9 +13,9 @@ use crate::pose::AnimationBackend;
 /// How many frames the graph shows.
 pub(super) const GRAPH_FRAMES: usize = 100;
 
-/// Timings arrive this many frames late. So for this long after a switch, they are still those of
-/// the other back end.
-const SETTLING_FRAMES: u32 = 4;
+/// Timings arrive up to this many frames late. So for this long after a switch, they may still be
+/// those of the other back end.
+const SETTLING_FRAMES: u32 = 10;
 
 /// How far a smoothed time moves towards each new measurement, in 0..=1.
 const SMOOTHING: f32 = 0.1;

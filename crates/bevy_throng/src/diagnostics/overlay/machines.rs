@@ -71,8 +71,11 @@ fn describe(animator: &Animator, lines: &mut Vec<String>) {
         .machines()
         .flat_map(|(_, machine)| machine.parameters())
     {
+        // Several machines can have the same parameter.
+        if listed.contains(&name) {
+            continue;
+        }
         let value = match animator.parameter(name) {
-            _ if listed.contains(&name) => continue,
             Some(Parameter::Float(value)) => format!("{value:.2}"),
             Some(Parameter::Bool(value)) => value.to_string(),
             Some(Parameter::Trigger(true)) => "fired".into(),

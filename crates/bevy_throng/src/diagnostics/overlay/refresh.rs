@@ -13,7 +13,7 @@ use super::panel::{PanelShape, PanelText};
 use super::tables::{self, Times};
 use crate::diagnostics::stats::ThrongStats;
 use crate::diagnostics::verify::Verify;
-use crate::pose::{AnimationBackend, DefaultBackend};
+use crate::pose::{AnimationBackend, DefaultBackend, GpuStatus};
 
 /// Numbers that change on every frame cannot be read, and laying text out is not free.
 const REFRESH_INTERVAL: Duration = Duration::from_millis(200);
@@ -29,6 +29,7 @@ pub(super) struct Figures<'w> {
     backend_costs: Res<'w, BackendCosts>,
     diagnostics: Res<'w, DiagnosticsStore>,
     default_backend: Res<'w, DefaultBackend>,
+    gpu: Res<'w, GpuStatus>,
     verify: Option<Res<'w, Verify>>,
     time: Res<'w, Time<Real>>,
 }
@@ -94,6 +95,7 @@ impl Figures<'_> {
             PanelText::Counters => tables::counters(&self.stats, self.verify.as_deref()),
             PanelText::BevyPasses => tables::bevy_passes(&self.diagnostics),
             PanelText::BackendComparison => tables::backend_comparison(&self.backend_costs),
+            PanelText::SwitchButton if !self.gpu.can_pose() => "This GPU cannot pose".to_owned(),
             PanelText::SwitchButton => match self.default_backend.0.toggled() {
                 AnimationBackend::Cpu => "Switch to the CPU".to_owned(),
                 AnimationBackend::Gpu => "Switch to the GPU".to_owned(),

@@ -1,6 +1,6 @@
 //! Stands in for `LogPlugin`, which only one app in a process can have.
 //!
-//! Errors go to the test's output. Warnings are kept for tests to look at. All tests of the process
+//! Errors go to the test's output. They and warnings are kept for tests to look at. All tests of the process
 //! share them, so a test must look for a text that no other causes.
 
 use std::io;
@@ -13,11 +13,13 @@ use bevy::log::tracing_subscriber::fmt::writer::MakeWriterExt;
 
 static WARNINGS: Mutex<String> = Mutex::new(String::new());
 
-struct WarningWriter;
+static ERRORS: Mutex<String> = Mutex::new(String::new());
 
-impl io::Write for WarningWriter {
+struct KeptLog(&'static Mutex<String>);
+
+impl io::Write for KeptLog {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        WARNINGS
+        self.0
             .lock()
             .unwrap()
             .push_str(&String::from_utf8_lossy(bytes));
@@ -30,10 +32,11 @@ impl io::Write for WarningWriter {
 }
 
 pub(super) fn install() {
-    let errors = TestWriter::new().with_max_level(Level::ERROR);
+    let errors = TestWriter::new().and(|| KeptLog(&ERRORS));
+    let errors = errors.with_max_level(Level::ERROR);
     let subscriber = tracing_subscriber::fmt()
         .with_max_level(Level::WARN)
-        .with_writer(errors.or_else(|| WarningWriter));
+        .with_writer(errors.or_else(|| KeptLog(&WARNINGS)));
     // This fails, harmlessly, for every test but the first.
     let _ = subscriber.try_init();
 }
@@ -41,4 +44,9 @@ pub(super) fn install() {
 /// How often `text` has appeared in a warning.
 pub fn count_warnings(text: &str) -> usize {
     WARNINGS.lock().unwrap().matches(text).count()
+}
+
+/// How often `text` has appeared in an error.
+pub fn count_errors(text: &str) -> usize {
+    ERRORS.lock().unwrap().matches(text).count()
 }

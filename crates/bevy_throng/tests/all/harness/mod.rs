@@ -29,7 +29,7 @@ pub use assets::{RUN_CLIP, WAVE_CLIP, squire};
 pub use bevy_scene::compare_with_bevy;
 pub use entities::{OUT_OF_VIEW, assert_near, frozen_at};
 pub use events::assert_mentions;
-pub use log::count_warnings;
+pub use log::{count_errors, count_warnings};
 pub use pictures::{
     assert_differs, assert_same, assert_shows_squire, clearly_differ, count_differing_pixels,
     look_the_same, save_pictures,
