@@ -7,7 +7,7 @@ use bevy::prelude::*;
 use bevy_throng::prelude::*;
 use bevy_throng::{FixedLevel, FullDetail, MachineAsset, Model, ShowSkeleton, ThrongGizmos};
 
-use crate::arguments::{Arguments, Guide};
+use crate::arguments::Guide;
 use crate::camera::Viewpoint;
 use crate::choices::{Choices, Playing};
 use crate::files::Files;
@@ -92,7 +92,6 @@ pub fn plugin(app: &mut App) {
         Update,
         (
             respawn,
-            look_up_clip,
             check_choices,
             play_clip,
             show_parts_and_level,
@@ -192,32 +191,20 @@ fn mark_ready(
     }
 }
 
-/// Turns `--clip NAME` into a place in the list. A name that is not there leaves the rest pose.
-fn look_up_clip(main: Single<&Animator, With<Ready>>, mut choices: ResMut<Choices>) {
-    let (Playing::Named(name), Some(model)) = (&choices.playing, main.model()) else {
-        return;
-    };
-    choices.playing = match model.clip_id(name) {
-        Ok(clip) => Playing::Clip(clip.index()),
-        Err(error) => {
-            error!("{error}");
-            Playing::RestPose
-        }
-    };
-}
-
-/// A reload or a closed file may have taken away the clip or the level that was chosen.
+/// Fits the choices to the open files, which may lack the clip or the level.
 fn check_choices(
-    main: Single<&Animator, Changed<Ready>>,
+    main: Single<&Animator, With<Ready>>,
     loaded: Loaded,
     mut choices: ResMut<Choices>,
 ) {
     let (Some(model), Some(asset)) = (main.model(), loaded.character()) else {
         return;
     };
-    if matches!(choices.playing, Playing::Clip(clip) if clip >= model.clips().len()) {
-        choices.playing = Playing::Clip(0);
+    let playing = choices.playing.looked_up_in(model);
+    if playing != choices.playing {
+        choices.playing = playing;
     }
+
     let coarsest = asset.triangles().count().saturating_sub(1);
     if choices.level > coarsest {
         warn!(
@@ -232,21 +219,19 @@ fn check_choices(
 fn play_clip(
     main: Single<Ref<Ready>>,
     mut characters: Query<(&mut Animator, &StartPhase, Has<MainCharacter>)>,
-    choices: Res<Choices>,
-    mut arguments: ResMut<Arguments>,
+    mut choices: ResMut<Choices>,
 ) {
     if !choices.is_changed() && !main.is_changed() {
         return;
     }
+    let start_time = choices.bypass_change_detection().start_time.take();
     for (mut animator, start, is_main) in &mut characters {
-        let clip_count = animator.model().map_or(0, |model| model.clips().len());
-        match choices.playing {
-            Playing::Clip(clip) if clip < clip_count => {
-                // `--time` is for the first clip that is shown.
-                let start_time = if is_main { arguments.time.take() } else { None };
-                match start_time {
-                    Some(seconds) => animator.play(clip).start_at(seconds),
-                    None => animator.play(clip).start_phase(start.0),
+        match &choices.playing {
+            Playing::Clip(clip) => {
+                let play = animator.play(clip.index);
+                match start_time.filter(|_| is_main) {
+                    Some(seconds) => play.start_at(seconds),
+                    None => play.start_phase(start.0),
                 };
             }
             Playing::Machine => {}

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use bevy::prelude::*;
-use bevy_throng::{BoneLengths, ClipOptions, Model};
+use bevy_throng::{BoneLengths, ClipId, ClipOptions, Model};
 
 use crate::arguments::{Arguments, Guide};
 
@@ -11,6 +11,8 @@ use crate::arguments::{Arguments, Guide};
 pub struct Choices {
     pub playing: Playing,
     pub is_paused: bool,
+    /// The time of `--time`, until the first clip has been started there.
+    pub start_time: Option<f32>,
     pub hidden_parts: BTreeSet<String>,
     pub guides: Vec<Guide>,
     /// The level of detail of a lone character. A crowd has the levels that a game would.
@@ -25,11 +27,50 @@ pub struct Choices {
 #[derive(Clone, PartialEq)]
 pub enum Playing {
     RestPose,
-    /// By its place in the list, since two clips may have one name.
-    Clip(usize),
-    /// A name from the command line, which is looked up once the files have loaded.
-    Named(String),
+    Clip(ChosenClip),
     Machine,
+    /// This and the next become a `Clip` once the files have loaded.
+    FirstClip,
+    Named(String),
+    /// `--clip` has named no clip. The rest pose is shown.
+    UnknownClip,
+}
+
+/// Two clips may have one name, and a file that is saved again may have its clips in another order.
+#[derive(Clone, PartialEq)]
+pub struct ChosenClip {
+    pub index: usize,
+    name: String,
+}
+
+impl Playing {
+    /// The clip at `index`, or the rest pose if the model has no such clip.
+    pub fn clip_at(index: usize, model: &Model) -> Self {
+        let Some(clip) = model.clips().get(index) else {
+            return Self::RestPose;
+        };
+        let name = clip.name().into();
+        Self::Clip(ChosenClip { index, name })
+    }
+
+    /// What this choice comes to in a model, which may be a newer version of the one it was made for.
+    pub fn looked_up_in(&self, model: &Model) -> Self {
+        match self {
+            Self::FirstClip => Self::clip_at(0, model),
+            Self::Named(name) => match model.clip_id(name) {
+                Ok(clip) => Self::clip_at(clip.index(), model),
+                Err(error) => {
+                    error!("{error}");
+                    Self::UnknownClip
+                }
+            },
+            Self::Clip(chosen) if Self::clip_at(chosen.index, model) != *self => {
+                let same_name = model.clip_id(&chosen.name);
+                Self::clip_at(same_name.map_or(0, ClipId::index), model)
+            }
+            _ => self.clone(),
+        }
+    }
 }
 
 /// How the clips of another file are added.
@@ -44,11 +85,12 @@ impl From<&Arguments> for Choices {
         let playing = match (&arguments.clip, &arguments.machine) {
             (Some(name), _) => Playing::Named(name.clone()),
             (None, Some(_)) => Playing::Machine,
-            (None, None) => Playing::Clip(0),
+            (None, None) => Playing::FirstClip,
         };
         Self {
             playing,
             is_paused: arguments.time.is_some() || arguments.screenshot.is_some(),
+            start_time: arguments.time,
             hidden_parts: BTreeSet::new(),
             guides: arguments.show.clone(),
             level: arguments.level,
@@ -66,7 +108,7 @@ impl From<&Arguments> for Choices {
 impl Choices {
     /// Forgets the choices that were about the last character.
     pub fn start_on_new_character(&mut self) {
-        self.playing = Playing::Clip(0);
+        self.playing = Playing::FirstClip;
         self.hidden_parts.clear();
         self.level = 0;
     }

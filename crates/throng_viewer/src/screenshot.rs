@@ -79,7 +79,7 @@ fn open_assets(files: &Files) -> impl Iterator<Item = UntypedAssetId> {
     models.chain(files.machine.iter().map(|file| file.handle.id().untyped()))
 }
 
-/// The cause has been logged. Here the rest pose is chosen only when `--clip` names no clip.
+/// The cause has been logged.
 fn quit_on_bad_input(
     files: Res<Files>,
     choices: Res<Choices>,
@@ -87,7 +87,7 @@ fn quit_on_bad_input(
     mut exit: MessageWriter<AppExit>,
 ) {
     let has_bad_file = open_assets(&files).any(|id| server.load_state(id).is_failed());
-    if has_bad_file || choices.playing == Playing::RestPose {
+    if has_bad_file || choices.playing == Playing::UnknownClip {
         exit.write(AppExit::from_code(BAD_INPUT));
     }
 }

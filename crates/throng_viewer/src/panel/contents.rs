@@ -126,12 +126,14 @@ impl Lister<'_, '_> {
         self.list.spawn(slider(Slider::Time));
 
         let own_count = self.asset.model().clips().len();
-        let clips = self.animator.model().map_or(&[][..], |model| model.clips());
-        for (index, clip) in clips.iter().enumerate() {
+        let Some(model) = self.animator.model() else {
+            return;
+        };
+        for (index, clip) in model.clips().iter().enumerate() {
             if index == own_count {
                 self.list.spawn(heading("Added clips"));
             }
-            self.add_play_button(clip.name(), Playing::Clip(index));
+            self.add_play_button(clip.name(), Playing::clip_at(index, model));
         }
     }
 
@@ -191,15 +193,14 @@ impl Lister<'_, '_> {
             let set_to = |value: Parameter| Action::SetParameter(name.into(), value);
             match self.animator.parameter(name).unwrap_or(start_value) {
                 Parameter::Bool(is_set) => {
-                    self.add_button(name, is_set, set_to(Parameter::Bool(!is_set)))
+                    self.add_button(name, is_set, set_to(Parameter::Bool(!is_set)));
                 }
                 Parameter::Trigger(_) => {
-                    self.add_button(name, false, set_to(Parameter::Trigger(true)))
+                    self.add_button(name, false, set_to(Parameter::Trigger(true)));
                 }
                 _ => {
-                    _ = self
-                        .list
-                        .spawn(slider(Slider::for_parameter(machine, name)))
+                    let number = Slider::for_parameter(machine, name);
+                    self.list.spawn(slider(number));
                 }
             }
         }
