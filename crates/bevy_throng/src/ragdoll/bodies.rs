@@ -1,7 +1,7 @@
 //! The components that tie a character and its rigid bodies together.
 //!
 //! Each body starts at its bone's position, with no rotation. So its own space is the world as it was
-//! at the handover, moved to that bone, and its shapes and joints need no turning.
+//! at the start, moved to that bone, and its shapes and joints need no turning.
 
 use std::time::Duration;
 

@@ -8,8 +8,8 @@ use throng_core::{BoneId, Capsule, Model};
 
 use super::bodies::{Anchor, RagdollBodies, RagdollBody, RagdollEntity, Rider, SegmentBody};
 use super::component::{Impulse, Ragdoll};
-use super::handover::{Handover, Velocity};
 use super::joints::{spawn_joint, spawn_slack_joint};
+use super::start_pose::{StartPose, Velocity};
 use crate::character::CharacterEvents;
 
 /// A body has at least this share of the mass. A light one between heavy ones makes joints give way.
@@ -33,7 +33,7 @@ pub(super) struct Blueprint<'a> {
     pub(super) character: Entity,
     pub(super) ragdoll: &'a Ragdoll,
     pub(super) model: &'a Model,
-    pub(super) handover: &'a Handover,
+    pub(super) start_pose: &'a StartPose,
     /// The joint that it starts at, or `None` for the whole body.
     pub(super) top: Option<usize>,
     /// Each capsule, with the joint in whose space it is.
@@ -94,7 +94,7 @@ impl Blueprint<'_> {
                 .map(|plan| self.spawn_body(commands, plan))
                 .collect(),
             riders: self.riders(&segments, &rides),
-            size: self.handover.size,
+            size: self.start_pose.size,
             ..default()
         };
         self.join_bodies(commands, &segments, &mut ragdoll);
@@ -130,7 +130,7 @@ impl Blueprint<'_> {
             riders.extend(ride.map(|body| Rider {
                 bone: backend::bone_at(self.model, joint),
                 body,
-                body_from_bone: self.handover.body_from_joint(segments[body].joint, joint),
+                body_from_bone: self.start_pose.body_from_joint(segments[body].joint, joint),
             }));
         }
         riders
@@ -138,10 +138,10 @@ impl Blueprint<'_> {
 
     /// A body that starts at `joint`, with the shapes of the joints that it `carries`.
     fn plan_body(&self, joint: usize, carries: impl Fn(usize) -> bool) -> PlannedBody {
-        let min_radius = MIN_RADIUS_SHARE * self.handover.size;
+        let min_radius = MIN_RADIUS_SHARE * self.start_pose.size;
         let mut capsules = Vec::new();
         for &(own_joint, shape) in self.shapes.iter().filter(|&&(joint, _)| carries(joint)) {
-            let mut capsule = shape.transformed(self.handover.body_from_joint(joint, own_joint));
+            let mut capsule = shape.transformed(self.start_pose.body_from_joint(joint, own_joint));
             capsule.radius = capsule.radius.max(min_radius);
             capsules.push(capsule);
         }
@@ -170,11 +170,11 @@ impl Blueprint<'_> {
     /// How a body that starts at `joint` is moving. `centre_of_mass` is in its space.
     fn velocity_of(&self, joint: usize, centre_of_mass: Vec3) -> Velocity {
         let bone = backend::bone_at(self.model, joint);
-        let point = self.handover.position(joint) + centre_of_mass;
+        let point = self.start_pose.position(joint) + centre_of_mass;
         if let Some(velocity) = (self.old_velocity)(bone, point) {
             return velocity;
         }
-        let mut velocity = self.handover.velocity(joint, centre_of_mass);
+        let mut velocity = self.start_pose.velocity(joint, centre_of_mass);
         velocity.linear += self.velocity;
         velocity
     }
@@ -185,12 +185,13 @@ impl Blueprint<'_> {
         for (index, other) in self.model.rig().joints().iter().enumerate() {
             if other.parent == Some(joint) {
                 offsets.push(Vec3::from(
-                    self.handover.body_from_joint(joint, index).translation,
+                    self.start_pose.body_from_joint(joint, index).translation,
                 ));
             }
         }
         let end = offsets.iter().sum::<Vec3>() / offsets.len().max(1) as f32;
-        Capsule::new(Vec3::ZERO, end, STAND_IN_RADIUS_SHARE * self.handover.size)
+        let radius = STAND_IN_RADIUS_SHARE * self.start_pose.size;
+        Capsule::new(Vec3::ZERO, end, radius)
     }
 
     /// Gives each body its share of the character's mass, by its volume.
@@ -204,7 +205,7 @@ impl Blueprint<'_> {
 
     fn total_volume(&self) -> f32 {
         let in_world = |&(joint, shape): &(usize, Capsule)| {
-            shape.transformed(self.handover.body_from_joint(joint, joint))
+            shape.transformed(self.start_pose.body_from_joint(joint, joint))
         };
         self.shapes
             .iter()
@@ -212,7 +213,8 @@ impl Blueprint<'_> {
             .sum()
     }
 
-    /// A hand that took all of a blow would fly off faster than its joints could pass that on.
+    /// Shares an impulse between the whole ragdoll and the body that is nearest to it. A hand that
+    /// took all of a blow would fly off faster than its joints could pass that on.
     fn strike(&self, plans: &mut [PlannedBody], impulse: Impulse) {
         let total_mass: f32 = plans.iter().map(|plan| plan.mass).sum();
         for plan in &mut *plans {
@@ -220,7 +222,7 @@ impl Blueprint<'_> {
         }
 
         let distance_to = |plan: &PlannedBody| {
-            let point = impulse.point - self.handover.position(plan.joint);
+            let point = impulse.point - self.start_pose.position(plan.joint);
             let surfaces = plan
                 .capsules
                 .iter()
@@ -237,7 +239,7 @@ impl Blueprint<'_> {
 
     /// What bodies and anchors have in common.
     fn components_of(&self, plan: &PlannedBody) -> impl Bundle {
-        let position = self.handover.position(plan.joint);
+        let position = self.start_pose.position(plan.joint);
         (
             Transform::from_translation(position),
             // Physics may take fewer steps than there are frames.
@@ -292,7 +294,7 @@ impl Blueprint<'_> {
             let bodies = [carrier_body, ragdoll.bodies[index].entity];
             ragdoll.joints.push(spawn_joint(
                 commands,
-                self.handover,
+                self.start_pose,
                 segment,
                 carrier,
                 bodies,
@@ -309,8 +311,8 @@ impl Blueprint<'_> {
                 .spawn((RigidBody::Kinematic, self.components_of(&plan)))
                 .id(),
             bone: backend::bone_at(self.model, joint),
-            bone_from_body: self.handover.body_from_joint(joint, joint).inverse(),
-            goal: Transform::from_translation(self.handover.position(joint)),
+            bone_from_body: self.start_pose.body_from_joint(joint, joint).inverse(),
+            goal: Transform::from_translation(self.start_pose.position(joint)),
         }
     }
 
@@ -325,7 +327,7 @@ impl Blueprint<'_> {
     ) {
         let overlap = |first: &PlannedBody, second: &PlannedBody| {
             let offset = self
-                .handover
+                .start_pose
                 .body_from_joint(first.joint, second.joint)
                 .translation;
             let test = intersection_test(

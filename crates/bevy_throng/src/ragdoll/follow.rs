@@ -7,12 +7,14 @@ use throng_core::Trs;
 
 use super::bodies::{Anchor, RagdollBodies, RagdollEntity};
 use super::component::Ragdoll;
-use super::handover::shortest_turn;
+use super::start_pose::shortest_turn;
 use crate::character::Animator;
 use crate::pose::to_transform;
 
 /// How quickly an anchor makes up for being off its bone, as a rate for each second.
 const CATCH_UP_RATE: f32 = 8.0;
+/// It makes up at most this share of the gap in one frame, so that a long frame does not overshoot.
+const MAX_CATCH_UP_SHARE: f32 = 0.5;
 
 /// Where each body and anchor is to be drawn, which is between two steps of physics.
 pub(super) type BodyPlaces<'w, 's> = Query<'w, 's, &'static Transform, With<RagdollEntity>>;
@@ -66,7 +68,7 @@ pub(super) fn move_anchors(
             let goal = to_transform(Trs::from_affine(bone.affine() * anchor.bone_from_body));
             let is_teleport = goal.translation.distance(anchor.goal.translation) > *size;
             if is_teleport {
-                // It then starts again where the character is.
+                // Without its bodies, the ragdoll starts again where the character now is.
                 commands.entity(character).try_remove::<RagdollBodies>();
             } else {
                 anchor.chase(goal, time.delta_secs(), &mut motions);
@@ -85,7 +87,7 @@ impl Anchor {
             return;
         }
         let last_goal = std::mem::replace(&mut self.goal, goal);
-        let catch_up_rate = CATCH_UP_RATE.min(0.5 / seconds);
+        let catch_up_rate = CATCH_UP_RATE.min(MAX_CATCH_UP_SHARE / seconds);
         let travel = goal.translation - last_goal.translation;
         linear.0 = travel / seconds + (goal.translation - position.0) * catch_up_rate;
         let turn = shortest_turn(last_goal.rotation, goal.rotation);

@@ -1,14 +1,14 @@
 //! Makes Avian's joints for the segments of a ragdoll.
 //!
 //! A clip may have a limb where a person could not. Each limit is therefore widened to take in the
-//! pose at the handover, so that nothing snaps when physics starts.
+//! start pose, so that nothing snaps when physics starts.
 
 use avian3d::prelude::*;
 use bevy::prelude::*;
 use throng_core::backend::{JointLimit, RagdollSegment};
 
 use super::bodies::RagdollEntity;
-use super::handover::Handover;
+use super::start_pose::StartPose;
 
 /// How quickly turning at a joint dies down, as a rate for each second.
 const DAMPING: f32 = 6.0;
@@ -23,8 +23,8 @@ struct Axes {
 }
 
 impl Axes {
-    fn new(handover: &Handover, joint: usize, axes: [Vec3A; 2]) -> Self {
-        let [along, side] = axes.map(|axis| handover.direction(joint, axis));
+    fn new(start_pose: &StartPose, joint: usize, axes: [Vec3A; 2]) -> Self {
+        let [along, side] = axes.map(|axis| start_pose.direction(joint, axis));
         let side = side.reject_from_normalized(along);
         Self {
             along,
@@ -42,14 +42,15 @@ impl Axes {
 /// Joins a segment's `body` to `carrier_body`, which starts at the joint `carrier`.
 pub(super) fn spawn_joint(
     commands: &mut Commands,
-    handover: &Handover,
+    start_pose: &StartPose,
     segment: &RagdollSegment,
     carrier: usize,
     [carrier_body, body]: [Entity; 2],
 ) -> Entity {
-    let neutral = Axes::new(handover, carrier, segment.neutral_axes);
-    let now = Axes::new(handover, segment.joint, segment.axes);
-    let pivot = Vec3::from(handover.body_from_joint(carrier, segment.joint).translation);
+    let neutral = Axes::new(start_pose, carrier, segment.neutral_axes);
+    let now = Axes::new(start_pose, segment.joint, segment.axes);
+    let carrier_from_joint = start_pose.body_from_joint(carrier, segment.joint);
+    let pivot = Vec3::from(carrier_from_joint.translation);
     let damping = JointDamping {
         linear: 0.0,
         angular: DAMPING,

@@ -1,20 +1,23 @@
 //! Ragdolls, with the physics engine Avian.
 //!
-//! When a character gets a [`Ragdoll`], `start` takes its pose and speeds from `handover`, and `build`
-//! spawns a rigid body for each segment of its skeleton, with `joints` between them. Every other bone
-//! *rides* on, or moves rigidly with, one of those bodies. On each frame `follow` writes the bones back as a written pose, and
-//! `rest` takes the bodies away once they lie still. The pose then stays as it was last written.
+//! When a character gets a [`Ragdoll`], `start` measures its `start_pose`, and `build` spawns a rigid
+//! body for each segment of its skeleton, with `joints` between them. Every other bone *rides* on, or
+//! moves rigidly with, one of those bodies.
+//!
+//! On each frame `follow` writes the bones back as a written pose, and `rest` takes the bodies away
+//! once they lie still. The pose then stays as it was last written.
+//!
 //! `takeover` pauses the animator, and gives the pose back to it when the `Ragdoll` is removed.
 
 mod bodies;
 mod build;
 mod component;
 mod follow;
-mod handover;
 mod joints;
 mod rest;
 mod rigid_bodies;
 mod start;
+mod start_pose;
 mod takeover;
 
 use bevy::prelude::*;

@@ -4,12 +4,12 @@ use std::time::Duration;
 
 use avian3d::prelude::Physics;
 use bevy::prelude::*;
+use throng_core::BoneId;
 
 use super::bodies::RagdollBodies;
 use super::component::Ragdoll;
 use super::follow::BodyPlaces;
 use crate::character::{Animator, LoadedModel};
-use throng_core::BoneId;
 
 /// A ragdoll is at rest when, for this long, no body has moved by more than [`MAX_RESTING_TRAVEL`]
 /// or turned by more than [`MAX_RESTING_TURN`].
@@ -23,8 +23,10 @@ const MAX_RESTING_TURN: f32 = 0.12;
 /// multiplied by the seconds since the ragdoll started, up to this many.
 const MAX_LIMIT_FACTOR: f32 = 5.0;
 
-/// On a character whose [`Ragdoll`] has come to rest, and has given up its bodies. It keeps that pose at
-/// next to no cost, and follows its `Transform` again. `On<Add, RagdollAtRest>` tells of the moment.
+/// On a character whose [`Ragdoll`] has come to rest, and has given up its bodies. It keeps that pose,
+/// and follows its `Transform` again. `On<Add, RagdollAtRest>` tells of the moment.
+///
+/// It costs no physics, but otherwise about as much as a character that plays a clip.
 #[derive(Component, Debug)]
 #[component(clone_behavior = Ignore)]
 pub struct RagdollAtRest {
@@ -43,7 +45,11 @@ pub(super) fn freeze_still_ragdolls(
     let now = physics.map_or(Duration::ZERO, |physics| physics.elapsed());
     for (character, ragdoll, mut bodies) in &mut characters {
         let may_freeze = ragdoll.freezes && ragdoll.is_whole_body() && !bodies.bodies.is_empty();
-        if may_freeze && bodies.time_at_rest(now, &places) >= TIME_TO_REST {
+        if !may_freeze {
+            continue;
+        }
+        let time_at_rest = bodies.update_time_at_rest(now, &places);
+        if time_at_rest >= TIME_TO_REST {
             let at_rest = RagdollAtRest {
                 bones: bodies.riders.iter().map(|rider| rider.bone).collect(),
                 place: None,
@@ -55,8 +61,9 @@ pub(super) fn freeze_still_ragdolls(
 }
 
 impl RagdollBodies {
-    /// It starts again from zero whenever a body has moved.
-    fn time_at_rest(&mut self, now: Duration, places: &BodyPlaces) -> Duration {
+    /// Returns how long no body has left its `resting_place`. If one has, that time starts again from
+    /// zero, and each body's present place becomes its resting place.
+    fn update_time_at_rest(&mut self, now: Duration, places: &BodyPlaces) -> Duration {
         let started = *self.started.get_or_insert(now);
         let age = now.saturating_sub(started);
         let limit_factor = age.as_secs_f32().clamp(1.0, MAX_LIMIT_FACTOR);
@@ -105,7 +112,7 @@ pub(super) fn carry_resting_poses(
     }
 }
 
-/// A frozen pose means nothing to another skeleton, so that has to fall for itself.
+/// A frozen pose does not fit another skeleton, so a character that gets one starts its ragdoll again.
 pub(super) fn wake_on_other_skeletons(
     characters: Query<(Entity, &RagdollAtRest, &LoadedModel), Changed<LoadedModel>>,
     mut commands: Commands,

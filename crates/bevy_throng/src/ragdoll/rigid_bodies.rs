@@ -6,7 +6,7 @@ use bevy::ecs::query::QueryData;
 use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
 
-use super::handover::Velocity;
+use super::start_pose::Velocity;
 
 #[derive(SystemParam)]
 pub(super) struct RigidBodies<'w, 's> {

@@ -9,9 +9,9 @@ use throng_core::{AnimationError, BoneId, Capsule, Model, RootMotion};
 use super::bodies::RagdollBodies;
 use super::build::Blueprint;
 use super::component::Ragdoll;
-use super::handover::{Handover, MAX_SIZES_PER_SECOND};
 use super::rest::RagdollAtRest;
 use super::rigid_bodies::RigidBodies;
+use super::start_pose::{MAX_SIZES_PER_SECOND, StartPose};
 use super::takeover::{NewRagdoll, Takeover};
 use crate::character::{Animator, CharacterEvents, LoadedModel};
 use crate::hit::{Body, HitShapes};
@@ -69,7 +69,7 @@ pub(super) fn start_ragdolls(
         let Ok(place) = places.compute_global_transform(character.entity) else {
             continue;
         };
-        let Some(handover) = Handover::new(&character.animator, place.affine()) else {
+        let Some(start_pose) = StartPose::new(&character.animator, place.affine()) else {
             continue;
         };
 
@@ -77,7 +77,7 @@ pub(super) fn start_ragdolls(
         let velocity = given_velocity
             .or_else(|| rigid_bodies.velocity_of_nearest(character.entity))
             .unwrap_or_else(|| {
-                character.guess_velocity(&place.affine(), handover.size, time.delta_secs())
+                character.guess_velocity(&place.affine(), start_pose.size, time.delta_secs())
             });
         let old_bodies = character.old_bodies.filter(|_| given_velocity.is_none());
         let old_velocity =
@@ -87,12 +87,12 @@ pub(super) fn start_ragdolls(
             character: character.entity,
             ragdoll: character.ragdoll,
             model: &model,
-            handover: &handover,
+            start_pose: &start_pose,
             top,
             shapes: character.shapes(&model),
             velocity,
             old_velocity: &old_velocity,
-            controller: rigid_bodies.controller_of(character.entity, handover.middle()),
+            controller: rigid_bodies.controller_of(character.entity, start_pose.middle()),
             impulse: character.ragdoll.impulse.filter(|_| character.is_new),
         });
         let bodies = match blueprint {
@@ -102,12 +102,14 @@ pub(super) fn start_ragdolls(
                 RagdollBodies::default()
             }
         };
-        character.hand_over_to(bodies, &mut events.commands);
+        character.attach_bodies(bodies, &mut events.commands);
     }
 }
 
 impl FallingItem<'_, '_> {
-    fn hand_over_to(&mut self, bodies: RagdollBodies, commands: &mut Commands) {
+    /// Gives the character its new bodies, and lets them drive its pose. If there are none, the pose
+    /// goes back to the clips.
+    fn attach_bodies(&mut self, bodies: RagdollBodies, commands: &mut Commands) {
         let mut entity = commands.entity(self.entity);
         if !bodies.bodies.is_empty() {
             entity.try_insert(Takeover::begin(

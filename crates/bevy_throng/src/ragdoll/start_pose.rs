@@ -14,7 +14,7 @@ pub(super) const MAX_SIZES_PER_SECOND: f32 = 12.0;
 /// The same for turning, in radians a second.
 const MAX_ANIMATED_TURN_RATE: f32 = 40.0;
 
-pub(super) struct Handover {
+pub(super) struct StartPose {
     /// The character's position. The matrices count from there, which keeps the precision of speeds.
     centre: Vec3,
     centred_from_joint: Vec<Affine3A>,
@@ -32,7 +32,7 @@ pub(super) struct Velocity {
     pub(super) angular: Vec3,
 }
 
-impl Handover {
+impl StartPose {
     /// `None` until the playback is bound, and while the character has no size or no finite place.
     pub(super) fn new(playback: &Playback, world_from_character: Affine3A) -> Option<Self> {
         let centred_from_character = Affine3A::from_mat3(world_from_character.matrix3.into());
@@ -42,13 +42,14 @@ impl Handover {
         }
         let is_finite = poses.iter().flatten().all(Affine3A::is_finite);
         let [centred_from_joint, later] = poses;
-        let handover = Self {
+        let start_pose = Self {
             centre: world_from_character.translation.into(),
             centred_from_joint,
             later,
             size: playback.model()?.rig().size() * backend::largest_scale(&world_from_character),
         };
-        (is_finite && handover.centre.is_finite() && handover.size.is_normal()).then_some(handover)
+        let is_usable = is_finite && start_pose.centre.is_finite() && start_pose.size.is_normal();
+        is_usable.then_some(start_pose)
     }
 
     /// Where a joint is in the world.
