@@ -42,14 +42,15 @@ impl ShownFile<'_> {
 
     /// The same for a morph target.
     pub(super) fn morph(&self, morph: usize) -> usize {
-        let in_garment =
-            move |(worn, _): (&WornGarment, _)| worn.shift.morphs(morph..morph + 1).start;
-        self.garment.map_or(morph, in_garment)
+        match self.garment {
+            Some((worn, _)) => worn.shift.morphs(morph..morph + 1).start,
+            None => morph,
+        }
     }
 }
 
 impl BodyItem<'_, '_> {
-    /// There are none until it has loaded.
+    /// The character's own file, and then those that it wears. There are none until it has loaded.
     pub(super) fn files(&self) -> impl Iterator<Item = ShownFile<'_>> {
         self.loaded.data.iter().flat_map(move |body| {
             let own = ShownFile {

@@ -13,7 +13,8 @@ use bevy::math::bounding::{Aabb3d, BoundingVolume, RayCast3d};
 use bevy::prelude::*;
 
 const BRANCHING: usize = 8;
-/// Sorting costs about as much as this many searches of every box, so fewer do without it.
+/// Sorting costs about as much as testing every box this many times. So the first few searches of a
+/// run do test every box, and the tree is built only for the search with this number.
 const SEARCHES_BEFORE_SORTING: u32 = 4;
 
 #[derive(Default)]
@@ -129,7 +130,8 @@ impl BoxTree {
             return;
         };
         let per_unit = (all.max - all.min).max_element().recip();
-        // Plain numbers sort fastest, so each has the place on the curve above the leaf's index.
+        // Integers sort fastest. A key's high half is the place on the curve, and its low half is
+        // the leaf's index.
         let key_of = |(index, leaf): (u64, &Leaf)| {
             let place = z_order((leaf.whole.center() - all.min) * per_unit);
             u64::from(place) << u32::BITS | index

@@ -9,13 +9,16 @@ use bevy::math::Affine3A;
 use bevy::math::bounding::Aabb3d;
 use bevy::prelude::*;
 use bevy::utils::Parallel;
-use throng_core::{Bounds, backend};
+use throng_core::{Bounds, Model, backend};
 
 use super::box_tree::{BoxTree, Leaf};
 use super::swept::SweptShapeCache;
-use super::target::{Target, TargetItem};
+use super::target::{SoleClip, Target, TargetItem};
 use crate::pose::Bones;
 use crate::schedule::large_batches;
+
+/// A clip's own box allows for morph weights of up to this magnitude.
+const CLIP_MORPH_PEAK: f32 = 1.0;
 
 #[derive(Default)]
 pub(super) struct HitIndex {
@@ -24,10 +27,12 @@ pub(super) struct HitIndex {
     /// The run of the system that `tree` is for.
     run: Option<Tick>,
     threads: Parallel<ThreadBoxes>,
-    /// The box of a written pose takes an evaluation, so those of the fallen are kept.
+    /// The boxes of written poses that lie still, such as those of ragdolls at rest. They are kept
+    /// between runs, because each takes an evaluation of the pose.
     still_boxes: EntityHashMap<StillBox>,
 }
 
+/// What one thread has found. It is aligned so that no two threads write to one cache line.
 #[derive(Default)]
 #[repr(align(128))]
 struct ThreadBoxes {
@@ -70,6 +75,7 @@ impl HitIndex {
         for output in self.threads.iter_mut() {
             self.still_boxes.extend(output.new_still_boxes.drain(..));
         }
+        // Whenever the map has grown, drop the boxes of characters that are gone.
         if self.still_boxes.len() > known_count {
             self.still_boxes
                 .retain(|&entity, _| targets.contains(entity));
@@ -84,10 +90,10 @@ impl HitIndex {
         world_from_character: Affine3A,
         output: &mut ThreadBoxes,
     ) -> Option<Leaf> {
-        let whole = self.bounds_of(target, world_from_character, output)?;
-        let of_shapes = self
-            .swept
-            .known_bounds(target, world_from_character)
+        let sole_clip = target.sole_clip();
+        let whole = self.bounds_of(target, sole_clip, world_from_character, output)?;
+        let of_shapes = sole_clip
+            .and_then(|clip| self.swept.known_bounds(target, clip, world_from_character))
             .unwrap_or(whole);
         let is_finite = whole.size().is_finite() && whole.min.is_finite();
         is_finite.then(|| Leaf {
@@ -102,19 +108,15 @@ impl HitIndex {
     fn bounds_of(
         &self,
         target: &TargetItem,
+        sole_clip: Option<SoleClip>,
         world_from_character: Affine3A,
         output: &mut ThreadBoxes,
     ) -> Option<Bounds> {
         let loaded = target.body.loaded;
         let reach = target.body.reach(loaded.data.as_ref()?);
-        // A clip's own box allows for morph weights of up to 1.
-        let mut morph_peak = 1.0;
-        if !loaded.model.as_ref()?.rig().morphs().is_empty() {
-            let weights = target.animator.morph_weights();
-            morph_peak = weights.map(f32::abs).fold(morph_peak, f32::max);
-        }
-        if morph_peak == 1.0
-            && loaded.played_model(&target.animator).is_some()
+        let morph_peak = morph_peak_of(target, loaded.model.as_ref()?);
+        if morph_peak == CLIP_MORPH_PEAK
+            && sole_clip.is_some()
             && let Some(bounds) = backend::sole_clip_bounds(&target.animator, reach)
         {
             return Some(bounds.transformed(world_from_character));
@@ -144,4 +146,16 @@ impl HitIndex {
         }
         Some(bounds)
     }
+}
+
+/// The largest magnitude among the target's morph weights, and at least [`CLIP_MORPH_PEAK`].
+///
+/// It asks the animator, because the weights that culling keeps are those of the last frame.
+#[inline]
+fn morph_peak_of(target: &TargetItem, model: &Model) -> f32 {
+    if model.rig().morphs().is_empty() {
+        return CLIP_MORPH_PEAK;
+    }
+    let magnitudes = target.animator.morph_weights().map(f32::abs);
+    magnitudes.fold(CLIP_MORPH_PEAK, f32::max)
 }

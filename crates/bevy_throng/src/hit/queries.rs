@@ -123,9 +123,9 @@ impl HitTests<'_, '_> {
         filter: impl Fn(Entity) -> bool,
     ) -> Vec<Hit> {
         let mut hits = Vec::new();
-        let Some(mut search) =
-            self.search(Ray3d::new(centre, Dir3::X), radius, 0.0, Surface::Shapes)
-        else {
+        // An overlap is a cast of no length, in any direction.
+        let ray = Ray3d::new(centre, Dir3::X);
+        let Some(mut search) = self.search(ray, radius, 0.0, Surface::Shapes) else {
             return hits;
         };
         while let Some(character) = self.index.tree.next_within(&mut search, 0.0) {

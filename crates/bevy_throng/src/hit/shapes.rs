@@ -83,7 +83,7 @@ impl HitShapes {
         self.ignores_fitted
     }
 
-    /// One that is not finite counts as none.
+    /// A margin that is not finite counts as zero.
     pub(super) fn margin(&self) -> f32 {
         if self.margin.is_finite() {
             self.margin

@@ -5,12 +5,12 @@ use std::sync::Arc;
 use bevy::math::Affine3A;
 use bevy::platform::collections::HashMap;
 use bevy::prelude::*;
-use throng_core::backend::{self, SweptShapes};
+use throng_core::backend::SweptShapes;
 use throng_core::{Bounds, Capsule, Model};
 use throng_mesh::FittedShapes;
 
 use super::body::ShownFile;
-use super::target::TargetItem;
+use super::target::{SoleClip, TargetItem};
 use crate::weak_key::WeakKey;
 
 /// Scales that differ by less than this share count as even.
@@ -20,7 +20,8 @@ const SCALE_TOLERANCE: f32 = 1e-4;
 #[derive(Default)]
 pub(super) struct SweptShapeCache(HashMap<Key, Measured>);
 
-/// It has bare addresses, because many threads would fight over the counts of weak pointers.
+/// The model and the shapes go by their addresses. Every thread makes a key for each character, and
+/// with `WeakKey`s they would all contend for the same reference counts.
 #[derive(PartialEq, Eq, Hash)]
 struct Key {
     model: usize,
@@ -38,32 +39,31 @@ struct Measured {
 
 /// A character whose shapes are those of its files, moved by one clip.
 struct PlainPose<'a> {
-    model: &'a Arc<Model>,
-    clip: usize,
-    time: f32,
+    clip: SoleClip<'a>,
     scale: f32,
 }
 
 impl<'a> PlainPose<'a> {
     #[inline]
-    fn of(target: &'a TargetItem, world_from_character: Affine3A) -> Option<Self> {
+    fn new(
+        target: &TargetItem,
+        clip: SoleClip<'a>,
+        world_from_character: Affine3A,
+    ) -> Option<Self> {
         if target.body.has_edited_shapes() {
             return None;
         }
-        let (clip, time) = backend::sole_clip_and_time(&target.animator)?;
         Some(Self {
-            model: target.body.loaded.played_model(&target.animator)?,
             clip,
-            time,
             scale: even_scale(world_from_character)?,
         })
     }
 
     fn key_for(&self, file: ShownFile) -> Key {
         Key {
-            model: Arc::as_ptr(self.model).addr(),
+            model: Arc::as_ptr(self.clip.model).addr(),
             shapes: Arc::as_ptr(&file.data.hit_shapes).addr(),
-            clip: self.clip,
+            clip: self.clip.index,
         }
     }
 }
@@ -74,13 +74,14 @@ impl SweptShapeCache {
     pub(super) fn known_bounds(
         &self,
         target: &TargetItem,
+        clip: SoleClip,
         world_from_character: Affine3A,
     ) -> Option<Bounds> {
-        let pose = PlainPose::of(target, world_from_character)?;
+        let pose = PlainPose::new(target, clip, world_from_character)?;
         let mut bounds = Bounds::EMPTY;
         for file in target.body.files() {
             let swept = self.0.get(&pose.key_for(file))?.swept.as_ref()?;
-            bounds = bounds.union(swept.bounds(pose.time)?);
+            bounds = bounds.union(swept.bounds(clip.time)?);
         }
         Some(bounds.transformed(world_from_character))
     }
@@ -93,7 +94,10 @@ impl SweptShapeCache {
         ray: Ray3d,
         radius: f32,
     ) -> bool {
-        let Some(pose) = PlainPose::of(target, world_from_character) else {
+        let Some(clip) = target.sole_clip() else {
+            return false;
+        };
+        let Some(pose) = PlainPose::new(target, clip, world_from_character) else {
             return false;
         };
         let character_from_world = world_from_character.matrix3.transpose() / pose.scale.powi(2);
@@ -104,28 +108,29 @@ impl SweptShapeCache {
         target.body.files().all(|file| {
             let swept = self.get_or_measure(&pose, file);
             swept.is_some_and(|swept| {
-                !swept.may_be_touched(pose.time, origin, direction, radius / pose.scale)
+                !swept.may_be_touched(clip.time, origin, direction, radius / pose.scale)
             })
         })
     }
 
     fn get_or_measure(&mut self, pose: &PlainPose, file: ShownFile) -> Option<&SweptShapes> {
         let key = pose.key_for(file);
-        // Those of models that are gone make room before the map grows.
+        // Before the map grows, drop the entries whose model or shapes are gone.
         if self.0.len() == self.0.capacity() && !self.0.contains_key(&key) {
             self.0
                 .retain(|_, measured| measured.model.is_alive() && measured.shapes.is_alive());
         }
         let measured = self.0.entry(key).or_insert_with(|| Measured {
-            model: WeakKey::new(pose.model),
+            model: WeakKey::new(pose.clip.model),
             shapes: WeakKey::new(&file.data.hit_shapes),
-            swept: SweptShapes::new(pose.model, pose.clip, &all_shapes(file)),
+            swept: SweptShapes::new(pose.clip.model, pose.clip.index, &all_shapes(file)),
         });
         measured.swept.as_ref()
     }
 }
 
-/// Those of hidden parts too, so that everyone with the file can share the result.
+/// Each of a file's capsules, with its joint. Those of hidden parts are included, so that everyone
+/// with the file can share the result.
 fn all_shapes(file: ShownFile) -> Vec<(usize, Capsule)> {
     let shapes = file.data.hit_shapes.shapes().iter();
     shapes
