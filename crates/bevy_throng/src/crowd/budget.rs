@@ -3,8 +3,9 @@
 use bevy::prelude::*;
 use throng_instanced::Counts;
 
-/// The room that there is before the GPU has said how much is wanted.
+/// There is always room for this many members as meshes, even before the GPU has said how many want it.
 const FIRST_MESHES: u32 = 2048;
+/// The same for large members, which are drawn as so many points that each needs a row of its own.
 const FIRST_LARGE: u32 = 1 << 14;
 /// Large members past this many are still drawn, only more coarsely.
 const MAX_LARGE: u32 = 1 << 17;

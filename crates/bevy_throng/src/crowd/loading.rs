@@ -56,7 +56,8 @@ pub(super) fn load_crowds(
         let uses = |&file| uses_file(&crowd.file, &crowd.libraries, &state.loaded, file);
         let is_settled = state.loaded.is_settled_for(&crowd.file, &crowd.libraries);
         let has_new_machines = state.asked_machines != *machines || machines.has_any(&new_machines);
-        if new_files.iter().any(uses) || crowd.has_new_variants || has_new_machines || !is_settled {
+        let has_new_files = new_files.iter().any(uses);
+        if has_new_files || crowd.has_new_variants || has_new_machines || !is_settled {
             state.asked_machines.clone_from(machines);
             let request = ModelRequest {
                 file: &crowd.file,
@@ -68,15 +69,11 @@ pub(super) fn load_crowds(
             loader.update(entity, request, loaded);
         }
         state.has_new_variants |= std::mem::take(&mut crowd.has_new_variants);
-        if let Some(model) = &state.loaded.model
-            && crowd
-                .members
-                .model()
-                .is_none_or(|bound| !Arc::ptr_eq(bound, model))
-        {
-            bind(crowd, model);
-        }
-        if state.loaded.model.is_some() {
+        if let Some(model) = &state.loaded.model {
+            let is_bound = crowd.model().is_some_and(|bound| Arc::ptr_eq(bound, model));
+            if !is_bound {
+                bind(crowd, model);
+            }
             check_machines(entity, &mut state, &mut loader.events);
             give_machine(crowd, &mut state);
         }
@@ -108,6 +105,7 @@ fn check_machines(entity: Entity, state: &mut CrowdState, events: &mut Character
     let previous = state.machine.take();
     for (layer, machine) in &state.checked_machines {
         let result = if *layer == 0 {
+            // This stays if the check fails.
             state.machine.clone_from(&previous);
             check_machine(machine)
         } else {
@@ -124,7 +122,8 @@ fn check_machines(entity: Entity, state: &mut CrowdState, events: &mut Character
 fn give_machine(crowd: &mut Crowd, state: &mut CrowdState) {
     if crowd.members.machine() != state.machine.as_ref() {
         state.directory.mark_outdated();
-        if crowd.members.set_machine(state.machine.as_ref()) {
+        let must_resend_members = crowd.members.set_machine(state.machine.as_ref());
+        if must_resend_members {
             reset_gpu_state(crowd, state);
         }
     }

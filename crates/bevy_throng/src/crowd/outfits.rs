@@ -81,9 +81,11 @@ pub(super) fn plan_outfits(
         };
         match &*instancing {
             Instancing::Available => maker.dress(&mut item, &data),
-            Instancing::Unavailable(_) if item.state.off_gpu == Some(OffGpuReason::Unsupported) => {
-            }
             Instancing::Unavailable(reason) => {
+                let is_reported = item.state.off_gpu == Some(OffGpuReason::Unsupported);
+                if is_reported {
+                    continue;
+                }
                 let error = CharacterError::CrowdUnsupported {
                     file: data.model.name().into(),
                     members: item.crowd.len(),
@@ -122,9 +124,10 @@ impl OutfitMaker<'_, '_> {
         }
 
         item.state.directory.mark_outdated();
-        item.state
-            .off_gpu
-            .take_if(|off_gpu| *off_gpu == OffGpuReason::CatalogFull);
+        if item.state.off_gpu == Some(OffGpuReason::CatalogFull) {
+            // The new outfits may fit.
+            item.state.off_gpu = None;
+        }
         item.state.outfits = self.make(item.entity, &crowd.variants, data, &inputs).ok();
         item.state.outfit_inputs = Some(inputs);
         if item.state.outfits.is_none() {

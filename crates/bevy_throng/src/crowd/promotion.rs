@@ -111,7 +111,7 @@ pub(super) fn promote(
             }
         };
 
-        // It waits for the crowd's model.
+        // There is no animator until the crowd's model has loaded, and the promotion waits for that.
         if let Some(animator) = animator_of(&crowd, index) {
             promoted.has_hidden_member = true;
             let mut character = events.commands.entity(entity);
@@ -182,10 +182,10 @@ pub(super) fn put_back(
     transforms: TransformHelper,
     mut events: CharacterEvents,
 ) {
-    for mut character in characters
-        .iter_mut()
-        .filter(|character| character.promoted.has_hidden_member)
-    {
+    for mut character in &mut characters {
+        if !character.promoted.has_hidden_member {
+            continue;
+        }
         let entity = character.entity;
         let id = character.promoted.member;
         let crowd = match crowds.get_mut(character.promoted.crowd) {
@@ -216,18 +216,18 @@ pub(super) fn put_back(
         let tint = character
             .tint
             .map_or(PackedTint::NONE, |tint| tint.packed(None));
-        let kept = Fields::VELOCITY | Fields::VARIANT | Fields::NEW_FADE | Fields::WHOLE_RECORD;
-        crowd
-            .members
-            .edit(id.index(), Fields::all() - kept, |member| {
-                member.position = transform.translation.as_dvec3();
-                member.rotation = transform.rotation;
-                member.scale = transform.scale;
-                member.playback = playback;
-                [member.color, member.flash] = tint.0;
-                member.tag = character.tag.map_or(0, |tag| tag.0);
-                member.is_hidden = false;
-            });
+        // This includes `Fields::MACHINE`, which has the GPU sent what `copy_run_from` writes below.
+        let changed = Fields::all()
+            - (Fields::VELOCITY | Fields::VARIANT | Fields::NEW_FADE | Fields::WHOLE_RECORD);
+        crowd.members.edit(id.index(), changed, |member| {
+            member.position = transform.translation.as_dvec3();
+            member.rotation = transform.rotation;
+            member.scale = transform.scale;
+            member.playback = playback;
+            [member.color, member.flash] = tint.0;
+            member.tag = character.tag.map_or(0, |tag| tag.0);
+            member.is_hidden = false;
+        });
         crowd.members.copy_run_from(id.index(), character.animator);
         character.promoted.has_hidden_member = false;
         events.commands.entity(entity).try_despawn();
@@ -256,10 +256,10 @@ impl ReturningCharacterItem<'_, '_> {
         let crowd = self.promoted.crowd;
         // The game may have given it another parent.
         if self.child_of.map(ChildOf::parent) != Some(crowd)
-            && let Ok(own) = transforms.compute_global_transform(self.entity)
-            && let Ok(crowds) = transforms.compute_global_transform(crowd)
+            && let Ok(world_from_character) = transforms.compute_global_transform(self.entity)
+            && let Ok(world_from_crowd) = transforms.compute_global_transform(crowd)
         {
-            return own.reparented_to(&crowds);
+            return world_from_character.reparented_to(&world_from_crowd);
         }
         *self.transform
     }

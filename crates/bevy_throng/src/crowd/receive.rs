@@ -38,21 +38,17 @@ pub(super) fn receive_feedback(
     mut crowds: Query<(Entity, &mut Crowd, &mut CrowdState), Allow<Disabled>>,
     mut events: CharacterEvents,
 ) {
-    for CrowdFeedback {
-        crowd,
-        epoch,
-        reply,
-    } in inbox.0.drain(..)
-    {
-        let Ok((entity, mut crowd, mut state)) = crowds.get_mut(crowd) else {
+    for feedback in inbox.0.drain(..) {
+        let Ok((entity, mut crowd, mut state)) = crowds.get_mut(feedback.crowd) else {
             continue;
         };
         let has_bones = crowd.tracked_bone.is_some();
         let members = &mut crowd.bypass_change_detection().members;
-        if members.requests.epoch() != Some(epoch) || state.off_gpu.is_some() {
+        let is_outdated = members.requests.epoch() != Some(feedback.epoch);
+        if is_outdated || state.off_gpu.is_some() {
             continue;
         }
-        match reply {
+        match feedback.reply {
             Reply::Report(report) => deliver(entity, members, report, &mut events.commands),
             Reply::Lost => state.epoch = None,
             Reply::OutOfMemory(OutOfMemory {
@@ -160,12 +156,14 @@ pub(super) fn answer_with_nothing(entity: Entity, crowd: &mut Crowd, events: &mu
         events
             .log
             .warn("Rays and spheres find no members in a crowd that is not on the GPU.");
+        // The answer has no members to look up, so any update will do.
+        let update_number = 0;
         trigger_answer(
             entity,
             &crowd.members,
             &query,
             &Answer::default(),
-            0,
+            update_number,
             &mut events.commands,
         );
     }

@@ -34,11 +34,11 @@ pub(super) struct Requests {
 /// Members to read back.
 struct Read {
     members: Range<u32>,
-    /// What is done once they arrive. `None` for any but the last part of a long read.
+    /// The call that is answered once they arrive. `None` for all but the last part of a long read.
     query: Option<QueryId>,
 }
 
-/// The GPU has nothing of a clone, and answers only the original.
+/// A cloned crowd is not on the GPU, so it starts with no requests. Only the original is answered.
 impl Clone for Requests {
     fn clone(&self) -> Self {
         Self::default()
@@ -52,15 +52,14 @@ impl Requests {
 
     /// Starts a new epoch, in which all that has not been answered is asked again.
     pub(super) fn begin_epoch(&mut self) -> Epoch {
-        static LAST: AtomicU64 = AtomicU64::new(0);
-        self.sent_queries.append(&mut self.unsent_queries);
-        self.unsent_queries = std::mem::take(&mut self.sent_queries);
+        static NEXT: AtomicU64 = AtomicU64::new(0);
+        self.unsent_queries = self.abandon_queries();
         for read in self.sent_reads.drain(..).flatten().rev() {
             self.unsent_reads.push_front(read);
         }
-        *self
-            .epoch
-            .insert(Epoch(LAST.fetch_add(1, Ordering::Relaxed)))
+        let epoch = Epoch(NEXT.fetch_add(1, Ordering::Relaxed));
+        self.epoch = Some(epoch);
+        epoch
     }
 
     pub(super) fn ask(&mut self, id: QueryId, shape: Shape) -> QueryId {
@@ -102,8 +101,12 @@ impl Requests {
 
     /// Asks for the members before `end`, unless all are on their way already.
     pub(super) fn read_all(&mut self, end: u32) -> QueryId {
-        let id = self.read_of_all.unwrap_or_else(|| self.read(0..end));
-        *self.read_of_all.insert(id)
+        if let Some(id) = self.read_of_all {
+            return id;
+        }
+        let id = self.read(0..end);
+        self.read_of_all = Some(id);
+        id
     }
 
     /// Whether any members are on their way back.
@@ -153,7 +156,9 @@ impl Requests {
 
     fn finish(&mut self, reads: Vec<Read>) -> Vec<QueryId> {
         let done: Vec<QueryId> = reads.into_iter().filter_map(|read| read.query).collect();
-        self.read_of_all.take_if(|id| done.contains(id));
+        if self.read_of_all.is_some_and(|id| done.contains(&id)) {
+            self.read_of_all = None;
+        }
         done
     }
 }

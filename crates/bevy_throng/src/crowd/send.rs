@@ -81,7 +81,9 @@ impl UpdatedCrowdItem<'_, '_> {
         let crowd = self.crowd.bypass_change_detection();
         // Loading deals with a component that the game has replaced.
         let is_replaced = self.state.epoch != crowd.members.requests.epoch();
-        if std::mem::take(&mut self.state.is_on_gpu) && !is_replaced {
+        let was_on_gpu = std::mem::take(&mut self.state.is_on_gpu);
+        // The GPU frees a crowd that is not sent, so its next update must have every member again.
+        if was_on_gpu && !is_replaced {
             crowd.members.mark_all_unsent();
             self.state.epoch = Some(crowd.members.requests.begin_epoch());
         }
@@ -168,16 +170,18 @@ impl UpdateMaker<'_, '_> {
             reads: crowd.members.requests.send_reads(),
             max_bytes: self.settings.max_bytes,
         };
+        let is_first = !state.is_on_gpu;
+        state.is_on_gpu = true;
         Some(SentCrowd {
             entity: item.entity,
             epoch,
-            is_first: !std::mem::replace(&mut state.is_on_gpu, true),
+            is_first,
             is_shader_driven: crowd.members.is_shader_driven,
             update,
         })
     }
 
-    /// A wrong name is refused, and then forgotten.
+    /// The rank of the tracked bone. A name that the model lacks is refused, and no longer tracked.
     fn tracked_rank(&mut self, entity: Entity, crowd: &mut Crowd, model: &Model) -> Option<u32> {
         match model.bone_id(&crowd.tracked_bone.as_ref()?.0) {
             Ok(bone) => Some(backend::ranking(model.rig()).rank_of(bone.index()) as u32),

@@ -76,6 +76,12 @@ impl Clips {
     }
 }
 
+/// Where a clip starts if it is given no phase: at its end if it plays once and backwards, or else at 0.
+pub(super) fn start_phase(mode: PlayMode, speed: f32) -> f64 {
+    let starts_at_end = mode == PlayMode::Once && speed < 0.0;
+    if starts_at_end { 1.0 } else { 0.0 }
+}
+
 /// A clip that a member is to start, which has yet to be checked.
 pub(in crate::crowd) struct ClipRequest {
     pub(in crate::crowd) clip: ClipRef,
@@ -103,6 +109,7 @@ impl Members {
         played.into_iter().flatten().map(|&index| index as usize)
     }
 
+    /// A clip's number. The clip counts as played from then on, which has it put on the GPU.
     pub(in crate::crowd) fn clip_number(&mut self, clip: &ClipRef) -> Result<u32, AnimationError> {
         self.clips.number_of(clip)
     }
@@ -114,10 +121,9 @@ impl Members {
         if !request.speed.is_finite() {
             return Err(AnimationError::NotFinite(Quantity::Speed));
         }
-        let starts_at_end = request.mode == PlayMode::Once && request.speed < 0.0;
         let phase = request
             .phase
-            .unwrap_or(if starts_at_end { 1.0 } else { 0.0 });
+            .unwrap_or(start_phase(request.mode, request.speed));
         if !phase.is_finite() {
             return Err(AnimationError::NotFinite(Quantity::Time));
         }
@@ -131,13 +137,14 @@ impl Members {
         Ok(clock)
     }
 
-    /// Forgets the model, and has every member as it is now. Settings can then change with no effect
-    /// on the past.
+    /// Brings every member up to the present time, and forgets the model. A setting that changes after
+    /// this, such as root motion, therefore does not apply to time that has passed.
     pub(in crate::crowd) fn unbind(&mut self) {
         if self.model().is_none() {
             return;
         }
         for index in 0..self.end {
+            // An edit stores the member as it is now, even if it changes nothing.
             self.edit(index, Fields::empty(), |_| {});
         }
         self.clips = Clips::Unbound(self.clips.lasting_references());
@@ -163,13 +170,14 @@ impl Members {
         }
 
         let mut played = BTreeSet::new();
-        for (result, _) in found
-            .into_iter()
-            .zip(is_played)
-            .filter(|&(_, is_played)| is_played)
-        {
+        for (result, is_played) in found.into_iter().zip(is_played) {
+            if !is_played {
+                continue;
+            }
             match result {
-                Ok(index) => _ = played.insert(index),
+                Ok(index) => {
+                    played.insert(index);
+                }
                 Err(error) => self.refuse(error),
             }
         }

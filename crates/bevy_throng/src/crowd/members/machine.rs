@@ -2,6 +2,8 @@
 //!
 //! Only the GPU runs the machine. This copy has the parameters that the game has set, and whatever was
 //! last read back. It is kept by name, so it can be filled before the machine has loaded.
+//!
+//! A *run* is one member's part of that: its state, its place in that state, and its parameters.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -14,7 +16,8 @@ use throng_core::{
 use throng_instanced::crowd::MachinePlace;
 use throng_instanced::layout::{MAX_MACHINE_PARAMETERS, MachinePatch, Unit};
 
-use super::Members;
+use super::clips::start_phase;
+use super::{MAX_CLIP_POSITION, Members};
 
 /// Crowds are saved with this, so the names of its fields are a stored format.
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -84,7 +87,8 @@ impl MachineMembers {
     /// Whether it could have been saved like this.
     pub(super) fn is_valid(&self) -> bool {
         let is_place = |place: &KnownPlace| {
-            usize::from(place.state) < self.states.len() && (0.0..=2.0).contains(&place.position)
+            let has_state = usize::from(place.state) < self.states.len();
+            has_state && (0.0..=MAX_CLIP_POSITION).contains(&place.position)
         };
         let mut values = self
             .columns
@@ -225,7 +229,8 @@ impl Members {
         Ok(())
     }
 
-    /// Until there is a machine, any name gets a column. `None` once there are more than any can have.
+    /// The index of a parameter's column. Until there is a machine, any new name gets a column, or
+    /// `None` once there are more columns than a machine can have parameters.
     fn column_for(
         &mut self,
         name: &str,
@@ -237,9 +242,11 @@ impl Members {
             ));
         }
         let columns = &mut self.machines.columns;
-        let position = columns.iter().position(|column| column.holds(name, value));
-        if position.is_some() || columns.len() > MAX_MACHINE_PARAMETERS as usize {
-            return Ok(position);
+        if let Some(position) = columns.iter().position(|column| column.holds(name, value)) {
+            return Ok(Some(position));
+        }
+        if columns.len() > MAX_MACHINE_PARAMETERS as usize {
+            return Ok(None);
         }
         columns.push(Column {
             name: name.into(),
@@ -271,15 +278,13 @@ impl Members {
             let first = self
                 .machine()
                 .map(|machine| &backend::machine_table(machine).states[0]);
-            let starts_at_end =
-                first.is_some_and(|state| state.mode == PlayMode::Once && state.speed < 0.0);
+            let position = match first {
+                Some(state) if phase == 0.0 => start_phase(state.mode, state.speed) as f32,
+                _ => phase,
+            };
             KnownPlace {
                 state: 0,
-                position: if phase == 0.0 && starts_at_end {
-                    1.0
-                } else {
-                    phase
-                },
+                position,
                 as_of: slot.as_of.elapsed(),
             }
         })
@@ -347,7 +352,7 @@ impl Members {
             .seek_phase(place.position);
         playback.advance(self.now.saturating_sub(place.as_of));
 
-        // The member has been through all that already.
+        // The notices are of time that the member has already played, so they are not triggered.
         drop(playback.drain_notices());
         if let Some(settings) = &self.root_motion {
             playback.set_root_motion(settings.clone());

@@ -22,14 +22,16 @@ impl Members {
             let mut machine_runs = run.machine_units.chunks(stride.max(1));
             for (index, encoded) in (run.first..).zip(&run.members) {
                 let machine_run = machine_runs.next();
-                if self.id_in_update(index, number).is_some() {
-                    let newer = newer_fields.get(&index).copied().unwrap_or_default();
-                    self.merge_member(index, encoded.decode(&model, then), then, newer);
-                    // A member that has been put back since has a whole new run.
-                    if let Some(units) = machine_run.filter(|_| !newer.contains(Fields::MACHINE)) {
-                        let parameters = newer_parameters.get(&index).copied().unwrap_or(0);
-                        self.merge_run(index, units, then.elapsed(), parameters);
-                    }
+                let is_removed = self.id_in_update(index, number).is_none();
+                if is_removed {
+                    continue;
+                }
+                let newer = newer_fields.get(&index).copied().unwrap_or_default();
+                self.merge_member(index, encoded.decode(&model, then), then, newer);
+                // A member that has been put back since has a whole new run.
+                if let Some(units) = machine_run.filter(|_| !newer.contains(Fields::MACHINE)) {
+                    let parameters = newer_parameters.get(&index).copied().unwrap_or(0);
+                    self.merge_run(index, units, then.elapsed(), parameters);
                 }
             }
         }
@@ -64,20 +66,19 @@ impl Members {
         masks
     }
 
+    /// Replaces a member with what was `read`, except for the `newer` fields that the game has set since.
     fn merge_member(&mut self, index: u32, read: MemberState, then: FrameClock, newer: Fields) {
         let own = (!newer.is_empty()).then(|| self.state(index));
         let slot = &mut self.slots[index as usize];
         slot.member = read;
         slot.as_of = then;
 
-        if let Some(own) = own {
-            let mut member = self.state(index);
-            member.copy_fields(&own, newer);
-            let now = self.clock();
-            let slot = &mut self.slots[index as usize];
-            slot.member = member;
-            slot.as_of = now;
+        match own {
+            // Those fields have been sent or marked already, so this marks none.
+            Some(own) => self.edit(index, Fields::empty(), |member| {
+                member.copy_fields(&own, newer);
+            }),
+            None => self.needs.add(&self.slots[index as usize].member),
         }
-        self.needs.add(&self.slots[index as usize].member);
     }
 }

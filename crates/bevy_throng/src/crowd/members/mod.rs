@@ -4,7 +4,8 @@
 //! as time passes. Reading or changing a member first works out where time has taken it.
 //!
 //! `clips` numbers the clips that they play, `machine` has their states and parameters, `upload` lists
-//! what the GPU has yet to be sent, `merge` takes in what has been read back from there, and `saved` is the stored format.
+//! what the GPU has yet to be sent, `merge` takes in what has been read back from there, and `saved` is
+//! the stored format.
 
 mod clips;
 mod machine;
@@ -33,6 +34,9 @@ use super::requests::Requests;
 
 /// The most refusals that wait to be delivered. A crowd can make a million in one frame.
 const MAX_REFUSALS: usize = 16;
+
+/// A place in a clip is in lengths of that clip, and past 1 on the way back of a ping-pong.
+const MAX_CLIP_POSITION: f32 = 2.0;
 
 #[derive(Clone, Default, Reflect)]
 #[reflect(opaque, Clone, Serialize, Deserialize)]
@@ -311,7 +315,7 @@ impl Members {
         self.report_if_finished(index);
     }
 
-    /// Has the game told if the member's clip is over, even though it is so from the start.
+    /// Has the GPU report the member's clip as finished even if it is at its end when it arrives.
     pub(super) fn report_if_finished(&mut self, index: u32) {
         self.slots[index as usize].reports_if_finished = true;
     }

@@ -10,7 +10,7 @@ use throng_instanced::crowd::{Fields, MemberState};
 
 use super::clips::Clips;
 use super::machine::MachineMembers;
-use super::{Members, Slot};
+use super::{MAX_CLIP_POSITION, Members, Slot};
 
 const VERSION: u32 = 1;
 
@@ -80,9 +80,8 @@ impl<'de> Deserialize<'de> for Members {
             ..Self::default()
         };
         for (index, slot) in (0..).zip(saved.slots) {
-            if slot
-                .as_ref()
-                .is_some_and(|member| !has_valid_clocks(&member.state, clip_count))
+            if let Some(member) = &slot
+                && !has_valid_clocks(&member.state, clip_count)
             {
                 return Err(D::Error::custom(format_args!(
                     "member {index} of the saved crowd has a clip that is not among its {clip_count}, or a time or speed that is out of range"
@@ -97,7 +96,8 @@ impl<'de> Deserialize<'de> for Members {
 fn has_valid_clocks(member: &MemberState, clip_count: usize) -> bool {
     member.playback.clocks().all(|clock| {
         let has_clip = clock.clip.is_none_or(|clip| (clip as usize) < clip_count);
-        has_clip && (0.0..=2.0).contains(&clock.position) && clock.speed.is_finite()
+        let is_in_clip = (0.0..=f64::from(MAX_CLIP_POSITION)).contains(&clock.position);
+        has_clip && is_in_clip && clock.speed.is_finite()
     })
 }
 

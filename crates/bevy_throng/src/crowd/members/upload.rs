@@ -30,7 +30,7 @@ pub(super) struct SentChanges {
     pub(super) machine_patches: Vec<MachinePatch>,
 }
 
-/// The GPU has nothing of a clone.
+/// A cloned crowd is not on the GPU, so all of its members are unsent.
 impl Clone for Unsent {
     fn clone(&self) -> Self {
         Self::default()
@@ -63,8 +63,8 @@ impl Members {
         if index >= self.unsent.kept_count || fields.is_empty() {
             return;
         }
-        // The GPU's sums round otherwise than ours, and blend root motion more roughly. So whenever
-        // its course changes a member is put where this copy has it, and the two cannot drift apart.
+        // The GPU rounds differently from this copy, and blends root motion more roughly. So that the
+        // two do not drift apart, a change of clip or velocity also sends the position and rotation.
         if !self.is_gpu_driven() && fields.intersects(Fields::PLAYBACK | Fields::VELOCITY) {
             fields |= Fields::POSITION | Fields::ROTATION;
         }
