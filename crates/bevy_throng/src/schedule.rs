@@ -107,9 +107,10 @@ pub(crate) enum PrepareSystems {
     // These need nothing from loading, so they run beside it, between the two steps for scenes.
     /// Takes in what the render world has reported since the frame began.
     ReceiveFeedback,
-    /// Frees what is no longer used, and notices the room and the assets that have changed.
+    /// Frees meshes that are no longer used, and marks the characters that no longer fit in the skin
+    /// buffer, or whose props have changed.
     Tidy,
-    /// The same, for instanced characters.
+    /// Frees what instanced characters no longer use, and follows changes to their materials.
     TidyRows,
 }
 

@@ -28,7 +28,8 @@ pub(crate) struct CharacterData {
     pub(crate) hit_shapes: Arc<FittedShapes>,
     /// The spring bones of a VRM avatar.
     pub(crate) springs: Arc<[SpringChain]>,
-    /// The error of each level, in model units. A body that wears garments has more than its meshes.
+    /// The error of each level, in model units. A body that wears garments may have more levels here
+    /// than `lod_meshes` has.
     pub(crate) level_errors: Vec<f32>,
     /// By their index in the file, with `None` for glTF's default. Empty without a renderer.
     pub(crate) materials: BTreeMap<Option<usize>, FileMaterial>,

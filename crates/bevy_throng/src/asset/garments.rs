@@ -78,7 +78,8 @@ impl Garment {
             scale: fit.scale,
         };
         let lod_meshes = file.lod_meshes.refitted(&body.lod_meshes, &refit);
-        // It has the body's clips, in whose poses its points are chosen.
+        // It gets the body's clips, because the points that stand for it at a distance are chosen in
+        // their poses.
         let model = extend_model(file.model.name(), &body.model, rig.clone());
         let mut data = CharacterData::new(model, Arc::new(lod_meshes), file.error_bound);
         data.materials.clone_from(&file.materials);
@@ -218,7 +219,8 @@ impl Garments {
             extensions: extensions.map(WeakKey::new).collect(),
         };
 
-        if !key.extensions.is_empty() && !self.bodies.contains_key(&key) {
+        let needs_new_skeleton = !key.extensions.is_empty() && !self.bodies.contains_key(&key);
+        if needs_new_skeleton {
             if self.new_skeletons == MAX_NEW_SKELETONS_PER_FRAME {
                 return None;
             }

@@ -54,7 +54,8 @@ fn ktx2_failure(bytes: &[u8]) -> Option<Ktx2Failure> {
     }
     let kind = ImageType::Extension("ktx2");
     let formats = CompressedImageFormats::all();
-    let texture = match Image::from_buffer(bytes, kind, formats, true, default(), default()) {
+    let is_srgb = true;
+    let texture = match Image::from_buffer(bytes, kind, formats, is_srgb, default(), default()) {
         Ok(image) => image.texture_descriptor,
         Err(error) => return Some(Ktx2Failure::Undecodable(error)),
     };
@@ -107,12 +108,10 @@ pub(super) async fn materials_for_bevy(
     }
     materials.check_decoded_size(buffers)?;
 
+    // Sharing textures has numbered the images again, so these need a list of their own.
     let mut left_out = Vec::new();
-    for (image, failure) in materials
-        .map_images(buffers, ktx2_failure)?
-        .into_iter()
-        .enumerate()
-    {
+    let failures = materials.map_images(buffers, ktx2_failure)?;
+    for (image, failure) in failures.into_iter().enumerate() {
         if let Some(error) = failure {
             warn!("{file}: a KTX2 texture is left out, because {error}.");
             left_out.push(image);

@@ -163,19 +163,22 @@ impl CharacterBuilder {
             cause,
         };
         let skeleton = Rig::new(self.joints.clone(), Vec::new(), Vec::new());
-        let (assembly, materials) = self.assemble(&skeleton.map_err(skeleton_error)?)?;
+        let skeleton = skeleton.map_err(skeleton_error)?;
+        let (assembly, materials) = self.assemble(&skeleton)?;
         let rig = Rig::new(self.joints.clone(), assembly.binds, assembly.morphs);
         let rig = Arc::new(rig.map_err(skeleton_error)?);
         let clips = self.bake_clips(&rig)?;
 
         let model = Arc::new(Model::new(&self.name, rig, clips));
         let errors = self.settings.usable_detail_errors();
+        // Only a file has a limit on the memory that it may unpack to.
+        let spare_bytes = u64::MAX;
         let lod_meshes = LodMeshes::new(
             &model,
             &assembly.parts,
             assembly.geometries,
             &errors,
-            u64::MAX,
+            spare_bytes,
         );
         let mut data = CharacterData::new(model, Arc::new(lod_meshes), self.settings.error_bound);
         for (index, handle) in materials.into_iter().enumerate() {

@@ -32,7 +32,7 @@ pub(crate) struct ChangedCharacters {
 pub(crate) enum Changes {
     /// These, each listed once.
     Few(Vec<Entity>),
-    /// So many that it should look at everyone.
+    /// So many that they are not listed, and everyone counts as changed.
     #[default]
     Many,
 }

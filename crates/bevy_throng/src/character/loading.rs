@@ -151,9 +151,11 @@ impl OutdatedFinder<'_, '_> {
         let examine = |character| examine(character, &new_files, &self.candidates);
         match self.changed_characters.latest() {
             Changes::Few(changed) if new_files.is_empty() => {
-                characters.iter_many(changed).for_each(examine);
+                for character in characters.iter_many(changed) {
+                    examine(character);
+                }
             }
-            // Any character may be using a new file.
+            // Very many have changed, or there is a new file, which any character may be using.
             _ => characters
                 .par_iter()
                 .batching_strategy(large_batches())

@@ -1,8 +1,8 @@
 //! Puts a character's model together from its files.
 //!
 //! A character needs its own file, its garments fitted to that, the clips of each library baked
-//! for its skeleton, and its state machines. It waits until all of them have loaded or failed, and its [`LoadedModel`] then
-//! changes in one step.
+//! for its skeleton, and its state machines. It waits until all of them have loaded or failed, and
+//! its [`LoadedModel`] then changes in one step.
 
 use std::sync::Arc;
 
@@ -195,7 +195,8 @@ impl ModelLoader<'_, '_> {
         Some(resolved)
     }
 
-    /// Adds the outfit's garments to `resolved`, and returns the body as it is with them on.
+    /// Adds the outfit's garments to `resolved`, and returns the body as it is with them on. `None`
+    /// if it must be asked again on a later frame.
     fn dress(
         &mut self,
         body: &Arc<CharacterData>,

@@ -44,7 +44,7 @@ pub(super) fn advance(
         .par_iter_mut()
         .batching_strategy(large_batches())
         .for_each(|mut playing| {
-            // Moving the clock hides that the game has changed the animator.
+            // Moving the clock overwrites the change tick, which would hide a change by the game.
             if playing.animator.is_changed() {
                 changed_characters.mark(playing.entity);
             }
@@ -153,12 +153,12 @@ impl PlayingItem<'_, '_> {
             return;
         }
         let character = self.entity;
-        let address = |notice| PendingNotice { character, notice };
+        let with_character = |notice| PendingNotice { character, notice };
         let mut pending = pending.borrow_local_mut();
         match refusals {
             // Crossings are the notices of time passing: a clip's events, its loops and its end.
-            Refusals::Keep => pending.extend(animator.drain_crossings().map(address)),
-            Refusals::Deliver => pending.extend(animator.drain_notices().map(address)),
+            Refusals::Keep => pending.extend(animator.drain_crossings().map(with_character)),
+            Refusals::Deliver => pending.extend(animator.drain_notices().map(with_character)),
         }
     }
 }

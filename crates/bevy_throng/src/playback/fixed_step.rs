@@ -50,7 +50,7 @@ fn advance_tick(
     timeline: Res<Timeline>,
 ) {
     let span = timeline.span(Stage::Advance);
-    let is_last = time.overstep() < time.timestep();
+    let is_last_of_frame = time.overstep() < time.timestep();
     let pending = notices.pending();
     characters
         .par_iter_mut()
@@ -65,7 +65,7 @@ fn advance_tick(
             };
             // It is `interpolate` that says whether the pose has changed.
             let animator = playing.animator.bypass_change_detection();
-            backend::advance_tick(animator, step, is_last);
+            backend::advance_tick(animator, step, is_last_of_frame);
             playing.apply_root_motion();
             playing.collect_notices(Refusals::Keep, pending);
         });
@@ -101,7 +101,8 @@ impl Places {
         let Some(swapped) = self.swapped.take() else {
             return restored;
         };
-        // A rollback may well restore the very transform that was drawn.
+        // A rollback may restore the very transform that was drawn, which comparing values would miss.
+        // It shows in the animator, because a snapshot has no pose from between ticks.
         let is_rolled_back = transform.last_changed() != swapped.written_at
             && swapped.had_pose
             && !backend::is_between_ticks(animator);
@@ -153,15 +154,20 @@ fn note_transforms(mut characters: Query<(&mut TickTransforms, &Transform, &Anim
         .par_iter_mut()
         .batching_strategy(large_batches())
         .for_each(|(mut transforms, &before_tick, animator)| {
+            let slot = &mut transforms.bypass_change_detection().0;
             let is_moved = animator.root_motion().is_some_and(RootMotion::is_applied);
+            if !is_moved || animator.is_manual() {
+                *slot = None;
+                return;
+            }
             let places = Places {
                 before_tick,
                 swapped: None,
             };
-            match &mut transforms.bypass_change_detection().0 {
-                slot if !is_moved || animator.is_manual() => *slot = None,
+            match slot {
+                // This keeps the allocation.
                 Some(old) => **old = places,
-                slot => *slot = Some(Box::new(places)),
+                None => *slot = Some(Box::new(places)),
             }
         });
 }
@@ -179,7 +185,7 @@ fn interpolate(
         .par_iter_mut()
         .batching_strategy(large_batches())
         .for_each(|(entity, mut animator, mut transforms, mut transform)| {
-            // Moving the clock hides that the game has changed the animator.
+            // Moving the clock overwrites the change tick, which would hide a change by the game.
             if animator.is_changed() {
                 changed_characters.mark(entity);
             }

@@ -75,7 +75,7 @@ impl GraphTree {
             top_joint,
             data,
             clip_indices,
-            masks_of_clips: HashMap::new(),
+            masked_groups_of_clips: HashMap::new(),
             masks: HashMap::new(),
             tree: Self::default(),
         };
@@ -206,7 +206,7 @@ struct TreeBuilder<'a> {
     clip_indices: &'a ClipIndices,
     /// The groups that each clip node has masked out. Bevy keeps one mask for a node, however many
     /// paths lead to it: that of the path through the lowest indices, which is the first here.
-    masks_of_clips: HashMap<AnimationNodeIndex, AnimationMask>,
+    masked_groups_of_clips: HashMap<AnimationNodeIndex, AnimationMask>,
     /// Clips with the same groups masked out share one mask.
     masks: HashMap<AnimationMask, JointMask>,
     tree: GraphTree,
@@ -232,7 +232,7 @@ impl TreeBuilder<'_> {
         let mut children = Vec::new();
         match &graph_node.node_type {
             AnimationNodeType::Clip(handle) => {
-                let first_path = self.masks_of_clips.entry(index_in_graph);
+                let first_path = self.masked_groups_of_clips.entry(index_in_graph);
                 let masked_groups = *first_path.or_insert(masked_groups);
                 clip = self.clip(handle.id(), masked_groups);
             }
