@@ -131,7 +131,8 @@ fn extras_length(outfit: &Arc<GpuOutfit>) -> u32 {
     (outfit.tint_count + (2 * outfit.morph_reaches.len()).div_ceil(4)) as u32
 }
 
-/// Each of these holds on to the next, so they are freed in this order.
+/// Frees what no character uses. Outfits hold draws, and draws, clouds and clip tables hold blocks
+/// of the catalog, so the holders are freed first.
 pub(super) fn free_unused(
     mut outfits: ResMut<Outfits>,
     mut draws: ResMut<Draws>,
@@ -147,7 +148,9 @@ pub(super) fn free_unused(
     draws.free_unused(&mut commands);
     clouds.start_frame();
     clip_tables.free_unused();
-    let freed_count = catalog.free_unused_blocks() + std::mem::take(&mut rows.freed_count);
+    let freed_blocks = catalog.free_unused_blocks();
+    let freed_rows = std::mem::take(&mut rows.freed_count);
+    let freed_count = freed_blocks + freed_rows;
     if freed_count == 0 {
         return;
     }

@@ -19,7 +19,8 @@ pub(crate) struct ClipTable {
     _block: Arc<Block>,
     pub(crate) address: u32,
     pub(super) duration: f32,
-    /// The number of its model's listed run, in which the kernel poses those who are meshes.
+    /// The number of its model's *listed run*. That is the list to which culling adds each character
+    /// of the model that follows a clock and is drawn as a mesh, for the kernel to pose.
     pub(super) run: u32,
 }
 
@@ -32,7 +33,7 @@ pub(super) struct ClipTables {
 
 struct ModelTables {
     model: Weak<Model>,
-    /// One number.
+    /// Its [`ClipTable::run`], as the range of one number that was allocated.
     run: Range<u32>,
     /// By the index of the clip, with `None` for the rest pose. One that found no room has no table.
     clips: HashMap<Option<usize>, Option<ClipTable>>,

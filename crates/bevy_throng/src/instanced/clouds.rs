@@ -34,13 +34,13 @@ pub(crate) enum PointNeed {
     Always,
 }
 
-/// What points make of a mesh.
+/// The points of a mesh, or why it has none.
 #[derive(Clone)]
 pub(super) enum MeshPoints<T = Arc<Cloud>> {
     Cloud(T),
     /// Nothing is seen of the mesh, so it needs none.
     Empty,
-    /// They cannot stand in for it, as for lines.
+    /// Points cannot stand in for the mesh, for instance because it is made of lines.
     Impossible,
 }
 

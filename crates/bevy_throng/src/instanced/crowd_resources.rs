@@ -116,7 +116,8 @@ impl CrowdResources<'_> {
     /// It comes after the crowds have been added.
     pub(crate) fn set_budget(&mut self, meshes: u32, large: u32) {
         let members = &mut self.frame.members;
-        // The room follows the count only roughly, since the GPU forgets its rows when that changes.
+        // No more room is needed than there are members. Their count is rounded up so that the room
+        // seldom changes, because the GPU forgets the members' rows whenever it does.
         let most = u32::try_from(members.count.next_power_of_two()).unwrap_or(u32::MAX);
         members.meshes = meshes.min(most);
         members.large = large.min(most);

@@ -51,9 +51,9 @@ pub(super) struct DrawEntry {
 #[derive(Resource, Default)]
 pub(super) struct Draws {
     pub(super) entries: Vec<DrawEntry>,
-    /// The draws whose characters need other ones, for they can be points now, or no longer.
+    /// The draws that have gained or lost their points. Their wearers must be given new draws.
     pub(super) replaced: Vec<Arc<Draw>>,
-    /// Counts all that have been in that list. It wraps.
+    /// How many draws have ever been in `replaced`. It wraps.
     replaced_count: u32,
     by_key: HashMap<DrawKey, Weak<Draw>>,
     numbers: SlotAllocator,
@@ -152,6 +152,7 @@ impl DrawSource<'_> {
         let point_material = self
             .rules
             .point_material(&planned.mesh, &planned.material, need);
+        // While its points are being made, a draw is a mesh only. `follow_materials` then replaces it.
         let mesh_points = match point_material {
             Some(_) => self
                 .clouds
@@ -223,7 +224,8 @@ impl Draws {
     pub(super) fn take_paint_jobs(&mut self, is_all_lost: bool) -> Vec<PaintJob> {
         let mut jobs = Vec::new();
         for entry in &mut self.entries {
-            let needs_paint = std::mem::take(&mut entry.needs_paint) || is_all_lost;
+            let needs_paint = entry.needs_paint || is_all_lost;
+            entry.needs_paint = false;
             if needs_paint
                 && let Some(points) = &entry.draw.points
                 && let Some(material) = &entry.point_material

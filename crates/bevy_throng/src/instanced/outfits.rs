@@ -35,7 +35,7 @@ pub(crate) struct GpuOutfit {
     pub(super) palette_length: u32,
     /// How far its props and garments reach from their bones, in the model's units.
     pub(crate) socket_radius: f32,
-    /// A pose must have this many joints by rank, for those that move its props and garments.
+    /// The fewest joints that a ranked pose may have, and still move its props and garments.
     pub(super) min_joint_count: usize,
     /// The parts of a character's `Tint` that it uses.
     pub(super) tint_count: usize,
@@ -123,7 +123,7 @@ struct SocketKey {
 pub(super) struct Outfits {
     by_key: HashMap<OutfitKey, Weak<GpuOutfit>>,
     skeletons: HashMap<WeakKey<CharacterData>, Arc<Block>>,
-    /// Each set of render layers that an outfit has had since there were last none.
+    /// Each set of render layers that any outfit has had. It is emptied when no outfit is left.
     pub(super) layer_sets: Vec<RenderLayers>,
 }
 
@@ -133,24 +133,24 @@ impl Outfits {
         request: OutfitRequest,
         catalog: &mut Catalog,
     ) -> Result<Arc<GpuOutfit>, CatalogFull> {
-        let key = request.key(self.number_of(request.layers));
+        let layer_set = self.find_or_add_layer_set(request.layers);
+        let key = request.key(layer_set);
         if let Some(outfit) = self.by_key.get(&key).and_then(Weak::upgrade) {
             return Ok(outfit);
         }
         let skeleton = self.skeleton(request.data, catalog)?;
-        let outfit = Arc::new(request.build(key.layer_set, skeleton, catalog)?);
+        let outfit = Arc::new(request.build(layer_set, skeleton, catalog)?);
         self.by_key.insert(key, Arc::downgrade(&outfit));
         Ok(outfit)
     }
 
-    fn number_of(&mut self, layers: &RenderLayers) -> usize {
-        self.layer_sets
-            .iter()
-            .position(|set| set == layers)
-            .unwrap_or_else(|| {
-                self.layer_sets.push(layers.clone());
-                self.layer_sets.len() - 1
-            })
+    /// Returns its index in `layer_sets`.
+    fn find_or_add_layer_set(&mut self, layers: &RenderLayers) -> usize {
+        if let Some(index) = self.layer_sets.iter().position(|set| set == layers) {
+            return index;
+        }
+        self.layer_sets.push(layers.clone());
+        self.layer_sets.len() - 1
     }
 
     fn skeleton(
@@ -288,7 +288,7 @@ impl OutfitRequest<'_> {
         if let Some(index) = planned.first_socket {
             piece.first_entry = (rig.binds().len() + index) as u32;
         }
-        // A garment's points are in the spaces of its joints, as the body's are.
+        // Only a prop's points follow a socket. A garment's follow its joints, as the body's do.
         if let (Some(index), Some(_)) = (planned.first_socket, planned.prop) {
             let socket = &self.plan.sockets[index];
             let (socket_scale, _, _) = socket.joint_from_socket.to_scale_rotation_translation();

@@ -101,12 +101,12 @@ pub(super) struct Wearers {
 #[derive(Resource, Default)]
 pub(super) struct RowOutputs {
     pub(super) threads: Parallel<RowOutput>,
-    pub(super) pose_room: PoseRoom,
+    pub(super) pose_allocator: PoseAllocator,
 }
 
-/// The room for ranked poses, which all threads take from.
+/// Hands out this frame's matrices for ranked poses, to all threads.
 #[derive(Default)]
-pub(super) struct PoseRoom {
+pub(super) struct PoseAllocator {
     taken: AtomicU32,
     capacity: u32,
 }
@@ -114,7 +114,7 @@ pub(super) struct PoseRoom {
 impl RowOutputs {
     /// Empties them for a new frame, and keeps their memory.
     pub(super) fn clear(&mut self, pose_capacity: u32) {
-        self.pose_room = PoseRoom {
+        self.pose_allocator = PoseAllocator {
             taken: AtomicU32::new(0),
             capacity: pose_capacity,
         };
@@ -133,7 +133,8 @@ impl RowChanges {
     fn clear(&mut self) {
         self.patches.clear();
         self.pose_copies.clear();
-        // After a switch to the GPU back end, this would keep room for the whole crowd's poses.
+        // A frame with no poses from the CPU gives the memory back. Otherwise a switch to the GPU
+        // back end would leave room for the whole crowd's poses allocated.
         if self.pose_matrices.is_empty() {
             self.pose_matrices = Vec::new();
         }
@@ -175,11 +176,15 @@ impl RowOutput {
 
     /// The matrices for a ranked pose. `None` once the device has no room for more.
     #[inline]
-    pub(super) fn claim_pose(&mut self, joint_count: u32, room: &PoseRoom) -> Option<Range<u32>> {
+    pub(super) fn claim_pose(
+        &mut self,
+        joint_count: u32,
+        allocator: &PoseAllocator,
+    ) -> Option<Range<u32>> {
         if (self.claimed_poses.len() as u32) < joint_count {
             let length = MATRICES_PER_CLAIM.max(joint_count);
-            let take = |taken: u32| Some(taken + length).filter(|&end| end <= room.capacity);
-            let start = room
+            let take = |taken: u32| Some(taken + length).filter(|&end| end <= allocator.capacity);
+            let start = allocator
                 .taken
                 .fetch_update(Ordering::Relaxed, Ordering::Relaxed, take)
                 .ok()?;
@@ -204,6 +209,7 @@ pub(super) fn gather_frame(
 ) {
     let frame = frame.into_inner();
     let outputs = outputs.into_inner();
+    // A row that has been given up is overwritten with one that draws nothing.
     for index in rows.free_released() {
         let patches = &mut outputs.threads.borrow_local_mut().changes.patches;
         patches.set_row(index, &Row::default(), None);
@@ -258,7 +264,7 @@ impl InstancedFrame {
         // The poses that culling asks for come after those that the threads have claimed.
         self.reservation = Reservation::default();
         self.runs = vec![0..0; run_demand.len()];
-        let first_listed_pose = *outputs.pose_room.taken.get_mut();
+        let first_listed_pose = *outputs.pose_allocator.taken.get_mut();
         let mut pose_end = u64::from(first_listed_pose);
         for (run, model) in clip_tables.runs().filter(|&(run, _)| run_demand[run] > 0) {
             self.runs[run] = self.reservation.add_run(&model, run_demand[run]);

@@ -9,10 +9,14 @@ use throng_instanced::layout::{MaterialUniform, SURFACE_FOGGED, SURFACE_TWO_SIDE
 
 use super::catalog::Block;
 
+/// A point is either drawn or not. Under these alphas it is not, in the modes that have no cutoff.
+const COVERAGE_ALPHA_CUTOFF: f32 = 0.5;
+const BLEND_ALPHA_CUTOFF: f32 = 0.1;
+
 /// As much of a `StandardMaterial` as points show.
 #[derive(Clone, PartialEq)]
 pub(crate) struct PointMaterial {
-    /// It has no addresses yet.
+    /// Its `cloud` and `looks` are zero, and are filled in for each [`PaintJob`].
     pub(crate) uniform: MaterialUniform,
     /// In the order of [`Paint::textures`](throng_instanced::Paint::textures).
     pub(crate) textures: [Option<AssetId<Image>>; 4],
@@ -42,9 +46,9 @@ impl PointMaterial {
         let alpha_cutoff = match material.alpha_mode {
             AlphaMode::Opaque => f32::MIN,
             AlphaMode::Mask(cutoff) => cutoff,
-            AlphaMode::AlphaToCoverage => 0.5,
+            AlphaMode::AlphaToCoverage => COVERAGE_ALPHA_CUTOFF,
             AlphaMode::Blend | AlphaMode::Premultiplied | AlphaMode::Add | AlphaMode::Multiply => {
-                0.1
+                BLEND_ALPHA_CUTOFF
             }
         };
 

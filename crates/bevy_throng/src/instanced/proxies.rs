@@ -86,7 +86,8 @@ pub(super) fn update_proxies(
     }
 }
 
-/// Bevy notes where a see-through mesh is only when it queues it, which a changed mesh makes it do.
+/// Has Bevy sort each proxy that has moved by its new position. Bevy reads the position of a
+/// see-through mesh only when it queues the mesh, and it queues it again if its `Mesh3d` has changed.
 pub(super) fn sort_moved_proxies(
     mut moved: Query<&mut Mesh3d, (With<Proxy>, Changed<GlobalTransform>)>,
 ) {
@@ -120,19 +121,14 @@ pub(super) fn place_proxies(
 
     // The sum of the positions and their count, by the first number of each draw.
     let mut totals: HashMap<u32, Vec4> = HashMap::new();
-    for wearers in outputs
-        .threads
-        .iter_mut()
-        .flat_map(|output| output.wearers.values())
-    {
-        for draw in wearers
-            .outfit
-            .draws
-            .iter()
-            .filter(|draw| !draw.can_be_points)
-        {
-            *totals.entry(draw.numbers.start).or_default() +=
-                wearers.position_sum.extend(wearers.count);
+    let threads = outputs.threads.iter_mut();
+    for wearers in threads.flat_map(|output| output.wearers.values()) {
+        for draw in &wearers.outfit.draws {
+            // One that can be points is solid, so Bevy does not sort it.
+            if !draw.can_be_points {
+                let total = totals.entry(draw.numbers.start).or_default();
+                *total += wearers.position_sum.extend(wearers.count);
+            }
         }
     }
     for entry in &draws.entries {

@@ -35,7 +35,7 @@ pub(super) struct InstancedRow {
     pub(super) has_new_outfit: bool,
     /// The clip that the row's sphere is for, while the character plays that and nothing else.
     pub(super) steady: Option<SteadyState>,
-    /// The list that the GPU adds it to, to have the kernel pose it. Each model has one.
+    /// The [`ClipTable::run`] of its model, once it has had a clock.
     pub(super) run: u32,
     /// Whether the row's clock is sure to stay right until the game changes the animator.
     pub(super) has_lasting_clock: bool,
@@ -49,7 +49,7 @@ pub(super) struct SteadyState {
     /// Unlike a bare address, this cannot come to stand for another model.
     pub(super) model: Weak<Model>,
     pub(super) clip: usize,
-    /// `None` if the clip can have none.
+    /// `None` if the clip is too long for a table, or the catalog was full.
     pub(super) table: Option<ClipTable>,
 }
 
@@ -65,7 +65,7 @@ pub(super) struct RowAllocator {
     pub(super) generation: u32,
     /// The characters for whom there was no room. They try again when a row comes free.
     pub(super) refused: EntityIndexSet,
-    /// The rows that have come free since any of those was last let try.
+    /// How many rows have come free since `assign::free_unused` last let those characters try again.
     pub(super) freed_count: usize,
 }
 

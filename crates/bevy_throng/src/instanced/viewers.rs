@@ -49,7 +49,9 @@ impl ViewerQueries<'_, '_> {
     pub(super) fn gather(&self) -> Viewers {
         let mut viewers = Viewers::default();
         for (camera, transform, frustum, layers) in &self.cameras {
-            if let Some(size) = camera.physical_viewport_size().filter(|_| camera.is_active) {
+            if camera.is_active
+                && let Some(size) = camera.physical_viewport_size()
+            {
                 let lens = Lens::new(&transform.affine(), &camera.clip_from_view(), size.y);
                 viewers
                     .cameras
@@ -57,30 +59,22 @@ impl ViewerQueries<'_, '_> {
                 viewers.frusta.push(frustum_of_camera(frustum));
             }
         }
-        for (_, cascades) in self
-            .suns
-            .iter()
-            .filter(|(light, _)| light.shadow_maps_enabled)
-        {
-            viewers
-                .frusta
-                .extend(cascades.frusta.values().flatten().map(frustum_of_cascade));
+
+        let frusta = &mut viewers.frusta;
+        for (light, cascades) in &self.suns {
+            if light.shadow_maps_enabled {
+                frusta.extend(cascades.frusta.values().flatten().map(frustum_of_cascade));
+            }
         }
-        for (_, faces) in self
-            .point_lights
-            .iter()
-            .filter(|(light, _)| light.shadow_maps_enabled)
-        {
-            viewers
-                .frusta
-                .extend(faces.iter().map(frustum_of_local_shadow));
+        for (light, faces) in &self.point_lights {
+            if light.shadow_maps_enabled {
+                frusta.extend(faces.iter().map(frustum_of_local_shadow));
+            }
         }
-        for (_, frustum) in self
-            .spot_lights
-            .iter()
-            .filter(|(light, _)| light.shadow_maps_enabled)
-        {
-            viewers.frusta.push(frustum_of_local_shadow(frustum));
+        for (light, frustum) in &self.spot_lights {
+            if light.shadow_maps_enabled {
+                frusta.push(frustum_of_local_shadow(frustum));
+            }
         }
         viewers
     }
@@ -125,21 +119,21 @@ impl Viewers {
     }
 }
 
-/// Bevy draws what lies beyond a camera's far plane.
+/// It has no far plane, because Bevy draws what lies beyond that too.
 pub(crate) fn frustum_of_camera(frustum: &primitives::Frustum) -> Frustum {
     let mut planes = frustum_of_local_shadow(frustum);
     planes.0[ViewFrustum::FAR_PLANE_IDX] = Frustum::OPEN;
     planes
 }
 
-/// Whatever is between a cascade and the sun casts a shadow into it.
+/// It has no near plane, because whatever is between a cascade and the sun casts a shadow into it.
 pub(crate) fn frustum_of_cascade(frustum: &primitives::Frustum) -> Frustum {
     let mut planes = frustum_of_local_shadow(frustum);
     planes.0[ViewFrustum::NEAR_PLANE_IDX] = Frustum::OPEN;
     planes
 }
 
-/// That of a spot light, or of one face of a point light.
+/// That of a spot light, or of one face of a point light. It has all six planes.
 pub(crate) fn frustum_of_local_shadow(frustum: &primitives::Frustum) -> Frustum {
     Frustum(frustum.half_spaces.map(|half_space| half_space.normal_d()))
 }

@@ -2,13 +2,13 @@
 //! changed for the GPU. This is the stage that profilers call `throng/rows`.
 //!
 //! `extras` does the tints and morph weights, and `pose` says where the character's pose comes from.
-//! `still` keeps the poses of the fallen.
+//! `still` keeps a written pose that has stopped changing, such as that of a ragdoll at rest.
 
 mod extras;
 mod pose;
 mod still;
 
-use std::sync::Mutex;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use bevy::camera::visibility::NoFrustumCulling;
 use bevy::diagnostic::FrameCount;
@@ -26,7 +26,7 @@ use throng_instanced::{Detail, FrameClock};
 
 use super::catalog::Catalog;
 use super::clip_tables::ClipTables;
-use super::output::{InstancedFrame, PoseRoom, RowOutput, RowOutputs};
+use super::output::{InstancedFrame, PoseAllocator, RowOutput, RowOutputs};
 use super::row::{InstancedRow, RowAllocator};
 use super::viewers::{ViewerQueries, Viewers};
 use crate::character::{Animator, ChangedCharacters, Changes, LoadedModel, Writer};
@@ -106,10 +106,22 @@ struct FrameContext<'a> {
     generation: u32,
     number: u32,
     changed: &'a ChangedCharacters,
-    pose_room: &'a PoseRoom,
-    /// A character takes the lock only when it starts on another clip.
-    tables: Mutex<(&'a mut ClipTables, &'a mut Catalog)>,
+    pose_allocator: &'a PoseAllocator,
+    /// The lock is seldom taken: only to look up a clip's table, or to keep a still pose.
+    tables: Mutex<SharedTables<'a>>,
     log: &'a LogOnce,
+}
+
+/// What any thread may add to while it writes a row.
+struct SharedTables<'a> {
+    clip_tables: &'a mut ClipTables,
+    catalog: &'a mut Catalog,
+}
+
+impl<'a> FrameContext<'a> {
+    fn lock_tables(&self) -> MutexGuard<'_, SharedTables<'a>> {
+        self.tables.lock().unwrap_or_else(PoisonError::into_inner)
+    }
 }
 
 pub(super) fn write_rows(
@@ -125,7 +137,8 @@ pub(super) fn write_rows(
     timeline: Res<Timeline>,
     mut last_palette_generation: Local<u32>,
 ) {
-    // The renderer keeps nothing while there are no rows or crowds, and loses them when it loses the palettes.
+    // Everything must be sent if the last frame, which `frame` still describes, had no rows or
+    // crowds, since the renderer then frees its buffers. It also loses them with the palettes.
     let palette_generation = settings.gpu.palette_generation();
     frame.is_complete = frame.is_empty() || *last_palette_generation != palette_generation;
     frame.has_crowds = false;
@@ -163,8 +176,11 @@ pub(super) fn write_rows(
         generation: rows.generation,
         number: settings.frame_count.0,
         changed: &settings.changed,
-        pose_room: &outputs.pose_room,
-        tables: Mutex::new((&mut *clip_tables, &mut *catalog)),
+        pose_allocator: &outputs.pose_allocator,
+        tables: Mutex::new(SharedTables {
+            clip_tables: &mut clip_tables,
+            catalog: &mut catalog,
+        }),
         log: &settings.log,
     };
     characters
@@ -197,6 +213,7 @@ impl InstancedCharacterItem<'_, '_> {
             .is_multiple_of(FRAMES_PER_CHECK);
         let is_in_step = match frame.changed.last_writer(&self.animator) {
             Writer::Clock => true,
+            // An animator that has not advanced matches only a clock that stands still.
             Writer::Nobody => state.row.clock.clip & CLOCK_HELD != 0,
             Writer::Game => false,
         };
@@ -213,8 +230,9 @@ impl InstancedCharacterItem<'_, '_> {
         let is_clock_right = self.is_clock_right(frame);
         let state = self.state.bypass_change_detection();
         let is_on_gpu = state.generation == Some(frame.generation);
-        let is_new = std::mem::take(&mut state.has_new_outfit) || !is_on_gpu;
+        let is_new = state.has_new_outfit || !is_on_gpu;
         let sent = state.row;
+        state.has_new_outfit = false;
         state.generation = Some(frame.generation);
         state.has_lasting_clock = is_clock_right && !is_new;
         if is_new {

@@ -5,7 +5,7 @@
 //! end. That has only as many joints as its size on screen calls for. A written pose that has stopped
 //! changing is kept on the GPU instead.
 
-use std::sync::{Arc, PoisonError};
+use std::sync::Arc;
 
 use bevy::math::Affine3A;
 use throng_core::backend::{self, SteadyClip};
@@ -16,8 +16,8 @@ use throng_instanced::catalog::has_full_table;
 use throng_instanced::layout::{Clock, ROW_FULL_DETAIL, ROW_HAS_STILL_POSE, ROW_NEVER_CULLED};
 use throng_instanced::{Reach, Sphere};
 
-use super::FrameContext;
 use super::still::StillPose;
+use super::{FrameContext, SharedTables};
 use crate::character::{Animator, LoadedModel};
 use crate::instanced::clip_tables::ClipTable;
 use crate::instanced::output::RowOutput;
@@ -44,9 +44,9 @@ pub(super) struct Posing<'a, 'frame> {
     pub(super) poses: &'a mut ThreadOutput,
 }
 
-/// What the views may make of a character.
+/// How the cameras may draw a character, as far as the CPU can tell.
 #[derive(Clone, Copy)]
-struct Prospects {
+struct DrawEstimate {
     sphere: Sphere,
     may_be_mesh: bool,
     may_be_points: bool,
@@ -58,17 +58,20 @@ impl Posing<'_, '_> {
     /// Returns whether the character has a pose to be drawn in.
     #[inline]
     pub(super) fn write(&mut self, is_visible: bool) -> bool {
-        if self.is_animator_changed || self.springs.is_some() {
+        let world_from_character = self.world_from_character;
+        if self.is_pose_changing() {
             self.state.still = None;
         }
         if !is_visible {
-            self.place(&self.world_from_character.clone());
+            self.place(&world_from_character);
             return false;
         }
+
+        // The sources of a pose are tried from the cheapest to the dearest.
         let may_have_clock = self.backend == AnimationBackend::Gpu && self.springs.is_none();
         self.state.has_lasting_clock &= may_have_clock;
         if self.state.has_lasting_clock {
-            self.place_clock(&self.world_from_character.clone());
+            self.place_clock(&world_from_character);
             return true;
         }
         if self.write_still_pose() {
@@ -83,22 +86,26 @@ impl Posing<'_, '_> {
         }
 
         let mut is_drawn = false;
-        self.loaded.with_program(
-            self.animator,
-            self.world_from_character,
-            |model, program| {
+        self.loaded
+            .with_program(self.animator, world_from_character, |model, program| {
                 is_drawn = self.write_ranked_pose(model, program);
-            },
-        );
+            });
         is_drawn
+    }
+
+    #[inline]
+    fn is_pose_changing(&self) -> bool {
+        self.is_animator_changed || self.springs.is_some()
     }
 
     /// Returns false unless it has a written pose that is kept on the GPU.
     #[inline]
     fn write_still_pose(&mut self) -> bool {
-        let is_changing = self.is_animator_changed || self.springs.is_some();
+        if self.is_pose_changing() {
+            return false;
+        }
         // One that is still already has a written pose, and its animator need not be read.
-        if is_changing || (self.state.still.is_none() && self.animator.written_weight() == 0.0) {
+        if self.state.still.is_none() && self.animator.written_weight() == 0.0 {
             return false;
         }
         StillPose::count_frame(&mut self.state.still, self.world_from_character);
@@ -113,9 +120,9 @@ impl Posing<'_, '_> {
         row.first_pose_matrix = kept.block.address();
         row.pose_joint_count = kept.joint_count;
         self.place(&world_from_model);
-        let prospects = self.prospects(&world_from_model);
-        if prospects.may_be_mesh || !self.output.demand.has_points {
-            self.add_demand(prospects);
+        let estimate = self.estimate_draw(&world_from_model);
+        if self.may_raise_demand(estimate) {
+            self.add_demand(estimate);
         }
         true
     }
@@ -173,11 +180,10 @@ impl Posing<'_, '_> {
     fn place_clock(&mut self, world_from_model: &Affine3A) {
         self.place(world_from_model);
 
-        // One that can only be points takes no room, and the GPU culls it unaided.
-        let prospects = self.prospects(world_from_model);
-        if prospects.may_be_mesh || !self.output.demand.has_points {
-            let is_seen = self.add_demand(prospects);
-            if is_seen && prospects.may_be_mesh {
+        let estimate = self.estimate_draw(world_from_model);
+        if self.may_raise_demand(estimate) {
+            let is_seen = self.add_demand(estimate);
+            if is_seen && estimate.may_be_mesh {
                 self.output.add_run_demand(self.state.run, 1);
             }
         }
@@ -190,13 +196,12 @@ impl Posing<'_, '_> {
         if !has_full_table(model, clip) {
             return None;
         }
-        let mut guard = self
-            .frame
-            .tables
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner);
-        let (tables, catalog) = &mut *guard;
-        tables.get(model, Some(clip), catalog)
+        let mut tables = self.frame.lock_tables();
+        let SharedTables {
+            clip_tables,
+            catalog,
+        } = &mut *tables;
+        clip_tables.get(model, Some(clip), catalog)
     }
 
     /// Returns whether the character may be seen, and has been given a pose.
@@ -209,22 +214,22 @@ impl Posing<'_, '_> {
         }
         // Any value but zero tells `write_clock` that the sphere is no longer its clip's.
         self.state.row.pose_joint_count = self.state.row.pose_joint_count.max(1);
-        let prospects = self.prospects(&world_from_model);
-        if !self.add_demand(prospects) {
+        let estimate = self.estimate_draw(&world_from_model);
+        let is_seen = self.add_demand(estimate);
+        if !is_seen {
             return false;
         }
 
         let mut joint_count = model.rig().joints().len();
-        if !prospects.may_be_mesh && self.springs.is_none() {
-            let allowed_error =
-                JOINT_ERROR_SHARE * self.frame.detail.pixel_error / prospects.pixels;
+        if !estimate.may_be_mesh && self.springs.is_none() {
+            let allowed_error = JOINT_ERROR_SHARE * self.frame.detail.pixel_error / estimate.pixels;
             joint_count = backend::joints_needed(program, allowed_error)
                 .max(self.state.outfit.min_joint_count)
                 .min(joint_count);
         }
         let Some(matrices) = self
             .output
-            .claim_pose(joint_count as u32, self.frame.pose_room)
+            .claim_pose(joint_count as u32, self.frame.pose_allocator)
         else {
             return self.hold_main_clip(model);
         };
@@ -305,7 +310,7 @@ impl Posing<'_, '_> {
     }
 
     #[inline]
-    fn prospects(&self, world_from_model: &Affine3A) -> Prospects {
+    fn estimate_draw(&self, world_from_model: &Affine3A) -> DrawEstimate {
         let row = &self.state.row;
         let outfit = &self.state.outfit;
         let sphere = Sphere::placed(row.centre.into(), row.radius, world_from_model);
@@ -319,7 +324,7 @@ impl Posing<'_, '_> {
         };
         let detail = &self.frame.detail;
         let can_be_points = outfit.can_be_points && row.flags & ROW_FULL_DETAIL == 0;
-        Prospects {
+        DrawEstimate {
             sphere,
             may_be_mesh: !can_be_points
                 || detail.may_be_mesh(reach, pixels.most * row.error_growth),
@@ -329,11 +334,18 @@ impl Posing<'_, '_> {
         }
     }
 
-    /// Returns whether any view may see the character.
-    fn add_demand(&mut self, prospects: Prospects) -> bool {
+    /// One that can only be points takes no room, and the GPU culls it unaided. So once this thread
+    /// has noted that there are points, it need not test such a character against the views.
+    #[inline]
+    fn may_raise_demand(&self, estimate: DrawEstimate) -> bool {
+        estimate.may_be_mesh || !self.output.demand.has_points
+    }
+
+    /// Counts the room that the character may need. Returns whether any view may see it.
+    fn add_demand(&mut self, estimate: DrawEstimate) -> bool {
         let viewers = &self.frame.viewers;
         let view_count = if self.state.row.flags & ROW_NEVER_CULLED == 0 {
-            viewers.count_seeing(&prospects.sphere)
+            viewers.count_seeing(&estimate.sphere)
         } else {
             viewers.count()
         };
@@ -343,8 +355,8 @@ impl Posing<'_, '_> {
 
         let outfit = &self.state.outfit;
         let demand = &mut self.output.demand;
-        demand.has_points |= prospects.may_be_points;
-        if prospects.may_be_mesh {
+        demand.has_points |= estimate.may_be_points;
+        if estimate.may_be_mesh {
             demand.meshes += 1;
             demand.palette_entries += u64::from(outfit.palette_length);
             demand.entries += (outfit.draws.len() * view_count) as u64;

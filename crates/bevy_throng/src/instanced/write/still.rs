@@ -1,9 +1,9 @@
-//! Keeps a written pose on the GPU once it has stopped changing, so that the fallen cost no more than
-//! those who play a clip.
+//! Keeps a written pose on the GPU once it has stopped changing, so that a ragdoll at rest costs no
+//! more than a character that plays a clip.
 //!
 //! The pose becomes a block of the catalog. It is dropped as soon as anything moves.
 
-use std::sync::{Arc, PoisonError};
+use std::sync::Arc;
 
 use bevy::math::Affine3A;
 use throng_core::Program;
@@ -56,9 +56,8 @@ impl StillPose {
             return;
         }
         let units = still_pose(program);
-        let mut guard = frame.tables.lock().unwrap_or_else(PoisonError::into_inner);
-        let (_, catalog) = &mut *guard;
-        self.kept = catalog.add(units).ok().map(|block| KeptPose {
+        let mut tables = frame.lock_tables();
+        self.kept = tables.catalog.add(units).ok().map(|block| KeptPose {
             block,
             world_from_model: program.world_from_model(),
             joint_count: program.model().rig().joints().len() as u32,
