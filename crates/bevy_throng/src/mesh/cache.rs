@@ -26,13 +26,14 @@ use crate::weak_key::WeakKey;
 /// Four parts can be shown in 15 ways, which together take 8 times their memory.
 const PARTS_PER_RUN: usize = 4;
 
-/// Any set is whole if those of the file's whole sets that are in use are still under this.
+/// A new set is made whole while the file's whole sets that are in use total less than this.
 const LIMIT_FOR_ANY: SetUsage = SetUsage {
     count: 8,
     bytes: 16 << 20,
 };
 
-/// A set that [`POPULAR_USERS`] characters have is whole for the rest of them, within this.
+/// Once [`POPULAR_USERS`] characters have a split set, the next ones get a whole set instead. For
+/// that, the file's whole sets that are in use must total less than this.
 const LIMIT_FOR_POPULAR: SetUsage = SetUsage {
     count: 128,
     bytes: 64 << 20,

@@ -145,10 +145,10 @@ impl CulledCharacterItem<'_, '_> {
         let appearance = self.appearance.bypass_change_detection();
         let plays_same_clip = appearance.note_sole_clip(&self.animator);
         // A written pose stays in the world, so it moves within a character that moves.
-        let is_written_pose_left =
+        let has_moved_with_written_pose =
             || self.transform.is_changed() && self.animator.written_weight() > 0.0;
         let has_new_pose =
-            !plays_same_clip && (self.animator.is_changed() || is_written_pose_left());
+            !plays_same_clip && (self.animator.is_changed() || has_moved_with_written_pose());
         let spring_reach = self.springs.map_or(0.0, SpringMotion::reach);
         if !has_new_pose && !self.meshes.is_changed() && spring_reach == appearance.spring_reach {
             return false;

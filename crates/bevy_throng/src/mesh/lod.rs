@@ -181,7 +181,9 @@ pub(super) fn choose_level(errors: &[f32], allowed_error: f32, current: usize) -
 /// its mesh leaves of the allowed error.
 #[inline]
 pub(super) fn joint_error(errors: &[f32], allowed_error: f32, level: usize) -> f32 {
-    if level + 1 < errors.len() || errors.len() == 1 {
+    let has_coarser_level = level + 1 < errors.len();
+    let has_only_full_mesh = errors.len() == 1;
+    if has_coarser_level || has_only_full_mesh {
         return 0.0;
     }
     (allowed_error - errors[level]).max(0.0)
@@ -202,10 +204,12 @@ pub(super) fn choose_pose_rate(pixels: f32, full_rate_pixels: f32) -> PoseRate {
 /// How much of its swinging a character shows that spans `pixels`. See [`DetailSettings::spring_pixels`].
 #[inline]
 pub(super) fn choose_spring_weight(pixels: f32, spring_pixels: f32) -> f32 {
-    if pixels >= 1.5 * spring_pixels {
+    /// The swinging fades in over this share of `spring_pixels`, above that threshold.
+    const FADE_SHARE: f32 = 0.5;
+    if pixels >= (1.0 + FADE_SHARE) * spring_pixels {
         1.0
     } else if pixels > spring_pixels {
-        2.0 * (pixels / spring_pixels - 1.0)
+        (pixels / spring_pixels - 1.0) / FADE_SHARE
     } else {
         0.0
     }

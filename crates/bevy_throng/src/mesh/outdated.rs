@@ -123,7 +123,8 @@ pub(super) fn mark_newly_instanced(
     outdated.mark(added.entity);
 }
 
-/// An instanced character's plan also depends on what mesh entities would only have forwarded to them.
+/// An instanced character's outfit holds its `RenderLayers` and `VisibilityRange`, so a change to
+/// those needs a new plan. Any other character just has them forwarded to its mesh entities.
 pub(super) fn mark_changed_instanced_characters(
     mut outdated: ResMut<OutdatedCharacters>,
     instanced: Query<Entity, With<Instanced>>,

@@ -159,6 +159,7 @@ impl MeshPlanner<'_, '_> {
         }
         self.add_clothing(character, data, clothing, &mut plan);
 
+        // A copy of the query leaves `self` free to be borrowed in the loop.
         let props = self.props;
         let attached = character
             .attachments

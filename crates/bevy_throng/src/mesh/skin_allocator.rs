@@ -33,7 +33,7 @@ pub(crate) struct SkinAllocator {
 pub(super) struct SkinAllocation {
     /// A slot for each entry of its palette.
     pub(super) palette: Range<u32>,
-    /// A slot for each of its props.
+    /// A slot for each of its props, and for each bind of a garment that the body lacks.
     pub(super) sockets: Range<u32>,
     usage: MeshUsage,
 }

@@ -137,15 +137,16 @@ impl Tint {
         own.unwrap_or(self.flash).alpha
     }
 
+    /// Adds the part if it has no tint of its own yet.
     fn part_mut(&mut self, name: &str) -> &mut PartTint {
-        let position = self.position_of(name).unwrap_or_else(|| {
+        let position = self.position_of(name).unwrap_or(self.parts.len());
+        if position == self.parts.len() {
             self.parts.push(PartTint {
                 name: name.into(),
                 color: None,
                 flash: None,
             });
-            self.parts.len() - 1
-        });
+        }
         &mut self.parts[position]
     }
 

@@ -214,7 +214,7 @@ impl DrawnCharacterItem<'_, '_> {
         for spare in spares {
             commands.entity(spare.entity).try_despawn();
         }
-        // `visible` hears of a character only through its meshes.
+        // `mark_visible_characters` finds a character through its meshes, so it would miss this one.
         if self.meshes.list.is_empty() {
             self.demand.is_visible = false;
         }
@@ -260,7 +260,7 @@ fn slots_of(planned: &PlannedMesh, allocation: &SkinAllocation) -> MeshSlots {
     MeshSlots {
         slots: start..start + planned.mesh.palette.len() as u32,
         has_morphs: !planned.mesh.morphs.is_empty(),
-        // `tint` fills this in.
+        // `tint_mesh_entities` fills this in.
         tint: PackedTint::NONE,
     }
 }

@@ -13,7 +13,7 @@ use crate::pose::PoseDemand;
 use crate::timing::Timeline;
 
 /// Posing waits for this, so it looks only at the characters with a mesh that is new, or has come
-/// into view or left it. Here and below, `for_each` is used because Bevy makes it faster than `for`.
+/// into view or left it.
 pub(super) fn mark_visible_characters(
     changed_meshes: Query<&CharacterPart, Changed<ViewVisibility>>,
     mut characters: Query<(&MeshEntities, &mut PoseDemand)>,
@@ -21,13 +21,13 @@ pub(super) fn mark_visible_characters(
     timeline: Res<Timeline>,
 ) {
     let _span = timeline.span(Stage::Extract);
-    let mark_character = |part: &CharacterPart| {
+    // This scans every mesh entity, and a query's `for_each` does that faster than a `for` loop.
+    changed_meshes.iter().for_each(|part| {
         if let Ok((meshes, mut demand)) = characters.get_mut(part.character) {
             let mut own_visibilities = visibilities.iter_many(meshes.entities());
             demand.is_visible = own_visibilities.any(|visibility| visibility.get());
         }
-    };
-    changed_meshes.iter().for_each(mark_character);
+    });
 }
 
 /// The mesh entities that some camera or shadow map draws in this frame.
@@ -55,7 +55,8 @@ pub(super) fn list_visible_meshes(
     let visible = visible.into_inner();
     visible.meshes.clear();
     visible.has_morphs = false;
-    let list_if_visible = |(entity, visibility, mesh): (Entity, &ViewVisibility, &MeshSlots)| {
+    // As above, `for_each` is for speed.
+    meshes.iter().for_each(|(entity, visibility, mesh)| {
         if visibility.get() {
             visible.has_morphs |= mesh.has_morphs;
             visible.meshes.push(VisibleMesh {
@@ -64,6 +65,5 @@ pub(super) fn list_visible_meshes(
                 tint: mesh.tint,
             });
         }
-    };
-    meshes.iter().for_each(list_if_visible);
+    });
 }

@@ -27,6 +27,7 @@ impl Reversal {
     }
 
     pub(super) fn apply_to(&self, mesh: &mut Mesh) {
+        // A vertex or a face counts as mirrored if most of its weight is on mirrored joints.
         let shares = self.mirrored_shares(mesh);
         if let Some(VertexAttributeValues::Float32x4(tangents)) =
             mesh.attribute_mut(Mesh::ATTRIBUTE_TANGENT)

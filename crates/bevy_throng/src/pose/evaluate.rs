@@ -89,6 +89,7 @@ impl PosedCharacterItem<'_, '_> {
         output.counts.on_cpu += 1;
         output.counts.joints += joint_count;
 
+        // A distant character leaves its small joints out. It has no sockets or tracked bones.
         let palette_start = output.matrices.len();
         if joint_count < all_joints {
             backend::append_coarse_palette(evaluator, &program, joint_count, &mut output.matrices);
@@ -102,6 +103,8 @@ impl PosedCharacterItem<'_, '_> {
             output.send_matrices_to(destination_of(job), self.target.palette.clone());
             return;
         }
+
+        // Any other is posed in full.
         let swings = self.swings();
         let pose = match self.springs.as_deref_mut().filter(|_| swings) {
             Some(springs) => springs.evaluate_on_cpu(evaluator, &program),
@@ -126,8 +129,8 @@ impl PosedCharacterItem<'_, '_> {
         }
     }
 
-    /// How many joints a distant character can make do with. Props, tracked bones and springs need
-    /// them all.
+    /// How many joints a distant character can make do with. `None` if it needs them all, as it does
+    /// for sockets, tracked bones and springs.
     #[inline]
     fn joints_needed(&self, program: &Program) -> Option<usize> {
         let allowed_error = self.demand.joint_error;

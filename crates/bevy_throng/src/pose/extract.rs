@@ -91,19 +91,22 @@ impl PosedCharacterItem<'_, '_> {
     fn choose_job(&mut self, backend: AnimationBackend, frame: &FrameContext) -> Job {
         let world_from_character = self.transform.affine();
         let swings = self.swings();
+        let is_changed = self.animator.is_changed()
+            || self.target.is_changed()
+            || self.loaded.is_changed()
+            || swings
+            // Springs that have just stopped must be posed back into place.
+            || self.history.has_swung
+            // The last pose left out more joints than it now may.
+            || self.history.joint_error > self.demand.joint_error
+            || world_from_character != self.history.world_from_character;
         let state = FrameState {
             generation: Generation {
                 buffers: frame.gpu.palette_generation(),
                 slots: self.target.generation,
             },
             is_visible: self.demand.is_visible,
-            is_changed: self.animator.is_changed()
-                || self.target.is_changed()
-                || self.loaded.is_changed()
-                || swings
-                || self.history.has_swung
-                || self.history.joint_error > self.demand.joint_error
-                || world_from_character != self.history.world_from_character,
+            is_changed,
             may_carry: self.may_carry(backend, frame.number),
         };
 

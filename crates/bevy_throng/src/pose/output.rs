@@ -12,6 +12,8 @@ use crate::timing::PoseCounts;
 
 /// A thread keeps room for this many matrices, however few it uses.
 const MATRICES_ALWAYS_KEPT: usize = 1 << 16;
+/// Beyond that, it gives its memory back once that is this many times what it has last used.
+const MAX_OVERSIZE: usize = 4;
 
 /// This frame's poses. Each thread fills an output of its own, and they are never merged.
 #[derive(Resource, Default)]
@@ -70,7 +72,7 @@ impl ThreadOutput {
     pub(super) fn clear(&mut self) {
         // Threads get uneven shares of the work. If each kept its largest allocation, each would
         // end up with room for the whole crowd.
-        let worth_keeping = MATRICES_ALWAYS_KEPT.max(4 * self.matrices.len());
+        let worth_keeping = MATRICES_ALWAYS_KEPT.max(MAX_OVERSIZE * self.matrices.len());
         if self.matrices.capacity() > worth_keeping {
             self.matrices = Vec::new();
         }

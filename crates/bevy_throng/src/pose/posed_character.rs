@@ -44,8 +44,8 @@ impl PosedCharacterItem<'_, '_> {
         springs.is_some_and(|springs| springs.is_active()) && !self.is_posed_elsewhere
     }
 
-    /// Where its props go. A socket that is `fresh` is written to both palette buffers, which only a
-    /// new one needs, so the flag is cleared after the frame in which the target changed.
+    /// The sockets of its props and garments. One that is `fresh` is written to both palette buffers.
+    /// Only a new one needs that, so the flag is cleared after the frame in which the target changed.
     pub(super) fn sockets(&self) -> impl Iterator<Item = Socket> {
         let is_new = self.target.is_changed();
         self.target.sockets.iter().copied().map(move |mut socket| {

@@ -13,8 +13,8 @@ use super::bones::BoneReadback;
 pub(crate) struct PoseTarget {
     /// The slots of its skinning matrices. Empty while it is not drawn.
     pub(crate) palette: Range<u32>,
-    /// One more matrix for each prop that is fixed to a bone. A socket's `fresh` flag counts only
-    /// in the frame in which this component has changed.
+    /// One more matrix for each prop, and for each bind of a garment that the body lacks. A socket's
+    /// `fresh` flag counts only in the frame in which this component has changed.
     pub(crate) sockets: Vec<Socket>,
     /// Must be changed whenever `palette` holds something that is not this character's last pose:
     /// after it has moved to other slots, or the skeleton has been replaced.
