@@ -23,9 +23,9 @@ use crate::render::stock_skins::StockSkin;
 
 /// Bevy replaces a buffer that has less than one whole skin of room after its own matrices.
 const BEVY_HEADROOM: u32 = MAX_JOINTS as u32;
-/// A part of the buffers shrinks when it is more than this many times too large,
+/// A part of the buffers shrinks when it is more than this many times too large.
 const MAX_OVERSIZE: u32 = 4;
-/// unless it is no longer than this many matrices.
+/// A part of up to this many matrices never shrinks.
 const SMALL_PART: u32 = 1 << 12;
 
 /// How many matrices the two parts of a buffer need or have.

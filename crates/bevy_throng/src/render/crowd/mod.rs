@@ -8,7 +8,7 @@ mod pages;
 mod update;
 
 use bevy::prelude::*;
-use bevy::render::renderer::RenderGraph;
+use bevy::render::renderer::{RenderGraph, RenderGraphSystems};
 use bevy::render::{RenderApp, RenderStartup};
 
 pub use pages::{CrowdPage, CrowdPages};
@@ -35,7 +35,7 @@ pub(super) fn build(app: &mut App) {
     app.insert_resource(CrowdImport { _shader: shader });
 
     let update_set = UpdateSystems
-        .in_set(bevy::render::renderer::RenderGraphSystems::Render)
+        .in_set(RenderGraphSystems::Render)
         .before(ThrongRenderSystems::Members);
     app.sub_app_mut(RenderApp)
         .configure_sets(RenderGraph, update_set)

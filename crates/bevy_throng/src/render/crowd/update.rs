@@ -85,10 +85,11 @@ pub(super) fn update_crowds(
         };
 
         let encoder = context.command_encoder();
-        match pass
+        let timer = pose_pass.timer(frame);
+        let uploaded = pass
             .simulator
-            .update(encoder, &mut buffers, &sent.update, pose_pass.timer(frame))
-        {
+            .update(encoder, &mut buffers, &sent.update, timer);
+        match uploaded {
             Ok(bytes) => {
                 pose_pass.bytes_uploaded += bytes;
                 let crowd = ResidentCrowd {

@@ -28,8 +28,8 @@ pub(super) struct InstancedPass {
     culled_views: Option<Vec<Entity>>,
     /// Whether the renderer has had a frame since it was last released.
     holds_memory: bool,
-    /// Whether a view has been too large for a canvas.
-    /// Characters are left out for a few frames after that, which has a warning of its own.
+    /// Whether a view has been too large for a canvas. That has a warning of its own, so the
+    /// characters that are left out for a few frames afterwards are not reported as well.
     has_lacked_canvas: bool,
     paints: WaitingPaints,
     counts: Counts,
@@ -44,11 +44,12 @@ impl InstancedPass {
     /// Frees the GPU's memory, and keeps the pipelines.
     fn release(&mut self) {
         self.next_frame = None;
-        if std::mem::take(&mut self.holds_memory)
+        if self.holds_memory
             && let Some(renderer) = &mut self.renderer
         {
             renderer.release();
         }
+        self.holds_memory = false;
         self.counts = Counts::default();
     }
 }
@@ -84,11 +85,9 @@ pub(super) fn cull(
 
     // A frame has only what has changed, so after one is missed nothing can be drawn until the main
     // world has sent everything again.
-    let follows_on = instanced.next_frame.take() == Some(frame.instanced.number);
-    let Some((kernel, timer)) = pose_pass
-        .kernel_and_timer(frame)
-        .filter(|_| follows_on || frame.instanced.is_complete)
-    else {
+    let expected_frame = instanced.next_frame.take();
+    let can_apply = frame.instanced.is_complete || expected_frame == Some(frame.instanced.number);
+    let Some((kernel, timer)) = pose_pass.kernel_and_timer(frame).filter(|_| can_apply) else {
         outbox.push(Feedback::PalettesLost);
         return;
     };

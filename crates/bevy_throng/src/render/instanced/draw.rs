@@ -122,7 +122,7 @@ impl<P: PhaseItem> Draw<P> for StockOrOurs<P> {
         let proxies = world.resource::<Proxies>();
         let entity = item.main_entity();
         match proxies.points {
-            // That one has a pass of its own.
+            // The lighting proxy is drawn only by `light_points`, in a pass of its own.
             Some(points) if points.lighting == entity.id() => Ok(()),
             Some(points) if points.tiles == entity.id() => self.ours.draw(world, pass, view, item),
             _ if proxies.meshes.contains_key(&entity) => self.ours.draw(world, pass, view, item),
@@ -131,7 +131,8 @@ impl<P: PhaseItem> Draw<P> for StockOrOurs<P> {
     }
 }
 
-/// Draws all that a proxy stands for in one view.
+/// Draws all that a proxy stands for in one view. `IN_COLOR` is false in prepasses and shadow maps,
+/// which can draw points that have not been lit.
 struct DrawProxy<const IN_COLOR: bool>;
 
 impl<P: PhaseItem, const IN_COLOR: bool> RenderCommand<P> for DrawProxy<IN_COLOR> {

@@ -46,7 +46,8 @@ pub(super) struct BoundCanvas {
     pub(super) group: BindGroup,
     /// It starts with the arguments of its draws.
     pub(super) tiles: Buffer,
-    /// Until it is, its samples have no colours. The pipeline for that may still be compiling.
+    /// Whether the lighting pass has given its samples their colours. It has not while its pipeline
+    /// is still compiling.
     pub(super) is_lit: AtomicBool,
 }
 

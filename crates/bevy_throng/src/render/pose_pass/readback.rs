@@ -49,13 +49,13 @@ pub(super) fn read_back(
             palettes: &buffers.palettes,
         };
         timer.copies(encoder, Stage::Readback, |encoder| {
-            let bone_bytes = sources.request_bones(&mut pass.bone_readbacks, encoder);
+            let tracked_bytes = sources.request_bones(&mut pass.bone_readbacks, encoder);
             let probe_bytes = sources.request_probe(&mut pass.probe_readbacks, encoder);
-            pass.bytes_read_back = bone_bytes + probe_bytes;
+            pass.bytes_read_back = tracked_bytes + probe_bytes;
         });
     }
-    // Where copies are not timed, a frame on the CPU back end has no spans. Saying so keeps the last
-    // times of the GPU back end from standing as its own.
+    // On a device that cannot time copies, a frame on the CPU back end has no spans. An empty report
+    // is sent for it, or the last times of the GPU back end would go on being shown.
     if timer.is_idle() {
         outbox.push(Feedback::Measured(Report::Gpu {
             frame: frame.number,

@@ -43,7 +43,7 @@ impl TrackedBoneBuffer {
         }
 
         let max_bytes = binding_limit(device.wgpu_device());
-        let bytes = u64::from(slot_count) * BoneRows::BYTES;
+        let bytes = bone_bytes(slot_count);
         let good_sizes = bytes.min(max_bytes)..=MAX_OVERSIZE * bytes;
         if let Some(buffer) = &self.0
             && good_sizes.contains(&buffer.size())

@@ -10,6 +10,7 @@ use bevy::pbr::{
     MeshInputUniform, RenderMeshInstances, prepare_morph_descriptors, set_mesh_motion_vector_flags,
 };
 use bevy::prelude::*;
+use bevy::render::sync_world::MainEntity;
 use bevy::render::{Render, RenderSystems};
 use bevy::shader::Source;
 use throng_instanced::layout::MESH_TINTED;
@@ -92,26 +93,20 @@ pub(super) fn tint_gpu_uniform(uniform: &mut MeshInputUniform, tint: PackedTint)
     old != (uniform.flags, uniform.lightmap_uv_rect)
 }
 
-/// Here the lightmap's words are out of reach. The tint takes the place of the previous transform,
-/// which a skinned mesh does not use either, as four halves of words that floats hold exactly.
+/// Where Bevy builds the uniforms on the CPU, the lightmap's words cannot be set. So the tint goes in
+/// the previous transform, which a skinned mesh does not use either. That is made of floats, so each
+/// word is split into two 16-bit halves, which a float holds exactly.
 fn tint_cpu_uniforms(current: Res<CurrentFrame>, mut instances: ResMut<RenderMeshInstances>) {
     let (Some(frame), RenderMeshInstances::CpuBuilding(instances)) = (&current.0, &mut *instances)
     else {
         return;
     };
-    for mesh in frame
-        .visible
-        .meshes
-        .iter()
-        .filter(|mesh| mesh.tint != PackedTint::NONE)
-    {
-        if let Some(instance) =
-            instances.get_mut(&bevy::render::sync_world::MainEntity::from(mesh.entity))
+    let to_halves = |word: u32| Vec3::new((word & 0xffff) as f32, (word >> 16) as f32, 0.0);
+    for mesh in &frame.visible.meshes {
+        if mesh.tint != PackedTint::NONE
+            && let Some(instance) = instances.get_mut(&MainEntity::from(mesh.entity))
         {
-            let [color, flash] = mesh
-                .tint
-                .0
-                .map(|word| Vec3::new((word & 0xffff) as f32, (word >> 16) as f32, 0.0));
+            let [color, flash] = mesh.tint.0.map(to_halves);
             instance.transforms.flags |= MESH_TINTED;
             instance.transforms.previous_world_from_local.matrix3 =
                 Mat3::from_cols(color, flash, Vec3::ZERO);

@@ -124,14 +124,15 @@ impl<'a> JointMatcher<'a> {
     }
 }
 
-/// The entity at the top of the scene is not a node of the file, so the character has no joint for
-/// it, but for the half turn that the importer may have added.
+/// Fails if the game has moved the entity at the top of the scene. That is not a node of the file, so
+/// the character could not follow it.
 pub(super) fn check_top_not_moved(
     world: &World,
     entities: &[SceneEntity],
     data: &CharacterData,
 ) -> Result<(), SceneError> {
     let expected = match data.nodes.first() {
+        // A first joint with no node is the half turn that the importer has added.
         Some(None) => to_transform(data.model.rig().joints()[0].rest),
         _ => Transform::IDENTITY,
     };

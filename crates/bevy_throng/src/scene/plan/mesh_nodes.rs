@@ -37,6 +37,7 @@ pub(super) fn read_parts<'a>(
     data: &'a CharacterData,
     reads_materials: bool,
 ) -> Result<BTreeMap<&'a str, PartEdits>, SceneError> {
+    // Group the scene's nodes by the name of their part.
     let part_of_entity = part_names_by_entity_name(data);
     let mut nodes_by_part: HashMap<&str, Vec<MeshNode>> = HashMap::new();
     for siblings in primitives.chunk_by(|first, second| first.parent == second.parent) {
@@ -48,6 +49,7 @@ pub(super) fn read_parts<'a>(
         }
     }
 
+    // A character treats all parts of one name alike, so all their meshes must have the same edits.
     let mut part_counts: BTreeMap<&str, usize> = BTreeMap::new();
     for name in data.lod_meshes.part_names().iter() {
         *part_counts.entry(name).or_default() += 1;
@@ -81,7 +83,7 @@ fn part_names_by_entity_name(data: &CharacterData) -> HashMap<String, &str> {
     let meshes = &data.lod_meshes;
     let mut part_names = HashMap::new();
     for (name, node) in meshes.part_names().iter().zip(meshes.part_nodes()) {
-        // A node without a name has its index in Bevy, while its part is named after its mesh.
+        // Bevy calls a node without a name `GltfNode` and its index. Its part is named after its mesh.
         for entity_name in [
             name.clone(),
             format!("{name}_LOD0"),
@@ -188,8 +190,8 @@ impl<'a> MeshNode<'a> {
         }
     }
 
-    /// Whether a primitive is disabled, or is hidden by its own `Visibility` or one that it inherits from within the
-    /// scene. The root's does not count, because the character has that too.
+    /// Whether a primitive is disabled, or is hidden by its own `Visibility` or one that it inherits
+    /// from within the scene. The root's does not count, because the character has that too.
     fn is_hidden(&self, primitive: &'a SceneEntity) -> bool {
         let mut visibilities = self
             .up_from(primitive)

@@ -1,7 +1,7 @@
 //! Reads a spawned scene, and works out how to take it over or why it cannot be.
 //!
 //! The game may have changed the scene since Bevy spawned it, so the plan comes from the entities
-//! as they are and not from the file. Nothing here changes the world.
+//! as they are and not from the file. Nothing here changes an entity.
 
 mod entities;
 mod mesh_nodes;
