@@ -93,11 +93,12 @@ impl Playback {
     #[inline]
     pub(super) fn time_moves_only_base_layer(&self) -> bool {
         let extras = self.extras.as_deref();
-        !self.base_layer.has_queued() && !extras.is_some_and(Extras::act_on_time)
+        !self.base_layer.has_queued() && !extras.is_some_and(Extras::has_timed_parts)
     }
 
     /// `own_time` is `frame_time` after the time scale.
     fn advance_in_steps(&mut self, frame_time: Duration, own_time: Duration) {
+        // `advance_layers` does nothing without the extras.
         self.extras.get_or_insert_default();
         let mut remaining = own_time;
         let mut budget = CycleBudget::new(frame_time);
@@ -109,7 +110,9 @@ impl Playback {
             let mut max_step = self.time_until_queued(remaining);
             if cuts_left >= 1.0 {
                 let until_cut = self.time_until_cut(max_step);
-                cuts_left -= f32::from(until_cut < max_step);
+                if until_cut < max_step {
+                    cuts_left -= 1.0;
+                }
                 max_step = until_cut;
             }
             // Root motion looks ahead from where the clocks are, so it is measured first.
@@ -213,14 +216,15 @@ impl Extras {
             && written.weight.is_running()
         {
             written.weight.advance(step);
-            self.written_pose
-                .take_if(|written| !written.weight.is_running());
+            if !written.weight.is_running() {
+                self.written_pose = None;
+            }
         }
     }
 
     /// Whether time passing does anything but move the base layer on.
     #[inline]
-    fn act_on_time(&self) -> bool {
+    fn has_timed_parts(&self) -> bool {
         !self.upper_layers.is_empty()
             || self.graph.is_some()
             || self.root_motion.is_some()

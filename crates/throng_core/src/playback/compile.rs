@@ -59,13 +59,17 @@ impl Playback {
         }
     }
 
-    /// What the game writes shows at once. Between fixed ticks, its fade lags as the layers do.
+    /// The written pose that is drawn. A pose that the game writes shows at once, so that is this
+    /// playback's own. Only while it fades out does it lag between fixed ticks, as the layers do.
     #[inline]
     fn drawn_written_pose(&self) -> Option<&WrittenPose> {
         let own = self.written_pose()?;
-        let is_fading = |written: &&WrittenPose| written.weight.is_running();
-        let lagging = self.drawn().written_pose().filter(is_fading);
-        lagging.filter(|_| own.weight.is_running()).or(Some(own))
+        match self.drawn().written_pose() {
+            Some(lagging) if lagging.weight.is_running() && own.weight.is_running() => {
+                Some(lagging)
+            }
+            _ => Some(own),
+        }
     }
 
     /// The clip's index, if the pose is that one clip's and nothing else.
@@ -142,11 +146,12 @@ impl Extras {
     /// The same, apart from root motion, which moves all joints as one.
     #[inline]
     pub(super) fn affect_joints(&self) -> bool {
-        !self.upper_layers.is_empty() || self.graph.is_some() || self.change_single_joints()
+        !self.upper_layers.is_empty() || self.graph.is_some() || self.has_joint_changes()
     }
 
+    /// Whether there is any steering, or a written pose.
     #[inline]
-    pub(super) fn change_single_joints(&self) -> bool {
+    pub(super) fn has_joint_changes(&self) -> bool {
         !self.steering.is_empty() || self.written_pose.is_some()
     }
 }

@@ -30,6 +30,15 @@ pub(super) struct ClipEvent {
     phase: f64,
 }
 
+/// An event, as it falls in the clip that is playing.
+struct PlacedEvent<'a> {
+    name: &'a SmolStr,
+    /// Seconds into that clip.
+    time: f32,
+    /// `time` as a fraction of that clip's duration, in 0..=1.
+    phase: f64,
+}
+
 impl ClipEvent {
     pub(super) fn new(clip: ClipRef, time: f32, name: SmolStr) -> Self {
         Self {
@@ -49,19 +58,27 @@ impl ClipEvent {
         Ok(())
     }
 
-    /// Its time in the clip with this index, and that as a phase. `None` unless it is on that clip,
-    /// or on the part of another that the clip was made from.
+    /// Where it falls in the clip with this index. `None` unless it is on that clip, or on the part
+    /// of another that the clip was made from.
     #[inline]
-    fn place_in(&self, clip_index: usize, model: &Model) -> Option<(f32, f64)> {
+    fn place_in(&self, clip_index: usize, model: &Model) -> Option<PlacedEvent<'_>> {
         if self.clip_index == clip_index {
-            return Some((self.time, self.phase));
+            return Some(PlacedEvent {
+                name: &self.name,
+                time: self.time,
+                phase: self.phase,
+            });
         }
         let clip = &model.clips()[clip_index];
         let time = clip
             .origin
             .as_ref()?
             .time_of(&model.clips()[self.clip_index], self.time)?;
-        Some((time, phase_at(time, clip.duration())))
+        Some(PlacedEvent {
+            name: &self.name,
+            time,
+            phase: phase_at(time, clip.duration()),
+        })
     }
 
     fn is_same_as(&self, other: &Self) -> bool {
@@ -164,16 +181,18 @@ fn report_crossings(
     // The character's own events are numbered after those that the clip has for everyone.
     let shared = &model.marks(progress.clip_index).events;
     let event_at = |index: usize| match shared.get(index) {
-        Some(event) => Some((&event.name, event.time, event.phase)),
-        None => {
-            let event = &events[index - shared.len()];
-            let (time, phase) = event.place_in(progress.clip_index, model)?;
-            Some((&event.name, time, phase))
-        }
+        Some(event) => Some(PlacedEvent {
+            name: &event.name,
+            time: event.time,
+            phase: event.phase,
+        }),
+        None => events[index - shared.len()].place_in(progress.clip_index, model),
     };
+
+    // The span is in phases of the animation's clock, which a blend space's clip may be ahead of.
     let (_, offset) = progress.animation.heaviest_marks(model);
     let events_on_clip = (0..shared.len() + events.len()).filter_map(|index| {
-        let (_, _, mut phase) = event_at(index)?;
+        let mut phase = event_at(index)?.phase;
         if offset != 0.0 {
             phase = (phase - offset).rem_euclid(1.0);
         }
@@ -187,7 +206,7 @@ fn report_crossings(
             Crossing::Looped => Notice::Looped { layer, clip, count },
             Crossing::Finished => Notice::Finished { layer, clip },
             Crossing::Event(index) | Crossing::EventAfterLoop(index) => {
-                let Some((name, time, _)) = event_at(index) else {
+                let Some(PlacedEvent { name, time, .. }) = event_at(index) else {
                     return;
                 };
                 let name = name.clone();

@@ -5,31 +5,36 @@
 
 use crate::clip::Moment;
 
-/// The sync markers of a clip, in order.
+/// Converts between a clip's positions and its steps.
 #[derive(Clone, Copy)]
-struct Gait<'a>(&'a [Moment]);
+struct Gait<'a> {
+    /// The clip's sync markers, in order.
+    markers: &'a [Moment],
+}
 
 impl Gait<'_> {
-    const UNMARKED: Self = Self(&[]);
+    const UNMARKED: Self = Self { markers: &[] };
 
     fn steps_per_loop(self) -> f64 {
-        self.0.len().max(1) as f64
+        self.markers.len().max(1) as f64
     }
 
     /// The position at which a whole number of steps have been taken.
     fn start_of(self, step: f64) -> f64 {
         let loops = step.div_euclid(self.steps_per_loop());
-        let marker = self.0.get(step.rem_euclid(self.steps_per_loop()) as usize);
+        let marker = self
+            .markers
+            .get(step.rem_euclid(self.steps_per_loop()) as usize);
         loops + marker.map_or(0.0, |marker| marker.phase)
     }
 
     fn steps_at(self, position: f64) -> f64 {
-        if self.0.is_empty() {
+        if self.markers.is_empty() {
             return position;
         }
         let loops = position.floor();
         let passed = self
-            .0
+            .markers
             .partition_point(|marker| marker.phase <= position - loops);
         let step = loops * self.steps_per_loop() + passed as f64 - 1.0;
         let start = self.start_of(step);
@@ -47,19 +52,23 @@ impl Gait<'_> {
 pub(super) struct InStep<'a> {
     old: Gait<'a>,
     new: Gait<'a>,
+    /// How many steps into its loop each clip is, at the moment when the new one starts.
     old_steps: f64,
     new_steps: f64,
 }
 
 impl<'a> InStep<'a> {
-    /// They go by phase, unless the new clip has the marker that the old one passed last.
+    /// Lines the clips up by the marker that the old one passed last. If the new one has no marker
+    /// of that name, it starts at the old one's phase.
     pub(super) fn new(
         old_markers: &'a [Moment],
         old_phase: f64,
         new_markers: &'a [Moment],
     ) -> Self {
         let by_markers = || {
-            let old = Gait(old_markers);
+            let old = Gait {
+                markers: old_markers,
+            };
             let old_steps = old.steps_at(old_phase);
             let last =
                 old_markers.get(old_steps.floor().rem_euclid(old.steps_per_loop()) as usize)?;
@@ -68,7 +77,9 @@ impl<'a> InStep<'a> {
                 .position(|marker| marker.name == last.name)?;
             Some(Self {
                 old,
-                new: Gait(new_markers),
+                new: Gait {
+                    markers: new_markers,
+                },
                 old_steps,
                 new_steps: step as f64 + old_steps.rem_euclid(1.0),
             })

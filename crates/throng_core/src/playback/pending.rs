@@ -19,14 +19,14 @@ pub(super) trait Deliverable: Clone {
 #[derive(Default)]
 pub(super) struct Pending<T> {
     value: T,
-    /// It is made only when `value` is cloned with something in it.
+    /// The flag that copies share. It is made only when `value` is cloned with something in it.
     is_delivered: OnceLock<Arc<AtomicBool>>,
     /// Whether this is a clone that has not been used yet.
     is_unused_clone: bool,
 }
 
 impl<T: Deliverable> Pending<T> {
-    /// It may still be only what another copy has delivered.
+    /// It does not look at the shared flag, so what it finds may have been delivered by another copy.
     #[inline]
     pub(super) fn is_empty(&self) -> bool {
         self.value.is_empty()
@@ -35,6 +35,14 @@ impl<T: Deliverable> Pending<T> {
     /// What is pending, for adding to it.
     #[inline]
     pub(super) fn get_mut(&mut self) -> &mut T {
+        self.check_shared_flag();
+        &mut self.value
+    }
+
+    /// If another copy has delivered, this one stops sharing the flag. A clone that is being used
+    /// for the first time, which is a snapshot that has been restored, also drops what was delivered.
+    #[inline]
+    fn check_shared_flag(&mut self) {
         if let Some(is_delivered) = self.is_delivered.get() {
             let is_unused_clone = std::mem::take(&mut self.is_unused_clone);
             if is_delivered.load(Ordering::Relaxed) {
@@ -44,12 +52,11 @@ impl<T: Deliverable> Pending<T> {
                 }
             }
         }
-        &mut self.value
     }
 
     /// What is pending, for handing it to the game.
     pub(super) fn deliver(&mut self) -> &mut T {
-        self.get_mut();
+        self.check_shared_flag();
         if let Some(is_delivered) = self.is_delivered.take() {
             is_delivered.store(true, Ordering::Relaxed);
         }

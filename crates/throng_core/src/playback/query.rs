@@ -52,7 +52,10 @@ impl Playback {
 
     /// Whether any layer is inside a [window](crate::ClipAnnotations::window) with this name.
     pub fn is_in_window(&self, name: &str) -> bool {
-        let mut windows = self.extras.iter().flat_map(|extras| &extras.windows.0);
+        let mut windows = self
+            .extras
+            .iter()
+            .flat_map(|extras| extras.windows.as_slice());
         windows.any(|open| open.name == name)
     }
 

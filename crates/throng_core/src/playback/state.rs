@@ -83,7 +83,8 @@ pub(super) struct BetweenTicks {
 
 impl BetweenTicks {
     pub(super) fn forget_copy(&mut self) {
-        self.has_new_pose |= self.copy.take().is_some();
+        self.has_new_pose |= self.copy.is_some();
+        self.copy = None;
     }
 }
 
@@ -132,7 +133,7 @@ impl Playback {
         let (Some(model), Some(extras)) = (&self.model, &mut self.extras) else {
             return;
         };
-        if extras.windows.0.is_empty() {
+        if extras.windows.as_slice().is_empty() {
             return;
         }
         let layers = iter::once(&self.base_layer).chain(&extras.upper_layers);

@@ -40,7 +40,7 @@ impl Playback {
         let mut upper_layers = self.layers().skip(1);
         let has_upper_layer = upper_layers.any(|layer| !layer.is_empty() && layer.weight() > 0.0);
         let extras = self.extras.as_ref();
-        let is_steered = extras.is_some_and(|extras| extras.change_single_joints());
+        let is_steered = extras.is_some_and(|extras| extras.has_joint_changes());
         has_upper_layer || is_steered || self.graph().is_some()
     }
 

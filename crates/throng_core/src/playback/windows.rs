@@ -21,7 +21,7 @@ pub(super) struct OpenWindow {
 
 /// In the order in which they began.
 #[derive(Clone, Debug, Default)]
-pub(super) struct OpenWindows(pub(super) Vec<OpenWindow>);
+pub(super) struct OpenWindows(Vec<OpenWindow>);
 
 /// The names of the windows that an animation's heaviest clip is inside.
 fn windows_around<'a>(
@@ -55,6 +55,16 @@ pub(super) fn time_until_edge(layer: &LayerState, model: &Model, limit: Duration
 }
 
 impl OpenWindows {
+    #[inline]
+    pub(super) fn as_slice(&self) -> &[OpenWindow] {
+        &self.0
+    }
+
+    /// Adds a window that was open when the playback was saved, without a notice.
+    pub(super) fn restore(&mut self, open: OpenWindow) {
+        self.0.push(open);
+    }
+
     /// Opens the windows that a layer's animation is inside, and ends those that it has left.
     pub(super) fn follow(
         &mut self,

@@ -70,6 +70,12 @@ impl PlayMode {
     }
 }
 
+/// The place in a ping-pong cycle that shows `phase` on the way back.
+#[inline]
+pub(super) fn place_on_way_back(phase: f64) -> f64 {
+    PlayMode::PingPong.period() - phase
+}
+
 /// The same as `f64::floor`, which is a library call on x86-64 unless the whole game is built for
 /// newer processors.
 #[inline]

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::mode::PlayMode;
+use super::mode::{PlayMode, place_on_way_back};
 use super::span::Span;
 
 /// The clock of one clip or blend space.
@@ -239,7 +239,8 @@ impl Playhead {
         let position = self.position();
         let is_between =
             |start, end| self.passes_at(position, start) != self.passes_at(position, end);
-        let is_on_way_back = self.mode == PlayMode::PingPong && is_between(2.0 - end, 2.0 - start);
+        let is_on_way_back = self.mode == PlayMode::PingPong
+            && is_between(place_on_way_back(end), place_on_way_back(start));
         is_between(start, end) || is_on_way_back
     }
 
@@ -254,7 +255,7 @@ impl Playhead {
     pub(crate) fn time_until_phase(&self, phase: f64, limit: Duration) -> Duration {
         let time = self.time_until_place(phase, limit);
         match self.mode {
-            PlayMode::PingPong => self.time_until_place(2.0 - phase, time),
+            PlayMode::PingPong => self.time_until_place(place_on_way_back(phase), time),
             PlayMode::Loop | PlayMode::Once => time,
         }
     }

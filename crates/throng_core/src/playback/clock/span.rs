@@ -7,7 +7,7 @@
 
 use smallvec::SmallVec;
 
-use super::mode::{PlayMode, fast_floor};
+use super::mode::{PlayMode, fast_floor, place_on_way_back};
 
 /// How a span reports something that it has crossed several times.
 #[derive(Clone, Copy)]
@@ -215,7 +215,7 @@ impl Span {
 
         // It is passed again on the way back, unless it is at an end, where the clip turns round.
         if event.phase > 0.0 && event.phase < 1.0 {
-            let on_way_back = self.mode.period() - event.phase;
+            let on_way_back = place_on_way_back(event.phase);
             self.find_repeats(on_way_back, start_bound, crossing, hits);
         }
     }

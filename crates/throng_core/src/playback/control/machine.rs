@@ -153,15 +153,22 @@ impl Playback {
         let was_dropped = machines.was_dropped(layer);
         machines.insert(layer, machine);
         let old_state = replaced.as_ref().and_then(MachineRun::state);
-        self.for_each_machine(|run, target| match (old_state, run.state()) {
-            _ if run.layer() != layer => {}
-            (Some(old), Some(new)) if !new.plays_as(old) => run.replay(target),
-            (None, Some(_)) if was_dropped => run.replay(target),
-            (Some(old), None) => {
-                let state = old.name.clone();
-                target.notices.push(Notice::StateLeft { layer, state });
+        self.for_each_machine(|run, target| {
+            if run.layer() != layer {
+                return;
             }
-            _ => {}
+            match (old_state, run.state()) {
+                // The state has kept its name, but now plays something else.
+                (Some(old), Some(new)) if !new.plays_as(old) => run.replay(target),
+                // The layer may have lost the state's clip when its last machine was dropped.
+                (None, Some(_)) if was_dropped => run.replay(target),
+                // The new machine has no such state, and is about to start in its first.
+                (Some(old), None) => {
+                    let state = old.name.clone();
+                    target.notices.push(Notice::StateLeft { layer, state });
+                }
+                _ => {}
+            }
         });
         self.start_machines();
     }
@@ -211,15 +218,12 @@ impl Playback {
                 0 => &mut self.base_layer,
                 index => &mut extras.upper_layers[index - 1],
             };
-            let notices = self.notices.get_mut();
-            work(
-                run,
-                &mut Target {
-                    layer,
-                    model,
-                    notices,
-                },
-            );
+            let mut target = Target {
+                layer,
+                model,
+                notices: self.notices.get_mut(),
+            };
+            work(run, &mut target);
         }
         self.end_interrupted_windows();
     }

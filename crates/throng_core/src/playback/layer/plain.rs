@@ -78,14 +78,12 @@ impl ActiveAnimation {
         let ([clip], None) = (self.clips.as_slice(), &self.frozen_pose) else {
             return None;
         };
+        let mode = self.playhead.mode();
         Some(ClipClock {
             clip: Some(clip.index() as u32),
-            position: self
-                .playhead
-                .mode()
-                .wrap(self.playhead.position() + self.offset_of(clip)),
+            position: mode.wrap(self.playhead.position() + self.offset_of(clip)),
             speed: self.playhead.speed(),
-            mode: self.playhead.mode(),
+            mode,
         })
     }
 }

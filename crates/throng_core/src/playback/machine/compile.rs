@@ -22,7 +22,7 @@ const MAX_PARAMETERS: usize = 256;
 const MAX_STATES: usize = 1024;
 const MAX_TRANSITIONS: usize = 4096;
 
-/// Half-way between the numbers for false and true.
+/// Bools and triggers are kept as 0 or 1, so a condition on one is a comparison with this.
 const SWITCH_THRESHOLD: f32 = 0.5;
 
 pub(super) fn compile(
@@ -168,7 +168,11 @@ impl MachineTable {
             line,
             playable,
             blend_by: blend_by.collect::<Result<_, _>>()?,
-            mode: state.one_shot.map_or(state.mode, |_| PlayMode::Once),
+            mode: if state.one_shot.is_some() {
+                PlayMode::Once
+            } else {
+                state.mode
+            },
             speed: finite("speed", state.speed.unwrap_or(1.0))?,
             speed_by: speed_by.transpose()?,
             transitions: Vec::new(),
@@ -207,14 +211,14 @@ impl MachineTable {
             is_uninterruptible: transition.uninterruptible,
         };
         for condition in &transition.when {
-            let (name, comparison, threshold) = as_comparison(condition);
-            let parameter = find_parameter(&self.parameters, name, threshold)?;
-            let number = match threshold {
+            let (name, comparison, usage) = as_comparison(condition);
+            let parameter = find_parameter(&self.parameters, name, usage)?;
+            let threshold = match usage {
                 Parameter::Float(number) => finite("condition", number)?,
                 Parameter::Bool(_) | Parameter::Trigger(_) => SWITCH_THRESHOLD,
             };
-            entry.conditions.push((parameter, comparison, number));
-            if threshold.is_trigger() && !entry.triggers.contains(&parameter) {
+            entry.conditions.push((parameter, comparison, threshold));
+            if usage.is_trigger() && !entry.triggers.contains(&parameter) {
                 entry.triggers.push(parameter);
             }
         }
@@ -225,23 +229,24 @@ impl MachineTable {
     /// Gives each state the transitions that leave it, and what those wait for.
     fn list_ways_out(&mut self) {
         for (index, state) in self.states.iter_mut().enumerate() {
-            let mut is_heard = vec![false; self.parameters.len()];
+            let mut is_awaited = vec![false; self.parameters.len()];
             for (number, transition) in (0..).zip(&self.transitions) {
-                // Without a trigger to use up, a way from any state to this one would never stop.
-                let is_other_or_again = transition.to != index || !transition.triggers.is_empty();
-                if transition
-                    .from
-                    .map_or(is_other_or_again, |from| from == index)
-                {
+                let leaves_state = match transition.from {
+                    Some(from) => from == index,
+                    // A transition from any state restarts its own target only if it uses up a
+                    // trigger. Otherwise it would do so for as long as its conditions hold.
+                    None => transition.to != index || !transition.triggers.is_empty(),
+                };
+                if leaves_state {
                     state.transitions.push(number);
                     state.exit_times.extend(transition.exit_at);
                     for &trigger in &transition.triggers {
-                        is_heard[trigger] = true;
+                        is_awaited[trigger] = true;
                     }
                 }
             }
-            state.triggers = (0..is_heard.len())
-                .filter(|&index| is_heard[index])
+            state.triggers = (0..is_awaited.len())
+                .filter(|&index| is_awaited[index])
                 .collect();
             state.exit_times.sort_by(f32::total_cmp);
             state.exit_times.dedup();
@@ -249,7 +254,8 @@ impl MachineTable {
     }
 }
 
-/// The parameter's name, and a value of the type that it must have.
+/// The parameter's name, the comparison, and a value of the type that the parameter must have. A
+/// float's value is the threshold. That of a bool or a trigger means nothing.
 fn as_comparison(condition: &ConditionDefinition) -> (&str, Comparison, Parameter) {
     use ConditionDefinition::*;
     match condition {

@@ -42,16 +42,18 @@ fn describe(transition: &TransitionEntry, table: &MachineTable) -> String {
             _ => name.to_string(),
         });
     }
-    words.extend(transition.exit_at.map(|share| format!("exit at {share}")));
+    if let Some(share) = transition.exit_at {
+        words.push(format!("exit at {share}"));
+    }
     if transition.fade > 0.0 {
         words.push(format!("fade {} s", transition.fade));
     }
-    words.extend(transition.is_in_step.then(|| "in step".into()));
-    words.extend(
-        transition
-            .is_uninterruptible
-            .then(|| "uninterruptible".into()),
-    );
+    if transition.is_in_step {
+        words.push("in step".into());
+    }
+    if transition.is_uninterruptible {
+        words.push("uninterruptible".into());
+    }
     words.join(", ")
 }
 

@@ -32,7 +32,7 @@ pub(super) struct Progress {
     pub(super) layer: usize,
     /// `None` until it has started.
     pub(super) state: Option<usize>,
-    /// Those of the machine's parameters.
+    /// The value of each of the machine's parameters, as a [number](Parameter::to_number).
     pub(super) values: SmallVec<[f32; 8]>,
     /// What is left of an uninterruptible fade.
     pub(super) locked_for: Duration,
@@ -96,18 +96,20 @@ impl MachineRun {
     /// The name and the value of each parameter.
     pub(crate) fn parameters(&self) -> impl Iterator<Item = (&str, Parameter)> {
         let with_numbers = self.machine.parameters().zip(&self.progress.values);
-        with_numbers.map(|((name, first), &number)| (name, first.with_number(number)))
+        with_numbers.map(|((name, initial), &number)| (name, initial.with_number(number)))
     }
 
-    /// Does nothing unless the machine has a parameter with this name and type.
+    /// Sets the parameter that has this name and type. Returns whether the machine has one.
     #[inline]
-    pub(super) fn offer(&mut self, name: &str, value: Parameter) -> bool {
+    pub(super) fn try_set(&mut self, name: &str, value: Parameter) -> bool {
         let table = self.machine.table();
-        let index = table.parameter_index(name);
-        let Some(index) = index.filter(|&index| table.parameters[index].1.has_type_of(value))
-        else {
+        let Some(index) = table.parameter_index(name) else {
             return false;
         };
+        let (_, initial) = &table.parameters[index];
+        if !initial.has_type_of(value) {
+            return false;
+        }
         let old = std::mem::replace(&mut self.progress.values[index], value.to_number());
         self.progress.needs_check |= old != value.to_number();
         true
@@ -158,10 +160,14 @@ impl MachineRun {
             if has_changed {
                 progress.apply_parameters(state, target);
             }
-            match progress.find_transition(table, state, target.layer, played.take()) {
-                Some(transition) => progress.take(table, transition, target),
-                None => return progress.stay(table, state, has_changed),
-            }
+            let Some(transition) = progress.find_transition(table, state, target.layer, played)
+            else {
+                progress.stay(table, state, has_changed);
+                return;
+            };
+            progress.take_transition(table, transition, target);
+            // The state that has just been entered has played nothing yet.
+            played = None;
         }
     }
 
@@ -248,6 +254,7 @@ impl Progress {
         })
     }
 
+    /// Ends a check that has found no transition to take.
     fn stay(&mut self, table: &MachineTable, state: &StateEntry, has_changed: bool) {
         if has_changed {
             self.clear_unused_triggers(table, state);
@@ -258,7 +265,12 @@ impl Progress {
         self.awaits_exit_time = awaits_exit_time;
     }
 
-    fn take(&mut self, table: &MachineTable, transition: &TransitionEntry, target: &mut Target) {
+    fn take_transition(
+        &mut self,
+        table: &MachineTable,
+        transition: &TransitionEntry,
+        target: &mut Target,
+    ) {
         for &trigger in &transition.triggers {
             self.values[trigger] = 0.0;
         }
@@ -309,8 +321,8 @@ impl Progress {
 
     /// A trigger that nothing in this state waits for would otherwise go off in some much later one.
     fn clear_unused_triggers(&mut self, table: &MachineTable, state: &StateEntry) {
-        for (index, (_, first)) in table.parameters.iter().enumerate() {
-            if first.is_trigger() && !state.triggers.contains(&index) {
+        for (index, (_, initial)) in table.parameters.iter().enumerate() {
+            if initial.is_trigger() && !state.triggers.contains(&index) {
                 self.values[index] = 0.0;
             }
         }

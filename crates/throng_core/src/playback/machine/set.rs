@@ -22,7 +22,8 @@ type Values = Vec<(SmolStr, Parameter)>;
 pub(crate) struct Machines {
     /// At most one for each layer, from the lowest up.
     runs: SmallVec<[MachineRun; 1]>,
-    /// Runs that go on once their layers are given a machine again.
+    /// Runs that have been loaded, or whose machines did not fit a model. Each goes on once its
+    /// layer is given a machine again.
     waiting: Vec<SavedRun>,
     /// Values that no machine has a parameter for. One may still be loading.
     unclaimed: Values,
@@ -59,7 +60,7 @@ impl SavedRun {
     /// Whatever `run`'s machine lacks is left out. Without its state, it starts afresh.
     fn resume_in(&self, run: &mut MachineRun) {
         for (name, value) in &self.values {
-            run.offer(name, *value);
+            run.try_set(name, *value);
         }
         let states = &run.machine.table().states;
         let state = states
@@ -107,7 +108,7 @@ impl Machines {
     pub(crate) fn insert(&mut self, layer: usize, machine: &StateMachine) {
         let mut run = MachineRun::new(machine, layer);
         for (name, value) in self.runs.iter().flat_map(MachineRun::parameters) {
-            run.offer(name, value);
+            run.try_set(name, value);
         }
         if let Some(replaced) = self.remove(layer) {
             SavedRun::of(&replaced).resume_in(&mut run);
@@ -116,8 +117,10 @@ impl Machines {
         for saved in self.waiting.extract_if(.., |saved| saved.layer == layer) {
             saved.resume_in(&mut run);
         }
-        self.unclaimed
-            .retain(|(name, value)| !run.offer(name, *value));
+        self.unclaimed.retain(|(name, value)| {
+            let is_claimed = run.try_set(name, *value);
+            !is_claimed
+        });
 
         let index = self.runs.partition_point(|other| other.layer() < layer);
         self.runs.insert(index, run);
@@ -133,15 +136,18 @@ impl Machines {
     pub(crate) fn set(&mut self, name: &str, value: Parameter) {
         let mut is_claimed = false;
         for run in &mut self.runs {
-            is_claimed |= run.offer(name, value);
+            is_claimed |= run.try_set(name, value);
         }
         for saved in &mut self.waiting {
             let was_saved = replace_value(&mut saved.values, name, value);
             saved.needs_check |= was_saved;
             is_claimed |= was_saved;
         }
-        let is_kept = is_claimed || replace_value(&mut self.unclaimed, name, value);
-        if !is_kept && self.unclaimed.len() < MAX_UNCLAIMED {
+        if is_claimed {
+            return;
+        }
+        let was_kept = replace_value(&mut self.unclaimed, name, value);
+        if !was_kept && self.unclaimed.len() < MAX_UNCLAIMED {
             self.unclaimed.push((name.into(), value));
         }
     }
@@ -169,6 +175,8 @@ impl Machines {
     pub(crate) fn refuse_unclaimed(&mut self, model_name: &str) -> Vec<MachineError> {
         let mut errors = Vec::new();
         for (name, value) in self.unclaimed.drain(..) {
+            // A machine that has the name can say that the type is wrong. Otherwise the lowest one
+            // says that the name is unknown.
             let mut tables = self.runs.iter().map(|run| run.machine.table());
             let with_name = tables
                 .clone()
@@ -232,11 +240,15 @@ pub fn no_machine(model_name: &str, name: &str) -> MachineError {
     )
 }
 
-/// Returns whether `values` has one with this name and type.
+/// Overwrites the value that has this name and type. Returns whether there is one.
 fn replace_value(values: &mut Values, name: &str, value: Parameter) -> bool {
     let mut all = values.iter_mut();
     let found = all.find(|(own, old)| own == name && old.has_type_of(value));
-    found.map(|(_, old)| *old = value).is_some()
+    let Some((_, old)) = found else {
+        return false;
+    };
+    *old = value;
+    true
 }
 
 /// [`Machines`] in the saved format. The machines themselves are not saved.

@@ -252,11 +252,11 @@ impl MachineTable {
         };
         let mut landmarks = Vec::new();
         for transition in &self.transitions {
-            let conditions = transition
-                .conditions
-                .iter()
-                .filter(|condition| condition.0 == parameter);
-            landmarks.extend(conditions.map(|&(_, _, threshold)| threshold));
+            for &(compared, _, threshold) in &transition.conditions {
+                if compared == parameter {
+                    landmarks.push(threshold);
+                }
+            }
         }
         for state in &self.states {
             if let Some(axis) = state
@@ -296,7 +296,8 @@ pub(super) fn find_parameter(
     let names = parameters.iter().map(|(name, _)| name.as_str());
     let index = names.clone().position(|own| own == name);
     let index = index.ok_or_else(|| Problem::unknown(Noun::Parameter, name, names))?;
-    parameters[index].1.check_use(name, usage)?;
+    let (_, initial) = &parameters[index];
+    initial.check_use(name, usage)?;
     Ok(index)
 }
 

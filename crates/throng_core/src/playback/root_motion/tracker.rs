@@ -155,7 +155,7 @@ impl RootMotionTracker {
             model,
             paths: self.paths.as_deref().unwrap_or_default(),
         };
-        let length = smooth_step(&moving, max_step);
+        let length = time_until_first_stop(&moving, max_step);
         MotionStep {
             length,
             motion: blend.measure_step(&moving, length),
@@ -173,7 +173,7 @@ impl RootMotionTracker {
 }
 
 /// `max_step`, or the time until a fade or a clip of `layers` comes to a stop, if that is sooner.
-fn smooth_step(layers: &[&LayerState], max_step: Duration) -> Duration {
+fn time_until_first_stop(layers: &[&LayerState], max_step: Duration) -> Duration {
     let mut step = max_step;
     for layer in layers {
         for fade in layer.running_fades() {

@@ -69,7 +69,7 @@ impl V2 {
             let saved_event = (event.clip.clone(), event.time, event.name.clone());
             saved.events.push(saved_event);
         }
-        for open in &extras.windows.0 {
+        for open in extras.windows.as_slice() {
             saved
                 .windows
                 .push((open.layer, open.clip, open.name.clone()));
@@ -114,7 +114,7 @@ impl V2 {
         }
         for (layer, clip, name) in self.windows {
             let open = OpenWindow { layer, clip, name };
-            playback.extras_mut().windows.0.push(open);
+            playback.extras_mut().windows.restore(open);
         }
         if let Some(settings) = self.root_motion {
             playback.set_root_motion(settings);
