@@ -17,13 +17,13 @@ use crate::stages::blend::blend;
 use crate::stages::palette::palette;
 use crate::stages::sample::{rank_tracks, sample_first_joints, sample_joint};
 
-/// A clip needs all of its joints if those times its keys exceed this, because measuring it would
-/// stall a frame.
+/// A clip is not measured if its joint count times its key count exceeds this, because that would
+/// stall a frame. It then always gets all of its joints.
 const MAX_JOINT_FRAMES: usize = 1 << 17;
 
 impl Program<'_> {
     /// How many joints it takes to put every vertex within `allowed_error` model units of where all
-    /// of them would. Only clips, fades and blend spaces can do without any.
+    /// of them would. A program that does more than blend whole clips always needs them all.
     #[inline]
     pub(crate) fn joints_needed(&self, allowed_error: f32) -> usize {
         let joint_count = self.model.rig().joints().len();
@@ -98,7 +98,8 @@ impl Evaluator {
         );
     }
 
-    /// Leaves their matrices in `centred_from_joint`, by their indices in the rig.
+    /// Evaluates the first `joint_count` joints by rank. Their matrices are left in
+    /// `centred_from_joint`, at their indices in the rig.
     #[inline(always)]
     fn evaluate_first_joints(&mut self, simd: Simd, program: &Program, joint_count: usize) {
         // Sample and blend, with the joints in the order of their ranks.

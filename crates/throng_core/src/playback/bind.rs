@@ -76,7 +76,7 @@ impl Extras {
         self.refusals.clear();
         // A graph holds clip indices and no names, so it cannot move to another model.
         self.graph = None;
-
+        // The copy is still bound to the previous model.
         self.between_ticks.forget_copy();
 
         for (index, layer) in (1..).zip(&mut self.upper_layers) {

@@ -27,8 +27,8 @@
 //!    - `notice`, `pending`, `refusals` and `retries` hold what the game is told, and what went wrong.
 //! 2. `state` puts the parts together as `Playback`.
 //! 3. The operations on a whole `Playback`: `control` takes the game's requests, `query` answers
-//!    its questions, and `bind`, `advance`, `ticks`, `compile`, `curves`, `graph`, `whole_pose` and
-//!    `saved` do one thing each.
+//!    its questions, and `bind`, `advance`, `ticks`, `compile`, `curves`, `graph`, `steady`,
+//!    `whole_pose` and `saved` do one thing each.
 
 mod advance;
 mod bind;

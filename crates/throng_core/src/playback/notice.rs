@@ -93,7 +93,8 @@ impl Deliverable for Vec<Notice> {
         self.is_empty()
     }
 
-    /// A mistake is still one in the copy, which may be another character's.
+    /// Refusals are kept. The clone may have been given to another character, for which the request
+    /// is just as wrong.
     fn drop_delivered(&mut self) {
         self.retain(|notice| matches!(notice, Notice::Refused(_)));
     }

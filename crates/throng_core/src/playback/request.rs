@@ -1,7 +1,7 @@
 //! A request to play something: the clip or blend space, and the options that it starts with.
 //!
-//! [`Play`](super::Play) builds one, and a layer starts it or keeps it in its queue. Requests are
-//! also how a playback is saved, so the names of these types and their fields are a stored format.
+//! [`Play`](super::Play) builds one, and a layer starts it or keeps it in its queue. The queue is
+//! saved with a playback, so the names of these types and their fields are a stored format.
 
 use glam::Vec2;
 use serde::{Deserialize, Serialize};

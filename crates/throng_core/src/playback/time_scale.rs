@@ -35,6 +35,7 @@ impl TimeScale {
         let factor = (f64::from(self.factor) * (1u64 << FRACTION_BITS) as f64) as u128;
         let scaled = time.as_nanos().saturating_mul(factor);
         let total = scaled.saturating_add(self.remainder.into());
+        // The cast keeps the low `FRACTION_BITS`, which are the fraction.
         self.remainder = total as u32;
         Duration::from_nanos(u64::try_from(total >> FRACTION_BITS).unwrap_or(u64::MAX))
     }

@@ -2,8 +2,8 @@
 //!
 //! A [`Program`] has three parts. Its [`Op`]s make a pose on a small stack, in postfix order: a
 //! cross-fade is "push clip A, blend towards clip B". Its [`Steering`] and its written pose then
-//! change single joints. Last, its transform places the model in the world. Fades, layers, blend spaces and Bevy's
-//! animation graphs all compile to this form.
+//! change single joints. Last, its transform places the model in the world. Fades, layers, blend
+//! spaces and Bevy's animation graphs all compile to this form.
 
 mod op;
 mod steering;

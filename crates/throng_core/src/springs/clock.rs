@@ -43,7 +43,7 @@ pub struct SpringStep {
 pub struct SpringClock {
     /// Where the character is. `None` before the first frame.
     position: Option<Vec3A>,
-    /// That of the last frame that was no teleport.
+    /// The character's velocity in the last frame that was no teleport. A fresh start assumes it.
     velocity: Vec3A,
     /// The length of this frame.
     seconds: f32,
@@ -55,7 +55,7 @@ pub struct SpringClock {
 
 impl SpringClock {
     /// Starts a frame of `seconds`, at whose end the character is at `position`. A move of more than
-    /// `size` in one frame is a teleport.
+    /// `size` in the part of the frame that is simulated is a teleport.
     pub fn tick(&mut self, seconds: f32, position: Vec3A, size: f32) {
         self.seconds = if seconds < MIN_SECONDS { 0.0 } else { seconds };
         self.previous_origin = self.origin.take();

@@ -91,6 +91,7 @@ impl SpringRig {
         let rig = model.rig();
         let top = model.bone_id(&chain.bone)?.index();
         let mut colliders = Vec::new();
+        // This bounds the work for a huge list. One over the limit is enough for `new` to notice.
         for (bone, shape) in chain.colliders.iter().take(MAX_SPRING_COLLIDERS + 1) {
             colliders.push((model.bone_id(bone)?.index(), *shape));
         }
@@ -161,7 +162,7 @@ impl SpringRig {
     }
 }
 
-/// For each joint, the first of its children that is not on top of it.
+/// For each joint, the first of its children that is not at the same point as the joint itself.
 fn first_children(rig: &Rig) -> Vec<Option<usize>> {
     let mut children = vec![None; rig.joints().len()];
     for (index, joint) in rig.joints().iter().enumerate() {
@@ -192,6 +193,7 @@ fn tip_of(rig: &Rig, joint: usize, first_child: Option<usize>) -> Vec3A {
     }
     let mut binds = rig.binds().iter();
     if let Some(bind) = binds.find(|bind| bind.joint == joint && !bind.vertices.is_empty()) {
+        // With the joint at one end of the vertices, twice their centre is the far end.
         return (2.0 * bind.vertices.centre()).into();
     }
     let rest = &rig.rest[joint];

@@ -34,7 +34,8 @@ impl PlayMode {
         (direction * (position - place) / self.spacing()).floor()
     }
 
-    /// The distance between two passes of one place. A clip that plays once never gets that far.
+    /// The distance between two passes of one place. A clip that plays once has no second pass, so
+    /// it gets a distance that is longer than the clip.
     pub(super) fn spacing(self) -> f64 {
         match self {
             Self::Loop => 1.0,

@@ -223,7 +223,7 @@ impl Playhead {
     }
 }
 
-// Places in the cycle, which windows and exit times are.
+// What windows and exit times ask: whether, and when, it passes a place in its cycle.
 impl Playhead {
     fn direction(&self) -> f64 {
         if self.speed < 0.0 { -1.0 } else { 1.0 }

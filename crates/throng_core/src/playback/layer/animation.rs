@@ -44,7 +44,7 @@ pub(crate) struct ActiveAnimation {
     /// The clips that it is made of at present, with weights that sum to 1. Empty until a model
     /// is bound.
     pub(crate) clips: SmallVec<[WeightedClip; 3]>,
-    /// The place in a blend space that those are for.
+    /// The place in a blend space that `clips` were found for.
     pub(super) blend_position: Vec2,
     /// The one clock of all its clips, which keeps them in step.
     pub(crate) playhead: Playhead,
@@ -229,7 +229,7 @@ impl ActiveAnimation {
         self.heaviest().map(WeightedClip::index)
     }
 
-    /// The marks of that clip, and its [offset](Self::offset_of).
+    /// The marks of the clip with the most weight, and its [offset](Self::offset_of).
     pub(crate) fn heaviest_marks<'a>(&self, model: &'a Model) -> (&'a ClipMarks, f64) {
         match self.heaviest() {
             Some(clip) => (model.marks(clip.index()), self.offset_of(clip)),

@@ -25,7 +25,8 @@ pub struct LayerState {
     pub(super) outgoing: Vec<ActiveAnimation>,
     /// What starts when the current animation finishes or ends its cycle, next first.
     pub(super) queue: VecDeque<Request>,
-    /// If it is set and nothing is queued by then, the layer fades out over this long at that moment.
+    /// For a one-shot: the seconds over which the layer fades out when the current animation ends,
+    /// unless something is queued by then.
     pub(super) one_shot_fade: Option<f32>,
     /// Heads for 1 when the layer starts to play, and for 0 when it is stopped.
     pub(super) layer_fade: Fade,

@@ -18,7 +18,8 @@ pub(crate) struct StillPose {
     pub(super) pose: FrozenPose,
 }
 
-/// For each name in `wanted`, an index of that name in `known`: its own, if it is there too.
+/// For each name in `wanted`, its index in `known`. Names can repeat, so a match at the same index
+/// is preferred, and then the first.
 fn match_names<'a>(known: &[&str], wanted: impl Iterator<Item = &'a str>) -> Vec<Option<usize>> {
     let mut first_by_name = HashMap::new();
     for (index, &name) in known.iter().enumerate() {
@@ -34,7 +35,7 @@ fn match_names<'a>(known: &[&str], wanted: impl Iterator<Item = &'a str>) -> Vec
 }
 
 impl StillPose {
-    /// The same pose on another rig. What that has besides is at rest.
+    /// The same pose on another rig. Joints and morph targets that only `rig` has are at rest.
     pub(super) fn moved_to(&self, rig: &Arc<Rig>, kind: PoseKind) -> Self {
         let old_joints = self.rig.joints();
         let old_names: Vec<&str> = old_joints.iter().map(|joint| &*joint.name).collect();
@@ -104,7 +105,8 @@ struct SavedBone {
 }
 
 impl SavedPose {
-    /// The pose is on a rig of loose bones, until it is moved to a model's. `None` if it is damaged.
+    /// The pose gets a stand-in rig, whose bones have no parents, until binding moves it to a model's.
+    /// `None` if it is damaged.
     pub(super) fn load(self) -> Option<StillPose> {
         let mut joints = Vec::new();
         let mut locals = Vec::new();
@@ -127,6 +129,7 @@ impl SavedPose {
 
         let is_finite = locals.iter().all(|local| local.to_affine().is_finite());
         is_finite.then(|| StillPose {
+            // Either kind would do. It only affects the stretch, which `moved_to` works out afresh.
             pose: FrozenPose::new(&rig, PoseKind::Difference, locals, weights),
             rig: Arc::new(rig),
         })

@@ -70,7 +70,7 @@ fn moments_between(start: &Reading, end: &Reading) -> [DVec4; 4] {
     let mean = |order: usize| (after[order] + before[order]) * (0.5 * scales[order]);
 
     // Each moment is an integration by parts. One that cannot be measured is what it would be if
-    // the speed changed evenly.
+    // the speed changed evenly: 1/12 is the mean of `t²`, and 0.15 is the mean of `t⁴` over that.
     let even = start.per_cycle * stretch;
     let total = even + rise(0);
     let first = if has_first {

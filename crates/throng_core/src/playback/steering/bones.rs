@@ -47,8 +47,9 @@ impl SteeredBone {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct SteeredBones {
     bones: Vec<SteeredBone>,
-    /// These have an item for each of `bones`, once a model is bound.
+    /// Each of `bones` as a back end needs it. Empty until a model is bound.
     compiled: Vec<Steering>,
+    /// The [top joint](Steering::top_joint) of each of `compiled`.
     top_joints: Vec<u16>,
 }
 

@@ -94,7 +94,8 @@ impl WrittenPose {
         model: Option<&Model>,
     ) -> Self {
         if model.is_some() {
-            // The sort is stable, so of two transforms for one bone the later is kept.
+            // Of two transforms for one bone, the later must win. The sort is stable and `dedup`
+            // keeps the first, so the list is reversed beforehand.
             bones.reverse();
             bones.sort_by_key(|bone| bone.joint);
             bones.dedup_by_key(|bone| bone.joint);
