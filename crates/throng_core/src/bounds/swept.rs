@@ -13,7 +13,8 @@ use crate::model::Model;
 const SLICES_PER_SECOND: f32 = 30.0;
 /// Each slice is cut into this many steps, and posed at both ends of each.
 const STEPS_PER_SLICE: usize = 4;
-/// Closer keys could make a spike that the steps on either side of it do not show. It allows 60 a second.
+/// A clip with closer keys is not measured, because a spike could hide between two steps. A little
+/// under 2 lets 60 keys a second pass in spite of rounding.
 const MIN_STEPS_BETWEEN_KEYS: f32 = 1.9;
 /// A longer clip would stall the frame that measures it.
 const MAX_SECONDS: f32 = 12.0;
@@ -26,9 +27,8 @@ pub struct SweptShapes {
 }
 
 struct Slice {
-    /// The corners of a box around `capsules`.
-    min: Vec3A,
-    max: Vec3A,
+    /// A box around `capsules`.
+    bounds: Bounds,
     capsules: Vec<Capsule>,
 }
 
@@ -37,12 +37,15 @@ impl SweptShapes {
     /// keys so close together that a step could pass over one.
     pub fn new(model: &Model, clip: usize, shapes: &[(usize, Capsule)]) -> Option<Self> {
         let duration = model.clips()[clip].duration();
+        if duration > MAX_SECONDS {
+            return None;
+        }
         let step_seconds = (SLICES_PER_SECOND * STEPS_PER_SLICE as f32).recip();
         let key_times = model.clips()[clip].key_times();
         let has_close_keys = key_times
             .array_windows()
             .any(|[first, second]| second - first < MIN_STEPS_BETWEEN_KEYS * step_seconds);
-        if duration > MAX_SECONDS || has_close_keys {
+        if has_close_keys {
             return None;
         }
 
@@ -56,10 +59,14 @@ impl SweptShapes {
             posed.collect()
         };
         let mut slices = Vec::new();
+        let mut samples = vec![shapes_at(0)];
         for index in 0..=slice_at(duration) {
-            let steps = index * STEPS_PER_SLICE..=(index + 1) * STEPS_PER_SLICE;
-            let samples: Vec<Vec<Capsule>> = steps.map(&mut shapes_at).collect();
+            for step in 1..=STEPS_PER_SLICE {
+                samples.push(shapes_at(index * STEPS_PER_SLICE + step));
+            }
             slices.push(Slice::around(&samples, MARGIN * model.rig().size()));
+            // The last sample of this slice is the first of the next.
+            samples.drain(..STEPS_PER_SLICE);
         }
         Some(Self { slices })
     }
@@ -67,9 +74,8 @@ impl SweptShapes {
     /// A box that holds the shapes at this time of the clip. `None` if there are none.
     #[inline]
     pub fn bounds(&self, time: f32) -> Option<Bounds> {
-        let Slice { min, max, capsules } = self.slices.get(slice_at(time))?;
-        (!capsules.is_empty())
-            .then(|| Bounds::around(min.midpoint(*max).into(), Vec3::from(max - min) * 0.5))
+        let Slice { bounds, capsules } = self.slices.get(slice_at(time))?;
+        (!capsules.is_empty()).then(|| Bounds::around(bounds.centre(), bounds.size() * 0.5))
     }
 
     /// Whether a sphere that moves from `origin` along a unit `direction` may touch any of the shapes
@@ -92,8 +98,7 @@ impl Slice {
     /// Takes each capsule as it is in the middle sample, and thickens it until it holds the others.
     fn around(samples: &[Vec<Capsule>], margin: f32) -> Self {
         let mut capsules = samples[samples.len() / 2].clone();
-        let mut min = Vec3A::INFINITY;
-        let mut max = Vec3A::NEG_INFINITY;
+        let mut bounds = Bounds::EMPTY;
         for (index, capsule) in capsules.iter_mut().enumerate() {
             let from_middle = samples
                 .iter()
@@ -105,15 +110,18 @@ impl Slice {
             capsule.radius +=
                 from_middle.fold(0.0, f32::max) + 0.5 * steps.fold(0.0, f32::max) + margin;
 
-            min = min.min(Vec3A::from(capsule.start.min(capsule.end)) - capsule.radius);
-            max = max.max(Vec3A::from(capsule.start.max(capsule.end)) + capsule.radius);
+            bounds = bounds.union(Bounds {
+                min: capsule.start.min(capsule.end) - capsule.radius,
+                max: capsule.start.max(capsule.end) + capsule.radius,
+            });
         }
-        Self { min, max, capsules }
+        Self { bounds, capsules }
     }
 
+    /// The slab test of a line against the box, grown by `radius`.
     fn is_box_missed(&self, origin: Vec3A, direction: Vec3A, radius: f32) -> bool {
-        let to_min = (self.min - radius - origin) / direction;
-        let to_max = (self.max + radius - origin) / direction;
+        let to_min = (Vec3A::from(self.bounds.min) - radius - origin) / direction;
+        let to_max = (Vec3A::from(self.bounds.max) + radius - origin) / direction;
         let entry = to_min.min(to_max).max_element();
         let exit = to_min.max(to_max).min_element();
         entry > exit
