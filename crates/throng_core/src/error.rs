@@ -8,7 +8,7 @@ use smol_str::SmolStr;
 use crate::limits::{MAX_JOINTS, MAX_LAYERS, MAX_SPRING_BONES, MAX_SPRING_COLLIDERS};
 use crate::machine_error::MachineError;
 use crate::math::Capsule;
-use crate::suggestion::{NamesHash, nearest_name};
+use crate::suggestion::nearest_among;
 
 /// A request that was refused. The character is left as it was.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -133,13 +133,11 @@ impl AnimationError {
         names: impl Iterator<Item = &'a str>,
     ) -> Self {
         let names: Vec<&str> = names.collect();
-        let names_hash = NamesHash::new(names.iter().copied());
-        let nearest = nearest_name(name, names_hash, names.iter().copied());
         Self::UnknownName {
             file: file.into(),
             item,
             name: name.into(),
-            nearest: nearest.and_then(|index| names.get(index)).map(SmolStr::new),
+            nearest: nearest_among(name, &names).map(SmolStr::new),
             count: names.len(),
         }
     }

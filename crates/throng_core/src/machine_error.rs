@@ -4,7 +4,7 @@ use std::fmt;
 
 use smol_str::SmolStr;
 
-use crate::suggestion::{NamesHash, nearest_name};
+use crate::suggestion::nearest_among;
 
 /// A state machine that cannot be read or built, does not fit a model, or lacks what a request names.
 /// Its message has the file, the place and the cause.
@@ -74,6 +74,7 @@ pub(crate) enum Problem {
     NotForCrowds(String),
 }
 
+/// The words that go before "no clip" in a message: "Knight.glb has", or "there is".
 fn owner(model: Option<&str>) -> String {
     model.map_or("there is".into(), |model| {
         format!("{} has", model.escape_debug())
@@ -94,13 +95,11 @@ impl Problem {
         names: impl Iterator<Item = &'a str>,
     ) -> Self {
         let names: Vec<&str> = names.collect();
-        let hash = NamesHash::new(names.iter().copied());
-        let nearest = nearest_name(name, hash, names.iter().copied());
         Self::Unknown {
             model: None,
             noun,
             name: name.into(),
-            nearest: nearest.and_then(|index| names.get(index)).map(SmolStr::new),
+            nearest: nearest_among(name, &names).map(SmolStr::new),
         }
     }
 }

@@ -67,6 +67,13 @@ pub(crate) fn nearest_name<'a>(
     answer
 }
 
+/// [`nearest_name`] for a list whose hash is not at hand. It returns the name itself.
+pub(crate) fn nearest_among<'a>(wanted: &str, names: &[&'a str]) -> Option<&'a str> {
+    let names_hash = NamesHash::new(names.iter().copied());
+    let index = nearest_name(wanted, names_hash, names.iter().copied())?;
+    names.get(index).copied()
+}
+
 /// A name that may be the nearest.
 struct Candidate<'a> {
     index: usize,
