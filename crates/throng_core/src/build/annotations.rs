@@ -188,7 +188,7 @@ fn add_with_copies(
 ) -> Result<(), AnimationError> {
     let original = &clips[index];
     annotation.add_to(&mut marks[index], original, 0.0..original.duration())?;
-    // A mirrored clip has its other foot down at the same marker.
+    // Copies get no sync markers, because a mirrored clip has its other foot down at that time.
     if matches!(annotation.kind, Kind::SyncMarker(_)) {
         return Ok(());
     }
@@ -215,6 +215,9 @@ impl Model {
         };
         let mut errors = Vec::new();
         let model = annotate(self, &[whole], &mut errors);
-        errors.into_iter().next().map_or(Ok(model), Err)
+        match errors.into_iter().next() {
+            Some(first_error) => Err(first_error),
+            None => Ok(model),
+        }
     }
 }

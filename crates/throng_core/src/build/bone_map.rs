@@ -1,4 +1,4 @@
-//! A user's own word on which bone follows which.
+//! The bone map, with which a user overrides which bone follows which in borrowed clips.
 
 use std::collections::BTreeMap;
 
@@ -61,10 +61,11 @@ impl BoneMap {
         serde_json::from_str(text).map_err(|error| BuildError::BoneMapFile(error.to_string()))
     }
 
-    pub(super) fn names(&self, bone: &str) -> bool {
+    pub(super) fn has_entry_for(&self, bone: &str) -> bool {
         self.bones.contains_key(bone)
     }
 
+    /// Looks up the bones of each entry. It fails if a model lacks one.
     pub(super) fn resolve(
         &self,
         target: &Model,

@@ -2,8 +2,6 @@
 
 use std::sync::Arc;
 
-use glam::Affine3A;
-
 use super::bone_name::without_namespace;
 use super::curves::ClipCurves;
 use super::cut::cut;
@@ -12,13 +10,15 @@ use super::options::{Action, BoneLengths, ClipOptions, Edit, Method};
 use super::pool::ClipPool;
 use super::retarget::Retargeter;
 use super::share::{NameMatch, SLIGHT_SHARE, Sharer, share_morphs};
+use super::skeleton::is_of_skin;
 use super::unbake::unbake;
 use crate::clip::{Clip, Origin};
 use crate::error::BuildError;
 use crate::model::Model;
 use crate::rig::{Joint, Rig};
 
-/// Each matched joint takes in the unmatched ones above it. This bounds how many that can come to.
+/// Each matched joint has the unmatched ones above it folded into it. This limits that work: the
+/// number of matched joints times the longest chain of unmatched ones.
 const MAX_FOLDED_JOINTS: usize = 1 << 22;
 
 /// The clips of one file, baked for one rig.
@@ -65,6 +65,7 @@ impl Baker<'_> {
         Ok(clips)
     }
 
+    /// Bakes the clips for the same skeleton, whose bones are matched by name.
     fn share(&self, lengths: BoneLengths) -> Result<ClipSet, BuildError> {
         let matched_bones = self.map.driven_joints().count();
         if matched_bones * self.map.longest_unmatched_chain() > MAX_FOLDED_JOINTS {
@@ -79,7 +80,8 @@ impl Baker<'_> {
             Ok(sharer.share(source_curves))
         })?;
 
-        // Clips for only an arm, or a character that is only an arm, have all of one side matched.
+        // A match is poor only if it covers little of both the keyed bones and the character. So
+        // clips for only an arm pass, and so does a character that is only an arm.
         let missing_bones = missing_bones(self.map, &source_is_keyed);
         let keyed_count = source_is_keyed.iter().filter(|&&is_keyed| is_keyed).count();
         let used_share = 1.0 - missing_bones.len() as f32 / keyed_count.max(1) as f32;
@@ -102,6 +104,7 @@ impl Baker<'_> {
         })
     }
 
+    /// Renames one of `clips`, or appends a mirrored or cut copy of it.
     fn apply(&self, edit: &Edit, clips: &mut Vec<Arc<Clip>>) -> Result<(), BuildError> {
         let so_far = Model::new(self.source.name(), self.target.rig().clone(), clips.clone());
         let index = so_far
@@ -219,7 +222,7 @@ pub fn followed_joints(
 /// Whether the clips of `source` could move a bone with this name, or `options` speak of it.
 pub fn may_move_bone(source: &Rig, options: &ClipOptions, bone: &str) -> bool {
     let is_namesake = |joint: &Joint| without_namespace(&joint.name) == without_namespace(bone);
-    options.bone_map.names(bone) || source.joints().iter().any(is_namesake)
+    options.bone_map.has_entry_for(bone) || source.joints().iter().any(is_namesake)
 }
 
 /// The names of the source's joints that have keys and no match.
@@ -237,8 +240,8 @@ fn missing_bones(map: &NameMatch, source_is_keyed: &[bool]) -> Vec<String> {
 fn undriven_bones(map: &NameMatch) -> Vec<String> {
     let mut is_in_skin = vec![false; map.target.joints().len()];
     for bind in map.target.binds() {
-        // A rigid mesh has a bind too, with an identity matrix, and needs no keys of its own.
-        is_in_skin[bind.joint] |= bind.joint_from_bind != Affine3A::IDENTITY;
+        // The node of a rigid mesh needs no keys of its own.
+        is_in_skin[bind.joint] |= is_of_skin(bind.joint_from_bind);
     }
     let mut names = Vec::new();
     for (index, joint) in map.target.joints().iter().enumerate() {

@@ -40,7 +40,7 @@ impl JointCurves {
         channels.into_iter().flatten().flatten().copied()
     }
 
-    /// The times at which a channel jumps from one value to another.
+    /// The times at which the translation or the rotation jumps from one value to another.
     pub(super) fn jump_times(&self) -> Vec<f32> {
         let mut times = Vec::new();
         times.extend(self.translation.iter().flat_map(Curve::jump_times));

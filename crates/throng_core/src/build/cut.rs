@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::curves::{ClipCurves, JointCurves};
-use crate::curve::{Curve, Interpolation, Keyable};
+use crate::curve::{Curve, Interpolation, Keyable, VALUES_PER_CUBIC_KEY};
 
 /// The curves of these seconds, which start at time 0. The range must not be empty.
 pub(super) fn cut(curves: &ClipCurves, seconds: &Range<f32>) -> ClipCurves {
@@ -38,7 +38,7 @@ fn cut_curve<T: Keyable>(curve: &Curve<T>, seconds: &Range<f32>) -> Curve<T> {
         return Curve::constant(curve.sample(0.0));
     }
     let mut times = vec![0.0];
-    let mut values = key_at(curve, seconds.start, Approach::FromAfter);
+    let mut values = key_at(curve, seconds.start);
     let keys = curve.values.chunks(values.len());
     for (&time, key) in curve.times.iter().zip(keys) {
         if seconds.start < time && time < seconds.end {
@@ -46,9 +46,10 @@ fn cut_curve<T: Keyable>(curve: &Curve<T>, seconds: &Range<f32>) -> Curve<T> {
             values.extend_from_slice(key);
         }
     }
-    // A take often jumps to its next action right at the cut, and that belongs to the next part.
+    // A long clip often jumps to its next action right at the cut. That jump belongs to the next
+    // part, so the last key has the value from just before it.
     times.push(seconds.end - seconds.start);
-    values.extend(key_at(curve, seconds.end, Approach::FromBefore));
+    values.extend(key_at(curve, seconds.end.next_down()));
 
     let mut part = Curve {
         interpolation: curve.interpolation,
@@ -59,18 +60,8 @@ fn cut_curve<T: Keyable>(curve: &Curve<T>, seconds: &Range<f32>) -> Curve<T> {
     part
 }
 
-#[derive(Clone, Copy, PartialEq)]
-enum Approach {
-    FromBefore,
-    FromAfter,
-}
-
 /// The values of a new key at a time, which leaves the curve's shape as it is.
-fn key_at<T: Keyable>(curve: &Curve<T>, time: f32, approach: Approach) -> Vec<T> {
-    let time = match approach {
-        Approach::FromBefore => time.next_down(),
-        Approach::FromAfter => time,
-    };
+fn key_at<T: Keyable>(curve: &Curve<T>, time: f32) -> Vec<T> {
     match curve.interpolation {
         Interpolation::Step | Interpolation::Linear => vec![curve.sample(time)],
         Interpolation::Cubic => {
@@ -85,7 +76,7 @@ fn hold_outside_keys<T: Keyable>(part: &mut Curve<T>, whole: &Curve<T>, seconds:
     if part.interpolation != Interpolation::Cubic {
         return;
     }
-    let (keys, _) = part.values.as_chunks_mut::<3>();
+    let (keys, _) = part.values.as_chunks_mut::<VALUES_PER_CUBIC_KEY>();
     if seconds.start < whole.times[0] {
         let [in_tangent, ..] = &mut keys[1];
         *in_tangent = *in_tangent * 0.0;

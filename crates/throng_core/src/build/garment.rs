@@ -74,9 +74,10 @@ impl Fit {
         let mut morphs = body.morphs().to_vec();
         let mut morph_indices = Vec::new();
         for of_mesh in garment.morphs().chunk_by(|a, b| a.joint == b.joint) {
-            let first = find_same_morphs(body, of_mesh).unwrap_or(morphs.len());
+            let first_in_body = find_same_morphs(body, of_mesh);
+            let first = first_in_body.unwrap_or(morphs.len());
             morph_indices.extend(first..first + of_mesh.len());
-            if first == morphs.len() {
+            if first_in_body.is_none() {
                 let joint = places[of_mesh[0].joint].joint;
                 for morph in of_mesh {
                     morphs.push(Morph::new(&morph.name, joint, morph.rest));
@@ -165,6 +166,7 @@ fn find_own_bones(garment: &Rig, kinds: &[JointKind], matches: &[Option<usize>])
         .clone()
         .map(|node| is_unmatched(node, JointKind::Weighted))
         .collect();
+    // Spread to the weightless bones of the skin: first up each chain, and then down.
     for node in nodes.clone().rev() {
         if let Some(parent) = garment.joints()[node].parent {
             is_own[parent] |= is_own[node] && is_unmatched(parent, JointKind::InSkin);

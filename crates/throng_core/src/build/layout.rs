@@ -74,12 +74,16 @@ impl Layout {
         track: &EncodedTrack,
         timeline: &mut Timeline,
     ) -> Track {
-        let first_time = timeline.first_word.unwrap_or(self.table.len());
-        if timeline.first_word.is_none() {
-            timeline.first_word = Some(first_time);
-            let time_bits = timeline.times.iter().map(|time| time.to_bits());
-            self.table.extend(time_bits);
-        }
+        let first_time = match timeline.first_word {
+            Some(first_word) => first_word,
+            None => {
+                let first_word = self.table.len();
+                let time_bits = timeline.times.iter().map(|time| time.to_bits());
+                self.table.extend(time_bits);
+                timeline.first_word = Some(first_word);
+                first_word
+            }
+        };
 
         let record = TrackRecord {
             first_texel: self.texels.len(),

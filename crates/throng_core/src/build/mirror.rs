@@ -22,6 +22,9 @@ const TWIN_TOLERANCE: f32 = 0.01;
 /// Among more children than this, twins are found by name alone.
 const MAX_SEARCHED_SIBLINGS: usize = 256;
 
+/// Twins mirror each other at rest if their rotations do so to this angle, in radians.
+const MIRRORED_REST_ANGLE: f32 = 1e-3;
+
 pub(super) struct Mirror<'a> {
     skeleton: Skeleton<'a>,
     /// The reflection, in model space.
@@ -71,6 +74,7 @@ impl<'a> Mirror<'a> {
         }
     }
 
+    /// Finds twins for `joints` among `candidates`: first by name, and then by position.
     fn pair_off(&mut self, joints: &[usize], candidates: &[usize], names: &[BoneName]) {
         let by_name: HashMap<&BoneName, usize> = candidates
             .iter()
@@ -89,6 +93,7 @@ impl<'a> Mirror<'a> {
         }
     }
 
+    /// Makes the two twins of each other, unless either already has one.
     fn join(&mut self, joint: usize, twin: Option<usize>) {
         if let Some(twin) = twin
             && self.twins[joint].is_none()
@@ -99,6 +104,7 @@ impl<'a> Mirror<'a> {
         }
     }
 
+    /// The candidate without a twin that lies where the mirror image of `joint` does.
     fn nearest_to_reflection(&self, joint: usize, candidates: &[usize]) -> Option<usize> {
         // Two collarbones can start at one point, so their children tell them apart.
         let ends = |joint: usize| {
@@ -106,17 +112,22 @@ impl<'a> Mirror<'a> {
             let origin = self.skeleton.model_from_parent(joint).translation;
             [joint, child.unwrap_or(joint)].map(|end| self.skeleton.position(end) - origin)
         };
-        let reflected = ends(joint).map(|end| self.reflection * end);
-        let miss = |other: usize| {
-            let [start, end] = ends(other);
-            (start.distance(reflected[0]), end.distance(reflected[1]))
-        };
+        let [reflected_start, reflected_end] = ends(joint).map(|end| self.reflection * end);
         let tolerance = TWIN_TOLERANCE * self.skeleton.rig.size();
+        let starts_at_reflection = |other: usize| {
+            let [start, _] = ends(other);
+            start.distance(reflected_start) < tolerance
+        };
+        let score = |other: usize| {
+            let [_, end] = ends(other);
+            // Where several lie together in the middle, each is its own twin.
+            let penalty = if other == joint { 0.0 } else { tolerance };
+            end.distance(reflected_end) + penalty
+        };
+
         let searched = candidates.iter().copied().take(MAX_SEARCHED_SIBLINGS);
         let near =
-            searched.filter(|&other| self.twins[other].is_none() && miss(other).0 < tolerance);
-        // Where several lie together in the middle, each is its own twin.
-        let score = |other: usize| miss(other).1 + if other == joint { 0.0 } else { tolerance };
+            searched.filter(|&other| self.twins[other].is_none() && starts_at_reflection(other));
         near.min_by(|&a, &b| score(a).total_cmp(&score(b)))
     }
 
@@ -161,20 +172,21 @@ impl<'a> Mirror<'a> {
 
     fn mirror_joint(&self, joint: usize, twin: usize, of_twin: &JointCurves) -> JointCurves {
         let [own_pose, twin_pose] = [joint, twin].map(|joint| self.skeleton.local[joint]);
-        let parent_from_twins = self
+        let parent_from_twins_parent = self
             .twin_from_joint(self.skeleton.parent(joint))
             .transpose();
         let twin_from_joint = self.twin_from_joint(Some(joint));
 
         // A turn of the twin is the same turn of the joint about the reflected axis, the other way.
-        let handedness = parent_from_twins.determinant().signum();
-        let into_parent = Quat::from_mat3a(&(parent_from_twins * handedness)).normalize();
+        let handedness = parent_from_twins_parent.determinant().signum();
+        let into_parent = Quat::from_mat3a(&(parent_from_twins_parent * handedness)).normalize();
         let out_of_twin = (into_parent * twin_pose.rotation).inverse() * own_pose.rotation;
         let mirror_rotation = |rotation: Quat| into_parent * rotation * out_of_twin;
 
         let rest = &self.skeleton.rig.rest[..];
-        let mirror_translation = |translation| parent_from_twins * translation;
-        // A skeleton that is lopsided stays so. If only one of its two poses is, that is just the pose.
+        let mirror_translation = |translation| parent_from_twins_parent * translation;
+        // A skeleton that is lopsided stays so, by this offset. It is the smaller of those in the
+        // reference pose and at rest, since an offset that only one of them has comes from posing.
         let offset = [&self.skeleton.local[..], rest]
             .map(|pose| pose[joint].translation - mirror_translation(pose[twin].translation))
             .into_iter()
@@ -188,8 +200,9 @@ impl<'a> Mirror<'a> {
         let gain = Vec3A::select(gain.is_finite_mask(), gain, Vec3A::ONE);
 
         // A channel with no keys is at rest, which need not be the mirror image of the other side.
-        let is_rest_mirrored =
-            mirror_rotation(rest[twin].rotation).angle_between(rest[joint].rotation) < 1e-3;
+        let is_rest_mirrored = mirror_rotation(rest[twin].rotation)
+            .angle_between(rest[joint].rotation)
+            < MIRRORED_REST_ANGLE;
         let held = (!is_rest_mirrored).then(|| Curve::constant(rest[twin].rotation));
         let rotation = of_twin.rotation.clone().or(held);
         JointCurves {

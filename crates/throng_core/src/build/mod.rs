@@ -11,6 +11,7 @@
 //! - [`garment`] fits the skin of another file to a rig, and [`extend`] has clips follow a rig that
 //!   has gained bones that way.
 //! - [`ragdoll`] divides a skeleton into rigid segments, and says how far each may turn.
+//! - [`annotations`] puts a game's events, windows, curves and sync markers on a model's clips.
 //! - [`pool`] makes equal clips, and equal keys, exist only once.
 
 mod annotations;

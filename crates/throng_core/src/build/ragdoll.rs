@@ -43,7 +43,7 @@ pub struct RagdollSegment {
 }
 
 /// A segment, with its directions in model space and in the reference pose.
-struct Sketch {
+struct SegmentInModel {
     joint: usize,
     carrier: Option<usize>,
     limit: JointLimit,
@@ -58,28 +58,29 @@ struct Sketch {
 pub fn plan_ragdoll(rig: &Rig, shaped_joints: &[usize], top: Option<usize>) -> Vec<RagdollSegment> {
     let mut skeleton = Skeleton::new(rig);
     let roles = Roles::of_skeleton(&skeleton);
-    let mut sketches = Vec::new();
+    let mut segments = Vec::new();
     if roles.is_humanoid() {
         let model_from_body = Stance::of(&mut skeleton, &roles).model_from_body;
-        sketches = sketch_person(&skeleton, &roles, model_from_body);
+        segments = humanoid_segments(&skeleton, &roles, model_from_body);
     }
 
     // A part such as a tail has no roles, even on a humanoid.
     let is_covered = |joint: usize| top.is_none_or(|top| skeleton.is_under(joint, top));
-    sketches.retain(|sketch| is_covered(sketch.joint));
-    if sketches.is_empty() {
-        sketches = sketch_creature(&skeleton, shaped_joints);
-        sketches.retain(|sketch| is_covered(sketch.joint));
+    segments.retain(|segment| is_covered(segment.joint));
+    if segments.is_empty() {
+        segments = creature_segments(&skeleton, shaped_joints);
+        segments.retain(|segment| is_covered(segment.joint));
     }
+    // The top of a partial ragdoll hangs from its parent, which stays animated.
     if top.is_some() {
-        for sketch in &mut sketches {
-            if !sketch.carrier.is_some_and(is_covered) {
-                sketch.carrier = skeleton.parent(sketch.joint);
+        for segment in &mut segments {
+            if !segment.carrier.is_some_and(is_covered) {
+                segment.carrier = skeleton.parent(segment.joint);
             }
         }
     }
-    let finish = |sketch: &Sketch| sketch.in_joint_spaces(&skeleton);
-    sketches.iter().map(finish).collect()
+    let finish = |segment: &SegmentInModel| segment.in_joint_spaces(&skeleton);
+    segments.iter().map(finish).collect()
 }
 
 fn cone(swing_degrees: f32, twist_degrees: f32) -> JointLimit {
@@ -89,7 +90,11 @@ fn cone(swing_degrees: f32, twist_degrees: f32) -> JointLimit {
     }
 }
 
-fn sketch_person(skeleton: &Skeleton, roles: &Roles, model_from_body: Quat) -> Vec<Sketch> {
+fn humanoid_segments(
+    skeleton: &Skeleton,
+    roles: &Roles,
+    model_from_body: Quat,
+) -> Vec<SegmentInModel> {
     // The torso bends once in its middle, and the head turns at the foot of the neck.
     let spine_length = roles.chain(Role::Spine).len();
     let chest = Role::Spine(spine_length.saturating_sub(1) / 2);
@@ -103,12 +108,13 @@ fn sketch_person(skeleton: &Skeleton, roles: &Roles, model_from_body: Quat) -> V
     // The body's left is +X, and it faces +Z.
     let towards = |x: f32, y: f32, z: f32| model_from_body * Vec3A::new(x, y, z).normalize();
     let (up, forward) = (towards(0.0, 1.0, 0.0), towards(0.0, 0.0, 1.0));
-    let mut sketches: Vec<Sketch> = Vec::new();
+    let mut segments: Vec<SegmentInModel> = Vec::new();
     for (role, joint) in roles.iter().filter(|&(role, _)| is_segment(role)) {
         let mut carriers =
             std::iter::successors(roles.carrier_of(role), |&it| roles.carrier_of(it));
         let carrier_role = carriers.find(|&carrier| is_segment(carrier));
-        let mut sketch = Sketch {
+        // The hips and the head keep these values. The chest and the limbs change them below.
+        let mut segment = SegmentInModel {
             joint,
             carrier: carrier_role.and_then(|carrier| roles.get(carrier)),
             limit: cone(40.0, 50.0),
@@ -117,43 +123,50 @@ fn sketch_person(skeleton: &Skeleton, roles: &Roles, model_from_body: Quat) -> V
             side: forward,
         };
         if role == chest {
-            sketch.limit = cone(30.0, 25.0);
-            sketch.neutral_direction = towards(0.0, 1.0, 0.2);
+            segment.limit = cone(30.0, 25.0);
+            segment.neutral_direction = towards(0.0, 1.0, 0.2);
         }
         if let Role::Limb(side, limb) = role {
             let outwards = if side == Side::Left { 1.0 } else { -1.0 };
             let direction = limb_direction(skeleton, roles, side, limb).unwrap_or(-up);
-            let carrier = sketches
+            let carrier = segments
                 .iter()
-                .find(|other| Some(other.joint) == sketch.carrier);
+                .find(|other| Some(other.joint) == segment.carrier);
             let straight_on = carrier.map_or(direction, |carrier| carrier.direction);
             let hinge = JointLimit::Hinge {
                 bend: 135f32.to_radians(),
             };
-            sketch.direction = if limb == Limb::Foot {
-                forward
-            } else {
-                direction
-            };
-            (sketch.limit, sketch.neutral_direction, sketch.side) = match limb {
-                Limb::UpperArm => (
-                    cone(85.0, 60.0),
-                    towards(0.8 * outwards, -0.35, 0.35),
-                    forward,
-                ),
-                Limb::LowerArm => (hinge, straight_on, forward),
-                Limb::UpperLeg => (
-                    cone(50.0, 25.0),
-                    towards(0.2 * outwards, -0.85, 0.45),
-                    forward,
-                ),
-                Limb::LowerLeg => (hinge, straight_on, -forward),
-                _ => (cone(25.0, 10.0), forward, up),
-            };
+            segment.direction = direction;
+            match limb {
+                Limb::UpperArm => {
+                    segment.limit = cone(85.0, 60.0);
+                    segment.neutral_direction = towards(0.8 * outwards, -0.35, 0.35);
+                }
+                Limb::LowerArm => {
+                    segment.limit = hinge;
+                    segment.neutral_direction = straight_on;
+                }
+                Limb::UpperLeg => {
+                    segment.limit = cone(50.0, 25.0);
+                    segment.neutral_direction = towards(0.2 * outwards, -0.85, 0.45);
+                }
+                Limb::LowerLeg => {
+                    segment.limit = hinge;
+                    segment.neutral_direction = straight_on;
+                    segment.side = -forward;
+                }
+                // The foot is the only other limb that is a segment.
+                _ => {
+                    segment.limit = cone(25.0, 10.0);
+                    segment.direction = forward;
+                    segment.neutral_direction = forward;
+                    segment.side = up;
+                }
+            }
         }
-        sketches.push(sketch);
+        segments.push(segment);
     }
-    sketches
+    segments
 }
 
 /// From a bone of an arm or a leg to the next, or else through its own vertices.
@@ -172,8 +185,8 @@ fn limb_direction(skeleton: &Skeleton, roles: &Roles, side: Side, limb: Limb) ->
     (end - skeleton.position(joint)).try_normalize()
 }
 
-fn sketch_creature(skeleton: &Skeleton, shaped_joints: &[usize]) -> Vec<Sketch> {
-    let sketch = |&joint: &usize| {
+fn creature_segments(skeleton: &Skeleton, shaped_joints: &[usize]) -> Vec<SegmentInModel> {
+    let segment_at = |&joint: &usize| {
         // What hangs from no other segment, as a foot on the root may, hangs from the first.
         let mut ancestors = skeleton.rig.chain(joint).skip(1);
         let above = ancestors.find(|ancestor| shaped_joints.binary_search(ancestor).is_ok());
@@ -182,7 +195,7 @@ fn sketch_creature(skeleton: &Skeleton, shaped_joints: &[usize]) -> Vec<Sketch> 
         let position = skeleton.position(joint);
         let centre = skeleton.skin_centre(joint).unwrap_or(position);
         let direction = (centre - position).normalize_or(Vec3A::Y);
-        Sketch {
+        SegmentInModel {
             joint,
             carrier: above.or(first),
             limit: cone(35.0, 15.0),
@@ -191,10 +204,10 @@ fn sketch_creature(skeleton: &Skeleton, shaped_joints: &[usize]) -> Vec<Sketch> 
             side: direction.any_orthonormal_vector(),
         }
     };
-    shaped_joints.iter().map(sketch).collect()
+    shaped_joints.iter().map(segment_at).collect()
 }
 
-impl Sketch {
+impl SegmentInModel {
     fn in_joint_spaces(&self, skeleton: &Skeleton) -> RagdollSegment {
         let across = |direction: Vec3A| {
             let side = self.side.reject_from_normalized(direction);

@@ -10,8 +10,8 @@ use crate::math::Trs;
 use crate::model::Model;
 use crate::rig::Rig;
 
-/// A bone's bind may give it another length or scale than it has at rest by this share. If by more,
-/// the bind is of another mesh's space, and is passed over.
+/// A bone's bind may give it another scale than it has at rest by this share. If by more, the bind is
+/// of another mesh's space, and is passed over.
 const MAX_BIND_MISMATCH: f32 = 0.2;
 
 /// The rest pose is the bind pose if no joint is turned by more than this, in radians.
@@ -192,8 +192,8 @@ pub(super) fn bind_pose(rig: &Rig) -> Vec<Option<Affine3A>> {
     pose
 }
 
-/// A rigid mesh has a bind too, with an identity matrix.
-fn is_of_skin(joint_from_bind: Affine3A) -> bool {
+/// Whether a bind belongs to a skin. A rigid mesh has a bind too, with an identity matrix.
+pub(super) fn is_of_skin(joint_from_bind: Affine3A) -> bool {
     joint_from_bind != Affine3A::IDENTITY
 }
 

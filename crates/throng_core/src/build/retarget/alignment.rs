@@ -26,6 +26,7 @@ struct Directions {
 }
 
 impl Retargeter<'_> {
+    /// Fills in the alignment, placement and aim of each link.
     pub(super) fn align(&mut self) {
         let is_congruent = self.are_congruent();
         // An action pose cannot show how a limb is twisted. If the bones' axes agree, it need not.
@@ -60,6 +61,7 @@ impl Retargeter<'_> {
         }
     }
 
+    /// Whether both reference poses stand straight. It is true for creatures, which have no stance.
     fn are_neutral(&self) -> bool {
         self.stances
             .iter()
@@ -67,25 +69,24 @@ impl Retargeter<'_> {
             .all(|stance| stance.is_neutral)
     }
 
+    /// Whether each bone with a role lies in the same direction in its carrier's space, in both rigs.
     fn have_same_axes(&self) -> bool {
-        self.links
-            .iter()
-            .filter(|link| link.role.is_some())
-            .all(|link| {
-                let Some(carrier) = link.carrier.map(|carrier| &self.links[carrier]) else {
-                    return true;
-                };
-                let offset_in = |body: &Body, from: usize, to: usize| {
-                    let model_from_carrier = body.skeleton.model[from];
-                    model_from_carrier
-                        .inverse()
-                        .transform_point3a(body.skeleton.position(to))
-                };
-                let own = offset_in(&self.target, carrier.joint, link.joint);
-                let other = offset_in(&self.source, carrier.source.joint, link.source.joint);
-                let is_turned = own.angle_between(other) > SAME_AXES_ANGLE;
-                carrier.role == Some(Role::Root) || !is_turned
-            })
+        let offset_in = |body: &Body, carrier: usize, joint: usize| {
+            let carrier_from_model = body.skeleton.model[carrier].inverse();
+            carrier_from_model.transform_point3a(body.skeleton.position(joint))
+        };
+        for link in self.links.iter().filter(|link| link.role.is_some()) {
+            let Some(carrier) = link.carrier.map(|carrier| &self.links[carrier]) else {
+                continue;
+            };
+            let own = offset_in(&self.target, carrier.joint, link.joint);
+            let other = offset_in(&self.source, carrier.source.joint, link.source.joint);
+            let is_turned = own.angle_between(other) > SAME_AXES_ANGLE;
+            if is_turned && carrier.role != Some(Role::Root) {
+                return false;
+            }
+        }
+        true
     }
 
     fn alignment_of(&self, link: &Link) -> Quat {
@@ -127,6 +128,7 @@ impl Retargeter<'_> {
         })
     }
 
+    /// The far end of a link's bone in the target, and in the source.
     fn tips_of(&self, link: &Link, role: Role) -> Option<(Tip, Tip)> {
         let in_both =
             |tip_role| Some((self.target.tip_at(tip_role)?, self.source.tip_at(tip_role)?));
@@ -171,9 +173,12 @@ impl Retargeter<'_> {
 
     /// Twists the top of a limb so that both elbows, or knees, bend the same way.
     fn twist_to_hinge(&self, swung: Quat, bone: Directions, side: Side, limb: [Limb; 3]) -> Quat {
-        let Some(stances) = self.stances.filter(|_| !self.are_neutral()) else {
+        let Some([target_stance, source_stance]) = self.stances else {
             return swung;
         };
+        if self.are_neutral() {
+            return swung;
+        }
         // A straight arm would bend forwards, and a straight leg backwards.
         let usual_bend = if limb == Limb::ARM {
             Vec3A::Z
@@ -190,8 +195,8 @@ impl Retargeter<'_> {
             if is_bent { Some(lower) } else { if_straight }
         };
         match (
-            bend_of(&self.target, stances[0]),
-            bend_of(&self.source, stances[1]),
+            bend_of(&self.target, target_stance),
+            bend_of(&self.source, source_stance),
         ) {
             (Some(own), Some(other)) => {
                 twist(swung * own, self.space.vector(other), bone.source) * swung

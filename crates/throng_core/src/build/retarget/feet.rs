@@ -19,6 +19,10 @@ const FREE_HEIGHT: f32 = 0.25;
 /// The furthest that the body is lowered for a foot that it cannot reach, as such a share.
 const MAX_CROUCH: f32 = 0.3;
 
+/// A knee is nudged forwards by this share of the thigh's length, so that a straight leg has a side
+/// to bend to.
+const KNEE_NUDGE: f32 = 0.02;
+
 /// The links of a leg, and where its ankle is to be.
 struct Leg {
     hip: usize,
@@ -51,6 +55,7 @@ impl Retargeter<'_> {
         }
     }
 
+    /// Works out where one ankle is to be, and how firmly. `None` if a bone of the leg has no link.
     fn leg(
         &self,
         side: Side,
@@ -142,8 +147,10 @@ impl Leg {
         let whole_swing = swing(thigh + shin, along);
 
         // A leg that is nearly straight points its knee wherever its thigh faces.
-        let facing = pose[self.hip].turn * forward * 0.02 * thigh.length();
+        let facing = pose[self.hip].turn * forward * KNEE_NUDGE * thigh.length();
         let outwards = (whole_swing * (thigh + facing)).reject_from_normalized(along);
+
+        // By the law of cosines, the knee is `to_knee` along the line to the goal, and `bulge` off it.
         let distance = to_goal.length().min(thigh.length() + shin.length());
         let to_knee = (distance * distance + thigh.length_squared() - shin.length_squared())
             / (2.0 * distance);

@@ -20,7 +20,8 @@ const DISTANCE_TOLERANCE: f32 = 1e-3;
 /// The most times that the span between two of the source's keys is halved.
 const MAX_HALVINGS: u32 = 6;
 
-/// A joint that stays within this share of the rig's size of its place at rest gets no such keys.
+/// A joint that stays within this share of the rig's size of its place at rest gets no
+/// translation keys.
 const STILL_TOLERANCE: f32 = 2e-5;
 
 /// The most joints that are posed, and the most keys that are made, for one clip.
@@ -84,38 +85,40 @@ fn key_times(curves: &ClipCurves) -> Vec<f32> {
 impl Sampler<'_> {
     /// Adds a frame, and before it as many as it takes to get there from the last.
     fn extend_to(&mut self, end: Frame, halvings: u32) {
-        if let Some(start) = self.frames.last().filter(|_| halvings < MAX_HALVINGS) {
-            let time = start.time.midpoint(end.time);
-            if start.time < time && time < end.time {
-                let middle = self.frame_at(time);
-                if !self.is_half_way(&middle, start, &end) {
-                    self.extend_to(middle, halvings + 1);
-                    return self.extend_to(end, halvings + 1);
-                }
-            }
+        if halvings < MAX_HALVINGS
+            && let Some(middle) = self.frame_needed_before(&end)
+        {
+            self.extend_to(middle, halvings + 1);
+            self.extend_to(end, halvings + 1);
+        } else {
+            self.frames.push(end);
         }
-        self.frames.push(end);
     }
 
+    /// The frame half way from the last one to `end`, if interpolating between those would miss it.
+    fn frame_needed_before(&self, end: &Frame) -> Option<Frame> {
+        let start = self.frames.last()?;
+        let time = start.time.midpoint(end.time);
+        let has_middle = start.time < time && time < end.time;
+        if !has_middle {
+            return None;
+        }
+        let middle = self.frame_at(time);
+        (!self.is_half_way(&middle, start, end)).then_some(middle)
+    }
+
+    /// Whether interpolating from `start` to `end` passes every joint of `middle`, within tolerance.
     fn is_half_way(&self, middle: &Frame, start: &Frame, end: &Frame) -> bool {
         let rig = self.retargeter.target.skeleton.rig;
-        self.retargeter
-            .links
-            .iter()
-            .enumerate()
-            .all(|(index, link)| {
-                let [middle, start, end] = [middle, start, end].map(|frame| frame.locals[index]);
-                let angle = start
-                    .rotation
-                    .slerp(end.rotation, 0.5)
-                    .angle_between(middle.rotation);
-                let distance = start
-                    .translation
-                    .midpoint(end.translation)
-                    .distance(middle.translation);
-                angle < ANGLE_TOLERANCE
-                    && distance * rig.parent_scale(link.joint) < DISTANCE_TOLERANCE * rig.size()
-            })
+        let mut links = self.retargeter.links.iter().enumerate();
+        links.all(|(index, link)| {
+            let [middle, start, end] = [middle, start, end].map(|frame| frame.locals[index]);
+            let rotation = start.rotation.slerp(end.rotation, 0.5);
+            let translation = start.translation.midpoint(end.translation);
+            let angle = rotation.angle_between(middle.rotation);
+            let distance = translation.distance(middle.translation) * rig.parent_scale(link.joint);
+            angle < ANGLE_TOLERANCE && distance < DISTANCE_TOLERANCE * rig.size()
+        })
     }
 
     fn frame_at(&self, time: f32) -> Frame {
@@ -162,18 +165,15 @@ impl Sampler<'_> {
 
                     let translations: Vec<_> = locals.map(|local| local.translation).collect();
                     let tolerance = STILL_TOLERANCE * rig.size() / rig.parent_scale(joint);
-                    if translations
+                    let moves = translations
                         .iter()
-                        .any(|place| place.distance(rest.translation) > tolerance)
-                    {
-                        joint_curves.translation = Some(Curve::new(
-                            Interpolation::Linear,
-                            times.clone(),
-                            translations,
-                        )?);
+                        .any(|place| place.distance(rest.translation) > tolerance);
+                    if moves {
+                        let curve = Curve::new(Interpolation::Linear, times.clone(), translations)?;
+                        joint_curves.translation = Some(curve);
                     }
                 }
-                // It is held in the reference pose.
+                // A joint that follows nothing is held in the reference pose.
                 None if skeleton.local[joint] != rest => {
                     joint_curves.translation =
                         Some(Curve::constant(skeleton.local[joint].translation));

@@ -16,7 +16,7 @@ pub(super) struct Link {
     pub(super) source: Followed,
     /// The index of the link that takes this one along as it moves. In most rigs that is its parent's.
     pub(super) carrier: Option<usize>,
-    // `alignment` fills in the rest.
+    // `Retargeter::align` fills in the fields below.
     pub(super) placement: Placement,
     /// The turn that takes the bone from the target's reference pose to the source's.
     pub(super) alignment: Quat,
@@ -96,7 +96,8 @@ pub(super) fn link_bones(
     names: &NameMatch,
     pairs: &[BonePair],
 ) -> Vec<Link> {
-    let mut chosen = vec![None; target.skeleton.len()];
+    // `None` if the bone map leaves a joint out, and `Some(None)` if it has it follow nothing.
+    let mut chosen: Vec<Option<Option<usize>>> = vec![None; target.skeleton.len()];
     for pair in pairs {
         chosen[pair.target] = Some(pair.source);
     }
@@ -123,9 +124,11 @@ pub(super) fn link_bones(
         let parent = target.skeleton.parent(joint);
         is_in_body[joint] = Some(joint) == hips || parent.is_some_and(|parent| is_in_body[parent]);
         let is_extra = is_in_body[joint] && target.skeleton.kinds[joint] != JointKind::Mesh;
-        let by_name = names
-            .source_of(joint)
-            .filter(|&other| hips.is_none() || (is_extra && source.roles.role_of(other).is_none()));
+        let is_name_enough = |&namesake: &usize| {
+            let is_creature = hips.is_none();
+            is_creature || (is_extra && source.roles.role_of(namesake).is_none())
+        };
+        let by_name = names.source_of(joint).filter(is_name_enough);
         if target.roles.role_of(joint).is_none()
             && let Some(followed) = chosen[joint].unwrap_or(by_name)
         {

@@ -30,6 +30,9 @@ use links::Link;
 /// Two bones have the same length, to scale, if they differ by less than this share of a leg.
 const SAME_LENGTH_TOLERANCE: f32 = 0.005;
 
+/// The same for the back, which is not one bone, and so is shorter when it bends.
+const SAME_BACK_TOLERANCE: f32 = 10.0 * SAME_LENGTH_TOLERANCE;
+
 /// One of the two skeletons.
 struct Body<'a> {
     skeleton: Skeleton<'a>,
@@ -91,8 +94,8 @@ impl<'a> Retargeter<'a> {
             let stance_of = |body: &mut Body| Stance::of(&mut body.skeleton, &body.roles);
             stances = Some([stance_of(&mut target), stance_of(&mut source)]);
         } else if pairs.is_empty() && names.has_few_matches() {
-            let is_target = !target.roles.is_humanoid();
-            let (model, body) = if is_target {
+            let is_target_at_fault = !target.roles.is_humanoid();
+            let (model, body) = if is_target_at_fault {
                 (target_model, &target)
             } else {
                 (source_model, &source)
@@ -103,6 +106,7 @@ impl<'a> Retargeter<'a> {
                 missing: missing.iter().map(Role::to_string).collect(),
             });
         } else {
+            // Both are taken as creatures, which are linked by names and the bone map alone.
             target.roles = Roles::default();
             source.roles = Roles::default();
         }
@@ -170,8 +174,7 @@ impl<'a> Retargeter<'a> {
                 }
                 (own, other) => own.is_none() && other.is_none(),
             };
-        // A back is not one bone, so it is shorter when it bends.
-        is_same([Role::Hips, Role::Head], 10.0 * SAME_LENGTH_TOLERANCE)
+        is_same([Role::Hips, Role::Head], SAME_BACK_TOLERANCE)
             && spans
                 .into_iter()
                 .all(|span| is_same(span, SAME_LENGTH_TOLERANCE))

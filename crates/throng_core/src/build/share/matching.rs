@@ -194,6 +194,7 @@ fn longest_chain(rig: &Rig, included: impl Fn(usize) -> bool) -> usize {
 fn bones_first(rig: &Rig) -> Vec<usize> {
     let kinds = joint_kinds(rig);
     let mut joints: Vec<usize> = (0..kinds.len()).collect();
+    // The `max` ranks all joints of a skin alike, whether they have weights or not.
     joints.sort_by_key(|&joint| kinds[joint].max(JointKind::InSkin));
     joints
 }

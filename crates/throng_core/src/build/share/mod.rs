@@ -68,9 +68,12 @@ impl<'a> Sharer<'a> {
             let Some(translation) = joint_curves.translation.take() else {
                 continue;
             };
-            // A foot that hangs from the root is moved only by its translation, as the hips are.
+            // Only joints that are not below the hips get their keys back. That includes a foot that
+            // hangs from the root, which is moved only by its translation, as the hips are.
             let mut ancestors = target.chain(fold.target_joint).skip(1);
-            if hips.is_some_and(|hips| !ancestors.any(|ancestor| ancestor == hips)) {
+            if let Some(hips) = hips
+                && ancestors.all(|ancestor| ancestor != hips)
+            {
                 // The offset takes the source's rest translation to the target's.
                 let rest_translation = target.rest[fold.target_joint].translation;
                 let offset = rest_translation - fold.source_rest_translation(self.map) * gain;

@@ -43,7 +43,8 @@ impl Similarity {
         .without_rounding()
     }
 
-    /// Keeps the keys of files that agree exactly as they are.
+    /// Snaps a turn or a scale that is only rounding, or is unusable, to none. The keys of two files
+    /// that agree are then copied exactly.
     fn without_rounding(mut self) -> Self {
         if self.rotation.xyz().length() < 0.5 * ROUNDING || !self.rotation.is_finite() {
             self.rotation = Quat::IDENTITY;
@@ -74,6 +75,7 @@ impl Similarity {
     }
 }
 
+/// The [`Similarity`] from each space of the source to the matching space of the target.
 pub(in crate::build) struct Spaces {
     /// From the source's model space to the target's.
     pub(in crate::build) model: Similarity,
@@ -143,6 +145,8 @@ fn unit_ratio(map: &NameMatch, by_armatures: f32) -> f32 {
         by_armatures
     };
 
+    // The unit is 1 or `by_armatures`, whichever the bones are nearer to. If they are far from both,
+    // it is the nearest power of ten.
     let mismatch = |unit: f32| (typical / unit).ln().abs();
     let nearest = if mismatch(by_armatures) < mismatch(1.0) {
         by_armatures
