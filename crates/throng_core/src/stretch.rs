@@ -27,9 +27,9 @@ impl Program<'_> {
         }
         let mut growth = self.stretch_of_steering().growth;
         for op in &self.ops {
-            let is_allowed_for =
+            let is_among_first_clips =
                 matches!(op.operand, Operand::Clip(sample) if (sample.clip as usize) < clip_count);
-            if !is_allowed_for {
+            if !is_among_first_clips {
                 growth *= self.stretch_of_operand(&op.operand).growth;
             }
         }

@@ -83,6 +83,7 @@ impl Program<'_> {
             let free_chain = chain.map(|joint| Ingredient::FreeJoint(joint as u32));
             match steering.kind {
                 SteeringKind::LookAt { .. } => ingredients.extend(free_chain.take(1)),
+                // Two-bone IK turns the joint's parent and grandparent.
                 SteeringKind::Reach { .. } => ingredients.extend(free_chain.skip(1).take(2)),
                 SteeringKind::Replace { .. } | SteeringKind::Offset(_) => return None,
             }
@@ -93,7 +94,8 @@ impl Program<'_> {
     }
 }
 
-/// `None` if a clip is too long to measure.
+/// The box of any blend of `ingredients`, which are sorted. `None` if a clip is too long to measure,
+/// or if the box is not finite.
 #[cold]
 fn measure(model: &Model, ingredients: &[Ingredient]) -> Option<Bounds> {
     let rig = model.rig();

@@ -64,7 +64,8 @@ impl PartialEq for Origin {
     }
 }
 
-/// A character that cuts its own clips has each twice, baked apart, so addresses cannot tell.
+/// Whether both are bakes of the same clip of a file. It compares names and not addresses, because
+/// a character that cuts its own clips has baked each of them twice.
 fn is_same_take(clip: &Clip, other: &Clip) -> bool {
     let [name, other_name] =
         [clip, other].map(|clip| clip.first_name.as_deref().unwrap_or(&clip.name));

@@ -90,14 +90,14 @@ impl LocalRange {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct ModelRange {
     pub(crate) positions: Bounds,
-    /// A vector of the joint's points within this angle of where its centre turns it.
+    /// In model space, any vector `v` of the joint's space points within `angle` of `centre * v`.
     rotations: RotationRange,
     /// The least and the greatest factor by which the length of such a vector changes.
     scales: [f32; 2],
 }
 
 impl ModelRange {
-    /// That of the model itself.
+    /// The model's own space, which is the parent of each root.
     pub(crate) const ORIGIN: Self = Self {
         positions: Bounds {
             min: Vec3::ZERO,

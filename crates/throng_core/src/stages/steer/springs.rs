@@ -24,7 +24,7 @@ pub struct SpringState {
 struct BoneState {
     /// From the head to the tip. It is zero if the bone could not be simulated.
     offset: Vec3A,
-    /// That of the tip, in the world.
+    /// The tip's velocity in the world, so it includes the character's own.
     velocity: Vec3A,
     head: Vec3A,
     /// The offset that the animation gives it.
@@ -37,6 +37,7 @@ struct MovingCollider {
     now: Capsule,
 }
 
+/// Moves all of one character's spring bones on by `step`, and turns them in `locals`.
 pub(crate) fn swing(
     parents: &[Option<u16>],
     centred_from_model: Mat3A,
@@ -125,6 +126,7 @@ fn with_length(vector: Vec3A, length: f32, fallback: Vec3A) -> Vec3A {
 struct SwingingBone<'a> {
     spring: &'a SpringJoint,
     step: &'a SpringStep,
+    /// The indices of the `colliders` that this bone can touch.
     collider_list: &'a [u32],
     colliders: &'a [MovingCollider],
 }
@@ -134,11 +136,12 @@ impl SwingingBone<'_> {
     fn turn(&self, centred_from_parent: Affine3A, local: &mut Trs, before: BoneState) -> BoneState {
         let facing = local.rotation * (local.scale * self.spring.tip);
         let animated_offset = centred_from_parent.matrix3 * facing;
-        let parent_from_centred = inverse_of_space(centred_from_parent);
-        let Some(parent_from_centred) = parent_from_centred.filter(|_| is_usable(animated_offset))
-        else {
+        let Some(parent_from_centred) = inverse_of_space(centred_from_parent) else {
             return BoneState::default();
         };
+        if !is_usable(animated_offset) {
+            return BoneState::default();
+        }
 
         let animated = BoneState {
             offset: animated_offset,
@@ -147,7 +150,8 @@ impl SwingingBone<'_> {
             animated_offset,
         };
         let has_past = is_usable(before.offset) && before.velocity.length() < MAX_LENGTH;
-        let state = self.simulate(if has_past { &before } else { &animated }, &animated);
+        let start = if has_past { &before } else { &animated };
+        let state = self.simulate(start, &animated);
 
         let turn = shortest_arc(facing, parent_from_centred.matrix3 * state.offset);
         if is_rotation(turn) {

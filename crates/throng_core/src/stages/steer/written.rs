@@ -51,13 +51,19 @@ impl JointChanges<'_> {
 
         let rest = &rig.rest[written.joint];
         let local = split_like(parent_from_centred * centred_from_joint, rest);
+        // `channels` has a weight each for translation, rotation and scale.
+        const ROTATION_ONLY: Vec3 = Vec3::Y;
         let is_only_turned = self.is_written_joined && base.is_none();
         local.is_finite().then_some(Steering {
             joint: written.joint,
             weight: self.written_weight,
             kind: SteeringKind::Replace {
                 to: local,
-                channels: if is_only_turned { Vec3::Y } else { Vec3::ONE },
+                channels: if is_only_turned {
+                    ROTATION_ONLY
+                } else {
+                    Vec3::ONE
+                },
             },
         })
     }
