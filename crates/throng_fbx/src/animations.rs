@@ -1,4 +1,5 @@
-//! Writes each take as an animation. `ufbx` bakes its layers, pivots and Euler angles to plain keys.
+//! Writes each *take*, which is FBX's word for a clip, as a glTF animation. `ufbx` bakes its layers,
+//! pivots and Euler angles to plain keys.
 
 use serde_json::json;
 
@@ -8,9 +9,10 @@ use crate::output::{OBJECT_BYTES, Output, allocator, quaternion, vector};
 
 /// A channel is two accessors, their views, a sampler and a target.
 const CHANNEL_BYTES: usize = 4 * OBJECT_BYTES;
+/// The largest key is a time and a quaternion.
 const KEY_BYTES: usize = 20;
 
-/// What a curve is sampled at, in a second, where its keys are not straight lines already.
+/// How many samples a second are taken of a curve, where it is not linear between its keys.
 const SAMPLE_RATE: f64 = 60.0;
 
 pub(crate) fn add_animations(
@@ -32,20 +34,21 @@ pub(crate) fn add_animations(
             continue;
         }
 
-        // Blender puts the name of the armature first.
+        // Blender names a take `Armature|Walk`.
         let name = stack.element.name.rsplit('|').next();
-        let has_range = baked.playback_duration > 0.0;
+        let animation = json!({"name": name, "channels": [], "samplers": []});
+        let index = output.file.push("animations", animation);
+
+        // A take that states no time range lasts until its last key.
+        let seconds = if baked.playback_duration > 0.0 {
+            baked.playback_duration
+        } else {
+            baked.key_time_max.max(0.0)
+        };
         let mut take = Take {
-            index: output.file.push(
-                "animations",
-                json!({"name": name, "channels": [], "samplers": []}),
-            ),
-            seconds: if has_range {
-                baked.playback_duration
-            } else {
-                baked.key_time_max.max(0.0)
-            },
             output,
+            index,
+            seconds,
         };
         for node in &baked.nodes {
             take.add_node(scene, node)?;
@@ -59,7 +62,9 @@ pub(crate) fn add_animations(
 
 struct Take<'a> {
     output: &'a mut Output,
+    /// The index of its animation in the glTF file.
     index: usize,
+    /// Its length.
     seconds: f64,
 }
 
@@ -85,7 +90,8 @@ impl Take<'_> {
         })
     }
 
-    /// Each morph target has times of its own, which only an animation pointer allows.
+    /// Adds a `KHR_animation_pointer` channel for each morph target that `element` drives. In FBX
+    /// each target has its own key times, and a plain `weights` channel has one list for all.
     fn add_morphs(
         &mut self,
         element: &ufbx::BakedElement,
@@ -104,6 +110,7 @@ impl Take<'_> {
                 |time| [ufbx::evaluate_baked_vec3(&percent.keys, time).x as f32 / 100.0];
             self.add_channel(morph.node, "pointer", times, weight_at)?;
 
+            // The channel was written with a node as its target. Replace that with the pointer.
             let pointer = format!("/nodes/{}/weights/{}", morph.node, morph.target);
             let channels =
                 self.output.file.json["animations"][self.index]["channels"].as_array_mut();
@@ -114,7 +121,8 @@ impl Take<'_> {
         Ok(())
     }
 
-    /// Has keys at the two ends of the take, and at those of `times` that lie between.
+    /// Adds a channel with keys at the two ends of the take, and at those of `times` that lie
+    /// between. With no `times` it adds nothing.
     fn add_channel<const N: usize>(
         &mut self,
         node: usize,

@@ -20,10 +20,10 @@ const HEAD_BYTES: usize = 4096;
 pub fn is_fbx(bytes: &[u8]) -> bool {
     let head = String::from_utf8_lossy(&bytes[..bytes.len().min(HEAD_BYTES)]);
     let head = head.trim_start_matches('\u{feff}');
-    let is_text = head
+    let has_text_header = head
         .lines()
         .any(|line| line.starts_with("FBXHeaderExtension"));
-    head.starts_with("Kaydara FBX Binary") || head.starts_with("; FBX") || is_text
+    head.starts_with("Kaydara FBX Binary") || head.starts_with("; FBX") || has_text_header
 }
 
 /// The .glb of an FBX file. Neither reading nor writing may take more than `max_bytes` of memory.
@@ -46,7 +46,8 @@ fn read(bytes: &[u8], max_bytes: usize) -> Result<ufbx::SceneRoot, FbxError> {
         target_axes: ufbx::CoordinateAxes::right_handed_y_up(),
         target_unit_meters: 1.0,
         space_conversion,
-        // glTF has nothing like these three, so they become plain transforms.
+        // glTF has no geometry transforms, scale inheritance modes or left-handed scenes, so `ufbx`
+        // folds these three into the vertices and the nodes' transforms.
         geometry_transform_handling: ufbx::GeometryTransformHandling::ModifyGeometry,
         inherit_mode_handling: ufbx::InheritModeHandling::Compensate,
         handedness_conversion_axis: ufbx::MirrorAxis::X,

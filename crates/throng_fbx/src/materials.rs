@@ -8,7 +8,8 @@ use serde_json::{Value, json};
 use crate::error::FbxError;
 use crate::output::{OBJECT_BYTES, Output};
 
-/// Most FBX materials have a shininess that their authors never looked at, so those get this.
+/// The roughness of a material that has no PBR roughness. Its Phong shininess is not converted,
+/// because most authors leave that at its default.
 const PLAIN_ROUGHNESS: f64 = 0.8;
 
 const ESCAPED_IN_URI: &AsciiSet = &NON_ALPHANUMERIC
@@ -62,12 +63,14 @@ pub(crate) fn add_materials(output: &mut Output, scene: &ufbx::Scene) -> Result<
 
 #[derive(Default)]
 struct Textures {
-    /// By the index of its file, since many textures can have one.
+    /// The glTF texture that was written for each image file, by `ufbx`'s index of the file. Many
+    /// FBX textures can share one file.
     written: HashMap<u32, usize>,
 }
 
 impl Textures {
-    /// What a glTF material says to use the texture of a map.
+    /// The glTF `textureInfo` for a map's texture, which is written on its first use. `None` if the
+    /// map has no image file.
     fn slot_for(
         &mut self,
         output: &mut Output,
@@ -91,6 +94,7 @@ fn add_texture(output: &mut Output, texture: &ufbx::Texture) -> Result<usize, Fb
     let names = [&texture.relative_filename, &texture.filename];
     let name = names.into_iter().find(|name| !name.is_empty());
     let path = path_beside_file(name.map_or("", |name| name));
+    // Percent-encoding turns a byte of the path into three at most.
     output.charge(1, texture.content.len() + 3 * path.len())?;
 
     let image = if texture.content.is_empty() {

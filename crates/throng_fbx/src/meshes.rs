@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 use crate::error::FbxError;
 use crate::output::{OBJECT_BYTES, Output, vector};
 
+/// glTF's code for an accessor of 32-bit indices.
 const UNSIGNED_INT: u32 = 5125;
 
 /// The importer keeps the four largest. It is given more, so that it can say when it drops any.
@@ -16,11 +17,17 @@ const MAX_INFLUENCES: usize = 8;
 const CORNER_BYTES: usize = 192;
 const MORPH_CORNER_BYTES: usize = 12;
 
+/// About how many JSON objects a primitive takes, and what each morph target adds to that.
+const PRIMITIVE_OBJECTS: usize = 16;
+const MORPH_OBJECTS: usize = 3;
+
 /// The morph targets that each blend channel became, by its element's id.
 pub(crate) type Morphs = HashMap<u32, Vec<Morph>>;
 
 pub(crate) struct Morph {
+    /// The index of a glTF node.
     pub(crate) node: usize,
+    /// The index of the morph target in that node's mesh.
     pub(crate) target: usize,
 }
 
@@ -42,7 +49,7 @@ pub(crate) fn add_meshes(output: &mut Output, scene: &ufbx::Scene) -> Result<Mor
         )?;
         output.charge(
             mesh.material_parts.len(),
-            (16 + 3 * channels.len()) * OBJECT_BYTES,
+            (PRIMITIVE_OBJECTS + MORPH_OBJECTS * channels.len()) * OBJECT_BYTES,
         )?;
         for (target, channel) in channels.iter().enumerate() {
             let morph = Morph {
@@ -65,20 +72,23 @@ pub(crate) fn add_meshes(output: &mut Output, scene: &ufbx::Scene) -> Result<Mor
             skin,
             channels,
         };
-        output.file.json["nodes"][index]["mesh"] = source.add_mesh(output, node).into();
+        let mesh_index = source.add_mesh(output, node);
+        output.file.json["nodes"][index]["mesh"] = mesh_index.into();
         if let Some(skin) = skin {
-            output.file.json["nodes"][index]["skin"] = add_skin(output, skin, node, index)?.into();
+            let skin_index = add_skin(output, skin, node, index)?;
+            output.file.json["nodes"][index]["skin"] = skin_index.into();
         }
     }
     Ok(morphs)
 }
 
-/// If some vertices have no weights, the mesh's own node is one more joint for those.
+/// Writes the skin of the mesh on `node`, and returns its index. Each of FBX's *clusters* is a joint.
+/// If some vertices have no weights, `node` itself is one more joint, after the clusters.
 fn add_skin(
     output: &mut Output,
     skin: &ufbx::SkinDeformer,
     node: &ufbx::Node,
-    index: usize,
+    node_index: usize,
 ) -> Result<usize, FbxError> {
     output.charge(skin.clusters.len(), OBJECT_BYTES)?;
     let mut joints = Vec::new();
@@ -88,11 +98,11 @@ fn add_skin(
             .bone_node
             .as_ref()
             .and_then(|bone| output.index_of(bone));
-        joints.push(bone.unwrap_or(index));
+        joints.push(bone.unwrap_or(node_index));
         matrices.push(columns(&cluster.geometry_to_bone));
     }
     if skin.vertices.iter().any(|vertex| vertex.num_weights == 0) {
-        joints.push(index);
+        joints.push(node_index);
         matrices.push(columns(&node.geometry_to_node));
     }
     let matrices = output.file.floats(&matrices);
@@ -188,8 +198,9 @@ impl MeshSource<'_> {
 
         let view = file.view(&indices);
         let accessor = json!({"bufferView": view, "componentType": UNSIGNED_INT, "count": indices.len(), "type": "SCALAR"});
-        let mut primitive =
-            json!({"attributes": attributes, "indices": file.push("accessors", accessor)});
+        let index_accessor = file.push("accessors", accessor);
+        let mut primitive = json!({"attributes": attributes, "indices": index_accessor});
+
         let mut targets = Vec::new();
         for channel in &self.channels {
             let offset_of = |&vertex: &usize| match &channel.target_shape {
@@ -258,6 +269,7 @@ fn influences(skin: &ufbx::SkinDeformer, vertex: usize, set: usize) -> ([u16; 4]
     });
     let all = all.unwrap_or_default();
     if all.is_empty() && set == 0 {
+        // A vertex with no weights follows the extra joint that `add_skin` puts last.
         joints[0] = skin.clusters.len() as u16;
         weights[0] = 1.0;
     }

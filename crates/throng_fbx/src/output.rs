@@ -19,8 +19,9 @@ pub(crate) fn allocator(max_bytes: usize) -> ufbx::AllocatorOpts {
 /// The glTF file so far.
 pub(crate) struct Output {
     pub(crate) file: Gltf,
-    /// For each node of the FBX file, its index. The unseen root of them all has none.
+    /// For each node of the FBX file, its index in the glTF file. FBX's implicit root has none.
     node_indices: Vec<Option<usize>>,
+    /// What is left of the limit on memory.
     pub(crate) spare_bytes: usize,
 }
 
@@ -33,7 +34,8 @@ impl Output {
         }
     }
 
-    /// Call this before making anything whose size the file decides.
+    /// Takes the memory of `count` items from the limit, or fails if too little is left. Call this
+    /// before making anything whose size the file decides.
     pub(crate) fn charge(&mut self, count: usize, bytes_each: usize) -> Result<(), FbxError> {
         let spare = self
             .spare_bytes
@@ -42,11 +44,12 @@ impl Output {
         Ok(())
     }
 
+    /// The glTF node that was written for an FBX node.
     pub(crate) fn index_of(&self, node: &ufbx::Node) -> Option<usize> {
         self.node_indices[node.element.typed_id as usize]
     }
 
-    /// `ufbx` lists each node after its parent.
+    /// Writes every node but the root. `ufbx` lists each after its parent, so one pass is enough.
     pub(crate) fn add_nodes(&mut self, scene: &ufbx::Scene) -> Result<(), FbxError> {
         self.charge(scene.nodes.len(), OBJECT_BYTES)?;
         for node in scene.nodes.iter().filter(|node| !node.is_root) {
