@@ -54,6 +54,8 @@ pub(crate) fn check_required(required: Vec<String>) -> Result<(), Cause> {
     }
 }
 
+/// Whether a file that requires this extension is still imported. Lights and additions to a material
+/// are only warned of, since the character is whole without them.
 fn may_be_required(name: &str) -> bool {
     match name {
         "KHR_lights_punctual" => true,

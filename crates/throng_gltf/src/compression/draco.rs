@@ -107,6 +107,7 @@ fn decode(
     // Any number of primitives can name one view.
     budget.charge_for::<u8>(encoded.len(), &culprit)?;
 
+    // The vertices and the triangles may each take half of what is left.
     let max_count = budget.remaining() / WORKING_BYTES / 2;
     let limits = DecodeLimits::default()
         .with_max_points(max_count)
@@ -150,6 +151,7 @@ fn values_by_point(
     Some(bytes)
 }
 
+/// Points the accessor at `index` at a new buffer of these bytes.
 fn fill_accessor(
     accessors: &mut Accessors,
     index: usize,

@@ -78,7 +78,8 @@ pub(super) fn unpack_views(document: &Document, accessors: &mut Accessors) -> Re
 }
 
 impl Packed {
-    /// Whether the extension allows this. The decoder stops the program on anything else.
+    /// Whether the extension allows this stride and count with this mode and filter. meshopt asserts
+    /// these rules, so breaking one would abort the process.
     fn is_allowed(&self) -> bool {
         let stride = self.byte_stride;
         match (self.mode, self.filter) {

@@ -17,6 +17,7 @@ pub(crate) fn check_images(document: &Document, accessors: &Accessors) -> Result
     let mut checked_buffers = HashSet::new();
     for (index, image) in images.iter().enumerate() {
         let fault = |what: &str| inconsistent!("image {index} {what}. Export the file again.");
+        // The URI to check is the image's own, or its buffer's. Many images can share a buffer.
         let uri = match image.buffer_view {
             Some(view) => {
                 accessors.view_bytes(view.value())?;

@@ -10,7 +10,8 @@ use crate::escape::Escaped;
 use crate::extensions::TEXTURE_FORMATS;
 use crate::{glb, whole_numbers};
 
-/// The sections that are passed on as the file has them, but for whole numbers and odd names.
+/// The sections that are passed on. Their only changes are that `81.0` becomes `81`, and that control
+/// characters in names are escaped.
 const COPIED_SECTIONS: [&str; 6] = [
     "asset",
     "extensionsUsed",

@@ -1,11 +1,11 @@
-//! Makes equal textures one, and drops those that are not wanted.
+//! Merges equal textures, and drops those that are not wanted.
 //!
 //! Bevy's loader decodes an image once for each texture that names it, and exporters often write a
 //! texture for each material that uses one atlas.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::file::MaterialFile;
 use super::slots::{remove_slots, slots_of};
@@ -28,6 +28,8 @@ impl MaterialFile<'_> {
     pub fn share_textures(&mut self, left_out: &[usize]) {
         let left_out: BTreeSet<usize> = left_out.iter().copied().collect();
         let first_equal_images = first_equal_images(self.items("images"));
+
+        // List the textures and images that stay, and find the new index of each old texture.
         let mut textures = Vec::new();
         let mut images = Vec::new();
         let mut index_of_key = HashMap::new();
@@ -51,17 +53,20 @@ impl MaterialFile<'_> {
                 sampler: texture["sampler"].as_u64(),
                 slot_names,
             };
-            let new_index = *index_of_key.entry(key).or_insert_with(|| {
-                let source = *index_of_image.entry(image).or_insert_with(|| {
+            let next_texture = textures.len();
+            let new_index = *index_of_key.entry(key).or_insert(next_texture);
+            if new_index == next_texture {
+                let next_image = images.len();
+                let new_source = *index_of_image.entry(image).or_insert(next_image);
+                if new_source == next_image {
                     images.push(self.items("images")[image].clone());
-                    images.len() - 1
-                });
-                textures.push(serde_json::json!({"source": source, "sampler": texture["sampler"]}));
-                textures.len() - 1
-            });
+                }
+                textures.push(json!({"source": new_source, "sampler": texture["sampler"]}));
+            }
             new_indices.insert(old_index, new_index);
         }
 
+        // Point the materials at them.
         for material in self.items_mut("materials") {
             let new_index_of = |info: &Value| new_indices.get(&index_in(&info["index"])?).copied();
             remove_slots(material, &|info| new_index_of(info).is_none());
@@ -77,6 +82,7 @@ impl MaterialFile<'_> {
     fn slot_names_by_texture(&mut self) -> BTreeMap<usize, BTreeSet<String>> {
         let mut names: BTreeMap<usize, BTreeSet<String>> = BTreeMap::new();
         for slot in self.items_mut("materials").iter_mut().flat_map(slots_of) {
+            // A malformed index becomes one that no texture has.
             let texture = index_in(&slot.info["index"]).unwrap_or(usize::MAX);
             names
                 .entry(texture)
@@ -98,6 +104,7 @@ fn first_equal_images(images: &[Value]) -> Vec<usize> {
     firsts
 }
 
+/// Reads a JSON number as an index.
 pub(super) fn index_in(value: &Value) -> Option<usize> {
     usize::try_from(value.as_u64()?).ok()
 }

@@ -41,7 +41,7 @@ fn is_slot(name: &str, value: &Value) -> bool {
     name.ends_with("Texture") && value.get("index").is_some()
 }
 
-/// `extras` is a game's own data.
+/// Whether to search inside a member. `extras` is a game's own data, so it is left alone.
 fn may_hold_slots(name: &str, value: &Value) -> bool {
     !is_slot(name, value) && name != "extras"
 }

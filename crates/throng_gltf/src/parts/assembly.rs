@@ -14,11 +14,14 @@ use crate::mesh::check_positions_are_finite;
 
 /// The parts that have been added, and the lists that they refer to.
 #[derive(Default)]
-#[expect(missing_docs)]
 pub struct Assembly {
+    /// In the order in which they were added. Each has one piece.
     pub parts: Vec<Part>,
+    /// What [`Piece::geometry`] is an index into.
     pub geometries: Vec<Geometry>,
+    /// The entries of the palette, which [`Piece::palette`] is a range of.
     pub binds: Vec<Bind>,
+    /// What [`Piece::morphs`] is a range of.
     pub morphs: Vec<Morph>,
 }
 
@@ -54,6 +57,8 @@ impl Assembly {
         }
         let mut geometry = drawable(part.geometry)?;
         grow_bounds(&mut part.binds, &geometry)?;
+
+        // As for a file, the first joint of the first vertex decides whether the mesh is mirrored.
         let first_bind = &part.binds[usize::from(geometry.joints[0][0])];
         let model_from_mesh: Affine3A =
             skeleton.rest_pose()[first_bind.joint] * first_bind.joint_from_bind;
@@ -61,12 +66,13 @@ impl Assembly {
             geometry = geometry.with_reversed_winding();
         }
 
+        // Morph targets belong to the joint that has the part's name, as they do to a file's node.
         let first_morph = self.morphs.len();
-        let namesake = skeleton
+        let joint_with_name = skeleton
             .joints()
             .iter()
             .position(|joint| joint.name == part.name);
-        let morph_joint = namesake.unwrap_or(first_bind.joint);
+        let morph_joint = joint_with_name.unwrap_or(first_bind.joint);
         for name in part.morph_names {
             self.morphs.push(Morph::new(name, morph_joint, 0.0));
         }
@@ -92,7 +98,8 @@ impl Assembly {
         Ok(())
     }
 
-    /// Returns the entry at which they start. Parts with the same skin share one run of entries.
+    /// Adds binds to the palette, and returns the entry at which they start. Parts with the same
+    /// skin share one run of entries.
     fn add_binds(&mut self, binds: &[Bind]) -> usize {
         let is_same = |(old, new): (&Bind, &Bind)| {
             old.joint == new.joint && old.joint_from_bind == new.joint_from_bind

@@ -148,6 +148,7 @@ impl<'a> PartBuilder<'a> {
         budget.charge(bytes, || format!("another use of mesh {mesh_index}"))?;
 
         let mut pieces = Vec::new();
+        // The first rigid primitive adds the node's entries to the palette, and the rest share them.
         let mut rigid_entries = None;
         for (primitive_index, primitive) in mesh.primitives.iter().enumerate() {
             let texturing = self.texturing_of(primitive)?;
@@ -167,6 +168,7 @@ impl<'a> PartBuilder<'a> {
                 continue;
             };
 
+            // A piece is made for each of these ranges: one for a skin, or one for each instance.
             let palettes = match skin {
                 Some(skin) => vec![self.skin_entries(node_index, skin.value())?],
                 None => {

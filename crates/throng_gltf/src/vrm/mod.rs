@@ -24,12 +24,12 @@ struct Extensions {
     springs: Option<Value>,
 }
 
-/// What a file says as an avatar. That is nothing if it is not one.
+/// What a file's VRM extensions say. It is empty for a file that has none.
 #[derive(Default)]
 pub(crate) struct Avatar {
-    /// VRM 0.x does, unlike any other glTF file.
+    /// True for VRM 0.x. Any other glTF file faces +Z.
     pub(crate) faces_negative_z: bool,
-    /// The index of the node for each of VRM 1.0's names.
+    /// The index of each humanoid bone's node, by the bone's name in VRM 1.0.
     nodes: BTreeMap<String, u64>,
     /// The spring bones, as each version has them. At most one is not null.
     springs_0: Value,
@@ -37,7 +37,7 @@ pub(crate) struct Avatar {
 }
 
 impl Avatar {
-    /// A map that is wrong in part is used as far as it goes.
+    /// Never fails: a humanoid bone that is malformed is skipped, and the rest are used.
     pub(crate) fn of(document: &Document) -> Self {
         let extensions: Extensions = document.section("extensions").unwrap_or_default();
         let mut avatar = Self {
@@ -45,11 +45,8 @@ impl Avatar {
             ..Self::default()
         };
         if let Some(vrm) = extensions.version_1 {
-            for (name, bone) in vrm["humanoid"]["humanBones"]
-                .as_object()
-                .into_iter()
-                .flatten()
-            {
+            let bones = vrm["humanoid"]["humanBones"].as_object();
+            for (name, bone) in bones.into_iter().flatten() {
                 avatar.add(name.clone(), bone);
             }
         } else if let Some(vrm) = extensions.version_0 {
@@ -57,11 +54,8 @@ impl Avatar {
             if avatar.springs_1.is_null() {
                 avatar.springs_0 = vrm["secondaryAnimation"].clone();
             }
-            for bone in vrm["humanoid"]["humanBones"]
-                .as_array()
-                .into_iter()
-                .flatten()
-            {
+            let bones = vrm["humanoid"]["humanBones"].as_array();
+            for bone in bones.into_iter().flatten() {
                 // Version 1.0 renamed the bones of the thumb.
                 let name = bone["bone"].as_str().unwrap_or_default();
                 let name = name.replace("ThumbProximal", "ThumbMetacarpal");

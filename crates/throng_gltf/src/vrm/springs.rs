@@ -16,7 +16,15 @@ const MIN_KEPT_SPEED: f32 = 1e-3;
 /// How long VRM 0.x takes a bone with no children to be, in metres.
 const LEAF_LENGTH: f32 = 0.07;
 
-type Collider = (usize, Capsule);
+/// What a spring has if the file leaves its `stiffness` or its `dragForce` out.
+const DEFAULT_STIFFNESS: f32 = 1.0;
+const DEFAULT_DRAG_FORCE: f32 = 0.5;
+
+struct Collider {
+    joint: usize,
+    /// In the joint's space.
+    capsule: Capsule,
+}
 
 /// Makes a chain of each bone, since VRM 1.0 gives each its own settings.
 pub(super) struct SpringReader<'a> {
@@ -44,7 +52,8 @@ impl<'a> SpringReader<'a> {
         self.chains
     }
 
-    /// Each of a spring's joints points at the next, and the last is only a tip.
+    /// Reads `VRMC_springBone`. Each of a spring's joints points at the next, and the last is only
+    /// a tip.
     pub(super) fn read_version_1(&mut self, extension: &Value) {
         for spring in items(&extension["springs"]) {
             let groups = pick(&extension["colliderGroups"], &spring["colliderGroups"]);
@@ -60,17 +69,19 @@ impl<'a> SpringReader<'a> {
             }));
 
             for [settings, next] in items(&spring["joints"]).array_windows() {
-                let ends = self.joint(&settings["node"]).zip(self.joint(&next["node"]));
-                if let Some((joint, next)) = ends {
+                let joint = self.resolve_node(&settings["node"]);
+                let next_joint = self.resolve_node(&next["node"]);
+                if let (Some(joint), Some(next_joint)) = (joint, next_joint) {
                     let rest_pose = self.rig.rest_pose();
-                    let tip = (rest_pose[joint].inverse() * rest_pose[next]).translation;
+                    let tip = (rest_pose[joint].inverse() * rest_pose[next_joint]).translation;
                     self.add_bone(joint, tip.into(), settings, &spring["center"], &colliders);
                 }
             }
         }
     }
 
-    /// Each group names the tops of some branches.
+    /// Reads `secondaryAnimation`. Each group lists some bones, and its settings apply to those and
+    /// to every bone below them.
     pub(super) fn read_version_0(&mut self, extension: &Value) {
         let mut children = vec![Vec::new(); self.rig.joints().len()];
         for (index, joint) in self.rig.joints().iter().enumerate() {
@@ -91,10 +102,12 @@ impl<'a> SpringReader<'a> {
             }));
 
             let tops = items(&group["bones"]).iter();
-            let mut unvisited: Vec<usize> = tops.filter_map(|top| self.joint(top)).collect();
-            while let Some(joint) = unvisited.pop()
-                && self.has_room()
-            {
+            let mut unvisited: Vec<usize> = tops.filter_map(|top| self.resolve_node(top)).collect();
+            while let Some(joint) = unvisited.pop() {
+                if self.is_full() {
+                    self.is_incomplete = true;
+                    break;
+                }
                 let tip = match children[joint].first() {
                     Some(&child) => self.rig.joints()[child].rest.translation.into(),
                     None => self.tip_of_leaf(joint),
@@ -105,23 +118,23 @@ impl<'a> SpringReader<'a> {
         }
     }
 
-    /// Straight on from its parent.
+    /// The tip of a bone that has no children, in its own space. It carries straight on in the
+    /// direction from its parent to it.
     fn tip_of_leaf(&self, joint: usize) -> Vec3 {
         let rest = &self.rig.joints()[joint].rest;
         let direction = (rest.rotation.conjugate() * rest.translation).normalize_or_zero();
         Vec3::from(direction) * LEAF_LENGTH / self.rig.joint_scale(joint)
     }
 
-    fn joint(&mut self, node: &Value) -> Option<usize> {
+    /// The joint of a node. If the rig has none, this records that something was left out.
+    fn resolve_node(&mut self, node: &Value) -> Option<usize> {
         let joint = index(node).and_then(|node| *self.joint_of_node.get(node)?);
         self.is_incomplete |= joint.is_none();
         joint
     }
 
-    fn has_room(&mut self) -> bool {
-        let has_room = self.chains.len() < MAX_SPRING_BONES;
-        self.is_incomplete |= !has_room;
-        has_room
+    fn is_full(&self) -> bool {
+        self.chains.len() >= MAX_SPRING_BONES
     }
 
     /// Each item is a node, and a shape in its space.
@@ -131,7 +144,9 @@ impl<'a> SpringReader<'a> {
     ) -> Vec<Collider> {
         let mut colliders = Vec::new();
         for (node, capsule) in shapes.by_ref().take(MAX_SPRING_COLLIDERS) {
-            colliders.extend(self.joint(node).map(|joint| (joint, capsule)));
+            if let Some(joint) = self.resolve_node(node) {
+                colliders.push(Collider { joint, capsule });
+            }
         }
         self.is_incomplete |= shapes.next().is_some();
         colliders
@@ -145,15 +160,24 @@ impl<'a> SpringReader<'a> {
         centre: &Value,
         colliders: &[Collider],
     ) {
-        if !self.has_room() {
+        if self.is_full() {
+            self.is_incomplete = true;
             return;
         }
-        // Version 0.x spells it so.
+        // The misspelling is VRM 0.x's own.
         let stiffness = settings.get("stiffiness").unwrap_or(&settings["stiffness"]);
         let scale = self.rig.joint_scale(joint);
-        let stiffness = FRAMES_PER_SECOND * number(stiffness, 1.0) / (tip.length() * scale);
+        let stiffness =
+            FRAMES_PER_SECOND * number(stiffness, DEFAULT_STIFFNESS) / (tip.length() * scale);
+        // A bone of no length gives no finite stiffness.
+        let stiffness = if stiffness.is_finite() {
+            stiffness
+        } else {
+            0.0
+        };
 
-        let kept_speed = (1.0 - number(&settings["dragForce"], 0.5)).clamp(MIN_KEPT_SPEED, 1.0);
+        let drag_force = number(&settings["dragForce"], DEFAULT_DRAG_FORCE);
+        let kept_speed = (1.0 - drag_force).clamp(MIN_KEPT_SPEED, 1.0);
         let slowing = -FRAMES_PER_SECOND * kept_speed.ln();
         // With a centre, a spring's motion is measured from that node, so travel does not drag it.
         let has_centre = index(centre).is_some();
@@ -161,17 +185,13 @@ impl<'a> SpringReader<'a> {
         let gravity_direction = vector(&settings["gravityDir"], Vec3::NEG_Y);
         let gravity = FRAMES_PER_SECOND * number(&settings["gravityPower"], 0.0);
         let mut chain = SpringChain::single(joint, tip)
-            .with_stiffness(if stiffness.is_finite() {
-                stiffness
-            } else {
-                0.0
-            })
+            .with_stiffness(stiffness)
             .with_damping(if has_centre { slowing } else { 0.0 })
             .with_drag(if has_centre { 0.0 } else { slowing })
             .with_gravity(gravity_direction * gravity)
             .with_radius(number(&settings["hitRadius"], 0.0) / scale);
-        for &(joint, capsule) in colliders {
-            chain = chain.with_collider(joint, capsule);
+        for collider in colliders {
+            chain = chain.with_collider(collider.joint, collider.capsule);
         }
         self.chains.push(chain);
     }
@@ -185,7 +205,8 @@ fn index(value: &Value) -> Option<usize> {
     value.as_u64()?.try_into().ok()
 }
 
-/// The items of `list` at `indices`. No real avatar has more of them than it can have colliders.
+/// The items of `list` at `indices`. To bound the work that a file can demand, it stops one past the
+/// limit on colliders, which is enough for `read_colliders` to see that there are too many.
 fn pick<'v>(list: &'v Value, indices: &'v Value) -> impl Iterator<Item = &'v Value> {
     let indices = items(indices).iter().take(MAX_SPRING_COLLIDERS + 1);
     indices.filter_map(|position| items(list).get(index(position)?))
