@@ -7,7 +7,7 @@
 use glam::{Mat3A, Vec2, Vec3A, Vec4};
 use throng_gltf::Geometry;
 
-use crate::raster::{SeenPoint, View, bounds_of, spiral_rotation};
+use crate::raster::{HORIZON, STRAIGHT_BELOW, SeenPoint, View, bounds_of, spiral_rotation};
 use crate::triangle::{corners_of, face_normal, mix};
 
 const VIEW_COUNT: usize = 12;
@@ -39,7 +39,7 @@ pub(crate) struct Impression {
 }
 
 impl Impression {
-    /// Its coverage and its brightness, each as a multiple of the other's.
+    /// Its coverage in `x` and its brightness in `y`, each divided by that of `other`.
     pub(crate) fn ratios_to(self, other: Self) -> Vec2 {
         Vec2::new(
             self.coverage / other.coverage,
@@ -64,14 +64,14 @@ impl Camera {
         pixels_per_unit.is_normal().then_some(Self {
             centre: bounds.centre().into(),
             pixels_per_unit,
-            lowest_view: -1.0,
+            lowest_view: STRAIGHT_BELOW,
         })
     }
 
     /// The same, with no views from below. That suits a whole character, in whose space +Y is up.
     pub(crate) fn above_ground(self) -> Self {
         Self {
-            lowest_view: 0.0,
+            lowest_view: HORIZON,
             ..self
         }
     }

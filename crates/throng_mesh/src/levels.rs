@@ -33,7 +33,8 @@ pub struct LodMeshes {
     pub(crate) size: f32,
     /// The error of each level, in model units. The first is 0.
     pub(crate) errors: Vec<f32>,
-    /// For a garment, the entry of the palette at which the body's end and its own begin.
+    /// A worn garment's palette has the body's entries and then its own, which start here. It is 0
+    /// for any other meshes.
     pub(crate) first_own_entry: usize,
     pub(crate) warnings: Vec<LodWarning>,
     /// Chosen when the first point cloud is made.
@@ -91,7 +92,7 @@ impl LodMeshes {
     /// A part named `X_LOD1`, `X_LOD2` and so on is not a part of its own, but that level of the
     /// part `X` or `X_LOD0`. Other parts have their levels generated. If the file supplies no
     /// levels, those that save too little are dropped, so there may be fewer than were asked for.
-    /// So are the finest of them, if drawing them all would take more than `max_level_bytes`.
+    /// If drawing them all would take more than `max_level_bytes`, the finest are dropped too.
     pub fn new(
         model: &Model,
         parts: &[Part],

@@ -2,7 +2,7 @@
 //!
 //! Each geometry is simplified alone, so only this sees a head that has come through its helmet.
 //! Textures have not been decoded yet. But if the same places in them are seen, so are the same
-//! colours.
+//! colours. So each texture is divided into a grid of *cells*, and what is seen of each is compared.
 
 use std::collections::BTreeMap;
 
@@ -18,17 +18,17 @@ use crate::vertices::append;
 /// How far a level's coverage and brightness may each be from the full mesh's, as a fraction.
 const IMPRESSION_TOLERANCE: f32 = 0.04;
 
-/// The share of what is seen of a level that may be of other swatches than the full mesh shows.
-const SWATCH_TOLERANCE: f32 = 0.1;
+/// The share of what is seen of a level that may be of other cells than the full mesh shows.
+const CELL_TOLERANCE: f32 = 0.1;
 
-/// The swatches along each side of a texture.
-const SWATCHES_PER_SIDE: f32 = 8.0;
+/// The cells along each side of a texture.
+const CELLS_PER_SIDE: f32 = 8.0;
 
 /// A part of a material that is taken to be of one colour: a cell of its texture, or all of it.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
-struct Swatch {
+struct MaterialCell {
     material: Option<usize>,
-    cell: [i32; 2],
+    place: [i32; 2],
 }
 
 /// How many poses a level is judged in, each from the middle of another of the model's clips.
@@ -41,7 +41,7 @@ struct FullView {
     model_from_joint: Vec<Affine3A>,
     camera: Camera,
     impression: Impression,
-    swatch_shares: BTreeMap<Swatch, f32>,
+    cell_shares: BTreeMap<MaterialCell, f32>,
 }
 
 impl FullViews {
@@ -72,12 +72,12 @@ impl FullViews {
                 .impression_of(&whole.geometry)
                 .ratios_to(view.impression);
             deviations += (ratios - 1.0) * weight;
-            for (swatch, share) in whole.swatch_shares(&view.camera) {
-                let full_share = view.swatch_shares.get(&swatch).copied().unwrap_or(0.0);
+            for (cell, share) in whole.cell_shares(&view.camera) {
+                let full_share = view.cell_shares.get(&cell).copied().unwrap_or(0.0);
                 wrong_share += (share - full_share).max(0.0) * weight;
             }
         }
-        deviations.abs().max_element() <= IMPRESSION_TOLERANCE && wrong_share <= SWATCH_TOLERANCE
+        deviations.abs().max_element() <= IMPRESSION_TOLERANCE && wrong_share <= CELL_TOLERANCE
     }
 }
 
@@ -98,7 +98,7 @@ impl FullView {
         let camera = Camera::around(&full.geometry)?.above_ground();
         let impression = camera.impression_of(&full.geometry);
         (impression.coverage > 0.0).then(|| Self {
-            swatch_shares: full.swatch_shares(&camera),
+            cell_shares: full.cell_shares(&camera),
             model_from_joint,
             camera,
             impression,
@@ -147,20 +147,20 @@ impl WholeLevel {
         whole
     }
 
-    /// The share of each swatch in all that is seen.
-    fn swatch_shares(&self, camera: &Camera) -> BTreeMap<Swatch, f32> {
-        let mut shares: BTreeMap<Swatch, f32> = BTreeMap::new();
+    /// The share of each cell in all that is seen.
+    fn cell_shares(&self, camera: &Camera) -> BTreeMap<MaterialCell, f32> {
+        let mut shares: BTreeMap<MaterialCell, f32> = BTreeMap::new();
         camera.look_at(&self.geometry, |point, _| {
             let [a, b, c] = point
                 .vertices
                 .map(|vertex| Vec2::from(self.geometry.uvs[0][vertex as usize]));
             let uv = a * point.shares.x + b * point.shares.y + c * point.shares.z;
-            let swatch = Swatch {
+            let cell = MaterialCell {
                 material: self.materials[point.vertices[0] as usize],
                 // A texture repeats.
-                cell: (uv.fract_gl() * SWATCHES_PER_SIDE).as_ivec2().into(),
+                place: (uv.fract_gl() * CELLS_PER_SIDE).as_ivec2().into(),
             };
-            *shares.entry(swatch).or_default() += 1.0;
+            *shares.entry(cell).or_default() += 1.0;
         });
         let pixel_count: f32 = shares.values().sum();
         for share in shares.values_mut() {

@@ -42,7 +42,7 @@ impl LodMeshes {
         }
     }
 
-    /// Drops levels, the largest first, until the rest take at most `max_bytes`.
+    /// Drops levels, the finest first, until the rest take at most `max_bytes`. The full mesh stays.
     pub(crate) fn fit_levels_in(&mut self, max_bytes: u64) {
         while self.bytes_of_levels() > max_bytes {
             self.remove_level(1);

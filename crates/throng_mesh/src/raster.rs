@@ -6,6 +6,10 @@ use glam::{Mat3A, Quat, Vec2, Vec3, Vec3A, Vec3Swizzles};
 use throng_core::Bounds;
 use throng_gltf::Geometry;
 
+/// Where [`spiral_rotation`] can start, as the sine of the angle above the horizon.
+pub(crate) const STRAIGHT_BELOW: f32 = -1.0;
+pub(crate) const HORIZON: f32 = 0.0;
+
 /// One square picture. In it the unit is a pixel, and +Z points at the viewer.
 #[derive(Clone, Copy)]
 pub(crate) struct View {
@@ -60,8 +64,8 @@ impl View {
         min: Vec2,
         max: Vec2,
     ) -> impl Iterator<Item = (usize, Vec2)> {
-        // Converting to an integer rounds down.
         let resolution = self.resolution;
+        // Converting rounds down, so adding 1 gives the first pixel past each bound.
         let start = (min + 1.0).as_usizevec2();
         let end = (max + 1.0)
             .min(Vec2::splat(resolution as f32))
@@ -71,7 +75,7 @@ impl View {
         })
     }
 
-    /// What each pixel that shows the geometry shows of it. Back faces are culled.
+    /// The nearest point of the geometry at each pixel that it covers. Back faces are culled.
     pub(crate) fn draw(&self, geometry: &Geometry) -> impl Iterator<Item = SeenPoint> + use<> {
         let positions = geometry.positions.iter();
         let in_picture: Vec<Vec3A> = positions

@@ -12,12 +12,19 @@ use crate::levels::{DEFAULT_DETAIL_ERRORS, LodMeshes, LodPiece, PieceLevel};
 /// A level is added to those of a body only if its error is this many times the one before.
 const MIN_ERROR_STEP: f32 = 1.25;
 
+/// The error of a dressed body's last level, as a multiple of the largest default error. A garment is
+/// often a little larger than the body, and so are the errors of its levels.
+const LAST_ERROR_FACTOR: f32 = 1.5;
+
 /// Where the parts of a garment's rig have gone. See `throng_core::backend::Fit`.
-#[expect(missing_docs)]
 pub struct Refit<'a> {
+    /// The body's rig, with the garment's own joints, binds and morph targets added.
     pub rig: Arc<Rig>,
+    /// For each bind of the garment, where it is in `rig`. `None` if it moves no vertex.
     pub entries: &'a [Option<FittedEntry>],
+    /// For each morph target of the garment, its index in `rig`.
     pub morphs: &'a [usize],
+    /// How many of the body's units one of the garment's is.
     pub scale: f32,
 }
 
@@ -26,9 +33,9 @@ impl LodMeshes {
     /// ones, which a body with few triangles or none has no use for and its garments do.
     pub fn errors_when_dressed(&self) -> Vec<f32> {
         let mut errors = self.errors.clone();
-        // A garment is often a little larger than the body, and so are the errors of its levels.
         let [.., coarsest] = DEFAULT_DETAIL_ERRORS;
-        for fraction in DEFAULT_DETAIL_ERRORS.into_iter().chain([1.5 * coarsest]) {
+        let last_fraction = LAST_ERROR_FACTOR * coarsest;
+        for fraction in DEFAULT_DETAIL_ERRORS.into_iter().chain([last_fraction]) {
             let error = fraction * self.size();
             if error > errors[errors.len() - 1] * MIN_ERROR_STEP {
                 errors.push(error);
@@ -67,20 +74,16 @@ impl LodMeshes {
 }
 
 impl Refit<'_> {
-    /// `levels` has the level of `piece` that is used at each of the result's.
+    /// Moves a piece to the fitted rig. Level `n` of the result is level `levels[n]` of `piece`.
     fn piece(&self, piece: &LodPiece, levels: &[usize]) -> LodPiece {
         // A mesh reads one range of the palette, which is all the body's or all the garment's.
-        let mut used = piece
-            .levels
-            .iter()
-            .flat_map(|level| self.used_entries(level));
-        let is_shared = used.all(|entry| entry.shared.is_some());
-        let index_of = |entry: FittedEntry| entry.shared.filter(|_| is_shared).unwrap_or(entry.own);
-
         let used = piece
             .levels
             .iter()
             .flat_map(|level| self.used_entries(level));
+        let is_shared = used.clone().all(|entry| entry.shared.is_some());
+        let index_of = |entry: FittedEntry| entry.shared.filter(|_| is_shared).unwrap_or(entry.own);
+
         let indices = used.map(index_of);
         let start = indices.clone().min().unwrap_or(0);
         let palette = start..indices.max().unwrap_or(0) + 1;

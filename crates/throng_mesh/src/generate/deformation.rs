@@ -9,8 +9,8 @@ use super::poses::{TestPose, TestPoses, largest_scale};
 /// Bounds the memory of the posed vertices, to 32 MiB. A huge mesh is checked in fewer poses.
 const MAX_POSED_VERTICES: usize = 1 << 21;
 
-/// Bounds the time that a geometry takes when many pieces move it in different ways. Up to this
-/// many are each checked in every pose. More share as many checks between them.
+/// How many pieces are checked in each pose, which bounds the time that a geometry takes when many
+/// pieces move it in different ways. If there are more, they take turns from pose to pose.
 const MAX_PIECES_PER_POSE: usize = 4;
 
 /// The ways in which the pieces that draw a geometry move it.

@@ -36,9 +36,9 @@ const MAX_FINAL_INFLATION: f32 = 0.15;
 const MAX_LOST_SHARE: f32 = 0.1;
 const MAX_LOST_PIXELS: f32 = 4.0;
 
-/// The first rounds lock one vertex for each stray. Each later round locks those near it,
-/// and reaches further than the one before by a fraction of the level's error.
-const SPARING_ROUNDS: usize = 7;
+/// The first rounds lock one vertex for each stray. Each later round also locks those near it, and
+/// reaches further than the one before by a fraction of the level's error.
+const SINGLE_LOCK_ROUNDS: usize = 7;
 const REACH_PER_ROUND: f32 = 0.3;
 
 /// A level that still strays after this many rounds is given up, and repeats the one before.
@@ -110,7 +110,7 @@ impl<'a> Generator<'a> {
     fn next_level(&self, finer_indices: &[u32], error: f32) -> Option<Simplified> {
         // An error that is larger than the mesh allows no more than one that is as large.
         let error_in_mesh = (error / self.scale).min(self.camera.diameter());
-        let mut finer = None;
+        let mut finer_surface = None;
         let mut locks = Locks::new(self.full.positions.len());
         let mut covers = Covers::new(self.full.positions.len());
         for round in 1..=MAX_ROUNDS {
@@ -136,6 +136,7 @@ impl<'a> Generator<'a> {
                         indices_in_full: indices,
                     });
                 }
+                // Too much coverage is lost. Try again without pruning, unless that is off already.
                 if !locks.may_prune() {
                     return None;
                 }
@@ -144,9 +145,9 @@ impl<'a> Generator<'a> {
 
             // Keeping all that this round kept stops the next from straying in new places.
             locks.lock_all(&indices);
-            let finer =
-                finer.get_or_insert_with(|| Surface::new(&self.full.positions, finer_indices));
-            let late_rounds = round.saturating_sub(SPARING_ROUNDS);
+            let finer = finer_surface
+                .get_or_insert_with(|| Surface::new(&self.full.positions, finer_indices));
+            let late_rounds = round.saturating_sub(SINGLE_LOCK_ROUNDS);
             let reach = late_rounds as f32 * REACH_PER_ROUND * error_in_mesh;
             for stray in strays {
                 lock_near(self.full.positions[stray].into(), reach, finer, &mut locks);

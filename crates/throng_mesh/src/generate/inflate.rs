@@ -30,18 +30,19 @@ pub(super) fn inflate(
 
     // The shortfall changes about in step with the distance, so two measurements give the right
     // one. That is negative for a mesh that is stored inside out.
-    let unmoved = shortfall(coarse);
+    let initial_shortfall = shortfall(coarse);
     move_by(coarse, max_distance);
-    let gain = unmoved - shortfall(coarse);
-    let share = unmoved / gain;
+    let gain = initial_shortfall - shortfall(coarse);
+    // As a multiple of `max_distance`.
+    let needed_move = initial_shortfall / gain;
     // Inflating does next to nothing for a flat mesh, which is better left where it is.
-    let is_worth_it = share.abs() <= 1.0 / MIN_RECOVERED_SHARE;
-    let share = if is_worth_it {
-        share.clamp(-1.0, 1.0)
+    let is_worth_it = needed_move.abs() <= 1.0 / MIN_RECOVERED_SHARE;
+    let allowed_move = if is_worth_it {
+        needed_move.clamp(-1.0, 1.0)
     } else {
         0.0
     };
-    move_by(coarse, share * max_distance);
+    move_by(coarse, allowed_move * max_distance);
 }
 
 /// Returns a unit normal for each vertex, averaged over the faces around it by their area.

@@ -12,9 +12,10 @@ use throng_core::{Bounds, Evaluator, Model, Program, Rig, Trs, backend};
 /// How many frames of the model's clips are chosen.
 const CHOSEN_FRAMES: usize = 20;
 
-/// How many frames they are chosen from, at most. A large rig has fewer, so that its frames hold no
-/// more than a number of joints and morph weights in all.
+/// How many frames they are chosen from, at most.
 const MAX_CANDIDATE_FRAMES: usize = 2048;
+
+/// How many joints and morph weights those frames hold in all, at most. So a large rig has fewer.
 const MAX_CANDIDATE_CHANNELS: usize = 1 << 17;
 
 /// In each made-up pose, every joint turns about one of these axes of its own.
@@ -117,6 +118,7 @@ pub(crate) fn grown_size(model: &Model) -> f32 {
     bounds.size().length()
 }
 
+/// Each joint's local transform in the grown pose. See [`TestPoses::grown`].
 fn grown_locals(model: &Model) -> Vec<Trs> {
     let mut locals = Vec::new();
     for (joint, peak_scale) in model.rig().joints().iter().zip(backend::peak_scales(model)) {

@@ -23,8 +23,7 @@ struct Attributes {
     /// shape at the elbow, so its vertices there look needless. But this changes at the elbow,
     /// which keeps enough of them to bend.
     joint_mean: [f32; 3],
-    /// How far all morph targets together move it. They take turns between two weights, so that
-    /// a pair of opposites does not cancel out.
+    /// How far all morph targets together move it, at [`ALTERNATING_MORPH_WEIGHTS`].
     morph_sum: [f32; 3],
     normal: [f32; 3],
     /// In widths of a texture.
@@ -33,6 +32,10 @@ struct Attributes {
 }
 
 const ATTRIBUTE_COUNT: usize = size_of::<Attributes>() / size_of::<f32>();
+
+/// The morph targets are summed at these two weights in turn, so that a pair of opposites does not
+/// cancel out.
+const ALTERNATING_MORPH_WEIGHTS: [f32; 2] = [1.0, -0.5];
 
 /// How much a change in `joint_mean` or `morph_sum` counts, against the same change in position.
 const JOINT_WEIGHT: f32 = 0.25;
@@ -44,8 +47,8 @@ const NORMAL_WEIGHT: f32 = 1.0;
 const UV_WEIGHT: f32 = 12.0;
 const COLOR_WEIGHT: f32 = 12.0;
 
-/// At a fine level that would let a texture slide by many pixels. So coordinates that a texture uses
-/// count at least as if it spanned this share of the mesh.
+/// At a fine level, [`UV_WEIGHT`] alone would let a texture slide by many pixels. So coordinates that
+/// a texture uses count at least as if it spanned this share of the mesh.
 const MIN_TEXTURE_SPAN: f32 = 0.5;
 
 /// The largest weight that meshopt is given. Weights grow without bound as a mesh gets smaller.
@@ -224,7 +227,8 @@ impl Attributes {
             joint_mean += Vec3::from(bind_from_joint.translation) * weight;
         }
         let mut morph_sum = Vec3::ZERO;
-        for (deltas, weight) in geometry.morphs.iter().zip([1.0, -0.5].into_iter().cycle()) {
+        let morph_weights = ALTERNATING_MORPH_WEIGHTS.into_iter().cycle();
+        for (deltas, weight) in geometry.morphs.iter().zip(morph_weights) {
             let [position_delta, ..] = deltas[vertex];
             morph_sum += Vec3::from(position_delta) * weight;
         }

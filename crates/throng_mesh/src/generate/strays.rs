@@ -116,8 +116,8 @@ impl<'a> StrayFinder<'a> {
             .collect()
     }
 
-    /// A distance over `error` that a vertex of the full mesh gets from a triangle of the level, in
-    /// model units. `None` if the triangle covers the vertex.
+    /// The first distance over `error` that is found between a vertex of the full mesh and a triangle
+    /// of the level, in model units. `None` if the triangle covers the vertex.
     fn gap(&self, vertex: usize, triangle: &Triangle, coarse: &Coarse, error: f32) -> Option<f32> {
         let position = Vec3A::from(self.full.positions[vertex]);
         let shares = nearest_shares(position, triangle.corners);

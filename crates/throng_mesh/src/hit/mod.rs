@@ -198,9 +198,9 @@ fn find_main_joints(model: &Model, surfaces: &[Surface], min_main_area: f32) -> 
     }
 
     // A helmet is hit as the head that it is fixed to, and not as a node of its own.
-    let mut heirs: Vec<usize> = (0..areas.len()).collect();
+    let mut main_joints: Vec<usize> = (0..areas.len()).collect();
     for (joint, parent) in backend::fixed_mesh_nodes(model) {
-        heirs[joint] = parent;
+        main_joints[joint] = parent;
         areas[parent] += std::mem::take(&mut areas[joint]);
     }
 
@@ -217,15 +217,17 @@ fn find_main_joints(model: &Model, surfaces: &[Surface], min_main_area: f32) -> 
     // Children come after their parents, so small bones gather from the tips inwards.
     for joint in (0..areas.len()).rev() {
         if let Some(ancestor) = skinned_ancestors[joint]
-            && heirs[joint] == joint
+            && main_joints[joint] == joint
             && areas[joint] < min_main_area
         {
-            heirs[joint] = ancestor;
+            main_joints[joint] = ancestor;
             areas[ancestor] += areas[joint];
         }
     }
-    for joint in 0..heirs.len() {
-        heirs[joint] = heirs[heirs[joint]];
+
+    // That ancestor may have handed its skin on in turn. It comes first, so its entry is final.
+    for joint in 0..main_joints.len() {
+        main_joints[joint] = main_joints[main_joints[joint]];
     }
-    heirs
+    main_joints
 }

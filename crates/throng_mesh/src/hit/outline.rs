@@ -69,8 +69,8 @@ impl Outline {
 
     /// Minimises the squares of the shortfalls, by moving the ends and the radius in turn.
     pub(super) fn fit_capsule(&self) -> Capsule {
-        // Each end has half of the directions, and a third of each of those lies along any one axis.
-        // This is a little less than the step that would follow from that, so it never overshoots.
+        // Each end is moved by half of the directions, and a unit vector's mean square along any one
+        // axis is 1/3. So the exact step is 6 / DIRECTION_COUNT, and 5 keeps it from overshooting.
         const END_STEP: f32 = 5.0 / DIRECTION_COUNT as f32;
 
         let mut capsule = self.first_guess();
@@ -99,6 +99,8 @@ impl Outline {
         let mut centre = Vec3::ZERO;
         let mut half_axis = Vec3::ZERO;
         for ((&direction, forward), backward) in DIRECTIONS.iter().zip(forwards).zip(backwards) {
+            // The middle along a direction is half this difference. As in `fit_capsule`, summing
+            // over half of the directions calls for a factor of 6 / DIRECTION_COUNT.
             centre += direction * ((forward - backward) * 3.0 / DIRECTION_COUNT as f32);
             let half_width = 0.5 * (forward + backward);
             if half_width > half_axis.length() {

@@ -18,9 +18,10 @@ const MAX_TRIM: f32 = 0.6;
 const FIRST_TRIMS: [f32; 2] = [0.1, 0.3];
 const REFINEMENTS: usize = 2;
 
-/// How much a flat point shrinks, beside how far it sinks.
+/// How much a flat point shrinks for a given trim, where a round one shrinks by 1.
 const FLAT_SHRINKAGE: f32 = 0.3;
 
+/// Returns the points, all trimmed by the one amount that gives them the mesh's coverage.
 pub(super) fn match_to_mesh(
     points: &[Point],
     mesh: &SkinnedMesh,

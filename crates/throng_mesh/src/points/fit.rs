@@ -35,6 +35,8 @@ struct Shape {
     variance: f32,
 }
 
+/// Fits a point to each patch, which is a range of `spots`. The tier is not yet trimmed, and has no
+/// lean.
 pub(super) fn tier(
     mesh: &SkinnedMesh,
     spots: &[Spot],
@@ -95,9 +97,10 @@ impl Shape {
         }
     }
 
-    /// `None` if one of the patch's joints has no size.
+    /// The point of this shape, in the spaces of the patch's joints. `None` if one of those is
+    /// scaled to zero.
     fn on_skin(&self, mesh: &SkinnedMesh, spots: &[Spot], swatches: Range<usize>) -> Option<Point> {
-        let (joints, second_weight) = main_joints(mesh, spots)?;
+        let (joints, second_weight) = two_heaviest_joints(mesh, spots)?;
         let model_from_joint = joints.map(|joint| mesh.poses[0][joint]);
         let joint_from_model = model_from_joint.map(|matrix| matrix.inverse());
 
@@ -141,7 +144,7 @@ fn principal_directions(covariance: Mat3A) -> Mat3A {
 }
 
 /// The two joints with the most weight in a patch, and the second's share of their total.
-fn main_joints(mesh: &SkinnedMesh, spots: &[Spot]) -> Option<([usize; 2], f32)> {
+fn two_heaviest_joints(mesh: &SkinnedMesh, spots: &[Spot]) -> Option<([usize; 2], f32)> {
     let mut totals: BTreeMap<usize, f32> = BTreeMap::new();
     for spot in spots.iter().step_by(spots.len().div_ceil(WEIGHED_SPOTS)) {
         let vertex = spot.vertices[spot.shares.max_position()] as usize;

@@ -27,6 +27,15 @@ struct BackLit<'a> {
     point_normals: Vec<Vec3A>,
 }
 
+/// The nearest point at one pixel.
+#[derive(Clone, Copy)]
+struct Pixel {
+    /// It is larger for a point that is nearer to the viewer.
+    nearness: f32,
+    normal: Vec3A,
+}
+
+/// Returns the lean, in 0..=[`MAX_LEAN`].
 pub(super) fn match_to_mesh(points: &[Point], mesh: &SkinnedMesh, pictures: &[Picture]) -> f32 {
     let mut lit = Vec::new();
     for picture in pictures {
@@ -72,7 +81,7 @@ fn light_on(normals: &[Vec3A], lean: f32, to_sun: Vec3A) -> f32 {
 
 /// The normal of each pixel that the points cover, in the view's space.
 fn draw_normals(points: &[Point], model_from_joint: &[Affine3A], view: &View) -> Vec<Vec3A> {
-    let mut pixels: Vec<Option<(f32, Vec3A)>> = vec![None; view.resolution * view.resolution];
+    let mut pixels: Vec<Option<Pixel>> = vec![None; view.resolution * view.resolution];
     for point in points {
         let centre = view.project(point.centre_in(model_from_joint));
         let view_from_joint = view.view_from_mesh * model_from_joint[point.joints[0]].matrix3;
@@ -92,9 +101,9 @@ fn draw_normals(points: &[Point], model_from_joint: &[Affine3A], view: &View) ->
             if height_squared >= 0.0 {
                 let on_sphere = nearest + ray * height_squared.sqrt();
                 let nearness = centre.z + rows.z_axis.dot(on_sphere);
-                if pixels[index].is_none_or(|(old, _)| nearness > old) {
+                if pixels[index].is_none_or(|old| nearness > old.nearness) {
                     let normal = normal_matrix * (point.normal + point.normal_slopes * on_sphere);
-                    pixels[index] = Some((nearness, normal));
+                    pixels[index] = Some(Pixel { nearness, normal });
                 }
             }
         }
@@ -102,6 +111,6 @@ fn draw_normals(points: &[Point], model_from_joint: &[Affine3A], view: &View) ->
     pixels
         .into_iter()
         .flatten()
-        .map(|(_, normal)| normal)
+        .map(|pixel| pixel.normal)
         .collect()
 }

@@ -167,10 +167,12 @@ impl PointCloud {
         // Splitting reorders the spots, but only within each patch of the tiers before.
         let mut patches = Patches::new(&survey.spots);
         let mut tiers = Vec::new();
-        for doublings in 0..=max_points.ilog2() {
+        let max_doublings = max_points.ilog2();
+        for doublings in 0..=max_doublings {
             patches.split_until(1 << doublings, &mut survey.spots);
             let mut tier = fit::tier(mesh, &survey.spots, patches.ranges());
-            if tier.error <= max_error || doublings == max_points.ilog2() {
+            // The finest tier is kept whatever its error, so that there is always one.
+            if tier.error <= max_error || doublings == max_doublings {
                 tier.points = coverage::match_to_mesh(&tier.points, mesh, &survey.pictures);
                 tier.lean = lean::match_to_mesh(&tier.points, mesh, &survey.pictures);
                 tiers.push(tier);
@@ -198,11 +200,9 @@ impl SkinnedMesh<'_> {
         let indices = &self.geometry.indices;
         let (triangles, _) = indices.as_chunks::<3>();
         let front_faces = triangles.as_flattened().iter();
-        geometry.indices = front_faces
-            .clone()
-            .chain(front_faces.rev())
-            .copied()
-            .collect();
+        // Reversing the whole list reverses the winding of each triangle.
+        let back_faces = front_faces.clone().rev();
+        geometry.indices = front_faces.chain(back_faces).copied().collect();
         into_rigid(self.poses[pose], self.binds, geometry)
     }
 

@@ -16,7 +16,7 @@ struct Patch {
     spots: Range<usize>,
     /// The sum of its spots' squared distances from their mean. It is zero if it cannot be cut.
     spread: f32,
-    /// Across the direction in which it is longest.
+    /// Where to cut it, which is across the direction in which it is longest.
     cut: Cut,
 }
 
@@ -46,7 +46,8 @@ impl Patches {
                 return;
             };
             let Range { start, end } = widest.spots;
-            let middle = start + widest.cut.sort(&mut spots[start..end]);
+            let below_count = widest.cut.partition(&mut spots[start..end]);
+            let middle = start + below_count;
             if middle == start || middle == end {
                 widest.spread = 0.0;
                 continue;
@@ -90,7 +91,7 @@ impl Patch {
 
 impl Cut {
     /// Moves the spots that are below the plane to the front, and returns how many those are.
-    fn sort(self, spots: &mut [Spot]) -> usize {
+    fn partition(self, spots: &mut [Spot]) -> usize {
         let mut below_count = 0;
         for index in 0..spots.len() {
             if spots[index].positions[self.pose][self.axis] < self.coordinate {

@@ -7,7 +7,7 @@ use glam::{Vec2, Vec3, Vec3A, Vec4};
 use throng_gltf::Geometry;
 
 use super::{SkinnedMesh, Swatch};
-use crate::raster::{SeenPoint, View, bounds_of, spiral_rotation};
+use crate::raster::{STRAIGHT_BELOW, SeenPoint, View, bounds_of, spiral_rotation};
 use crate::triangle::{corners_of, mix};
 
 const PICTURE_COUNT: usize = 48;
@@ -15,7 +15,8 @@ const PICTURE_COUNT: usize = 48;
 /// The pixels across the diagonal of the whole model.
 const PIXELS_PER_MODEL: f32 = 96.0;
 
-/// However small or large the mesh is beside the model, its diagonal has this many pixels.
+/// However small or large the mesh is beside the model, the pixels across its own diagonal stay
+/// between these.
 const MIN_PIXELS_PER_MESH: f32 = 12.0;
 const MAX_PIXELS_PER_MESH: f32 = 160.0;
 
@@ -68,7 +69,7 @@ impl Survey {
             };
             for picture in (pose..PICTURE_COUNT).step_by(pose_count) {
                 let view = View {
-                    view_from_mesh: spiral_rotation(picture, PICTURE_COUNT, -1.0),
+                    view_from_mesh: spiral_rotation(picture, PICTURE_COUNT, STRAIGHT_BELOW),
                     ..framed
                 };
                 let count_before = survey.spots.len();
@@ -90,7 +91,8 @@ impl Survey {
         (!survey.spots.is_empty()).then_some(survey)
     }
 
-    /// Whether most of what is nearest to the viewer faces away. Half of a single sheet does.
+    /// Whether over three quarters of the pixels show a normal that faces away from the viewer. A
+    /// single sheet is not inside out, and half of its pixels do.
     pub(super) fn is_inside_out(&self) -> bool {
         let normals = self.pictures.iter().flat_map(|picture| &picture.normals);
         let away_count = normals.clone().filter(|normal| normal.z < 0.0).count();
