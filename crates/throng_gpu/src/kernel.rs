@@ -58,7 +58,7 @@ impl Kernel {
         self.evaluator.refusal().cloned().map_or(Ok(()), Err)
     }
 
-    /// Says what uploads set aside from now on.
+    /// Sets the room that every later upload leaves for instanced characters.
     #[doc(hidden)]
     pub fn reserve(&mut self, reservation: Reservation) {
         self.frame.reservation = reservation;

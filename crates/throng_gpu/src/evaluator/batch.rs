@@ -1,11 +1,15 @@
-//! The unit of work that the evaluator is asked for.
+//! The unit of work that the evaluator is asked for, and how much of it fits in a workgroup.
+
+use throng_core::Model;
+use throng_shaders::WORKGROUP_SIZE;
 
 /// The distance in bytes between the uniforms of batches. It is the largest alignment that a
 /// device may ask for.
 pub(crate) const DISPATCH_STRIDE: usize = 256;
 
-/// A form of the kernel. The first five are *fused*: one dispatch runs all five stages. Each is as
-/// fast as it can be made by leaving out what its programs do not need.
+/// A form of the kernel, which is made faster by leaving out what its programs do not need.
+///
+/// Those from `Flat` to `Listed` are *fused*: one dispatch runs all five stages.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum Variant {
     /// For programs that only blend clips into one pose.
@@ -20,12 +24,12 @@ pub(crate) enum Variant {
     GraphSprings,
     /// The flat variant, for one listed run of a [`Reservation`](crate::transfer::Reservation).
     Listed,
-    /// The staged variant, for some of a listed run whose rig is too large for one workgroup.
+    /// The staged variant, for part of a listed run whose rig is too large for one workgroup.
     ListedStaged,
     /// For characters with no program, whose previous palette is moved.
     Carry,
     /// For any program, with a dispatch for each stage. It takes rigs that are too large for one
-    /// workgroup, and everything in a breakdown.
+    /// workgroup. In a breakdown it takes every character that is neither carried nor listed.
     Staged,
 }
 
@@ -40,4 +44,14 @@ pub(crate) struct Batch {
     /// Set only in a *breakdown*, which times each stage of each model. There a batch has one
     /// model, and is staged, carried or listed.
     pub(crate) model_name: Option<String>,
+}
+
+/// Whether a model has more joints than a workgroup has threads, so that no fused variant can pose it.
+pub(crate) fn exceeds_workgroup(model: &Model) -> bool {
+    model.rig().joints().len() > WORKGROUP_SIZE as usize
+}
+
+/// How many characters a workgroup poses at once, with a thread for each joint. At least one.
+pub(crate) fn characters_per_turn(model: &Model) -> usize {
+    (WORKGROUP_SIZE as usize / model.rig().joints().len()).max(1)
 }

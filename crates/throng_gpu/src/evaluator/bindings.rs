@@ -53,7 +53,7 @@ pub(crate) struct Inputs<'a> {
     pub(crate) dispatches: &'a wgpu::Buffer,
     /// A record for each character.
     pub(crate) instances: &'a wgpu::Buffer,
-    /// Room for the staged variant to keep poses in between its dispatches.
+    /// Ranked poses, the staged variant's poses between its dispatches, and the state of springs.
     pub(crate) scratch: &'a wgpu::Buffer,
 }
 

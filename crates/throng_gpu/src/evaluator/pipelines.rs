@@ -10,8 +10,8 @@ use crate::stage::Stage;
 
 const LABEL: &str = "throng/kernel";
 
-/// Names a pipeline. Each [`Variant`](super::batch::Variant) has one, except that the staged
-/// variant has one for each stage.
+/// Names a pipeline. Each [`Variant`](super::batch::Variant) has one, except that the two
+/// staged variants have one for each stage.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum PipelineKey {
     Flat,
@@ -61,7 +61,8 @@ impl PipelineKey {
         }
     }
 
-    /// The values of the switches in `variants.wgsl`.
+    /// The values of the switches in `variants.wgsl`. A [`Self::Stage`] has to run any program, so it
+    /// has them all but `LISTED`. A listed run only blends clips, so it is never `GENERAL`.
     fn overrides(self) -> [(&'static str, f64); 5] {
         let is_listed = matches!(self, Self::Listed | Self::ListedStage(_));
         let is_general = self != Self::Flat && !is_listed;

@@ -27,11 +27,11 @@ const MAX_SHARED_MASKS: usize = 32;
 
 /// What a character has beside its ops. Most have none of it.
 pub(super) struct ProgramExtras<'a, 'model> {
-    /// It is here for its steering.
+    /// Only its steering is read.
     pub(super) program: &'a Program<'model>,
     pub(super) sockets: &'a [Socket],
     pub(super) tracked: &'a [(usize, BoneSlot)],
-    /// The offset of the step of its springs.
+    /// The offset of its [`SpringStepRecord`](shader::SpringStepRecord), if it has spring bones.
     pub(super) springs: Option<u32>,
 }
 

@@ -110,9 +110,10 @@ impl PoseList {
         );
         let (first_sample, ops) = split_first_sample(backend::ops(program));
         let springs = outputs.springs.as_ref();
+        let spring_step_word = springs.map(|springs| self.springs.push(springs, &mut self.words));
         let extras = ProgramExtras {
             program,
-            springs: springs.map(|springs| self.springs.push(springs, &mut self.words)),
+            springs: spring_step_word,
             sockets: outputs.sockets,
             tracked: outputs.tracked,
         };

@@ -99,6 +99,7 @@ impl Frame {
         resident: &ResidentData,
         palette_base: u32,
     ) -> Result<u64, GpuError> {
+        // Pack the lists into the scratch memory that ranked poses and springs leave free.
         let reserved_cells = u64::from(self.reservation.pose_matrices) + spring_state_cells(lists);
         let spare_scratch_bytes = binding_limit(device).saturating_sub(reserved_cells * CELL_BYTES);
         let options = PackingOptions {
@@ -108,6 +109,8 @@ impl Frame {
             palette_base,
         };
         self.packing.pack(lists, resident, &options);
+
+        // Make room. The uniforms can be finished only once the scratch memory has its size.
         if let Err(error) = self.fit_buffers(device, encoder, lists) {
             self.clear();
             return Err(error);
@@ -116,6 +119,13 @@ impl Frame {
             dispatch.last_cell = self.scratch.last_cell();
         }
 
+        // The kernel skips a listed instance that is zero, so clear those of the last frame.
+        let listed_bytes = self.listed_instance_bytes();
+        if listed_bytes > 0 {
+            encoder.clear_buffer(self.instances.buffer(), 0, Some(listed_bytes));
+        }
+
+        // Send everything, in the order in which the packing has placed it.
         let instances: Vec<&[u8]> = runs_of(lists)
             .map(|run| cast_slice(&run.instances))
             .collect();
@@ -123,10 +133,6 @@ impl Frame {
         words.push(cast_slice(&self.packing.runs));
         words.push(cast_slice(&self.packing.groups));
         let uniforms = pad_uniforms(&self.packing.dispatches);
-        let listed_bytes = self.listed_instance_bytes();
-        if listed_bytes > 0 {
-            encoder.clear_buffer(self.instances.buffer(), 0, Some(listed_bytes));
-        }
         let writes = [
             BufferWrite {
                 target: self.instances.buffer(),
@@ -171,6 +177,8 @@ impl Frame {
     }
 }
 
+/// The cells at the end of the scratch memory that the springs of all lists use. The caller numbers
+/// them across lists, so this is a maximum and not a sum.
 fn spring_state_cells(lists: &[&PoseList]) -> u64 {
     let ends = lists.iter().map(|list| list.spring_state_end());
     ends.max().unwrap_or(0).into()

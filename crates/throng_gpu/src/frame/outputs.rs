@@ -106,7 +106,8 @@ pub struct Outputs<'a> {
 pub struct Springs<'a> {
     /// It must be for the rig of the character's model.
     pub rig: &'a Arc<SpringRig>,
-    /// It must start afresh unless the last upload had a step for the same cells.
+    /// The cells keep their state only from one upload to the next, so `starts_afresh` must be set
+    /// unless the last upload had a step for the same cells.
     pub step: SpringStep,
     /// The first of its [cells](SpringRig::cell_count) of state, which the caller shares out.
     pub first_cell: u32,

@@ -5,19 +5,22 @@
 //! its threads have room for. A *batch* is the workgroups that one dispatch starts. A *cell*
 //! of scratch memory holds one joint of one pose.
 //!
+//! The *listed runs* of a [`Reservation`] belong to no list, and get their batches last.
+//!
 //! In the tables, a frame is each list's words, then the run records, then the group records.
 
 use std::sync::Arc;
 
 use throng_core::Model;
 use throng_shaders::{
-    COUNTS_CHARACTERS_SHIFT, Dispatch, GroupRecord, RunRecord, SCRATCH_SAMPLES, WORKGROUP_SIZE,
-    words_in,
+    COUNTS_CHARACTERS_SHIFT, Dispatch, GroupRecord, RunRecord, SCRATCH_SAMPLES, words_in,
 };
 
 use super::list::{PoseList, Run, runs_of};
 use super::reservation::{LISTED_SAMPLES, ListedRun, Reservation};
-use crate::evaluator::batch::{Batch, DISPATCH_STRIDE, Variant};
+use crate::evaluator::batch::{
+    Batch, DISPATCH_STRIDE, Variant, characters_per_turn, exceeds_workgroup,
+};
 use crate::resident::ResidentData;
 
 /// This many workgroups keep a large GPU busy. Past it, each workgroup takes more turns instead.
@@ -25,7 +28,7 @@ const ENOUGH_GROUPS: usize = 2048;
 const MAX_TURNS_PER_GROUP: usize = 4;
 
 pub(super) struct PackingOptions<'a> {
-    /// It has the first instances, and the first cells of scratch memory.
+    /// What is set aside at the start of the instances, and at the start of the scratch memory.
     pub(super) reservation: &'a Reservation,
     /// Whether to give each model batches of its own, with a dispatch for each stage, for timing.
     pub(super) breakdown: bool,
@@ -89,9 +92,10 @@ pub(crate) fn max_frame_words(lists: &[&PoseList], reservation: &Reservation) ->
     (list_words + record_words + listed_words) as u64
 }
 
-/// A staged run can have as many batches as characters.
+/// The most words that a listed run's records can take. It has a group record for each batch, and
+/// if it is staged it can have as many batches as characters.
 fn max_listed_words(run: &ListedRun) -> usize {
-    let is_staged = run.model.rig().joints().len() > WORKGROUP_SIZE as usize;
+    let is_staged = exceeds_workgroup(&run.model);
     let batch_count = if is_staged { run.instances.len() } else { 1 };
     words_in::<RunRecord>() + batch_count * words_in::<GroupRecord>()
 }
@@ -181,7 +185,7 @@ impl Packing {
         options: &PackingOptions,
     ) {
         let joint_count = run.model.rig().joints().len() as u32;
-        let (variant, scratch_poses) = if joint_count > WORKGROUP_SIZE {
+        let (variant, scratch_poses) = if exceeds_workgroup(&run.model) {
             (Variant::ListedStaged, SCRATCH_SAMPLES + LISTED_SAMPLES)
         } else {
             (Variant::Listed, 0)
@@ -192,24 +196,22 @@ impl Packing {
             ..run_record(&run.model, resident)
         });
 
-        // A run that needs no scratch memory is one batch.
+        // A batch takes as many characters as the scratch memory holds, or all if they need none.
         let cells_per_character = u64::from(scratch_poses * joint_count);
-        let fitting_count = options.max_scratch_cells.checked_div(cells_per_character);
-        let batch_length = fitting_count.map_or(usize::MAX, |count| count.max(1) as usize);
+        let batch_length = match options.max_scratch_cells.checked_div(cells_per_character) {
+            Some(fitting_count) => fitting_count.max(1) as usize,
+            None => usize::MAX,
+        };
         for first_instance in run.instances.clone().step_by(batch_length) {
             let length = (first_instance..run.instances.end).len().min(batch_length);
             self.groups.push(GroupRecord {
                 run: run_word as u32,
                 first_instance,
-                counts: (run.characters_per_group << COUNTS_CHARACTERS_SHIFT) | joint_count,
+                counts: pack_counts(run.characters_per_group, joint_count),
                 scratch: options.reservation.pose_matrices,
             });
-            self.batches.push(Batch {
-                variant,
-                dispatch_offset: (self.batches.len() * DISPATCH_STRIDE) as u32,
-                group_count: length as u32 / run.characters_per_group,
-                model_name: options.breakdown.then(|| run.model.name().to_owned()),
-            });
+            let index = push_empty_batch(&mut self.batches, variant, &run.model, options);
+            self.batches[index].group_count = length as u32 / run.characters_per_group;
             self.scratch_cells = self.scratch_cells.max(length as u64 * cells_per_character);
         }
     }
@@ -221,7 +223,7 @@ impl Packing {
         for (index, placed) in self.sorted_runs.iter().enumerate() {
             let run = &lists[placed.list_index].runs()[placed.run_index];
             let run_word = first_run_word + index * words_in::<RunRecord>();
-            let joint_count = joint_count(run);
+            let joint_count = run.model.rig().joints().len();
             let cells_per_character =
                 joint_count as u64 * u64::from(self.runs[index].scratch_poses);
             let turns = match placed.variant {
@@ -234,7 +236,8 @@ impl Packing {
             };
 
             let mut first_instance = placed.first_instance;
-            for characters in run.instances.chunks(turns * characters_per_turn(run)) {
+            let characters_per_group = turns * characters_per_turn(&run.model);
+            for characters in run.instances.chunks(characters_per_group) {
                 let scratch_cells = characters.len() as u64 * cells_per_character;
                 let mut batch = match last_batch {
                     Some(batch) if batch.accepts(placed, scratch_cells, options) => batch,
@@ -243,7 +246,7 @@ impl Packing {
                 self.groups.push(GroupRecord {
                     run: run_word as u32,
                     first_instance: first_instance as u32,
-                    counts: ((characters.len() << COUNTS_CHARACTERS_SHIFT) | joint_count) as u32,
+                    counts: pack_counts(characters.len() as u32, joint_count as u32),
                     scratch: options.reservation.pose_matrices + batch.scratch_cells as u32,
                 });
                 self.batches[batch.index].group_count += 1;
@@ -290,20 +293,36 @@ fn run_record(model: &Arc<Model>, resident: &ResidentData) -> RunRecord {
     }
 }
 
-/// Appends a batch for a run, with no workgroups yet.
+/// The value of [`GroupRecord::counts`].
+fn pack_counts(character_count: u32, joint_count: u32) -> u32 {
+    (character_count << COUNTS_CHARACTERS_SHIFT) | joint_count
+}
+
+/// Appends a batch with no workgroups yet, and returns its index.
+fn push_empty_batch(
+    batches: &mut Vec<Batch>,
+    variant: Variant,
+    model: &Model,
+    options: &PackingOptions,
+) -> usize {
+    let index = batches.len();
+    batches.push(Batch {
+        variant,
+        dispatch_offset: (index * DISPATCH_STRIDE) as u32,
+        group_count: 0,
+        model_name: options.breakdown.then(|| model.name().to_owned()),
+    });
+    index
+}
+
+/// Appends a batch that a run's workgroups can join.
 fn start_batch(
     batches: &mut Vec<Batch>,
     placed: &PlacedRun,
     run: &Run,
     options: &PackingOptions,
 ) -> OpenBatch {
-    let index = batches.len();
-    batches.push(Batch {
-        variant: placed.variant,
-        dispatch_offset: (index * DISPATCH_STRIDE) as u32,
-        group_count: 0,
-        model_name: options.breakdown.then(|| run.model.name().to_owned()),
-    });
+    let index = push_empty_batch(batches, placed.variant, &run.model, options);
     OpenBatch {
         index,
         variant: placed.variant,
@@ -314,7 +333,7 @@ fn start_batch(
 
 /// The run's own variant, unless its stages have to be separate dispatches.
 fn dispatched_variant(run: &Run, options: &PackingOptions) -> Variant {
-    let needs_stages = options.breakdown || joint_count(run) > WORKGROUP_SIZE as usize;
+    let needs_stages = options.breakdown || exceeds_workgroup(&run.model);
     if needs_stages && run.variant != Variant::Carry {
         Variant::Staged
     } else {
@@ -329,17 +348,11 @@ fn scratch_pose_count(run: &Run) -> u32 {
     last_pose_index + 1
 }
 
-fn joint_count(run: &Run) -> usize {
-    run.model.rig().joints().len()
-}
-
-fn characters_per_turn(run: &Run) -> usize {
-    (WORKGROUP_SIZE as usize / joint_count(run)).max(1)
-}
-
 /// The turns that all of a run's characters take.
 fn turn_count(run: &Run) -> usize {
-    run.instances.len().div_ceil(characters_per_turn(run))
+    run.instances
+        .len()
+        .div_ceil(characters_per_turn(&run.model))
 }
 
 /// More turns share the cost of starting a workgroup, but leave fewer workgroups to fill the GPU.

@@ -31,9 +31,10 @@ impl ListSprings {
         let state_end = springs.first_cell + springs.rig.cell_count() as u32;
         self.state_end = self.state_end.max(state_end);
 
+        let rig = self.share_rig(springs.rig, words);
         let step = &springs.step;
         let record = SpringStepRecord {
-            rig: self.share_rig(springs.rig, words),
+            rig,
             state: springs.first_cell,
             substep_count: step.substep_count,
             substep_seconds: step.substep_seconds,
@@ -60,31 +61,41 @@ impl ListSprings {
     }
 }
 
+/// Appends a rig's arrays and then the record that points to them, whose offset it returns.
 fn push_rig(rig: &SpringRig, words: &mut ListWords) -> u32 {
     let collider_lists = words.push_all(rig.collider_lists.iter().copied());
-    let joints = rig
+
+    let joint_count = rig.joints.len() as u32;
+    let joint_records = rig
         .joints
         .iter()
         .map(|spring| encode_joint(spring, collider_lists));
+    let joints = words.push_all(joint_records);
+
+    // Each tree ends where the next starts, so one more entry gives the end of the last.
     let tree_starts = rig.trees.iter().map(|tree| tree.start as u32);
-    let colliders = rig.colliders.iter().map(|(joint, shape)| ColliderRecord {
+    let trees = words.push_all(tree_starts.chain([joint_count]));
+
+    let collider_records = rig.colliders.iter().map(|(joint, shape)| ColliderRecord {
         joint: *joint as u32,
         start: shape.start.into(),
         end: shape.end.into(),
         radius: shape.radius,
     });
+    let colliders = words.push_all(collider_records);
+
     let record = SpringRigRecord {
-        joints: words.push_all(joints),
-        joint_count: rig.joints.len() as u32,
-        trees: words.push_all(tree_starts.chain([rig.joints.len() as u32])),
+        joints,
+        joint_count,
+        trees,
         tree_count: rig.trees.len() as u32,
-        colliders: words.push_all(colliders),
+        colliders,
         collider_count: rig.colliders.len() as u32,
     };
     words.push_all([record])
 }
 
-/// `collider_lists` is the offset of the rig's.
+/// `collider_lists` is the offset at which [`SpringRig::collider_lists`] has been appended.
 fn encode_joint(spring: &SpringJoint, collider_lists: u32) -> SpringJointRecord {
     SpringJointRecord {
         joint: spring.joint as u32,
