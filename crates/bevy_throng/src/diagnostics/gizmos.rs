@@ -5,7 +5,7 @@
 
 use bevy::ecs::query::QueryData;
 use bevy::prelude::*;
-use throng_core::{Capsule, Evaluator, Pose, Rig, backend};
+use throng_core::{Capsule, Evaluator, Pose, Program, Rig, backend};
 use throng_instanced::Sphere;
 
 use super::verify::{BoneErrors, Verify};
@@ -104,22 +104,12 @@ fn draw_characters(
             continue;
         };
 
-        if let Some(color) = settings.bounds
-            && character.is_instanced
-        {
-            // The GPU culls by a sphere. Props and morph targets may make it a little larger.
-            let enclosure = backend::enclosure_in_model(&program, 1.0, 0.0);
-            let sphere = Sphere::placed(
-                enclosure.bounds.centre().into(),
-                enclosure.radius,
-                &program.world_from_model(),
-            );
-            gizmos.sphere(Vec3::from(sphere.centre), sphere.radius, color);
-        } else if let Some(color) = settings.bounds {
-            let bounds = &character.appearance.bounds;
-            let character_from_cube = Transform::from_translation(bounds.center.into())
-                .with_scale(Vec3::from(bounds.half_extents) * 2.0);
-            gizmos.cube(*character.transform * character_from_cube, color);
+        if let Some(color) = settings.bounds {
+            if character.is_instanced {
+                draw_culling_sphere(&mut gizmos, &program, color);
+            } else {
+                draw_culling_box(&mut gizmos, &character, color);
+            }
         }
         let pose = evaluator.evaluate(&program);
         if let Some(color) = settings.hit_shapes {
@@ -137,6 +127,32 @@ fn draw_characters(
             });
         }
     }
+}
+
+/// Draws the sphere that the GPU culls an instanced character by. Props and morph targets may make
+/// the real one a little larger.
+fn draw_culling_sphere(gizmos: &mut Gizmos<ThrongGizmos>, program: &Program, color: Color) {
+    let morph_peak = 1.0;
+    let socket_radius = 0.0;
+    let enclosure = backend::enclosure_in_model(program, morph_peak, socket_radius);
+    let sphere = Sphere::placed(
+        enclosure.bounds.centre().into(),
+        enclosure.radius,
+        &program.world_from_model(),
+    );
+    gizmos.sphere(Vec3::from(sphere.centre), sphere.radius, color);
+}
+
+/// Draws the box that a character with mesh entities is culled by.
+fn draw_culling_box(
+    gizmos: &mut Gizmos<ThrongGizmos>,
+    character: &GizmoCharacterItem<'_, '_>,
+    color: Color,
+) {
+    let bounds = &character.appearance.bounds;
+    let character_from_cube = Transform::from_translation(bounds.center.into())
+        .with_scale(Vec3::from(bounds.half_extents) * 2.0);
+    gizmos.cube(*character.transform * character_from_cube, color);
 }
 
 fn draw_capsule(gizmos: &mut Gizmos<ThrongGizmos>, capsule: Capsule, color: Color) {

@@ -125,9 +125,12 @@ impl ThrongStats {
                 self.traffic = traffic;
             }
             Report::Gpu { frame, spans } => {
-                // A frame with no spans is reported at once, ahead of those that are read back.
-                let is_older = |known: u32| frame.wrapping_sub(known).cast_signed() < 0;
-                if !self.gpu_frame.is_some_and(is_older) {
+                // A frame with no spans is reported at once, and so overtakes earlier frames whose
+                // times are still being read back. Those must not replace it.
+                let is_out_of_date = self
+                    .gpu_frame
+                    .is_some_and(|latest| frame.wrapping_sub(latest).cast_signed() < 0);
+                if !is_out_of_date {
                     self.gpu_spans = spans;
                     self.gpu_frame = Some(frame);
                 }
@@ -166,7 +169,7 @@ fn total_gpu_time<'a>(spans: impl Iterator<Item = &'a GpuSpan>, stage: Stage) ->
 }
 
 fn belongs_to_stage(span: &GpuSpan, stage: Stage) -> bool {
-    // Only the five stages that a breakdown splits `Evaluate` into have spans that name a model.
+    // Only the spans that a breakdown splits `Evaluate` into name a model.
     let is_part_of_evaluate = span.model.is_some();
     span.stage == stage || (stage == Stage::Evaluate && is_part_of_evaluate)
 }

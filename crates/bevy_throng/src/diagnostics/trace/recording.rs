@@ -1,7 +1,7 @@
 //! Puts the reports of a range of frames on one time axis, and knows when it has them all.
 //!
 //! Each frame has up to three reports, which arrive in this order: the main world's, the render
-//! world's, and a few frames later the GPU's.
+//! world's, and a few frames later the GPU's. Only a GPU report with no spans can come sooner.
 
 use std::time::Duration;
 
@@ -22,7 +22,7 @@ pub(super) struct Recording {
     /// By frame, when its upload was submitted. The GPU's clock is not the CPU's, so a frame's GPU
     /// spans are placed from that moment on.
     upload_times: HashMap<u32, Duration>,
-    /// The latest that the GPU has said of the instanced characters.
+    /// The GPU's latest counts of the instanced characters.
     instanced: throng_instanced::Counts,
     /// Whether the last frame's last report has arrived.
     is_complete: bool,
@@ -46,6 +46,7 @@ impl Recording {
         let (Report::MainWorld { frame, .. }
         | Report::RenderWorld { frame, .. }
         | Report::Gpu { frame, .. }) = *report;
+        // These are kept from any frame, because the first recorded frame's counter needs them.
         if let Report::RenderWorld { traffic, .. } = report {
             self.instanced = traffic.instanced;
         }

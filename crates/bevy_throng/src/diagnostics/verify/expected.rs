@@ -21,7 +21,8 @@ pub(super) struct ExpectedCharacter {
     pub(super) world_from_model: Affine3A,
     /// The skinning matrices of its whole pose.
     pub(super) palette: Vec<Mat4>,
-    /// Whether the GPU's are read back. If not, they are worked out from its last partial pose.
+    /// Whether the GPU's palette is read back. If not, it is worked out from the joints that the GPU
+    /// wrote for the last partial pose.
     pub(super) is_palette_read: bool,
     /// In the order in which the GPU writes them.
     pub(super) partial_poses: Vec<PartialPose>,

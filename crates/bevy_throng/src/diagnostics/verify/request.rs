@@ -42,11 +42,14 @@ impl CheckedCharacterItem<'_, '_> {
         }
     }
 
-    /// Where the GPU writes the skinning matrices that it draws the character with. Only the GPU
-    /// knows that of an instanced character, and only it has the state that spring bones add to them.
+    /// Where the GPU writes the skinning matrices that it draws the character with.
+    ///
+    /// `None` if they cannot be checked. The CPU does not know where those of an instanced character
+    /// are, and cannot reproduce those of spring bones, whose state is on the GPU.
     fn palette_slots(&self) -> Option<Range<u32>> {
-        let swings = self.springs.is_some_and(SpringMotion::is_active);
-        (!self.is_instanced && !swings).then(|| self.target.palette.clone())
+        let has_active_springs = self.springs.is_some_and(SpringMotion::is_active);
+        let can_be_checked = !self.is_instanced && !has_active_springs;
+        can_be_checked.then(|| self.target.palette.clone())
     }
 }
 
