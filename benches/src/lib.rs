@@ -9,4 +9,4 @@ mod workload;
 
 pub use median::{median, median_ms, milliseconds};
 pub use outcome::{Outcome, exit_code};
-pub use workload::{ResolvedWorkload, Workload, fail_if_refused};
+pub use workload::{ResolvedWorkload, UPPER_LAYER_WEIGHT, Workload, fail_if_refused};

@@ -18,6 +18,9 @@ const HEAD: &[&str] = &["head"];
 const LEFT_FOOT: &[&str] = &["footl", "leftfoot"];
 const RIGHT_FOOT: &[&str] = &["footr", "rightfoot"];
 
+/// The weight of each layer above the first, for the plugin and for Bevy's players alike.
+pub const UPPER_LAYER_WEIGHT: f32 = 0.5;
+
 /// Who is in the crowd, and what they do.
 #[derive(Clone, Debug, clap::Args)]
 pub struct Workload {
@@ -143,7 +146,7 @@ impl ResolvedWorkload {
         playback.play(self.clip).start_phase(self.phase(character));
         for index in 1..self.layers {
             // The upper layers take turns to be masked, additive and plain.
-            let layer = playback.layer(index).set_weight(0.5);
+            let layer = playback.layer(index).set_weight(UPPER_LAYER_WEIGHT);
             let layer = match (index % 3, self.spine) {
                 (1, Some(spine)) => layer.set_mask(&Mask::below(spine)),
                 (2, _) => layer.set_additive(Additive::FirstFrame),

@@ -107,8 +107,8 @@ impl Way {
         matches!(self, Self::Instanced | Self::InstancedCpu | Self::Crowd)
     }
 
-    /// Whether `--wear` can dress its characters.
-    pub(crate) fn takes_outfits(self) -> bool {
+    /// Whether each of its characters is spawned as an entity with a `Character`.
+    pub(crate) fn spawns_characters(self) -> bool {
         !matches!(self, Self::Bevy | Self::Player | Self::Static | Self::Crowd)
     }
 

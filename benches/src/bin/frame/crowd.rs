@@ -1,5 +1,8 @@
 //! The game logic of the benchmark, which keeps the crowd moving, fading and steering.
 //!
+//! Here "the crowd" is everyone in the scene. Only the way `crowd` uses the plugin's `Crowd`, and
+//! `members` has its logic.
+//!
 //! The same systems run in every way, so that they cost each way the same. Those for an `Animator`
 //! or an `AnimationPlayer` find nothing to do in a way that has none.
 //!
@@ -17,13 +20,17 @@ use throng_stage::Grid;
 
 pub(crate) const FADE_SECONDS: f32 = 0.25;
 
+/// How far each [`Walker`] moves to either side of its home, in metres.
+const SWAY_DISTANCE: f32 = 0.2;
+const SWAY_RADIANS_PER_SECOND: f32 = 2.0;
+
 /// Who is in the crowd, where they stand and what they do.
 #[derive(Resource, Clone)]
 pub(crate) struct Population {
     pub(crate) count: usize,
     pub(crate) grid: Grid,
     pub(crate) workload: ResolvedWorkload,
-    /// How many clips each member plays at once.
+    /// How many clips each character plays at once.
     pub(crate) layers: usize,
     /// The bone that every `Character` tracks, with `--track`.
     pub(crate) tracked_bone: Option<BoneId>,
@@ -31,7 +38,7 @@ pub(crate) struct Population {
     pub(crate) fade_percent: f64,
 }
 
-/// On the root entity of each member of the crowd.
+/// On the root entity of each character.
 #[derive(Component)]
 pub(crate) struct Walker {
     pub(crate) index: usize,
@@ -42,7 +49,7 @@ pub(crate) struct Walker {
 pub(crate) fn plugin(app: &mut App) {
     app.add_systems(
         Update,
-        (move_members, (fade_animators, fade_players), steer).chain(),
+        (move_walkers, (fade_animators, fade_players), steer).chain(),
     );
 }
 
@@ -54,11 +61,19 @@ pub(crate) fn clip_node(offset: usize) -> AnimationNodeIndex {
 }
 
 /// Changes every transform on every frame, as in a game whose crowd is walking.
-fn move_members(mut members: Query<(&Walker, &mut Transform)>, time: Res<Time>) {
-    members.par_iter_mut().for_each(|(member, mut transform)| {
-        let angle = time.elapsed_secs() * 2.0 + member.index as f32;
-        transform.translation = member.home + Vec3::Z * 0.2 * angle.sin();
+fn move_walkers(mut walkers: Query<(&Walker, &mut Transform)>, time: Res<Time>) {
+    walkers.par_iter_mut().for_each(|(walker, mut transform)| {
+        let angle = time.elapsed_secs() * SWAY_RADIANS_PER_SECOND + walker.index as f32;
+        transform.translation = walker.home + Vec3::Z * SWAY_DISTANCE * angle.sin();
     });
+}
+
+/// A cross-fade that starts on this frame.
+pub(crate) struct DueFade {
+    /// The index of the character.
+    pub(crate) position: usize,
+    /// The offset of the clip that it fades to.
+    pub(crate) offset: usize,
 }
 
 impl Population {
@@ -66,24 +81,28 @@ impl Population {
         self.fade_percent > 0.0
     }
 
-    /// The offset of the clip that the member at this position in a query starts to fade to, or
-    /// `None` if it starts no fade on this frame. A member's fades alternate between two clips,
+    /// The offset of the clip that the character at this position in a query starts to fade to, or
+    /// `None` if it starts no fade on this frame. A character's fades alternate between two clips,
     /// those at offsets 0 and 1.
     fn fade_target(&self, position: usize, frame: &FrameCount) -> Option<usize> {
         let frames_between_fades = self.frames_between_fades();
-        // Adding the position spreads the members' fades evenly over the frames.
+        // Adding the position spreads the characters' fades evenly over the frames.
         let own_frame = position + frame.0 as usize;
         let is_due = own_frame.is_multiple_of(frames_between_fades);
         is_due.then_some(own_frame / frames_between_fades % 2)
     }
 
-    /// Each position that has a [`Self::fade_target`] on this frame, with that target.
-    pub(crate) fn due_fades(&self, frame: &FrameCount) -> impl Iterator<Item = (usize, usize)> {
+    /// The fades that [`Self::fade_target`] gives on this frame, found without asking it about
+    /// every character.
+    pub(crate) fn due_fades(&self, frame: &FrameCount) -> impl Iterator<Item = DueFade> {
         let step = self.frames_between_fades();
         let first = (step - frame.0 as usize % step) % step;
         let end = if self.fades() { self.count } else { 0 };
         let positions = (first..end).step_by(step);
-        positions.filter_map(|position| Some((position, self.fade_target(position, frame)?)))
+        positions.filter_map(|position| {
+            let offset = self.fade_target(position, frame)?;
+            Some(DueFade { position, offset })
+        })
     }
 
     fn frames_between_fades(&self) -> usize {
@@ -91,7 +110,7 @@ impl Population {
     }
 }
 
-/// Starts the fades of the members that are driven through their `Animator`.
+/// Starts the fades of the characters that are driven through their `Animator`.
 ///
 /// A `ThrongScene` is a glTF scene that the plugin poses from the scene's own `AnimationPlayer`. It
 /// has an `Animator` too, but the player decides what it plays, so it is left to [`fade_players`].

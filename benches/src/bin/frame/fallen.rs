@@ -11,25 +11,27 @@ use throng_stage::run_until;
 
 use crate::crowd::Walker;
 
-/// How many are falling at any time.
-const FALLING_AT_ONCE: usize = 200;
+/// The most characters in a *lot*, which are knocked down together.
+const MAX_LOT_SIZE: usize = 200;
+/// The next lot is knocked down once fewer than this are still falling.
+const FEW_FALLING: usize = MAX_LOT_SIZE / 4;
+/// Nobody watches the fall, and long frames get it over with sooner.
+const FRAME_TIME: Duration = Duration::from_millis(250);
 
 /// Runs frames until all lie still. The app must have Avian's plugins.
 pub(crate) fn knock_everyone_down(app: &mut App) {
     let world = app.world_mut();
-    // Nobody watches the fall, and long frames get it over with sooner.
     let usual_time = world
         .remove_resource::<TimeUpdateStrategy>()
         .unwrap_or_default();
-    world.insert_resource(TimeUpdateStrategy::ManualDuration(Duration::from_millis(
-        250,
-    )));
+    world.insert_resource(TimeUpdateStrategy::ManualDuration(FRAME_TIME));
     world.spawn((RigidBody::Static, Collider::half_space(Vec3::Y)));
     let mut walkers = world.query_filtered::<Entity, With<Walker>>();
     let standing: Vec<Entity> = walkers.iter(world).collect();
 
-    // A place in the list is a place on the ground, so each lot is spread over the field.
-    let lot_count = standing.len().div_ceil(FALLING_AT_ONCE);
+    // Neighbours in the list are neighbours on the ground, so a lot takes every `lot_count`th
+    // character, which spreads it over the field.
+    let lot_count = standing.len().div_ceil(MAX_LOT_SIZE);
     let mut falling = world.query_filtered::<(), (With<Ragdoll>, Without<RagdollAtRest>)>();
     for lot in 0..lot_count {
         for &character in standing.iter().skip(lot).step_by(lot_count) {
@@ -37,7 +39,7 @@ pub(crate) fn knock_everyone_down(app: &mut App) {
             character.remove::<Walker>().insert(Ragdoll::default());
         }
         run_until(app, "most of a lot to fall", |world| {
-            falling.iter(world).count() < FALLING_AT_ONCE / 4
+            falling.iter(world).count() < FEW_FALLING
         });
     }
     run_until(app, "all to lie still", |world| {

@@ -27,8 +27,9 @@ pub(crate) struct Figures {
     pub(crate) stages: BTreeMap<String, f64>,
     /// Our own stages on the GPU, from the first round. Drawing is in Bevy's passes, and not in these.
     pub(crate) gpu_stages: BTreeMap<String, f64>,
-    /// The characters in view at each level of detail, and as points, from the first round.
+    /// The characters in view at each level of detail, from the first round.
     pub(crate) levels: Vec<usize>,
+    /// The characters that are drawn as points, from the first round.
     pub(crate) points: usize,
     /// From asking for the file to having it, with its textures.
     pub(crate) load_ms: Option<f64>,

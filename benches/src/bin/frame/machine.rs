@@ -1,7 +1,7 @@
 //! `--machine`: gives everyone a state machine of six states, and sends 1% to the next on each frame.
 //!
 //! The states take turns to play the two clips that `--fades` goes between, with the same fade, so the
-//! two flags draw the same. One state blends both, and one has its speed from a parameter.
+//! two flags draw much the same picture.
 
 use bevy::diagnostic::FrameCount;
 use bevy::prelude::*;
@@ -12,10 +12,15 @@ use throng_benches::Outcome;
 use crate::crowd::{FADE_SECONDS, Population, Walker};
 
 const STATE_COUNT: usize = 6;
+/// The state that blends both clips.
+const BLENDED_STATE: usize = 2;
+/// The state that has its speed from a parameter.
+const PACED_STATE: usize = 4;
+/// Each character changes state once in this many frames, so 1% of them do on each.
 const FRAMES_BETWEEN_CHANGES: usize = 100;
 
 pub(crate) fn plugin(app: &mut App) {
-    app.add_systems(Update, (send_characters_on, send_members_on));
+    app.add_systems(Update, (fire_next_on_characters, fire_next_on_members));
 }
 
 fn build(model: &Model, population: &Population) -> Outcome<StateMachine> {
@@ -29,25 +34,27 @@ fn build(model: &Model, population: &Population) -> Outcome<StateMachine> {
     for state in 0..STATE_COUNT {
         let plain = MachineState::clip(name_of(state), clip_of(state));
         machine = machine.state(match state {
-            2 => MachineState::line(
+            BLENDED_STATE => MachineState::line(
                 name_of(state),
                 "blend",
                 [(clip_of(0), 0.0), (clip_of(1), 1.0)],
             ),
-            4 => plain.speed_by("pace"),
+            PACED_STATE => plain.speed_by("pace"),
             _ => plain,
         });
-        // Two ways out that are never taken, as most of a real machine's are not.
-        let way_on = || Transition::new(name_of(state), name_of(state + 1)).fade(FADE_SECONDS);
+        // Only the last transition is ever taken. The other two are there to be tested on every
+        // frame, as most of a real machine's are.
+        let to_next = || Transition::new(name_of(state), name_of(state + 1)).fade(FADE_SECONDS);
         machine = machine
-            .transition(way_on().when(Condition::above("pace", 2.0)))
-            .transition(way_on().when(Condition::is_not("alive")).exit_at(1.0))
-            .transition(way_on().when(Condition::fired("next")).in_step());
+            .transition(to_next().when(Condition::above("pace", 2.0)))
+            .transition(to_next().when(Condition::is_not("alive")).exit_at(1.0))
+            .transition(to_next().when(Condition::fired("next")).in_step());
     }
     Ok(machine.build()?)
 }
 
-/// Gives it to every character and crowd.
+/// Gives the machine to every character and crowd. Each character starts again with an `Animator`
+/// that plays nothing, at its own phase.
 pub(crate) fn give_to_everyone(world: &mut World, model: &Model) -> Outcome {
     let machine = build(model, world.resource())?;
     let machines = StateMachines::new(world.add_asset::<MachineAsset>(machine));
@@ -66,11 +73,12 @@ pub(crate) fn give_to_everyone(world: &mut World, model: &Model) -> Outcome {
     Ok(())
 }
 
+/// The index of the first character that changes state on this frame.
 fn first_due(frame: &FrameCount) -> usize {
     frame.0 as usize % FRAMES_BETWEEN_CHANGES
 }
 
-fn send_characters_on(
+fn fire_next_on_characters(
     mut animators: Query<&mut Animator, With<StateMachines>>,
     frame: Res<FrameCount>,
 ) {
@@ -80,7 +88,7 @@ fn send_characters_on(
     }
 }
 
-fn send_members_on(
+fn fire_next_on_members(
     mut crowd: Single<&mut Crowd, With<StateMachines>>,
     frame: Res<FrameCount>,
 ) -> Result {

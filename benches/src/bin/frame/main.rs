@@ -34,29 +34,34 @@ fn run(arguments: &Arguments) -> Outcome {
     // The parent does this too, so that a wrong file or name is reported before any child starts.
     let model = throng_gltf::load(&arguments.workload.model, &Default::default())?.model;
     let workload = arguments.workload.resolve(&model)?;
-
-    let needs_animators = arguments.workload.layers > 1 || arguments.workload.ik;
-    if needs_animators && arguments.ways.contains(&Way::Crowd) {
-        return Err("the members of a `Crowd` have no layers and no IK".into());
-    }
-
-    let needs_characters = !arguments.wear.is_empty() || arguments.rays > 0 || arguments.fallen;
-    if needs_characters && !arguments.ways.iter().all(|way| way.takes_outfits()) {
-        return Err(
-            "--wear, --rays and --fallen need ways in which each character is a `Character`".into(),
-        );
-    }
-
-    let takes_machines = |way: &Way| way.takes_outfits() || *way == Way::Crowd;
-    if arguments.machine && !arguments.ways.iter().all(takes_machines) {
-        return Err("--machine needs ways with `Character`s or a `Crowd`".into());
-    }
+    check_ways_suit_flags(arguments)?;
 
     let Some(way) = arguments.only else {
         return compare_ways(arguments);
     };
     let figures = measure::measure(way, arguments, workload, &model)?;
     println!("{}", serde_json::to_string(&figures)?);
+    Ok(())
+}
+
+/// Fails if one of the ways cannot do what a flag asks for.
+fn check_ways_suit_flags(arguments: &Arguments) -> Outcome {
+    let needs_animators = arguments.workload.layers > 1 || arguments.workload.ik;
+    if needs_animators && arguments.ways.contains(&Way::Crowd) {
+        return Err("the members of a `Crowd` have no layers and no IK".into());
+    }
+
+    let needs_characters = !arguments.wear.is_empty() || arguments.rays > 0 || arguments.fallen;
+    if needs_characters && !arguments.ways.iter().all(|way| way.spawns_characters()) {
+        return Err(
+            "--wear, --rays and --fallen need ways in which each character is a `Character`".into(),
+        );
+    }
+
+    let takes_machines = |way: &Way| way.spawns_characters() || *way == Way::Crowd;
+    if arguments.machine && !arguments.ways.iter().all(takes_machines) {
+        return Err("--machine needs ways with `Character`s or a `Crowd`".into());
+    }
     Ok(())
 }
 

@@ -4,7 +4,7 @@ use bevy::diagnostic::FrameCount;
 use bevy::prelude::*;
 use bevy_throng::prelude::*;
 
-use crate::crowd::{FADE_SECONDS, Population};
+use crate::crowd::{DueFade, FADE_SECONDS, Population};
 
 /// Metres in a second. It is the mean speed at which the other ways move their characters.
 const SPEED: f32 = 0.25;
@@ -43,8 +43,8 @@ fn fade_members(
     population: Res<Population>,
     frame: Res<FrameCount>,
 ) -> Result {
-    for (index, offset) in population.due_fades(&frame) {
-        if let Some(id) = crowd.id_at(index as u32) {
+    for DueFade { position, offset } in population.due_fades(&frame) {
+        if let Some(id) = crowd.id_at(position as u32) {
             let clip = population.workload.clip_after(offset);
             crowd.member(id)?.restart(clip).fade_in(FADE_SECONDS);
         }

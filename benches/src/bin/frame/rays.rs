@@ -11,11 +11,15 @@ use bevy_throng::prelude::*;
 
 use crate::crowd::Population;
 
-/// What the last frame's rays came to.
+// In metres above the ground.
+const HEAD_HEIGHT: f32 = 1.7;
+const KNEE_HEIGHT: f32 = 0.4;
+
+/// How many rays to cast, and the results of the last frame's.
 #[derive(Resource, Clone, Copy, Default)]
 pub(crate) struct Rays {
     per_frame: u32,
-    /// It includes finding out where everyone is.
+    /// The time that all of them took, which includes finding out where everyone is.
     pub(crate) time: Duration,
     pub(crate) hit_count: u32,
 }
@@ -44,8 +48,8 @@ fn cast_rays(
     let started = Instant::now();
     rays.hit_count = 0;
     for _ in 0..rays.per_frame {
-        let origin = point_at(1.7);
-        let direction = Dir3::new(point_at(0.4) - origin).unwrap_or(Dir3::NEG_Y);
+        let origin = point_at(HEAD_HEIGHT);
+        let direction = Dir3::new(point_at(KNEE_HEIGHT) - origin).unwrap_or(Dir3::NEG_Y);
         let hit = hit_tests.cast_ray(Ray3d::new(origin, direction), 2.0 * width, |_| true);
         rays.hit_count += u32::from(hit.is_some());
     }

@@ -6,13 +6,14 @@ use bevy::gltf::Gltf;
 use bevy::prelude::*;
 use bevy_throng::ThrongScene;
 use bevy_throng::prelude::*;
+use throng_benches::UPPER_LAYER_WEIGHT;
 use throng_stage::{PendingBevyClip, run_until};
 
 use crate::arguments::Way;
 use crate::crowd::{Population, Walker, clip_node};
 use crate::members::spawn_members;
 
-/// What each member of the crowd is spawned from.
+/// What each character is spawned from.
 pub(crate) enum Template {
     /// A `Character`.
     Character(Handle<CharacterAsset>),
@@ -22,7 +23,7 @@ pub(crate) enum Template {
     Unskinned(Vec<Part>),
 }
 
-/// One of the meshes that a member is drawn with.
+/// One of the meshes that a character is drawn with.
 #[derive(Bundle, Clone)]
 pub(crate) struct Part {
     mesh: Mesh3d,
@@ -97,6 +98,7 @@ impl Template {
     }
 }
 
+/// Runs frames until a file and all that it depends on have loaded, or one of them has failed.
 pub(crate) fn wait_for_file(app: &mut App, server: &AssetServer, file: UntypedAssetId) {
     run_until(app, "the model", |_| {
         let state = server.get_recursive_dependency_load_state(file);
@@ -120,8 +122,8 @@ fn without_skin(skinned: &Mesh) -> Option<Mesh> {
     Some(mesh)
 }
 
-/// The components that a member's root has in every way.
-fn member(population: &Population, index: usize) -> (Walker, Transform, Visibility) {
+/// The components that a character's root has in every way but `crowd`.
+fn root_components(population: &Population, index: usize) -> (Walker, Transform, Visibility) {
     let transform = population.grid.place(index);
     let home = transform.translation;
     (Walker { index, home }, transform, Visibility::default())
@@ -137,7 +139,7 @@ fn spawn_characters(
         let mut animator = Animator::default();
         population.workload.start(&mut animator, index);
         (
-            member(population, index),
+            root_components(population, index),
             Character(model.clone()),
             animator,
             extra,
@@ -179,7 +181,7 @@ fn spawn_scenes(world: &mut World, population: &Population, gltf: &Handle<Gltf>)
         };
         (
             clip,
-            member(population, index),
+            root_components(population, index),
             WorldAssetRoot(scene.clone()),
         )
     });
@@ -190,7 +192,7 @@ fn spawn_unskinned(world: &mut World, population: &Population, parts: &[Part]) {
     for index in 0..population.count {
         let own_parts = parts.to_vec();
         let children = Children::spawn(SpawnIter(own_parts.into_iter()));
-        world.spawn((member(population, index), children));
+        world.spawn((root_components(population, index), children));
     }
 }
 
@@ -201,7 +203,10 @@ pub(crate) fn add_layers_to_players(world: &mut World) {
     let layers = world.resource::<Population>().layers;
     for mut player in world.query::<&mut AnimationPlayer>().iter_mut(world) {
         for layer in 1..layers {
-            player.play(clip_node(layer)).repeat().set_weight(0.5);
+            player
+                .play(clip_node(layer))
+                .repeat()
+                .set_weight(UPPER_LAYER_WEIGHT);
         }
     }
 }

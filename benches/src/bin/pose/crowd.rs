@@ -36,10 +36,13 @@ pub(crate) struct MemberSprings {
 impl MemberSprings {
     /// The step of the next frame, in a steady wind.
     pub(crate) fn next_step(&mut self, world_from_model: &Affine3A) -> SpringStep {
+        const TELEPORT_DISTANCE: f32 = f32::INFINITY;
+        const WIND: Vec3A = Vec3A::X;
+        const WEIGHT: f32 = 1.0;
         let position = world_from_model.translation;
         self.clock
-            .tick(FRAME_TIME.as_secs_f32(), position, f32::INFINITY);
-        self.clock.step(position, Vec3A::X, 1.0)
+            .tick(FRAME_TIME.as_secs_f32(), position, TELEPORT_DISTANCE);
+        self.clock.step(position, WIND, WEIGHT)
     }
 }
 

@@ -14,7 +14,7 @@ use crate::figures::Figures;
 /// How many times the whole crowd is queried, to take the median of.
 const ROUNDS: usize = 50;
 
-/// It leaves every bone of the crowd steered.
+/// Call this last, because it leaves every bone of the crowd steered.
 pub(crate) fn measure_queries(crowd: &mut [Member], joint: usize) -> Figures {
     let query = |member: &Member| {
         let program = member.playback.program(member.world_from_model);
@@ -49,6 +49,7 @@ fn read_whole_pose(member: &Member) {
     }
 }
 
+/// The median time that `work` takes for one character.
 fn nanoseconds_each(crowd: &[Member], work: impl Fn(&Member)) -> Option<f64> {
     let time_round = |_| {
         let start = Instant::now();

@@ -12,18 +12,17 @@ use throng_core::{Capsule, Model, Rig, SpringChain};
 
 const CHAIN_COUNT: usize = 3;
 const CHAIN_LENGTH: usize = 4;
+const COLLIDERS_PER_CHAIN: usize = 2;
 
 pub(crate) fn build_springs(model: &Model) -> Outcome<Arc<SpringRig>> {
     let rig = model.rig();
     let mut chains = Vec::new();
     for branch in find_branches(rig) {
-        // The colliders are on the two bones above the chain.
-        let above = rig.chain(branch[0]).skip(CHAIN_LENGTH).take(2);
-        let colliders: Vec<usize> = above.collect();
-        let length = rig.joints()[branch[CHAIN_LENGTH - 1]]
-            .rest
-            .translation
-            .length();
+        // The colliders are on the bones just above the chain.
+        let ancestors = rig.chain(branch[0]).skip(CHAIN_LENGTH);
+        let colliders: Vec<usize> = ancestors.take(COLLIDERS_PER_CHAIN).collect();
+        let top_joint = &rig.joints()[branch[CHAIN_LENGTH - 1]];
+        let length = top_joint.rest.translation.length();
         let shape = Capsule::new(Vec3::ZERO, Vec3::Y * length, 0.3 * length);
         for &joint in &branch {
             let tip = Vec3::from(rig.joints()[joint].rest.translation);
@@ -35,7 +34,9 @@ pub(crate) fn build_springs(model: &Model) -> Outcome<Arc<SpringRig>> {
         }
     }
 
-    let springs = SpringRig::new(model, &chains, &mut Vec::new());
+    // A chain that is refused is left out, which the count below notices.
+    let mut refusals = Vec::new();
+    let springs = SpringRig::new(model, &chains, &mut refusals);
     if springs.joints.len() != CHAIN_COUNT * CHAIN_LENGTH {
         let name = model.name();
         return Err(format!(
@@ -54,7 +55,7 @@ fn find_branches(rig: &Rig) -> Vec<Vec<usize>> {
     for end in (0..joints.len()).rev().filter(is_end) {
         let branch: Vec<usize> = rig.chain(end).take(CHAIN_LENGTH).collect();
         let is_taken = |joint: &usize| branches.iter().any(|other| other.contains(joint));
-        let has_colliders = rig.chain(end).count() >= CHAIN_LENGTH + 2;
+        let has_colliders = rig.chain(end).count() >= CHAIN_LENGTH + COLLIDERS_PER_CHAIN;
         if has_colliders && branches.len() < CHAIN_COUNT && !branch.iter().any(is_taken) {
             branches.push(branch);
         }
