@@ -13,17 +13,32 @@ use super::mesh_builder::{Facing, MeshBuilder, Ring};
 
 const ROUGHNESS: f32 = 0.7;
 
-/// A joint's name, where it is in metres, and the radius of the limb that starts there.
-type JointPlan = (&'static str, [f32; 3], f32);
+#[derive(Clone, Copy)]
+struct JointPlan {
+    /// Without the prefix or suffix that [`Figure::full_name`] adds.
+    name: &'static str,
+    /// In model space.
+    position: Vec3,
+    /// The radius of the limb that starts at the joint.
+    radius: f32,
+}
+
+fn plan(name: &'static str, position: [f32; 3], radius: f32) -> JointPlan {
+    JointPlan {
+        name,
+        position: position.into(),
+        radius,
+    }
+}
 
 /// Each chain ends in a joint that only marks the tip. An arm and a leg are given for the left side.
 struct Figure {
     /// From the hips to the top of the head.
-    back: &'static [JointPlan],
+    back: Vec<JointPlan>,
     /// The index in `back` of the joint that the arms hang from.
     chest: usize,
-    arm: &'static [JointPlan],
-    leg: &'static [JointPlan],
+    arm: Vec<JointPlan>,
+    leg: Vec<JointPlan>,
     /// Makes a joint's full name, from the sign of X on its side, which is 0 in the middle.
     full_name: fn(&str, f32) -> String,
     /// The axis of each joint that points along its bone.
@@ -37,29 +52,29 @@ struct Figure {
 /// under an armature that puts both right.
 pub(super) fn giant_file() -> Gltf {
     let figure = Figure {
-        back: &[
-            ("Hips", [0.0, 1.32, 0.0], 0.13),
-            ("Spine", [0.0, 1.44, 0.0], 0.1),
-            ("Spine1", [0.0, 1.58, 0.0], 0.13),
-            ("Spine2", [0.0, 1.73, 0.0], 0.16),
-            ("Neck", [0.0, 1.92, 0.0], 0.04),
-            ("Head", [0.0, 2.02, 0.0], 0.11),
-            ("HeadTop_End", [0.0, 2.26, 0.0], 0.0),
+        back: vec![
+            plan("Hips", [0.0, 1.32, 0.0], 0.13),
+            plan("Spine", [0.0, 1.44, 0.0], 0.1),
+            plan("Spine1", [0.0, 1.58, 0.0], 0.13),
+            plan("Spine2", [0.0, 1.73, 0.0], 0.16),
+            plan("Neck", [0.0, 1.92, 0.0], 0.04),
+            plan("Head", [0.0, 2.02, 0.0], 0.11),
+            plan("HeadTop_End", [0.0, 2.26, 0.0], 0.0),
         ],
         chest: 3,
-        arm: &[
-            ("Shoulder", [0.05, 1.86, 0.0], 0.04),
-            ("Arm", [0.22, 1.86, 0.0], 0.05),
-            ("ForeArm", [0.6, 1.86, -0.01], 0.042),
-            ("Hand", [0.96, 1.86, 0.0], 0.036),
-            ("HandMiddle1", [1.1, 1.86, 0.0], 0.0),
+        arm: vec![
+            plan("Shoulder", [0.05, 1.86, 0.0], 0.04),
+            plan("Arm", [0.22, 1.86, 0.0], 0.05),
+            plan("ForeArm", [0.6, 1.86, -0.01], 0.042),
+            plan("Hand", [0.96, 1.86, 0.0], 0.036),
+            plan("HandMiddle1", [1.1, 1.86, 0.0], 0.0),
         ],
-        leg: &[
-            ("UpLeg", [0.11, 1.26, 0.0], 0.072),
-            ("Leg", [0.11, 0.68, 0.02], 0.055),
-            ("Foot", [0.11, 0.11, 0.0], 0.048),
-            ("ToeBase", [0.11, 0.04, 0.15], 0.038),
-            ("Toe_End", [0.11, 0.04, 0.25], 0.0),
+        leg: vec![
+            plan("UpLeg", [0.11, 1.26, 0.0], 0.072),
+            plan("Leg", [0.11, 0.68, 0.02], 0.055),
+            plan("Foot", [0.11, 0.11, 0.0], 0.048),
+            plan("ToeBase", [0.11, 0.04, 0.15], 0.038),
+            plan("Toe_End", [0.11, 0.04, 0.25], 0.0),
         ],
         full_name: |name, sign| format!("mixamorig:{}{name}", by_side(sign, "Left", "Right")),
         bone_axis: Vec3::Y,
@@ -73,28 +88,28 @@ pub(super) fn giant_file() -> Gltf {
 /// Builds imp.glb, which has Unreal's names and axes, an A-pose, short legs and a short spine.
 pub(super) fn imp_file() -> Gltf {
     let figure = Figure {
-        back: &[
-            ("pelvis", [0.0, 0.46, 0.0], 0.13),
-            ("spine_01", [0.0, 0.56, 0.0], 0.16),
-            ("spine_02", [0.0, 0.7, 0.0], 0.15),
-            ("neck_01", [0.0, 0.86, 0.0], 0.05),
-            ("head", [0.0, 0.9, 0.0], 0.17),
-            ("head_end", [0.0, 1.22, 0.0], 0.0),
+        back: vec![
+            plan("pelvis", [0.0, 0.46, 0.0], 0.13),
+            plan("spine_01", [0.0, 0.56, 0.0], 0.16),
+            plan("spine_02", [0.0, 0.7, 0.0], 0.15),
+            plan("neck_01", [0.0, 0.86, 0.0], 0.05),
+            plan("head", [0.0, 0.9, 0.0], 0.17),
+            plan("head_end", [0.0, 1.22, 0.0], 0.0),
         ],
         chest: 2,
-        arm: &[
-            ("clavicle", [0.04, 0.81, 0.0], 0.04),
-            ("upperarm", [0.19, 0.81, 0.0], 0.05),
-            ("lowerarm", [0.34, 0.66, -0.01], 0.048),
-            ("hand", [0.49, 0.51, 0.01], 0.055),
-            ("middle_01", [0.57, 0.43, 0.02], 0.0),
+        arm: vec![
+            plan("clavicle", [0.04, 0.81, 0.0], 0.04),
+            plan("upperarm", [0.19, 0.81, 0.0], 0.05),
+            plan("lowerarm", [0.34, 0.66, -0.01], 0.048),
+            plan("hand", [0.49, 0.51, 0.01], 0.055),
+            plan("middle_01", [0.57, 0.43, 0.02], 0.0),
         ],
-        leg: &[
-            ("thigh", [0.1, 0.43, 0.0], 0.065),
-            ("calf", [0.115, 0.25, 0.015], 0.055),
-            ("foot", [0.13, 0.08, 0.0], 0.05),
-            ("ball", [0.13, 0.04, 0.11], 0.04),
-            ("ball_end", [0.13, 0.04, 0.19], 0.0),
+        leg: vec![
+            plan("thigh", [0.1, 0.43, 0.0], 0.065),
+            plan("calf", [0.115, 0.25, 0.015], 0.055),
+            plan("foot", [0.13, 0.08, 0.0], 0.05),
+            plan("ball", [0.13, 0.04, 0.11], 0.04),
+            plan("ball_end", [0.13, 0.04, 0.19], 0.0),
         ],
         full_name: |name, sign| format!("{name}{}", by_side(sign, "_l", "_r")),
         bone_axis: Vec3::X,
@@ -132,11 +147,13 @@ impl Figure {
             model_from_node: Vec::new(),
         };
         let armature = writer.add_node("Armature".into(), None, self.model_from_armature);
-        let back = writer.add_chain(self.back, armature, 0.0);
+        let back = writer.add_chain(&self.back, armature, 0.0);
+        let hips = back[0];
+        let head = back[back.len() - 2];
         for sign in [1.0, -1.0] {
-            writer.add_chain(self.arm, back[self.chest], sign);
-            writer.add_chain(self.leg, back[0], sign);
-            writer.add_eye(back[back.len() - 2], sign);
+            writer.add_chain(&self.arm, back[self.chest], sign);
+            writer.add_chain(&self.leg, hips, sign);
+            writer.add_eye(head, sign);
         }
         writer.finish()
     }
@@ -160,23 +177,25 @@ impl FigureWriter<'_> {
 
     /// Adds the joints of a chain and a limb for each of its bones. Returns their nodes.
     fn add_chain(&mut self, chain: &[JointPlan], mut parent: usize, sign: f32) -> Vec<usize> {
-        let place = |&(_, [x, y, z], _): &JointPlan| vec3(x * sign, y, z);
-        let (unit, ..) = self
+        let place = |joint: &JointPlan| joint.position.with_x(joint.position.x * sign);
+        let (armature_scale, ..) = self
             .figure
             .model_from_armature
             .to_scale_rotation_translation();
         let mut nodes = Vec::new();
         let mut rotation = Quat::IDENTITY;
         for (index, joint) in chain.iter().enumerate() {
-            let &(name, _, radius) = joint;
             let start = place(joint);
+            // The tip has no bone of its own, and keeps the rotation of the joint before it.
             if let Some(end) = chain.get(index + 1).map(place) {
                 rotation =
                     Quat::from_rotation_arc(self.figure.bone_axis, (end - start).normalize());
-                self.add_limb(start, end, radius, self.model_from_node.len());
+                let next_node = self.model_from_node.len();
+                self.add_limb(start, end, joint.radius, next_node);
             }
-            let matrix = Mat4::from_scale_rotation_translation(unit, rotation, start);
-            parent = self.add_node((self.figure.full_name)(name, sign), Some(parent), matrix);
+            let matrix = Mat4::from_scale_rotation_translation(armature_scale, rotation, start);
+            let name = (self.figure.full_name)(joint.name, sign);
+            parent = self.add_node(name, Some(parent), matrix);
             nodes.push(parent);
         }
         nodes
@@ -206,10 +225,11 @@ impl FigureWriter<'_> {
     }
 
     fn add_eye(&mut self, head: usize, sign: f32) {
-        let [.., (_, base, radius), (_, top, _)] = *self.figure.back else {
+        let [.., base, top] = self.figure.back[..] else {
             return;
         };
-        let middle = Vec3::from(base).midpoint(top.into());
+        let radius = base.radius;
+        let middle = base.position.midpoint(top.position);
         let centre = middle + vec3(0.35 * sign, 0.0, 0.9) * radius;
         self.mesh
             .ellipsoid(6, centre, Vec3::splat(0.15 * radius), EYES, head);

@@ -12,7 +12,7 @@ use crate::process::{cargo, run};
 use crate::tools::Tool;
 use crate::workspace::Workspace;
 
-/// A program, because turning on naga's MSL writer in this workspace would build Bevy again.
+/// naga is run as a program, because turning on naga's MSL writer in this workspace would build Bevy again.
 const NAGA: Tool = Tool {
     package: "naga-cli",
     program: "naga",
@@ -20,9 +20,9 @@ const NAGA: Tool = Tool {
 };
 /// The version of the npm package `webgpu`, which is Chrome's Dawn.
 const DAWN_VERSION: &str = "0.6.2";
-/// That of FXC, the compiler which Bevy uses on DX12 unless a game ships another.
+/// The newest shader model of FXC, the compiler which Bevy uses on DX12 unless a game ships another.
 const HLSL_SHADER_MODEL: &str = "51";
-/// That of macOS 12.
+/// The version of Metal's shading language on macOS 12.
 const METAL_VERSION: &str = "2.4";
 
 pub(crate) fn check() -> Outcome {
@@ -37,6 +37,7 @@ pub(crate) fn check() -> Outcome {
     Ok(())
 }
 
+/// Runs the plugin's test that writes out every shader, and returns the files.
 fn write_shaders(workspace: &Workspace) -> Outcome<Vec<PathBuf>> {
     let folder = workspace.target_folder.join("shaders");
     if folder.exists() {
