@@ -25,17 +25,19 @@ const MAX_CLUSTER_POINTS: usize = 6;
 
 /// A block that is being put together.
 #[derive(Default)]
-struct Encoder(Vec<Unit>);
+struct Encoder {
+    units: Vec<Unit>,
+}
 
 impl Encoder {
     /// Appends records whose size is a whole number of units.
     fn push<T: Pod>(&mut self, records: &[T]) {
-        self.0.extend_from_slice(cast_slice(records));
+        self.units.extend_from_slice(cast_slice(records));
     }
 
     /// Appends floats four to a unit.
     fn push_floats(&mut self, floats: &[f32]) {
-        self.0.extend(floats.chunks(4).map(unit_of_floats));
+        self.units.extend(floats.chunks(4).map(unit_of_floats));
     }
 }
 
@@ -47,7 +49,7 @@ pub fn unit_of_floats(floats: &[f32]) -> Unit {
     unit
 }
 
-/// Something at `joint_from_thing` on the joint with this index in the rig.
+/// The link of a bind or a socket that is at `joint_from_thing` on the rig's joint with this index.
 pub fn link(rig: &Rig, joint: usize, joint_from_thing: Affine3A) -> Link {
     Link {
         matrix: to_rows(joint_from_thing),
@@ -56,7 +58,8 @@ pub fn link(rig: &Rig, joint: usize, joint_from_thing: Affine3A) -> Link {
     }
 }
 
-/// `errors` are those of the mesh levels, and `size` is the diagonal of the model's box.
+/// A skeleton's block. `errors` are those of the mesh levels, and `size` is the diagonal of the
+/// model's box.
 pub fn skeleton(rig: &Rig, errors: &[f32], size: f32) -> Vec<Unit> {
     let errors = &errors[..errors.len().min(MAX_LEVELS as usize)];
     let mut encoder = Encoder::default();
@@ -67,7 +70,7 @@ pub fn skeleton(rig: &Rig, errors: &[f32], size: f32) -> Vec<Unit> {
         size,
     }]);
     encoder.push_floats(errors);
-    encoder.0.resize(SKELETON_JOINTS as usize, [0; 4]);
+    encoder.units.resize(SKELETON_JOINTS as usize, [0; 4]);
 
     for joint in backend::ranking(rig).joints() {
         encoder.push(&[Link {
@@ -79,7 +82,7 @@ pub fn skeleton(rig: &Rig, errors: &[f32], size: f32) -> Vec<Unit> {
     for bind in rig.binds() {
         encoder.push(&[link(rig, bind.joint, bind.joint_from_bind)]);
     }
-    encoder.0
+    encoder.units
 }
 
 /// The number of a table's last frame, at the full rate.
@@ -133,7 +136,7 @@ pub fn clip(model: &Model, index: Option<usize>, run: u32) -> Vec<Unit> {
             encoder.push::<Affine>(&[to_rows(matrix)]);
         });
     }
-    encoder.0
+    encoder.units
 }
 
 /// One pose, laid out as a frame of a clip's table is.
@@ -143,7 +146,7 @@ pub fn still_pose(program: &Program) -> Vec<Unit> {
         let pose = evaluator.evaluate(&backend::in_model_space(program));
         pose.append_ranked(|matrix| encoder.push::<Affine>(&[to_rows(matrix)]));
     });
-    encoder.0
+    encoder.units
 }
 
 /// The points of all of a cloud's tiers, which is also the number of units in its looks.
@@ -155,7 +158,7 @@ pub fn point_count(cloud: &PointCloud) -> u32 {
         .sum()
 }
 
-/// `rank_of` gives the rank of each joint that the points are skinned to.
+/// A cloud's block. `rank_of` gives the rank of each joint that the points are skinned to.
 pub fn cloud(cloud: &PointCloud, rank_of: impl Fn(usize) -> usize) -> Vec<Unit> {
     let tier_count = cloud.tiers.len() as u32;
     let first_point = units_in::<CloudHeader>() + tier_count * units_in::<TierRecord>();
@@ -200,7 +203,7 @@ pub fn cloud(cloud: &PointCloud, rank_of: impl Fn(usize) -> usize) -> Vec<Unit> 
         encoder.push(&[swatch_record(swatch)]);
     }
     encoder.push(&clusters);
-    encoder.0
+    encoder.units
 }
 
 fn first_rank(point: &PointRecord) -> u32 {
@@ -271,11 +274,11 @@ fn swatch_record(swatch: &Swatch) -> SwatchRecord {
     }
 }
 
-/// The header's counts must be those of `pieces` and `sockets`.
+/// An outfit's block. The header's counts must be those of `pieces` and `sockets`.
 pub fn outfit(header: OutfitHeader, pieces: &[Piece], sockets: &[Link]) -> Vec<Unit> {
     let mut encoder = Encoder::default();
     encoder.push(&[header]);
     encoder.push(pieces);
     encoder.push(sockets);
-    encoder.0
+    encoder.units
 }

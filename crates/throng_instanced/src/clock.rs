@@ -47,8 +47,8 @@ impl FrameClock {
         split(self.nanoseconds)
     }
 
-    /// A clock that shows `steady` in this frame, which is `old` if that does. `address` and
-    /// `duration` are those of its clip.
+    /// A clock that shows `steady` in this frame. It returns `old` unchanged if that still has the
+    /// right clip, rate and time. `address` and `duration` are those of the clip.
     #[inline]
     pub fn follow(self, old: Clock, steady: &SteadyClip, address: u32, duration: f32) -> Clock {
         let shows_it = |clock: Clock| {
@@ -69,12 +69,12 @@ impl FrameClock {
     fn running(self, steady: &SteadyClip, address: u32) -> Clock {
         // A clip that plays once is the first half of a ping-pong. It is held from the frame in
         // which it finishes.
-        let (flag, cycles_per_length) = match steady.mode {
-            PlayMode::Loop => (0, 1.0),
-            _ => (CLOCK_TURNS_ROUND, 0.5),
+        let flag = match steady.mode {
+            PlayMode::Loop => 0,
+            _ => CLOCK_TURNS_ROUND,
         };
-        let rate = fixed_rate(steady.rate * cycles_per_length);
-        let position = (steady.position * cycles_per_length * STEPS_PER_CYCLE) as u32;
+        let rate = fixed_rate(steady.rate * cycles_per_length(steady.mode));
+        let position = (steady.position * cycles_per_length(steady.mode) * STEPS_PER_CYCLE) as u32;
         Clock {
             clip: address | flag,
             origin: position.wrapping_sub(self.steps_at(rate)),
@@ -113,6 +113,12 @@ impl Clock {
             rate: [0; 2],
         }
     }
+}
+
+/// The share of a cycle that one length of the clip takes.
+#[inline]
+pub(crate) fn cycles_per_length(mode: PlayMode) -> f64 {
+    if mode == PlayMode::Loop { 1.0 } else { 0.5 }
 }
 
 /// What each nanosecond adds to a position, where 2⁶⁴ is a whole cycle.

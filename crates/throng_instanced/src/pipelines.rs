@@ -94,7 +94,7 @@ impl Pass {
         }
     }
 
-    /// Exactly what it uses of the frame's bindings. The first two passes have bindings of their own.
+    /// Exactly the shared bindings that it uses. `ApplyPatches` and `PaintLooks` number their own.
     fn bindings(self) -> &'static [Binding] {
         use Binding::*;
         match self {
@@ -283,6 +283,16 @@ impl Pipelines {
         self.compiled.insert(pass, pipeline);
         Ok(())
     }
+}
+
+/// Binds only the first `bytes` of a buffer, because a shader counts its patches by the size of
+/// their binding.
+pub(crate) fn bind_patches(buffer: &wgpu::Buffer, bytes: usize) -> wgpu::BindingResource<'_> {
+    wgpu::BindingResource::Buffer(wgpu::BufferBinding {
+        buffer,
+        offset: 0,
+        size: wgpu::BufferSize::new(bytes as u64),
+    })
 }
 
 /// The entries of a bind group whose bindings are numbered from zero.

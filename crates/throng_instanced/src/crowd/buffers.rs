@@ -19,6 +19,9 @@ use crate::layout::{Binding, CrowdUniform, MachinePatch, MemberPatch};
 /// Multiples of this have fractions that are spread as evenly as any can be.
 const GOLDEN_RATIO: f64 = 1.618_033_988_749_895;
 
+/// Keeps the dither under 1, which a fraction could round up to as an `f32`.
+const MAX_DITHER: f64 = 0.999;
+
 /// The device has no room for a crowd, or the game allows it none.
 #[derive(Clone, Copy, Debug)]
 pub struct OutOfMemory {
@@ -123,12 +126,7 @@ impl CrowdBuffers {
             .start_frame(&self.device, &self.queue, encoder, update);
         let uniform = self.uniform(update);
         for page in &mut self.pages {
-            let writer = PageWriter {
-                queue: &self.queue,
-                update,
-            };
-            bytes += writer
-                .write(&self.device, page, uniform)
+            bytes += write_page(&self.device, &self.queue, page, update, uniform)
                 .ok_or(out_of_memory)?;
         }
         self.latest = Some((update.clock, update.world_from_crowd));
@@ -136,6 +134,7 @@ impl CrowdBuffers {
         Ok(bytes)
     }
 
+    /// `None` if the device is out of memory.
     fn fit_pages(
         &mut self,
         encoder: &mut wgpu::CommandEncoder,
@@ -186,7 +185,9 @@ impl CrowdBuffers {
             clock: update.clock.words(),
             previous_clock: last_clock.words(),
             delta_seconds: update.clock.since(last_clock).as_secs_f32(),
-            dither: (update.number as f64 * GOLDEN_RATIO).fract().min(0.999) as f32,
+            dither: (update.number as f64 * GOLDEN_RATIO)
+                .fract()
+                .min(MAX_DITHER) as f32,
             clip_count: update.directory.clip_count,
             variant_count: update.directory.variant_count,
             machine: update.directory.machine,
@@ -241,7 +242,7 @@ pub(super) fn patches_in<'a>(members: &Range<u32>, update: &'a CrowdUpdate) -> &
     &update.patches[count_before(members.start)..count_before(members.end)]
 }
 
-/// Its patches of runs.
+/// The patches of one page's state machines.
 pub(super) fn machine_patches_in<'a>(
     members: &Range<u32>,
     update: &'a CrowdUpdate,
@@ -251,70 +252,63 @@ pub(super) fn machine_patches_in<'a>(
     &patches[count_before(members.start)..count_before(members.end)]
 }
 
-struct PageWriter<'a> {
-    queue: &'a wgpu::Queue,
-    update: &'a CrowdUpdate,
-}
+/// Sends a page its uniform, its patches and its new members. Returns their size in bytes, or `None`
+/// if the patches are too large for a buffer.
+fn write_page(
+    device: &wgpu::Device,
+    queue: &wgpu::Queue,
+    page: &mut Page,
+    update: &CrowdUpdate,
+    mut uniform: CrowdUniform,
+) -> Option<u64> {
+    let kept = kept_in(&page.members, update);
+    uniform.first_member = page.members.start;
+    uniform.member_count = page.member_count();
+    uniform.kept_count = kept.len() as u32;
+    page.layout.describe(&mut uniform);
+    let mut bytes = write(queue, &page.uniform, 0, bytes_of(&uniform));
 
-impl PageWriter<'_> {
-    /// Sends a page its uniform, its patches and its new members. Returns their size in bytes.
-    fn write(
-        &self,
-        device: &wgpu::Device,
-        page: &mut Page,
-        mut uniform: CrowdUniform,
-    ) -> Option<u64> {
-        let Self { queue, update } = *self;
-        let kept = kept_in(&page.members, update);
-        uniform.first_member = page.members.start;
-        uniform.member_count = page.member_count();
-        uniform.kept_count = kept.len() as u32;
-        page.layout.describe(&mut uniform);
-        let mut bytes = write(queue, &page.uniform, 0, bytes_of(&uniform));
+    let patches = patches_in(&page.members, update);
+    page.patches.fit(device, size_of_val(patches) as u64).ok()?;
+    bytes += write(queue, page.patches.buffer(), 0, patches);
 
-        let patches = patches_in(&page.members, update);
-        page.patches.fit(device, size_of_val(patches) as u64).ok()?;
-        bytes += write(queue, page.patches.buffer(), 0, patches);
+    let patches = machine_patches_in(&page.members, update);
+    page.machine_patches
+        .fit(device, size_of_val(patches) as u64)
+        .ok()?;
+    bytes += write(queue, page.machine_patches.buffer(), 0, patches);
 
-        let patches = machine_patches_in(&page.members, update);
-        page.machine_patches
-            .fit(device, size_of_val(patches) as u64)
-            .ok()?;
-        bytes += write(queue, page.machine_patches.buffer(), 0, patches);
-
-        let new_in_page = uniform.kept_count..uniform.member_count;
-        if new_in_page.is_empty() {
-            return Some(bytes);
-        }
-        let first_new = (kept.end - update.kept_count) as usize;
-        let new_in_update = first_new..first_new + new_in_page.len();
-        let records = &update.new_records[new_in_update.clone()];
-        bytes += write(
-            queue,
-            &page.buffer,
-            page.layout.records(&new_in_page).start,
-            records,
-        );
-        let stride = update.directory.machine_units as usize;
-        let runs =
-            &update.new_machine_units[new_in_update.start * stride..new_in_update.end * stride];
-        bytes += write(
-            queue,
-            &page.buffer,
-            page.layout.machine_runs(&new_in_page).start,
-            runs,
-        );
-        if update.has_extras {
-            let extras = &update.new_extras[new_in_update];
-            bytes += write(
-                queue,
-                &page.buffer,
-                page.layout.extras(&new_in_page).start,
-                extras,
-            );
-        }
-        Some(bytes)
+    let new_in_page = uniform.kept_count..uniform.member_count;
+    if new_in_page.is_empty() {
+        return Some(bytes);
     }
+    let first_new = (kept.end - update.kept_count) as usize;
+    let new_in_update = first_new..first_new + new_in_page.len();
+    let records = &update.new_records[new_in_update.clone()];
+    bytes += write(
+        queue,
+        &page.buffer,
+        page.layout.records(&new_in_page).start,
+        records,
+    );
+    let stride = update.directory.machine_units as usize;
+    let runs = &update.new_machine_units[new_in_update.start * stride..new_in_update.end * stride];
+    bytes += write(
+        queue,
+        &page.buffer,
+        page.layout.machine_runs(&new_in_page).start,
+        runs,
+    );
+    if update.has_extras {
+        let extras = &update.new_extras[new_in_update];
+        bytes += write(
+            queue,
+            &page.buffer,
+            page.layout.extras(&new_in_page).start,
+            extras,
+        );
+    }
+    Some(bytes)
 }
 
 /// Returns the size of `items` in bytes.

@@ -168,7 +168,7 @@ impl Directory {
 }
 
 impl DirectoryClip<'_> {
-    /// It has no path yet.
+    /// Its entry, with a `path` of zero. [`Directory::new`] fills that in.
     fn entry(&self, mover: Mover, inputs: BoundsInputs) -> ClipEntry {
         let model = mover.model;
         let samples = self.samples;

@@ -8,7 +8,7 @@ use throng_core::backend::{ClipClock, CrossFade, PlainPlayback};
 use throng_core::{Easing, Model, PlayMode};
 
 use super::state::MemberState;
-use crate::clock::{FrameClock, STEPS_PER_CYCLE, fixed_rate, join, split};
+use crate::clock::{FrameClock, STEPS_PER_CYCLE, cycles_per_length, fixed_rate, join, split};
 use crate::layout::*;
 
 /// One member as the GPU has it. The default is a record with no member.
@@ -56,7 +56,8 @@ impl EncodedMember {
         Self { record, extras }
     }
 
-    /// Has the GPU report its clip, if that has finished. Otherwise such a clip counts as old news.
+    /// Has the GPU report its clip, if that has finished. Without this, a clip that arrives
+    /// finished is never reported.
     pub fn report_if_finished(&mut self) {
         if self.record.clock.flags & MEMBER_FINISHED != 0 {
             self.record.clock.flags |= MEMBER_UNREPORTED;
@@ -159,11 +160,6 @@ fn code_of<T: PartialEq>(table: &[(u32, T)], wanted: T) -> u32 {
 fn value_of<T: Copy + Default>(table: &[(u32, T)], bits: u32) -> T {
     let row = table.iter().find(|&&(code, _)| code == bits & 0b11);
     row.map_or_else(T::default, |&(_, value)| value)
-}
-
-/// The share of a cycle that one length of the clip takes.
-fn cycles_per_length(mode: PlayMode) -> f64 {
-    if mode == PlayMode::Loop { 1.0 } else { 0.5 }
 }
 
 fn encode_clock(clock: &ClipClock, model: &Model, now: FrameClock) -> MemberClock {

@@ -9,6 +9,8 @@ use crate::layout::*;
 
 const MAX_STATES: usize = 1 << RUN_STATE_BITS;
 const WORDS_PER_UNIT: usize = 4;
+/// The [`TransitionRecord::exit_at`] of a transition that has no exit time.
+const NO_EXIT: f32 = -1.0;
 
 /// Says why the GPU cannot run a machine, if it cannot.
 pub fn check_machine(machine: &StateMachine) -> Result<(), MachineError> {
@@ -65,7 +67,7 @@ impl MachinePlace {
         }
     }
 
-    /// The reverse. The values go on to the end of the last unit.
+    /// The reverse of [`Self::encode`]. The values are padded to a whole number of units.
     pub fn decode(units: &[Unit]) -> (Self, &[f32]) {
         let (run, values) = units.split_at(units_in::<MachineRun>() as usize);
         let run: MachineRun = pod_read_unaligned(cast_slice(run));
@@ -172,10 +174,10 @@ struct Encoder<'a> {
 
 impl<'a> Encoder<'a> {
     fn new(units: &'a mut Vec<Unit>, table: &MachineTable, model: &'a Model) -> Self {
-        let transitions = table.transitions.iter();
-        let transitions = transitions
-            .map(|entry| encode_transition(units, entry))
-            .collect();
+        let mut transitions = Vec::with_capacity(table.transitions.len());
+        for entry in &table.transitions {
+            transitions.push(encode_transition(units, entry));
+        }
         Self {
             units,
             model,
@@ -184,18 +186,20 @@ impl<'a> Encoder<'a> {
         }
     }
 
+    /// Appends a state's lists, and returns the record that points to them.
     fn state(&mut self, state: &StateEntry) -> MachineStateRecord {
         let points = self.points_of(state);
         let markers = self.markers_of(state);
-        let ways_out = state.transitions.iter();
-        let ways_out: Vec<_> = ways_out
+        let transitions: Vec<_> = state
+            .transitions
+            .iter()
             .map(|&index| self.transitions[usize::from(index)])
             .collect();
         MachineStateRecord {
             first_point: append(self.units, &points),
             point_count: points.len() as u32,
-            first_transition: append(self.units, &ways_out),
-            transition_count: ways_out.len() as u32,
+            first_transition: append(self.units, &transitions),
+            transition_count: transitions.len() as u32,
             mode: mode_code(state.mode),
             speed: state.speed,
             speed_by: state.speed_by.map_or(NONE, |index| index as u32),
@@ -246,7 +250,7 @@ impl<'a> Encoder<'a> {
     }
 }
 
-/// Appends its conditions.
+/// Appends a transition's conditions to `units`, and returns the record that points to them.
 fn encode_transition(units: &mut Vec<Unit>, transition: &TransitionEntry) -> TransitionRecord {
     let mut conditions = Vec::new();
     for &(parameter, comparison, threshold) in &transition.conditions {
@@ -273,7 +277,7 @@ fn encode_transition(units: &mut Vec<Unit>, transition: &TransitionEntry) -> Tra
         condition_count: conditions.len() as u32,
         triggers: mask_of(transition.triggers.iter().copied()),
         fade: transition.fade,
-        exit_at: transition.exit_at.unwrap_or(-1.0),
+        exit_at: transition.exit_at.unwrap_or(NO_EXIT),
         run_flags: easing_code(transition.easing) << RUN_EASING_SHIFT | lock,
         is_in_step: transition.is_in_step.into(),
     }

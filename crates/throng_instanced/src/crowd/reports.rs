@@ -15,14 +15,13 @@ use super::page::Page;
 use super::update::{CrowdUpdate, Query, Shape};
 use crate::clock::FrameClock;
 use crate::layout::{
-    MAX_FINISHED, MemberExtras, QueryRecord, REPORT_ANSWERS, REPORT_FINISHED, Unit,
+    MAX_FINISHED, MemberExtras, QueryRecord, REPORT_ANSWERS, REPORT_FINISHED, Unit, WORD_BYTES,
 };
 
 /// Every member is tried against each query, so those past this many wait for a later frame.
 const MAX_QUERIES_PER_FRAME: usize = 64;
 /// The words of a ray's answer.
 const RAY_WORDS: u32 = 2;
-const WORD_BYTES: u64 = size_of::<u32>() as u64;
 
 /// What the GPU found in one frame.
 pub struct CrowdReport {
@@ -265,7 +264,8 @@ impl Reports {
             }
         }
 
-        // If they have all been removed, any one word keeps the empty report in its turn.
+        // If the members have all been removed, their read must still get a report, in order with
+        // the others. So one word is read back, and then ignored.
         if ranges.is_empty() {
             ranges.push((self.report.buffer(), 0..WORD_BYTES));
         }
@@ -346,18 +346,25 @@ impl AskedQuery {
     /// `words` are as [`QueryRecord`] describes them.
     fn answer(&self, words: &[u32]) -> Answer {
         match self.query.shape {
-            Shape::Ray { .. } if words[1] == 0 => Answer::default(),
-            Shape::Ray { .. } => Answer {
-                members: vec![!words[1]],
-                total: 1,
-                distance: f32::from_bits(!words[0]),
-            },
+            Shape::Ray { .. } => {
+                let inverted_distance = words[0];
+                let inverted_member = words[1];
+                if inverted_member == 0 {
+                    return Answer::default();
+                }
+                Answer {
+                    members: vec![!inverted_member],
+                    total: 1,
+                    distance: f32::from_bits(!inverted_distance),
+                }
+            }
             Shape::Sphere { capacity, .. } => {
-                let mut members = words[1..=words[0].min(capacity) as usize].to_vec();
+                let total = words[0];
+                let mut members = words[1..=total.min(capacity) as usize].to_vec();
                 members.sort_unstable();
                 Answer {
                     members,
-                    total: words[0],
+                    total,
                     distance: 0.0,
                 }
             }

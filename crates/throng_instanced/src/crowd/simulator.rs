@@ -1,13 +1,13 @@
 //! Runs the passes that change a crowd's members, before anything reads them.
 
 use throng_gpu::{GpuError, GpuTimer, Stage};
-use wgpu::{BindingResource, BufferBinding, BufferSize, ComputePass};
+use wgpu::ComputePass;
 
 use super::buffers::{CrowdBuffers, OutOfMemory, kept_in, machine_patches_in, patches_in};
 use super::page::Page;
 use super::update::CrowdUpdate;
 use crate::layout::Binding;
-use crate::pipelines::{Pass, Pipelines, groups_for};
+use crate::pipelines::{Pass, Pipelines, bind_patches, groups_for};
 
 /// The pipelines that all crowds share.
 pub struct Simulator {
@@ -57,41 +57,32 @@ impl Simulator {
         let patches = patches_in(&page.members, update);
         let machine_patches = machine_patches_in(&page.members, update);
         let resource_of = |binding| match binding {
-            Binding::MemberPatches => Some(bind_only(page.patches.buffer(), patches)),
-            Binding::MachinePatches => {
-                Some(bind_only(page.machine_patches.buffer(), machine_patches))
+            Binding::MemberPatches => {
+                Some(bind_patches(page.patches.buffer(), size_of_val(patches)))
             }
+            Binding::MachinePatches => Some(bind_patches(
+                page.machine_patches.buffer(),
+                size_of_val(machine_patches),
+            )),
             _ => crowd
                 .buffer_of(page, binding)
                 .map(wgpu::Buffer::as_entire_binding),
         };
         let kept_count = kept_in(&page.members, update).len();
-        let if_machine = |count| {
-            if update.directory.machine == 0 {
-                0
-            } else {
-                count
-            }
-        };
+        let has_machine = update.directory.machine != 0;
+        let machines_to_run = if has_machine { kept_count } else { 0 };
+        let machines_to_show = if has_machine { page.members.len() } else { 0 };
+        // Each pass, with the number of its items. One that has none is not dispatched.
         let jobs = [
             (Pass::AdvanceMembers, kept_count),
-            (Pass::RunMachines, if_machine(kept_count)),
+            (Pass::RunMachines, machines_to_run),
             (Pass::PatchMembers, patches.len()),
             (Pass::PatchMachines, machine_patches.len()),
-            (Pass::ShowMachines, if_machine(page.members.len())),
+            (Pass::ShowMachines, machines_to_show),
         ];
         for (pass, count) in jobs {
             self.pipelines
                 .dispatch_with(recorder, pass, groups_for(count as u32), resource_of);
         }
     }
-}
-
-/// A shader counts its patches by the size of their binding.
-fn bind_only<'a, T>(buffer: &'a wgpu::Buffer, patches: &[T]) -> BindingResource<'a> {
-    BindingResource::Buffer(BufferBinding {
-        buffer,
-        offset: 0,
-        size: BufferSize::new(size_of_val(patches) as u64),
-    })
 }

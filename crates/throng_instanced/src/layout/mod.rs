@@ -20,6 +20,9 @@ pub use member::*;
 pub use row::*;
 pub use throng_shaders::{Affine, NONE};
 
+/// The size of a *word*, which is a `u32`.
+pub(crate) const WORD_BYTES: u64 = size_of::<u32>() as u64;
+
 /// Sixteen bytes. The rows and the catalog are arrays of these.
 pub type Unit = [u32; 4];
 

@@ -5,10 +5,10 @@ use throng_gpu::transfer::{FrameBuffer, create_buffer, is_good_size, with_headro
 use wgpu::BufferUsages;
 
 use super::input::FrameInput;
-use super::plan::{FramePlan, MATRIX_BYTES, WORD_BYTES};
+use super::plan::{FramePlan, MATRIX_BYTES};
 use crate::layout::{
     ARGUMENT_WORDS, MESH_UNIFORM_BYTES, MORPH_DESCRIPTOR_BYTES, ROW_STATE_BYTES, Row, Unit,
-    ViewRecord,
+    ViewRecord, WORD_BYTES,
 };
 use crate::limits::buffer_limit;
 
@@ -76,12 +76,10 @@ impl Buffers {
             u64::from(input.catalog_length) * size_of::<Unit>() as u64,
         );
 
-        let patches = input.patches.iter();
-        let row_patch_bytes: usize = patches.clone().map(|list| list.row_bytes().len()).sum();
-        let catalog_patch_bytes: usize = patches.map(|list| list.catalog_bytes().len()).sum();
-        self.row_patches.fit(device, row_patch_bytes as u64)?;
+        self.row_patches
+            .fit(device, input.row_patch_bytes() as u64)?;
         self.catalog_patches
-            .fit(device, catalog_patch_bytes as u64)?;
+            .fit(device, input.catalog_patch_bytes() as u64)?;
 
         self.views
             .fit(device, (input.views.len() * size_of::<ViewRecord>()) as u64)?;
@@ -151,7 +149,8 @@ impl KeptBuffer {
         if is_good_size(self.buffer.size(), bytes) {
             return;
         }
-        // These are large and change size seldom, so they get less headroom than a frame's buffers.
+        // These are large and seldom change size, so they get an eighth of headroom and not a half:
+        // `with_headroom` adds its half to three quarters of `bytes`.
         let size = with_headroom(bytes - bytes / 4).min(buffer_limit(device));
         let resized = create_buffer(device, self.label, size, self.buffer.usage());
         encoder.copy_buffer_to_buffer(&self.buffer, 0, &resized, 0, size.min(self.buffer.size()));

@@ -4,9 +4,9 @@ use glam::UVec2;
 use throng_gpu::transfer::create_buffer;
 use wgpu::BufferUsages;
 
-use super::plan::WORD_BYTES;
 use crate::layout::{
     CanvasUniform, MASK_WORDS, SAMPLE_LIST_HEADER, SAMPLES_PER_MASK, TILE_LIST_HEADER, TILE_SIDE,
+    WORD_BYTES,
 };
 use crate::limits::{Unsupported, buffer_limit};
 use crate::view::{View, ViewKind};
@@ -39,7 +39,8 @@ fn shape_for(index: usize, view: &View) -> CanvasUniform {
         ViewKind::Camera { sample_count } => sample_count,
         ViewKind::Cascade | ViewKind::LocalShadow => 1,
     };
-    // These are the standard places, which every graphics API uses. The first is the lowest digit.
+    // The standard MSAA sample positions, which every graphics API uses. One word has the Xs and the
+    // other the Ys, with a hex digit for each sample. Sample 0 is the lowest digit.
     let sample_places = match sample_count {
         2 => [0x4c, 0x4c],
         4 => [0xa2e6, 0xea62],

@@ -12,7 +12,7 @@ use crate::view::View;
 
 /// One frame. The rows and the catalog keep whatever it does not change.
 pub struct FrameInput<'a> {
-    /// Whether it has every row that is in use. Any others that the GPU has are then dropped.
+    /// Whether its patches have every row that is in use. The GPU's rows are then cleared first.
     pub is_complete: bool,
     /// Its time.
     pub clock: FrameClock,
@@ -47,4 +47,19 @@ pub struct FrameInput<'a> {
     pub draws: &'a [DrawRecord],
     /// Whether any camera has motion vectors.
     pub has_motion: bool,
+}
+
+impl FrameInput<'_> {
+    /// The size of all threads' patches of rows.
+    pub(super) fn row_patch_bytes(&self) -> usize {
+        self.patches.iter().map(|list| list.row_bytes().len()).sum()
+    }
+
+    /// The size of all threads' patches of the catalog.
+    pub(super) fn catalog_patch_bytes(&self) -> usize {
+        self.patches
+            .iter()
+            .map(|list| list.catalog_bytes().len())
+            .sum()
+    }
 }

@@ -48,18 +48,18 @@ impl MemberCapacity {
         }
     }
 
-    /// The rows of one frame.
-    pub(super) fn capacity(self) -> u32 {
+    /// The length of each of the two ranges.
+    pub(super) fn rows_per_frame(self) -> u32 {
         self.large + self.meshes
     }
 
     /// Where the rows of the frame with this number start.
     pub(super) fn first_row(self, frame_number: u32) -> u32 {
-        self.start + frame_number % 2 * self.capacity()
+        self.start + frame_number % 2 * self.rows_per_frame()
     }
 
     /// One past the last row of both ranges.
     pub(super) fn end(self) -> u32 {
-        self.start + 2 * self.capacity()
+        self.start + 2 * self.rows_per_frame()
     }
 }

@@ -18,7 +18,7 @@ use throng_gpu::{GpuError, GpuTimer, Kernel, Stage};
 use crate::crowd::CrowdBuffers;
 use crate::layout::{
     ARGUMENT_WORDS, COUNTER_LARGE_MEMBERS, COUNTER_LEFT_OUT, COUNTER_LEVELS, COUNTER_MESH_MEMBERS,
-    COUNTER_ON_CLOCKS, COUNTER_POSE_MATRICES, FIXED_COUNTERS, LEVEL_POINTS, MAX_LEVELS,
+    COUNTER_ON_CLOCKS, COUNTER_POSE_MATRICES, FIXED_COUNTERS, LEVEL_POINTS, MAX_LEVELS, WORD_BYTES,
 };
 use crate::limits::{Unsupported, buffer_limit};
 use crate::pipelines::Pipelines;
@@ -27,7 +27,7 @@ pub use canvas::Canvas;
 pub use input::FrameInput;
 pub use looks::{Paint, PaintTexture};
 use passes::Passes;
-use plan::{FramePlan, WORD_BYTES, wants_points};
+use plan::{FramePlan, wants_points};
 use upload::Uploads;
 
 /// Canvases are large, so they are kept for this many frames without points before they are freed.

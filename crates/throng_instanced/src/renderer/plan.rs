@@ -4,10 +4,9 @@ use super::input::FrameInput;
 use super::member_rows::MemberCapacity;
 use crate::layout::{
     DrawRecord, ENTRY_WORDS, FIXED_COUNTERS, FrameUniform, MESH_UNIFORM_BYTES, NEARNESS_BINS,
-    ORDER_WORDS,
+    ORDER_WORDS, WORD_BYTES,
 };
 
-pub(super) const WORD_BYTES: u64 = size_of::<u32>() as u64;
 pub(super) const MATRIX_BYTES: u64 = size_of::<glam::Mat4>() as u64;
 
 /// The layout of one frame.
@@ -26,13 +25,17 @@ pub(super) struct FramePlan {
 }
 
 /// Hands out one range after another.
-struct Cursor(u32);
+struct Cursor {
+    /// One past the last word that has been handed out.
+    end: u32,
+}
 
 impl Cursor {
     /// Returns the start of the next `length` words.
     fn take(&mut self, length: u32) -> u32 {
-        self.0 += length;
-        self.0 - length
+        let start = self.end;
+        self.end += length;
+        start
     }
 }
 
@@ -41,9 +44,9 @@ pub(super) fn wants_points(input: &FrameInput, buffer_limit: u64) -> bool {
     let demand = &input.demand;
     let is_overfull = demand.palette_entries * MATRIX_BYTES > buffer_limit
         || demand.entries * MESH_UNIFORM_BYTES > buffer_limit;
-    let has_spare_members =
+    let has_members_without_meshes =
         input.members.count > MemberCapacity::new(input, buffer_limit).meshes.into();
-    demand.has_points || is_overfull || has_spare_members
+    demand.has_points || is_overfull || has_members_without_meshes
 }
 
 impl FramePlan {
@@ -78,7 +81,7 @@ impl FramePlan {
         let entry_capacity = demand.entries.min(buffer_limit / MESH_UNIFORM_BYTES) as u32;
         let max_points = (buffer_limit / 2 / WORD_BYTES) as u32 / view_count.max(1);
         let point_capacity = if has_canvases {
-            (input.row_count + member_capacity.capacity()).min(max_points)
+            (input.row_count + member_capacity.rows_per_frame()).min(max_points)
         } else {
             0
         };
@@ -92,8 +95,11 @@ impl FramePlan {
         let run_table = tables.len() as u32;
         tables.extend(input.runs.iter().flat_map(|run| [run.start, run.end]));
 
-        let mut counters = Cursor(FIXED_COUNTERS);
-        let mut lists = Cursor(mesh_capacity);
+        let mut counters = Cursor {
+            end: FIXED_COUNTERS,
+        };
+        // `lists` starts with a word for each character that is a mesh.
+        let mut lists = Cursor { end: mesh_capacity };
         let uniform = FrameUniform {
             clock: input.clock.words(),
             row_count: input.row_count,
@@ -124,7 +130,7 @@ impl FramePlan {
             order_list: lists.take(entry_capacity * ORDER_WORDS),
             number,
             first_member_row: member_capacity.first_row(number),
-            member_row_capacity: member_capacity.capacity(),
+            member_row_capacity: member_capacity.rows_per_frame(),
             large_member_capacity: member_capacity.large,
             mesh_member_capacity: member_capacity.meshes,
             nearness_counters: counters.take(2 * NEARNESS_BINS),
@@ -133,8 +139,8 @@ impl FramePlan {
         Self {
             uniform,
             tables,
-            counter_words: counters.0,
-            list_words: lists.0,
+            counter_words: counters.end,
+            list_words: lists.end,
             member_capacity,
             has_morphs: demand.has_morphs,
             has_sorting: input.draws.iter().any(|draw| draw.is_sorted != 0),

@@ -6,12 +6,12 @@ use throng_gpu::transfer::{BufferWrite, Uploader};
 
 use super::buffers::Buffers;
 use super::input::FrameInput;
-use super::plan::{FramePlan, WORD_BYTES};
-use crate::layout::{Affine, Patch, Unit, ViewRecord};
-use crate::pipelines::{Pass, Pipelines, groups_for, in_order};
+use super::plan::FramePlan;
+use crate::layout::{Affine, Patch, Unit, ViewRecord, WORD_BYTES};
+use crate::pipelines::{Pass, Pipelines, bind_patches, groups_for, in_order};
 use crate::view::View;
 
-/// Staging buffers. Blocks and poses come and go in bulk, so each have a pool of their own.
+/// Staging buffers. Blocks and poses come and go in bulk, so each has a pool of its own.
 pub(super) struct Uploads {
     frame: Uploader,
     blocks: Uploader,
@@ -110,20 +110,14 @@ pub(super) fn apply_patches(
     input: &FrameInput,
     buffers: &Buffers,
 ) {
-    let lists = input.patches.iter();
-    let row_bytes: usize = lists.clone().map(|list| list.row_bytes().len()).sum();
-    let catalog_bytes: usize = lists.map(|list| list.catalog_bytes().len()).sum();
+    let row_bytes = input.row_patch_bytes();
+    let catalog_bytes = input.catalog_patch_bytes();
     let jobs = [
         (&buffers.row_patches, row_bytes, &buffers.rows),
         (&buffers.catalog_patches, catalog_bytes, &buffers.catalog),
     ];
     for (patches, bytes, target) in jobs {
-        // The shader counts the patches by the size of their binding.
-        let source = wgpu::BindingResource::Buffer(wgpu::BufferBinding {
-            buffer: patches.buffer(),
-            offset: 0,
-            size: wgpu::BufferSize::new(bytes as u64),
-        });
+        let source = bind_patches(patches.buffer(), bytes);
         let entries = in_order([source, target.buffer.as_entire_binding()]);
         let count = (bytes / size_of::<Patch>()) as u32;
         pipelines.dispatch(recorder, Pass::ApplyPatches, &entries, groups_for(count));
