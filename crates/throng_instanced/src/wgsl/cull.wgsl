@@ -4,7 +4,8 @@
 // A character that is a mesh in any view gets a palette. If only its clock says what it is doing,
 // it also gets an instance, from which the kernel poses it exactly.
 
-// The kernel's record of one character.
+// The kernel's record of one character. `first` is its `Sample`, and `header` is its `InstanceHeader`:
+// the palette, the flags, the number of ops and the first op. `throng_shaders` describes both.
 struct Instance {
     world_from_model: Affine,
     first: vec4<u32>,
@@ -53,7 +54,7 @@ fn cull(@builtin(global_invocation_id) id: vec3<u32>, @builtin(num_workgroups) g
         if row.outfit != NO_OUTFIT {
             let outfit = load_outfit(row.outfit);
             let character = Character(index, row, outfit, load_skeleton(outfit.skeleton), sphere_of(row));
-            note_outfit(character);
+            count_kept_entries(character);
             find_pose(character);
             add_to_views(character);
             if is_seen && row.pose_joint_count == 0u {
@@ -65,7 +66,7 @@ fn cull(@builtin(global_invocation_id) id: vec3<u32>, @builtin(num_workgroups) g
     }
 }
 
-// Turns what was true in the last frame into the past.
+// Loads the row's state, and moves its transform and its palette to their `previous_` fields.
 fn start_frame(index: u32, row: Row) {
     let world_from_model = affine_from_columns(linear_part(row), row.translation);
     state = states[index];
@@ -84,8 +85,9 @@ fn start_frame(index: u32, row: Row) {
     is_seen = false;
 }
 
-// Another outfit has other sockets, and another skeleton has other entries altogether.
-fn note_outfit(character: Character) {
+// Works out how much of the last frame's palette can be kept for motion vectors: all of it with the
+// same outfit, only the binds with another outfit, and nothing with another skeleton.
+fn count_kept_entries(character: Character) {
     state.kept_entries = 0u;
     if state.previous_palette != NONE && state.skeleton == character.outfit.skeleton {
         let kept_sockets = select(0u, character.outfit.socket_count, state.outfit == character.row.outfit);
@@ -116,7 +118,7 @@ fn add_to_views(character: Character) {
         if !is_on_layers_of(view, character) {
             continue;
         }
-        let pixels = pixels_per_model_unit(view, character.sphere) * character.row.error_growth;
+        let pixels = pixels_for_detail(view, character);
         let level = choose_camera_level(view, character, pixels);
         state.camera_pixels = max(state.camera_pixels, pixels);
         finest_level = min(finest_level, level);
@@ -124,7 +126,8 @@ fn add_to_views(character: Character) {
         if is_in_range_of(view, character) {
             is_in_range = true;
             if is_in_frustum(view, character) {
-                finest_seen_level = min(finest_seen_level, add_to_view(view, character, level));
+                let drawn_level = add_to_view(view, character, level);
+                finest_seen_level = min(finest_seen_level, drawn_level);
             }
         }
     }
@@ -140,11 +143,18 @@ fn add_to_views(character: Character) {
     let least_level = select(0u, LEVEL_POINTS, has_flag(character.row.flags, ROW_ONLY_POINTS));
     for (var view = frame.camera_count; view < frame.view_count; view++) {
         if is_on_layers_of(view, character) && is_in_frustum(view, character) {
-            let pixels = pixels_per_model_unit(view, character.sphere) * character.row.error_growth;
+            let pixels = pixels_for_detail(view, character);
             let own_level = coarsest_mesh_level(character, pixels / SHADOW_COARSENESS);
-            add_to_view(view, character, max(own_level, select(least_level, finest_level, has_camera)));
+            let finest_allowed = select(least_level, finest_level, has_camera);
+            add_to_view(view, character, max(own_level, finest_allowed));
         }
     }
+}
+
+// The pixels that one unit of the model is taken to cover, in choosing its level of detail. They count
+// for more in a pose that stretches the errors of its levels.
+fn pixels_for_detail(view: u32, character: Character) -> f32 {
+    return pixels_per_model_unit(view, character.sphere) * character.row.error_growth;
 }
 
 fn is_on_layers_of(view: u32, character: Character) -> bool {
@@ -204,11 +214,18 @@ fn choose_camera_level(view: u32, character: Character, pixels: f32) -> u32 {
     return level;
 }
 
-// Returns the level that it is drawn at. With no room for a mesh that is points, or else NONE.
+// Returns the level that it is drawn at. If there is no room for its meshes it falls back to points,
+// and if it cannot be those either, it is left out and this returns NONE.
 fn add_to_view(view: u32, character: Character, level: u32) -> u32 {
     is_seen = true;
-    if level != LEVEL_POINTS && claim_palette(character) && add_meshes(view, character, level) {
-        return level;
+    if level != LEVEL_POINTS {
+        let has_palette = claim_palette(character);
+        if has_palette {
+            let has_room = add_meshes(view, character, level);
+            if has_room {
+                return level;
+            }
+        }
     }
     if frame.point_capacity > 0u && character.outfit.has_points != 0u {
         let place = atomicAdd(&counters[frame.point_counters + view], 1u);
@@ -254,6 +271,7 @@ fn ask_for_exact_pose(character: Character) {
     }
     let address = character.row.clock.clip & CLOCK_CLIP_MASK;
     let clip = load_clip(address);
+    // `tables[run]` is the first instance of the model's listed run, and the next word is their end.
     let run = frame.run_table + 2u * clip.run;
     let instance = tables[run] + atomicAdd(&counters[frame.run_counters + clip.run], 1u);
     if instance >= tables[run + 1u] {
@@ -264,7 +282,9 @@ fn ask_for_exact_pose(character: Character) {
     let current = sample_at(address, clip, time_of(row.clock, clip.duration));
     var record = Instance(state.world_from_model, current, vec4(first_matrix, joint_count << RANKED_JOINTS_SHIFT, 0u, 0u));
     if row.outgoing_weight > 0.0 {
-        // It starts from the outgoing clip. Its one op, in its spare instance, blends the other in.
+        // The program starts from the outgoing clip, and has one op that blends the current clip in.
+        // That op is kept in a spare instance, with its weight in place of a palette. The spares
+        // follow the run's own instances.
         let spare = instance + (tables[run + 1u] - tables[run]);
         instances[spare].first = current;
         instances[spare].header.x = bitcast<u32>(1.0 - row.outgoing_weight);

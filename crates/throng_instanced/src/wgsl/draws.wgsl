@@ -55,6 +55,7 @@ fn place_buckets(@builtin(global_invocation_id) id: vec3<u32>, @builtin(num_work
         let first_slot = atomicAdd(&counters[COUNTER_INSTANCES], count);
         lists[frame.bucket_list + bucket] = first_slot;
 
+        // These are wgpu's `DrawIndirectArgs` for a mesh with no indices, or else `DrawIndexedIndirectArgs`.
         let first_index = draw_word(bucket, DRAW_FIRST_INDEX);
         let first_vertex = draw_word(bucket, DRAW_FIRST_VERTEX);
         if first_index == NONE {
@@ -99,7 +100,8 @@ fn sort_buckets(
 ) {
     for (var bucket = group.x; bucket < frame.view_count * frame.draw_count; bucket += groups.x) {
         if thread == 0u {
-            let is_sorted = draw_word(bucket, DRAW_IS_SORTED) != 0u && bucket < frame.camera_count * frame.draw_count;
+            let is_in_camera = bucket < frame.camera_count * frame.draw_count;
+            let is_sorted = draw_word(bucket, DRAW_IS_SORTED) != 0u && is_in_camera;
             count_to_sort = select(0u, atomicLoad(&counters[frame.bucket_counters + bucket]), is_sorted);
         }
         let count = workgroupUniformLoad(&count_to_sort);
@@ -161,6 +163,7 @@ fn mesh_uniform(index: u32, piece: Piece, bucket: u32, slot: u32) -> MeshUniform
         mat2x4(vec4(normals[0], normals[1].x), vec4(normals[1].yz, normals[2].xy)),
         normals[2].z,
         flags,
+        // With MESH_TINTED, `lightmap_uv_rect` holds the tint.
         tint_of(row.tint, row.extras, piece),
         draw_word(bucket, DRAW_FIRST_VERTEX),
         states[index].palette + piece.first_entry,

@@ -21,7 +21,8 @@ const MAX_POINT_RADIUS: f32 = 32.0;
 // other. But it has finer ones where those would be this many times too large.
 const MAX_SHADOW_COARSENESS: f32 = 12.0;
 
-// A point is passed over if its patch is flat, and faces away by more than these.
+// A point is culled as a back face if its mean normal is long enough for its patch to count as flat,
+// and the cosine between that normal and the direction to the viewer is below AWAY_COSINE.
 const FLAT_NORMAL_LENGTH: f32 = 0.9;
 const AWAY_COSINE: f32 = -0.6;
 
@@ -30,7 +31,7 @@ fn point_character_count() -> u32 {
 }
 
 // What it takes to draw one character's points.
-struct Figure {
+struct SplatSource {
     posed: Posed,
     translation: vec3<f32>,
     // How far it has moved through the world since the last frame.
@@ -41,8 +42,8 @@ struct Figure {
     flags: u32,
 }
 
-fn figure_of(row: Row, posed: Posed, travel: vec3<f32>) -> Figure {
-    return Figure(posed, row.translation, travel, row.outfit, row.tint, row.extras, row.flags);
+fn splat_source(row: Row, posed: Posed, travel: vec3<f32>) -> SplatSource {
+    return SplatSource(posed, row.translation, travel, row.outfit, row.tint, row.extras, row.flags);
 }
 
 @compute @workgroup_size(WORKGROUP_SIZE)
@@ -52,9 +53,9 @@ fn splat(@builtin(global_invocation_id) id: vec3<u32>, @builtin(num_workgroups) 
         let index = lists[frame.point_lists + canvas.view * frame.point_capacity + place];
         let row = rows[index];
         let travel = row.translation - translation_of(states[index].previous_world_from_model);
-        let figure = figure_of(row, posed_character(index), travel);
+        let source = splat_source(row, posed_character(index), travel);
         let max_error = max_point_error(pixels_for_points(row, states[index].camera_pixels));
-        splat_figure(figure, max_error, MAX_POINT_RADIUS, id.x % LANES, LANES);
+        splat_character(source, max_error, MAX_POINT_RADIUS, id.x % LANES, LANES);
     }
 }
 
@@ -69,7 +70,8 @@ fn pixels_for_points(row: Row, camera_pixels: f32) -> f32 {
 
 // How large a point may be in the model's units, where one of those covers this many pixels.
 fn max_point_error(pixels: f32) -> f32 {
-    // With detail levels off, the members of a crowd that find no room as meshes are still points.
+    // With detail levels off, `pixel_error` is zero. The members of a crowd that find no room as
+    // meshes are still points then, and get a radius of one pixel.
     return select(1.0, frame.pixel_error, frame.pixel_error > 0.0) / max(pixels, 1e-20);
 }
 
@@ -83,36 +85,36 @@ fn choose_tier(address: u32, tier_count: u32, max_error: f32) -> TierRecord {
 }
 
 // `lane_count` threads share the points, and this is number `lane` of them.
-fn splat_figure(figure: Figure, max_error: f32, max_radius: f32, lane: u32, lane_count: u32) {
-    for (var piece_index = 0u; piece_index < load_outfit(figure.outfit).piece_count; piece_index++) {
-        let piece = load_piece(piece_address(figure.outfit, piece_index));
+fn splat_character(source: SplatSource, max_error: f32, max_radius: f32, lane: u32, lane_count: u32) {
+    for (var piece_index = 0u; piece_index < load_outfit(source.outfit).piece_count; piece_index++) {
+        let piece = load_piece(piece_address(source.outfit, piece_index));
         if piece.cloud == NONE {
             continue;
         }
         let cloud = load_cloud(piece.cloud);
         let tier = choose_tier(piece.cloud, cloud.tier_count, max_error / piece.cloud_scale);
         for (var number = tier.first_point + lane; number < tier.first_point + tier.point_count; number += lane_count) {
-            splat_point(figure, piece, skin_point(figure, piece, cloud, tier.lean, number), max_radius);
+            splat_point(source, piece, skin_point(source, piece, cloud, tier.lean, number), max_radius);
         }
     }
 }
 
-fn skin_point(figure: Figure, piece: Piece, cloud: CloudHeader, lean: f32, number: u32) -> SkinnedPoint {
+fn skin_point(source: SplatSource, piece: Piece, cloud: CloudHeader, lean: f32, number: u32) -> SkinnedPoint {
     let point = load_point(cloud, number);
     // A prop's points are all in the space of its socket.
     var matrix: Affine;
     if piece.socket == NONE {
-        matrix = centred_from_joint(figure.posed, extractBits(point.ranks, 0u, SECOND_RANK_SHIFT));
+        matrix = centred_from_joint(source.posed, extractBits(point.ranks, 0u, SECOND_RANK_SHIFT));
     } else {
-        matrix = centred_from_link(figure.posed, load_socket(figure.outfit, piece.socket));
+        matrix = centred_from_link(source.posed, load_socket(source.outfit, piece.socket));
     }
     var centre = transform(matrix, vec4(point.first_centre, 1.0));
     if point.second_weight > 0.0 {
-        let second = centred_from_joint(figure.posed, point.ranks >> SECOND_RANK_SHIFT);
+        let second = centred_from_joint(source.posed, point.ranks >> SECOND_RANK_SHIFT);
         centre = mix(centre, transform(second, vec4(point.second_centre, 1.0)), point.second_weight);
     }
     let linear = transpose(mat3x3(matrix.x.xyz, matrix.y.xyz, matrix.z.xyz));
-    return SkinnedPoint(point, catalog[piece.looks + number], centre + figure.translation, linear, lean);
+    return SkinnedPoint(point, catalog[piece.looks + number], centre + source.translation, linear, lean);
 }
 
 struct SkinnedPoint {
@@ -161,29 +163,29 @@ fn solid_share_of(look: vec4<u32>) -> f32 {
 }
 
 // A place and three axes in the canvas, where x and y are pixels and z is depth.
-struct Picture {
+struct Projection {
     is_in_front: bool,
     centre: vec3<f32>,
     axes: mat3x3<f32>,
 }
 
 // The axes must be small in the picture, since the projection is taken to be the same all along them.
-fn picture_of(centre: vec3<f32>, axes: mat3x3<f32>) -> Picture {
-    var picture: Picture;
+fn project(centre: vec3<f32>, axes: mat3x3<f32>) -> Projection {
+    var projection: Projection;
     let clip_from_world = views[canvas.view].clip_from_world;
     let clip = clip_from_world * vec4(centre, 1.0);
     if clip.w <= 0.0 {
-        return picture;
+        return projection;
     }
-    let projected = clip.xyz / clip.w;
+    let ndc = clip.xyz / clip.w;
     let to_pixels = vec3(vec2(0.5, -0.5) * vec2<f32>(canvas.size), 1.0);
-    picture.is_in_front = true;
-    picture.centre = (projected + vec3(1.0, -1.0, 0.0)) * to_pixels;
+    projection.is_in_front = true;
+    projection.centre = (ndc + vec3(1.0, -1.0, 0.0)) * to_pixels;
     for (var axis = 0; axis < 3; axis++) {
         let change = clip_from_world * vec4(axes[axis], 0.0);
-        picture.axes[axis] = (change.xyz - projected * change.w) * to_pixels / clip.w;
+        projection.axes[axis] = (change.xyz - ndc * change.w) * to_pixels / clip.w;
     }
-    return picture;
+    return projection;
 }
 
 // An ellipsoid in a picture. It is the image of a sphere of radius 1.
@@ -214,13 +216,13 @@ fn footprint_of(centre: vec3<f32>, axes: mat3x3<f32>) -> Footprint {
     return footprint;
 }
 
-fn splat_point(figure: Figure, piece: Piece, point: SkinnedPoint, max_radius: f32) {
+fn splat_point(source: SplatSource, piece: Piece, point: SkinnedPoint, max_radius: f32) {
     if is_back_face(point) {
         return;
     }
     let axes = axes_of(point.record) * sqrt(solid_share_of(point.look));
-    let picture = picture_of(point.centre, point.linear * axes);
-    var footprint = footprint_of(picture.centre, picture.axes);
+    let projection = project(point.centre, point.linear * axes);
+    var footprint = footprint_of(projection.centre, projection.axes);
     footprint.half_size = min(footprint.half_size, vec2(max_radius));
     if !(footprint.half_size.x > 0.0) {
         return;
@@ -239,8 +241,9 @@ fn splat_point(figure: Figure, piece: Piece, point: SkinnedPoint, max_radius: f3
                 }
                 let on_sphere = nearest + footprint.ray * sqrt(height_squared);
                 let depth = footprint.centre.z + dot(footprint.depth_slopes, on_sphere);
-                if test_depth(vec2(x, y), sample_number, depth) {
-                    let surface = surface_at(figure, piece, point, on_sphere);
+                let has_won = test_depth(vec2(x, y), sample_number, depth);
+                if has_won {
+                    let surface = surface_at(source, piece, point, on_sphere);
                     textureStore(surfaces, vec2(x, y), sample_number, pack_surface(surface));
                 }
             }
@@ -248,7 +251,8 @@ fn splat_point(figure: Figure, piece: Piece, point: SkinnedPoint, max_radius: f3
     }
 }
 
-// In the first run, offers a depth to a sample. In the second, returns whether it has won.
+// In the first run, keeps the depth if it is the sample's nearest so far, and returns false. In the
+// second, returns whether it is the one that was kept.
 fn test_depth(pixel: vec2<u32>, sample_number: u32, depth: f32) -> bool {
     if !(depth > 0.0) || (depth > 1.0 && canvas.clamps_depth == 0u) {
         return false;
@@ -263,7 +267,7 @@ fn test_depth(pixel: vec2<u32>, sample_number: u32, depth: f32) -> bool {
     return atomicLoad(&depths[slot]) == bits;
 }
 
-fn surface_at(figure: Figure, piece: Piece, point: SkinnedPoint, on_sphere: vec3<f32>) -> Surface {
+fn surface_at(source: SplatSource, piece: Piece, point: SkinnedPoint, on_sphere: vec3<f32>) -> Surface {
     var surface = unpack_surface(point.look);
 
     let normals = point.record.normals;
@@ -281,7 +285,7 @@ fn surface_at(figure: Figure, piece: Piece, point: SkinnedPoint, on_sphere: vec3
     }
     surface.normal += viewer * (point.lean * length(surface.normal));
 
-    let tint = tint_of(figure.tint, figure.extras, piece);
+    let tint = tint_of(source.tint, source.extras, piece);
     let untinted = Tintable(vec4(surface.base_color, 1.0), surface.emissive, vec3(surface.reflectance));
     let is_unlit = has_flag(surface.flags, SURFACE_UNLIT);
     let tinted = apply_tint(untinted, is_unlit, unpack_tint_word(tint.x), unpack_tint_word(tint.y));
@@ -290,10 +294,10 @@ fn surface_at(figure: Figure, piece: Piece, point: SkinnedPoint, on_sphere: vec3
     surface.reflectance = tinted.reflectance.x;
 
     surface.flags &= SURFACE_UNLIT | SURFACE_FOGGED;
-    surface.flags |= select(0u, SURFACE_RECEIVES_SHADOW, has_flag(figure.flags, ROW_RECEIVES_SHADOW));
+    surface.flags |= select(0u, SURFACE_RECEIVES_SHADOW, has_flag(source.flags, ROW_RECEIVES_SHADOW));
     surface.extra = vec2(0.0);
     if frame.has_motion != 0u {
-        surface.extra = movement_of(point.centre, figure.travel);
+        surface.extra = movement_of(point.centre, source.travel);
     }
     return surface;
 }

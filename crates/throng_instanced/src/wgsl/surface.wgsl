@@ -23,10 +23,19 @@ const SURFACE_FOGGED: u32 = 2u;
 const SURFACE_RECEIVES_SHADOW: u32 = 4u;
 // In a look only.
 const SURFACE_TWO_SIDED: u32 = 4u;
+
+// The second word has the two halves of a normal, then metalness, reflectance and occlusion, and then
+// the flags.
+const SURFACE_NORMAL_BITS: u32 = 9u;
+const SURFACE_METALLIC_SHIFT: u32 = 18u;
+const SURFACE_METALLIC_BITS: u32 = 4u;
+const SURFACE_REFLECTANCE_SHIFT: u32 = 22u;
+const SURFACE_REFLECTANCE_BITS: u32 = 4u;
+const SURFACE_OCCLUSION_SHIFT: u32 = 26u;
+const SURFACE_OCCLUSION_BITS: u32 = 3u;
 const SURFACE_FLAGS_SHIFT: u32 = 29u;
 
-// The second word has a normal, metalness, reflectance and occlusion, in that order, in 9 + 9, 4, 4 and
-// 3 bits. Each is from 0 to an even number, so that a half is exact.
+// The largest value that is stored in each. They are even, so that a half is exact.
 const NORMAL_STEPS: f32 = 510.0;
 const PROPERTY_STEPS: vec3<f32> = vec3(14.0, 14.0, 6.0);
 
@@ -37,7 +46,11 @@ fn pack_surface(surface: Surface) -> vec4<u32> {
     let steps = vec3<u32>(round(properties * PROPERTY_STEPS));
     return vec4(
         pack4x8unorm(vec4(sqrt(surface.base_color), surface.roughness)),
-        normal.x | (normal.y << 9u) | (steps.x << 18u) | (steps.y << 22u) | (steps.z << 26u)
+        normal.x
+            | (normal.y << SURFACE_NORMAL_BITS)
+            | (steps.x << SURFACE_METALLIC_SHIFT)
+            | (steps.y << SURFACE_REFLECTANCE_SHIFT)
+            | (steps.z << SURFACE_OCCLUSION_SHIFT)
             | (surface.flags << SURFACE_FLAGS_SHIFT),
         pack_light(surface.emissive),
         pack2x16snorm(surface.extra),
@@ -46,8 +59,15 @@ fn pack_surface(surface: Surface) -> vec4<u32> {
 
 fn unpack_surface(words: vec4<u32>) -> Surface {
     let color = unpack4x8unorm(words.x);
-    let normal = vec2(extractBits(words.y, 0u, 9u), extractBits(words.y, 9u, 9u));
-    let steps = vec3(extractBits(words.y, 18u, 4u), extractBits(words.y, 22u, 4u), extractBits(words.y, 26u, 3u));
+    let normal = vec2(
+        extractBits(words.y, 0u, SURFACE_NORMAL_BITS),
+        extractBits(words.y, SURFACE_NORMAL_BITS, SURFACE_NORMAL_BITS),
+    );
+    let steps = vec3(
+        extractBits(words.y, SURFACE_METALLIC_SHIFT, SURFACE_METALLIC_BITS),
+        extractBits(words.y, SURFACE_REFLECTANCE_SHIFT, SURFACE_REFLECTANCE_BITS),
+        extractBits(words.y, SURFACE_OCCLUSION_SHIFT, SURFACE_OCCLUSION_BITS),
+    );
     let properties = vec3<f32>(steps) / PROPERTY_STEPS;
     return Surface(
         color.rgb * color.rgb,

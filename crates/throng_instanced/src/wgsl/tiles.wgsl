@@ -4,6 +4,8 @@
 @group(0) @binding(BINDING_TILES) var<storage, read_write> tiles: array<atomic<u32>>;
 @group(0) @binding(BINDING_SAMPLES) var<storage, read_write> samples: array<atomic<u32>>;
 
+// Two more words of the arguments in the header of `tiles`.
+const TILE_VERTEX_COUNT: u32 = 0u;
 const LIGHTING_TRIANGLE_COUNT: u32 = TILE_LIST_LIGHTING + 1u;
 
 // Empties the tiles that the last frame drew in.
@@ -27,7 +29,7 @@ fn clear_tiles(
 fn forget_tiles() {
     const VERTICES_PER_QUAD: u32 = 6u;
     const VERTICES_PER_TRIANGLE: u32 = 3u;
-    atomicStore(&tiles[0], VERTICES_PER_QUAD);
+    atomicStore(&tiles[TILE_VERTEX_COUNT], VERTICES_PER_QUAD);
     atomicStore(&tiles[TILE_LIST_COUNT], 0u);
     atomicStore(&tiles[TILE_LIST_LIGHTING], VERTICES_PER_TRIANGLE);
     atomicStore(&tiles[LIGHTING_TRIANGLE_COUNT], 0u);
@@ -46,7 +48,8 @@ fn list_tiles(@builtin(global_invocation_id) id: vec3<u32>, @builtin(num_workgro
     for (var tile = id.x; tile < across.x * across.y; tile += groups.x * WORKGROUP_SIZE) {
         for (var index = 0u; index < sample_count; index++) {
             if atomicLoad(&depths[tile * sample_count + index]) != 0u {
-                atomicStore(&tiles[TILE_LIST_HEADER + atomicAdd(&tiles[TILE_LIST_COUNT], 1u)], tile);
+                let place = atomicAdd(&tiles[TILE_LIST_COUNT], 1u);
+                atomicStore(&tiles[TILE_LIST_HEADER + place], tile);
                 break;
             }
         }
@@ -75,7 +78,8 @@ fn list_samples(@builtin(global_invocation_id) id: vec3<u32>, @builtin(num_workg
             address++;
         }
 
-        // If these entries are the first that the triangles so far have no pixels for, add another.
+        // A triangle lights a fixed number of entries. The thread whose entries spill past the last
+        // triangle adds another.
         const PER_TRIANGLE: u32 = LIGHTING_SIDE * LIGHTING_SIDE;
         let triangles = (vec2(first_entry, first_entry + countOneBits(mask)) + (PER_TRIANGLE - 1u)) / PER_TRIANGLE;
         if triangles.y > triangles.x {

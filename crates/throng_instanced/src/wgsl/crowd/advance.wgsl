@@ -16,12 +16,15 @@ fn advance_members(@builtin(global_invocation_id) id: vec3<u32>, @builtin(num_wo
         if has_flag(record.clock.flags, MEMBER_FADING) {
             motion = advance_fade(index, &record, motion);
         }
-        if has_flag(record.clock.flags, MEMBER_UNREPORTED) && report_finished(index, record.clock) {
-            record.clock.flags &= ~MEMBER_UNREPORTED;
+        if has_flag(record.clock.flags, MEMBER_UNREPORTED) {
+            let is_reported = report_finished(index, record.clock);
+            if is_reported {
+                record.clock.flags &= ~MEMBER_UNREPORTED;
+            }
         }
         move_member(&record, motion);
 
-        // Most members have only moved, or not even that.
+        // Most members have only moved, or not even that, so only what has changed is written.
         if record.clock.flags != before.clock.flags || motion.w != 0.0 {
             store_record(index, record);
         } else if any(record.position != before.position) {
@@ -91,10 +94,10 @@ fn advance_fade(index: u32, record: ptr<function, MemberRecord>, incoming_motion
 
 // Returns whether the report had room.
 fn report_finished(index: u32, clock: MemberClock) -> bool {
-    if atomicLoad(&report[0]) >= crowd.finished_capacity {
+    if atomicLoad(&report[REPORT_FINISHED_COUNT]) >= crowd.finished_capacity {
         return false;
     }
-    let place = atomicAdd(&report[0], 1u);
+    let place = atomicAdd(&report[REPORT_FINISHED_COUNT], 1u);
     if place >= crowd.finished_capacity {
         return false;
     }
@@ -126,7 +129,8 @@ fn move_member(record: ptr<function, MemberRecord>, motion: vec4<f32>) {
 // Far from the origin an `f32` is too coarse for one frame's travel, and rounding to the nearest
 // would err the same way on every frame. This rounds up on just the right share of them.
 fn add_without_bias(position: vec3<f32>, travel: vec3<f32>) -> vec3<f32> {
-    let leading_power = bitcast<vec3<f32>>(bitcast<vec3<u32>>(position) & vec3(0x7f800000u));
+    let leading_power = bitcast<vec3<f32>>(bitcast<vec3<u32>>(position) & vec3(FLOAT_EXPONENT_MASK));
+    // The distance from one `f32` to the next, which has 23 bits after its leading one.
     let gap = max(leading_power, vec3(1.0)) * exp2(-23.0);
     return position + floor(travel / gap + crowd.dither) * gap;
 }

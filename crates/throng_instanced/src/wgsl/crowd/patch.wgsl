@@ -62,8 +62,8 @@ fn patched_record(old: MemberRecord, change: MemberPatch) -> MemberRecord {
     record.clock.flags = with_bits(old.clock.flags, source.clock.flags, mask);
 
     // A change to a clip that has just finished must not keep the CPU from hearing of that.
-    let was_reported = (old.clock.flags & (MEMBER_FINISHED | MEMBER_UNREPORTED)) == MEMBER_FINISHED;
-    if has_flag(record.clock.flags, MEMBER_FINISHED) && clock_clip(record.clock) == clock_clip(old.clock) && !was_reported {
+    let is_same_clip = clock_clip(record.clock) == clock_clip(old.clock);
+    if has_flag(record.clock.flags, MEMBER_FINISHED) && is_same_clip && !is_finish_reported(old.clock) {
         record.clock.flags |= MEMBER_UNREPORTED;
     }
     return record;
@@ -76,7 +76,7 @@ fn patched_extras(old_clock: MemberClock, old: MemberExtras, change: MemberPatch
         extras = source;
     }
     if has_flag(change.fields, FIELD_NEW_FADE) {
-        let easing = extractBits(source.outgoing.flags, MEMBER_EASING_SHIFT, 2u);
+        let easing = clock_easing(source.outgoing);
         let shown = clock_to_fade_from(old_clock, old, easing);
         if can_fade_from(shown) {
             extras.outgoing = shown;

@@ -11,6 +11,16 @@ fn clock_mode(clock: MemberClock) -> u32 {
     return extractBits(clock.flags, MEMBER_MODE_SHIFT, 2u);
 }
 
+// Only an outgoing clock has an easing.
+fn clock_easing(outgoing: MemberClock) -> u32 {
+    return extractBits(outgoing.flags, MEMBER_EASING_SHIFT, 2u);
+}
+
+// Whether its clip has finished, and that has been put in a report for the CPU.
+fn is_finish_reported(clock: MemberClock) -> bool {
+    return (clock.flags & (MEMBER_FINISHED | MEMBER_UNREPORTED)) == MEMBER_FINISHED;
+}
+
 fn clock_position(clock: MemberClock, now: vec2<u32>) -> u32 {
     return clock.origin + select(steps_at(clock.rate, now), 0u, has_flag(clock.flags, MEMBER_FINISHED));
 }
@@ -47,7 +57,7 @@ fn incoming_weight(clock: MemberClock, extras: MemberExtras) -> f32 {
     if !has_flag(clock.flags, MEMBER_FADING) {
         return 1.0;
     }
-    let easing = extractBits(extras.outgoing.flags, MEMBER_EASING_SHIFT, 2u);
+    let easing = clock_easing(extras.outgoing);
     return ease(saturate(1.0 - extras.fade_remaining / extras.fade_length), easing);
 }
 

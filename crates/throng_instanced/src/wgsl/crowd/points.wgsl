@@ -9,6 +9,7 @@
 const MAX_RAYS: u32 = 32u;
 // A member's samples are the bits of this many words.
 const MASK_WORD_COUNT: u32 = 3u;
+const MAX_BOX_SAMPLES: u32 = 32u * MASK_WORD_COUNT;
 
 // A member that is larger than this has no row only because all are taken. It is drawn no finer, and
 // with points of no more than this radius, so that a million of them in one spot cannot hang the GPU.
@@ -18,7 +19,7 @@ const MAX_ROWLESS_RADIUS: f32 = 3.0;
 // The list is worked off once it is half full, which keeps most threads busy.
 const RAY_LIST_CAPACITY: u32 = 1024u;
 
-// Each is the index of a member and that of a depth.
+// In each, `x` is the index of a member, and `y` is that of a sample's depth.
 var<workgroup> ray_list: array<vec2<u32>, RAY_LIST_CAPACITY>;
 // It counts the rays that found no room, too.
 var<workgroup> ray_count: atomic<u32>;
@@ -37,6 +38,7 @@ fn splat_members(
             samples = splat_or_find_samples(first + thread);
         }
         let is_last = first + stride >= crowd.member_count;
+        // This goes round again only if the list overflowed, so that some samples are still unlisted.
         loop {
             list_rays(first + thread, &samples);
             workgroupBarrier();
@@ -83,11 +85,12 @@ fn splat_or_find_samples(index: u32) -> BoxSamples {
     let linear = linear_part(row);
     let half_axes = mat3x3(linear[0] * bounds.half_size.x, linear[1] * bounds.half_size.y, linear[2] * bounds.half_size.z);
     var samples: BoxSamples;
-    if find_box_samples(linear * bounds.centre + row.translation, half_axes, &samples) {
+    let is_for_rays = find_box_samples(linear * bounds.centre + row.translation, half_axes, &samples);
+    if is_for_rays {
         return samples;
     }
-    let figure = figure_of(row, posed_member(character), travel_of_member(index));
-    splat_figure(figure, max_error_of_member(character), MAX_ROWLESS_RADIUS, /* lane */ 0u, /* lane_count */ 1u);
+    let source = splat_source(row, posed_member(character), travel_of_member(index));
+    splat_character(source, max_error_of_member(character), MAX_ROWLESS_RADIUS, /* lane */ 0u, /* lane_count */ 1u);
     return BoxSamples();
 }
 
@@ -110,28 +113,30 @@ fn max_error_of_member(character: Character) -> f32 {
 
 // Finds the samples in which a box may change the canvas. Returns false if it covers too many for rays.
 fn find_box_samples(centre: vec3<f32>, half_axes: mat3x3<f32>, samples: ptr<function, BoxSamples>) -> bool {
-    let picture = picture_of(centre, half_axes);
-    let half_size = abs(picture.axes[0]) + abs(picture.axes[1]) + abs(picture.axes[2]);
+    let projection = project(centre, half_axes);
+    let half_size = abs(projection.axes[0]) + abs(projection.axes[1]) + abs(projection.axes[2]);
     let size = vec2<f32>(canvas.size);
-    let first_pixel = clamp(floor(picture.centre.xy - half_size.xy), vec2(0.0), size);
-    let pixels = clamp(floor(picture.centre.xy + half_size.xy) + 1.0, vec2(0.0), size) - first_pixel;
+    let first_pixel = clamp(floor(projection.centre.xy - half_size.xy), vec2(0.0), size);
+    let pixels = clamp(floor(projection.centre.xy + half_size.xy) + 1.0, vec2(0.0), size) - first_pixel;
     let cell_count = pixels.x * pixels.y * f32(canvas.sample_count);
     let covered_count = 4.0 * half_size.x * half_size.y * f32(canvas.sample_count);
-    if !picture.is_in_front || !(cell_count <= f32(32u * MASK_WORD_COUNT) && covered_count <= f32(MAX_RAYS)) {
+    let is_small = cell_count <= f32(MAX_BOX_SAMPLES) && covered_count <= f32(MAX_RAYS);
+    if !projection.is_in_front || !is_small {
         return false;
     }
 
     *samples = BoxSamples(vec2<u32>(first_pixel), u32(pixels.x), vec3(0u));
     for (var sample_number = 0u; sample_number < canvas.sample_count; sample_number++) {
-        let middle = picture.centre.xy - sample_place(canvas, sample_number);
+        let middle = projection.centre.xy - sample_place(canvas, sample_number);
         let first = vec2<u32>(clamp(ceil(middle - half_size.xy), first_pixel, first_pixel + pixels));
         let end = vec2<u32>(clamp(floor(middle + half_size.xy) + 1.0, first_pixel, first_pixel + pixels));
         for (var y = first.y; y < end.y; y++) {
             for (var x = first.x; x < end.x; x++) {
-                let is_inside = is_in_box_outline(picture.axes, vec2(f32(x), f32(y)) - middle);
-                if is_inside && may_win(depth_index(canvas, vec2(x, y), sample_number), picture.centre.z, half_size.z) {
+                let is_inside = is_in_box_outline(projection.axes, vec2(f32(x), f32(y)) - middle);
+                if is_inside && may_win(depth_index(canvas, vec2(x, y), sample_number), projection.centre.z, half_size.z) {
                     let in_box = vec2(x, y) - (*samples).first_pixel;
                     let bit = (in_box.y * (*samples).width + in_box.x) * canvas.sample_count + sample_number;
+                    // Sets that bit of the mask's three words.
                     (*samples).mask |= select(vec3(0u), vec3(1u << (bit % 32u)), vec3(0u, 1u, 2u) == vec3(bit / 32u));
                 }
             }
@@ -140,7 +145,8 @@ fn find_box_samples(centre: vec3<f32>, half_axes: mat3x3<f32>, samples: ptr<func
     return true;
 }
 
-// The outline of a box has two sides along each of its axes.
+// Whether a place at `offset` from a box's centre is inside its outline. That is a hexagon, with two
+// parallel sides along each of the box's axes.
 fn is_in_box_outline(axes: mat3x3<f32>, offset: vec2<f32>) -> bool {
     let slopes = transpose(axes);
     let across = abs(slopes[0] * offset.y - slopes[1] * offset.x);
@@ -164,6 +170,7 @@ fn list_rays(index: u32, samples: ptr<function, BoxSamples>) {
         if place >= RAY_LIST_CAPACITY {
             return;
         }
+        // Find the lowest bit that is set, and clear it.
         let mask = (*samples).mask;
         let word = select(select(2u, 1u, mask.y != 0u), 0u, mask.x != 0u);
         let bit = 32u * word + countTrailingZeros(mask[word]);
@@ -183,13 +190,17 @@ fn cast_ray(index: u32, slot: u32) {
     let pixel = pixel_and_number.xy;
     let sample_number = pixel_and_number.z;
 
-    let picture = picture_of(row.translation, linear_part(row));
-    let offset = picture.centre.xy - vec2<f32>(pixel) - sample_place(canvas, sample_number);
-    let ray_from_model = affine_from_columns(picture.axes, vec3(offset, 0.0));
+    let projection = project(row.translation, linear_part(row));
+    let offset = projection.centre.xy - vec2<f32>(pixel) - sample_place(canvas, sample_number);
+    let ray_from_model = affine_from_columns(projection.axes, vec3(offset, 0.0));
     let pose = pose_from_tables(row, character.skeleton.joint_count);
     let hit = nearest_hit(row.outfit, pose, ray_from_model, max_error_of_member(character), /* max_nearness */ 1e30);
 
-    if hit.piece != NONE && test_depth(pixel, sample_number, picture.centre.z + hit.nearness) {
+    if hit.piece == NONE {
+        return;
+    }
+    let has_won = test_depth(pixel, sample_number, projection.centre.z + hit.nearness);
+    if has_won {
         // Reading the member again spares the registers that would have kept it through the search.
         write_surface(index, hit, pixel, sample_number);
     }
@@ -197,10 +208,10 @@ fn cast_ray(index: u32, slot: u32) {
 
 fn write_surface(index: u32, hit: Hit, pixel: vec2<u32>, sample_number: u32) {
     let row = row_of_member(index);
-    let figure = figure_of(row, posed_member(character_of_member(row)), travel_of_member(index));
+    let source = splat_source(row, posed_member(character_of_member(row)), travel_of_member(index));
     let piece = load_piece(hit.piece);
-    let point = skin_point(figure, piece, load_cloud(piece.cloud), hit.lean, hit.number);
-    textureStore(surfaces, pixel, sample_number, pack_surface(surface_at(figure, piece, point, hit.on_sphere)));
+    let point = skin_point(source, piece, load_cloud(piece.cloud), hit.lean, hit.number);
+    textureStore(surfaces, pixel, sample_number, pack_surface(surface_at(source, piece, point, hit.on_sphere)));
 }
 
 // How far its velocity and its crowd have taken it through the world since the last frame.

@@ -18,8 +18,9 @@ struct QueryRecord {
 
 // A ray is tried against points of up to this share of the model's size, which on a person is 5 cm.
 const RAY_POINT_ERROR: f32 = 0.02;
-// The two passes may round a distance differently by this factor.
+// The two passes may round a distance differently by this factor, plus this many world units.
 const DISTANCE_MARGIN: f32 = 1.00001;
+const DISTANCE_SLACK: f32 = 1e-4;
 const NO_HIT: f32 = -1.0;
 
 fn is_ray(query: QueryRecord) -> bool {
@@ -40,7 +41,7 @@ fn answer_queries(@builtin(global_invocation_id) id: vec3<u32>, @builtin(num_wor
             if is_ray(query) {
                 let hit = distance_to_body(query, character);
                 if hit != NO_HIT {
-                    // Positive floats are in the same order as their bits.
+                    // Positive floats are in the same order as their bits, so inverted, the nearest is largest.
                     atomicMax(&report[query.answer], ~bitcast<u32>(hit));
                 }
             } else if distance(position, query.origin) <= query.reach {
@@ -65,7 +66,7 @@ fn name_nearest(@builtin(global_invocation_id) id: vec3<u32>, @builtin(num_workg
             var query = queries[number];
             let nearest = atomicLoad(&report[query.answer]);
             if is_ray(query) && nearest != 0u {
-                query.reach = bitcast<f32>(~nearest) * DISTANCE_MARGIN + 1e-4;
+                query.reach = bitcast<f32>(~nearest) * DISTANCE_MARGIN + DISTANCE_SLACK;
                 if distance_to_body(query, character) != NO_HIT {
                     atomicMax(&report[query.answer + 1u], ~(crowd.first_member + index));
                 }

@@ -134,9 +134,11 @@ fn store_extras(index: u32, extras: MemberExtras) {
     }
 }
 
+const FLOAT_EXPONENT_MASK: u32 = 0x7f800000u;
+
 // It looks at the bits, because a compiler may assume that no float is NaN or infinite.
 fn is_finite(vector: vec3<f32>) -> bool {
-    let exponent = vec3(0x7f800000u);
+    let exponent = vec3(FLOAT_EXPONENT_MASK);
     return all((bitcast<vec3<u32>>(vector) & exponent) != exponent);
 }
 

@@ -4,4 +4,5 @@ const BINDING_REPORT: u32 = 23u;
 
 @group(0) @binding(BINDING_REPORT) var<storage, read_write> report: array<atomic<u32>>;
 
+const REPORT_FINISHED_COUNT: u32 = 0u;
 const REPORT_FINISHED: u32 = 1u;

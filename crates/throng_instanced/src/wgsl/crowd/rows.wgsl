@@ -13,10 +13,12 @@ const FIRST_MEMBER_SERIAL: u32 = 0xfffffff0u;
 fn given_row(index: u32, frame_number: u32) -> u32 {
     let address = crowd.row_masks + index / WORKGROUP_SIZE * ROW_MASK_UNITS;
     let header = page[address + 1u];
-    if header.y != frame_number {
+    let first_row = header.x;
+    let written_in_frame = header.y;
+    if written_in_frame != frame_number {
         return NONE;
     }
-    return row_in_group(page[address], header.x, index % WORKGROUP_SIZE);
+    return row_in_group(page[address], first_row, index % WORKGROUP_SIZE);
 }
 
 // The members of a workgroup that have a bit in `masks` have the rows from `first_row` on.
@@ -46,7 +48,8 @@ fn row_of_member(index: u32) -> Row {
 
     let volume = determinant(linear_part(row));
     let has_place = is_finite(row.translation) && is_finite(vec3(volume)) && volume != 0.0;
-    let has_clips = (row.clock.clip & CLOCK_CLIP_MASK) != 0u && (row.outgoing_weight == 0.0 || row.outgoing_clip != 0u);
+    let is_outgoing_valid = row.outgoing_weight == 0.0 || row.outgoing_clip != 0u;
+    let has_clips = (row.clock.clip & CLOCK_CLIP_MASK) != 0u && is_outgoing_valid;
     let is_shown = (flags & (MEMBER_PRESENT | MEMBER_HIDDEN)) == MEMBER_PRESENT;
     if is_shown && has_place && has_clips && is_finite(record.velocity) {
         let variant = load_variant_entry(extractBits(flags, MEMBER_VARIANT_SHIFT, MEMBER_VARIANT_BITS));
@@ -124,7 +127,7 @@ struct Bounds {
     half_size: vec3<f32>,
 }
 
-// A box in the model's space that holds that pose.
+// A box in the model's space that holds the member's pose, as its tables give that.
 fn bounds_of_member(index: u32) -> Bounds {
     let clock = load_record(index).clock;
     let clip = load_clip_entry(clock_clip(clock));

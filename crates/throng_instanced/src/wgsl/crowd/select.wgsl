@@ -22,7 +22,7 @@ struct CameraView {
     // The pixels that one unit of its model covers, in the camera that shows it largest.
     pixels: f32,
     nearness: f32,
-    // Whether it is within its visibility range of any, or there is none.
+    // Whether any of those cameras is within its visibility range. It is true if there are none.
     is_in_range: bool,
     is_seen: bool,
 }
@@ -37,7 +37,7 @@ fn view_from_cameras(character: Character) -> CameraView {
         has_camera = true;
         let gap = max(distance(views[view].position, character.sphere.centre), MIN_DISTANCE);
         result.nearness = max(result.nearness, character.skeleton.size * character.sphere.scale / gap);
-        result.pixels = max(result.pixels, pixels_per_model_unit(view, character.sphere) * character.row.error_growth);
+        result.pixels = max(result.pixels, pixels_for_detail(view, character));
         if is_in_range_of(view, character) {
             result.is_in_range = true;
             result.is_seen |= is_in_frustum(view, character);
@@ -109,14 +109,14 @@ fn find_cutoffs() {
     }
 }
 
-// The bits of a float: the farthest bin that fits whole along with all nearer ones, less the share of
-// the next bin that fits too.
+// Returns the cutoff, as the bits of a float. Going from the nearest bin to the farthest, it stops at
+// the first that does not fit whole. The cutoff is the top of that bin, less the share of it that fits.
 fn find_cutoff(first_counter: u32, capacity: u32) -> u32 {
     var room = capacity;
     for (var bin = NEARNESS_BINS; bin > 0u; bin--) {
         let count = atomicLoad(&counters[first_counter + bin - 1u]);
         if count > room {
-            // The share is picked by chance, so some room is left for more than were expected.
+            // The share is picked by a hash, so three standard deviations of room are left spare.
             let expected = max(f32(room) - 3.0 * sqrt(f32(room)), 0.0);
             return bitcast<u32>(f32(bin) - expected / f32(count));
         }
@@ -128,7 +128,9 @@ fn find_cutoff(first_counter: u32, capacity: u32) -> u32 {
 // Each member has its own fixed place in a bin, so that the same ones are picked on every frame.
 fn makes_cutoff(index: u32, bin: u32, counter: u32) -> bool {
     const GOLDEN_STEP: u32 = 0x9e3779b9u;
-    let place_in_bin = f32(((crowd.first_member + index) * GOLDEN_STEP) >> 18u) / 16384.0;
+    const PLACE_BITS: u32 = 14u;
+    let hash = (crowd.first_member + index) * GOLDEN_STEP;
+    let place_in_bin = f32(hash >> (32u - PLACE_BITS)) / f32(1u << PLACE_BITS);
     return f32(bin) + place_in_bin >= bitcast<f32>(atomicLoad(&counters[counter]));
 }
 
@@ -203,7 +205,8 @@ fn take_rows(group: u32) {
     let count = dot(countOneBits(masks), vec4(1u));
     if count > 0u {
         let first_place = atomicAdd(&counters[COUNTER_MEMBER_ROWS], count);
-        // By rare chance, or by rounding otherwise than `count_members`, too many may be chosen.
+        // Too many may be chosen, by rare chance or because this pass rounds differently from
+        // `count_members`. The whole workgroup then goes without, and blanks the rows that it took.
         if first_place + count > frame.member_row_capacity {
             for (var place = first_place; place < frame.member_row_capacity; place++) {
                 member_rows[frame.first_member_row + place].outfit = NO_OUTFIT;

@@ -54,7 +54,8 @@ struct InStep {
     entering_steps: f32,
 }
 
-// They go by phase, unless the new state has the marker that the old one passed last.
+// Starts the new state at the marker that the old one passed last. If it has no marker of that name,
+// it starts at the same phase.
 fn fall_in_step(leaving_state: MachineStateRecord, phase: f32, entering_state: MachineStateRecord) -> InStep {
     let leaving = Gait(leaving_state.first_marker, leaving_state.marker_count);
     let entering = Gait(entering_state.first_marker, entering_state.marker_count);

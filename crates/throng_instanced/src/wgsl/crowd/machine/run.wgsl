@@ -3,8 +3,9 @@
 // This is the twin of `throng_core`'s `playback/machine/run.rs`. As there, the frame is cut into steps
 // at each exit time and at the end of an uninterruptible fade, and transitions are taken between steps.
 
+// The most transitions that are taken one after another, with no time between them.
 const MAX_CHAIN: u32 = 8u;
-// The last of these steps runs to the end of the frame.
+// The most steps in one frame. The last runs to the end of the frame, past any exit time.
 const MAX_STEPS: u32 = 16u;
 const NO_EXIT: f32 = -1.0;
 // An exit time that is less than this past the end of a step is in it, so that rounding cannot skip one.
@@ -130,6 +131,7 @@ fn advance_run(run: ptr<function, MachineRun>, playing: Playing, next: Step) {
 // `exit_at` is the exit time that the state has just come to, or NO_EXIT.
 fn take_transitions(index: u32, run: ptr<function, MachineRun>, playing: ptr<function, Playing>, exit_at: f32) {
     for (var count = 0u; count < MAX_CHAIN; count++) {
+        // Only the first state of the chain has come to that exit time.
         let number = find_transition(index, *run, *playing, select(NO_EXIT, exit_at, count == 0u));
         if number == (*playing).state.transition_count {
             // A trigger that nothing in this state waits for would go off in some much later one.
@@ -144,7 +146,7 @@ fn take_transitions(index: u32, run: ptr<function, MachineRun>, playing: ptr<fun
     }
 }
 
-// The number of the first that can be taken, or the number of all of them if none can.
+// The index of the state's first transition that can be taken, or its `transition_count` if none can.
 fn find_transition(index: u32, run: MachineRun, playing: Playing, exit_at: f32) -> u32 {
     let count = playing.state.transition_count;
     for (var number = 0u; number < count && !is_locked(run); number++) {
@@ -165,8 +167,9 @@ fn conditions_hold(index: u32, transition: TransitionRecord) -> bool {
     for (var number = 0u; number < transition.condition_count; number++) {
         let condition = load_condition(transition.first_condition + number);
         let value = load_parameter(index, condition.parameter);
-        let unless_below = select(HOLDS_AT, HOLDS_ABOVE, value > condition.threshold);
-        if !has_flag(condition.cases, select(unless_below, HOLDS_BELOW, value < condition.threshold)) {
+        let at_or_above = select(HOLDS_AT, HOLDS_ABOVE, value > condition.threshold);
+        let comparison = select(at_or_above, HOLDS_BELOW, value < condition.threshold);
+        if !has_flag(condition.cases, comparison) {
             return false;
         }
     }
@@ -194,6 +197,7 @@ fn run_after(transition: TransitionRecord, old: MachineRun, leaving: Playing, en
     var run = old;
     run.fade_length = transition.fade;
     run.fade_remaining = transition.fade;
+    // A state that plays once and backwards starts at 1, and any other at 0.
     run.position = f32(entering.state.mode == MODE_ONCE && entering.direction < 0.0);
 
     // Of a fade that this interrupts, only the heavier state is kept to fade from.

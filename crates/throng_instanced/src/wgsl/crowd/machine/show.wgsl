@@ -22,7 +22,8 @@ fn patch_machines(@builtin(global_invocation_id) id: vec3<u32>, @builtin(num_wor
     }
 }
 
-// A member mixes two clips by fading. A fade of this many seconds stays where it is put.
+// A member can mix two clips only by a fade, so a blend is written as a fade of this many seconds.
+// That is so long that one frame hardly moves its weight.
 const HELD_FADE_LENGTH: f32 = 1048576.0;
 
 // The two clips that a member shows.
@@ -41,8 +42,7 @@ fn show_machines(@builtin(global_invocation_id) id: vec3<u32>, @builtin(num_work
         }
         let shown = mix_of(index, load_run(index));
         var flags = with_bits(old.flags, shown.main.flags, MEMBER_PLAYBACK_MASK);
-        let was_reported = (old.flags & (MEMBER_FINISHED | MEMBER_UNREPORTED)) == MEMBER_FINISHED;
-        if has_flag(flags, MEMBER_FINISHED) && !was_reported {
+        if has_flag(flags, MEMBER_FINISHED) && !is_finish_reported(old) {
             flags |= MEMBER_UNREPORTED;
         }
         if shown.other_weight > 0.0 {
@@ -93,7 +93,8 @@ fn clock_of(point: BlendPoint, mode: u32, position: f32, rate: f32) -> MemberClo
         cycles = wrap_position(position + point.offset, MODE_LOOP);
         cycles_rate = rate;
     }
-    if mode == MODE_ONCE && (position == f32(rate >= 0.0) || load_clip_entry(point.clip).duration == 0.0) {
+    let is_at_end = position == f32(rate >= 0.0);
+    if mode == MODE_ONCE && (is_at_end || load_clip_entry(point.clip).duration == 0.0) {
         flags |= select(MEMBER_FINISHED, 0u, point.clip == REST_POSE);
     }
     var clock = MemberClock(flags, 0u, rate_of_cycles(abs(cycles_rate), rate < 0.0));
