@@ -4,6 +4,9 @@
 //! five in one dispatch, and `staged.wgsl` runs each in a dispatch of its own. `layout/` describes
 //! everything that crosses from the CPU to the GPU, once in Rust and once in WGSL.
 //!
+//! Spring bones are the end of `steer`, in `springs.wgsl`. `carry.wgsl` runs no stage: it moves
+//! the last frame's palette along with its character.
+//!
 //! This is a part of `throng_gpu`, and has no stable API of its own.
 
 mod layout;

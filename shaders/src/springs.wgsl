@@ -10,8 +10,8 @@ const MAX_TURN_RATE: f32 = 40.0;
 // Swings the bones of `character_count` characters, whose poses are `pose_stride` cells apart. Every
 // thread of the workgroup must call this, because it has a barrier.
 fn swing(group: Group, first_instance: u32, character_count: u32, first_locals: u32, pose_stride: u32, thread: u32) {
-    // Few threads have work. Taking the characters in turn keeps those side by side, so that they
-    // run in step.
+    // Only the first few lanes of each character have work. Neighbouring threads take the same lane
+    // of different characters, so the busy threads lie side by side and run together.
     let divisor = max(character_count, 1u);
     let lane = thread / divisor;
     let lane_count = WORKGROUP_SIZE / divisor;
@@ -135,6 +135,8 @@ fn simulate(group: Group, springs: Springs, record: u32, before: BoneState, anim
     let head_travel = animated.head - before.head + table_vec3(springs.step + SPRING_STEP_TRAVEL);
     let head_velocity = head_travel * table_f32(springs.step + SPRING_STEP_FRAMES_PER_SECOND);
 
+    // Damping pulls the tip's velocity towards the head's, and drag towards the wind's. Half of that
+    // acts on the velocity before a substep, as `kept_share`, and half on the one after.
     let damping = table_f32(record + SPRING_DAMPING);
     let drag = table_f32(record + SPRING_DRAG);
     let wind = table_vec3(springs.step + SPRING_STEP_WIND);
@@ -153,6 +155,8 @@ fn simulate(group: Group, springs: Springs, record: u32, before: BoneState, anim
         let goal = mix(before.animated_offset, animated.offset, start);
         let push = steady_push + table_f32(record + SPRING_STIFFNESS) * (goal - offset);
         let free_velocity = (velocity * kept_share + push * seconds) / resistance;
+
+        // The tip can only move across the bone, which then pulls it in to keep its length.
         let about_head = reject(free_velocity - head_velocity, offset / bone_length);
         let sideways = about_head * (seconds * max_speed / max(length(about_head), max_speed));
         let drawn_in = sqrt(1.0 - dot(sideways, sideways) / (bone_length * bone_length));

@@ -16,6 +16,18 @@
 //! The members of a [`crowd`] have records of their own. On each frame the nearest of them are given
 //! rows, and all the others are drawn as points straight from those records.
 //!
+//! Some words are used throughout:
+//!
+//! | Word | Meaning |
+//! | --- | --- |
+//! | Kernel | The compute shader of `throng_gpu`, which poses skeletons exactly. |
+//! | Rank | A joint's place when its rig is sorted by how much of the mesh each joint moves, most first. |
+//! | Ranked pose | The matrices of a character's first so many joints, in the order of their ranks. |
+//! | Listed run | A range of the kernel's instances for one model, which culling fills in on the GPU. |
+//! | Outfit | All that one character is drawn with. Each mesh of it is a *piece*. |
+//! | Cloud | A mesh as points, in several *tiers* of detail. |
+//! | Look | The colour and the other properties of one point in one material. |
+//!
 //! This is a part of `bevy_throng`, and has no stable API of its own.
 
 pub mod catalog;

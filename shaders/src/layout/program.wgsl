@@ -1,8 +1,8 @@
 // The records of one character's program, which are among its list's words in `tables`. This is
 // the twin of `program.rs`, which describes every field and code.
 //
-// The ops come first. If the character has extras, a header follows with three counts, then that
-// many records of steering, of sockets and of tracked bones.
+// The ops come first. If the character has extras, an `ExtrasHeader` follows, and then its records
+// of steering, of sockets and of tracked bones.
 
 // The words of an `OpRecord`.
 const OP_CODE: u32 = 0u;
@@ -47,7 +47,8 @@ struct Op {
 
 // Ops are numbered from 1, because the instance's first sample comes before them.
 fn load_op(group: Group, instance: u32, number: u32, joint: u32) -> Op {
-    // A compute pass cannot write to `tables`, so it puts each op in a spare instance.
+    // Culling writes a listed run on the GPU, and cannot write to `tables`. So it puts each op in a
+    // spare instance, with the op's weight in place of a palette.
     if LISTED {
         let spare = load_instance_header(instance).first_op_word + (number - 1u);
         let weight = bitcast<f32>(load_instance_header(spare).palette);

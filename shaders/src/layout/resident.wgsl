@@ -41,7 +41,7 @@ fn load_parent(group: Group, joint: u32) -> u32 {
     return tables[group.first_parent_word + joint];
 }
 
-// A joint's place among the rig's joints, from those that move most of the mesh down.
+// A joint's place when the rig is sorted by how much of the mesh each joint moves, most first.
 fn load_rank(group: Group, joint: u32) -> u32 {
     return tables[group.first_parent_word + group.joint_count + joint];
 }

@@ -2,6 +2,9 @@
 //!
 //! A [`Dispatch`] points to a [`GroupRecord`] for each workgroup. That points to its characters'
 //! [`Instance`]s, and to the [`RunRecord`] that says where their model is.
+//!
+//! The CPU writes most instances. Those of a *listed run* are written by a compute pass, which
+//! culls instanced characters and lists the ones that need a pose.
 
 use bytemuck::{Pod, Zeroable};
 

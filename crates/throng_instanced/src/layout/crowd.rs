@@ -25,7 +25,8 @@ pub struct CrowdUniform {
     pub previous_clock: [u32; 2],
     /// The time between the two.
     pub delta_seconds: f32,
-    /// In 0..1. Its values are evenly spread over any few frames.
+    /// In 0..1. It decides whether a member's step is rounded up or down in this frame, and is
+    /// spread evenly over any few frames, so that those roundings cancel out.
     pub dither: f32,
     /// The index in the crowd of the page's first member.
     pub first_member: u32,
@@ -51,14 +52,14 @@ pub struct CrowdUniform {
     pub query_count: u32,
     /// The address of the crowd's state machine in its directory, or zero if it has none.
     pub machine: u32,
-    /// The address in the page of its members' runs of that.
+    /// The address in the page of the first member's [`MachineRun`](super::MachineRun).
     pub machine_runs: u32,
     /// Zero.
     pub padding: u32,
 }
 
-/// The row masks of each workgroup of members: a bit for each that has a row, and then a unit with the
-/// first of those rows and the number of the frame.
+/// The units of row masks for each workgroup of members. The first has a bit for each member that has
+/// a row. The second has the first of those rows, and the number of the frame that wrote it.
 pub const ROW_MASK_UNITS: u32 = 2;
 
 /// One clip of a crowd.

@@ -1,7 +1,7 @@
 //! The records of one frame, and the bindings of the passes that share them.
 //!
-//! Three buffers of words hold lists of many kinds, because a pass can bind only eight. The CPU
-//! writes `tables`. The GPU writes `counters`, which start each frame at zero, and `lists`.
+//! A pass can bind only eight storage buffers, so lists of many kinds share three buffers of words.
+//! The CPU writes `tables`. The GPU writes `counters`, which start each frame at zero, and `lists`.
 //!
 //! A *draw* is one level of one mesh in one material, and a *bucket* is one draw in one view. An
 //! *entry* is one character's place in a bucket.
@@ -103,7 +103,8 @@ pub struct FrameUniform {
     pub entry_list: u32,
     /// In `lists`: which entry is in each slot, in [`ORDER_WORDS`] each.
     pub order_list: u32,
-    /// It is one more than the last frame's, if that frame's rows of members are still there.
+    /// Counts the frames. It goes up by two when the rows of members have moved, so that none is
+    /// looked up in its old place.
     pub number: u32,
     /// Where the rows of crowds' members start. It changes between two places from frame to frame.
     pub first_member_row: u32,
@@ -113,7 +114,7 @@ pub struct FrameUniform {
     pub large_member_capacity: u32,
     /// The most members that get one for being meshes.
     pub mesh_member_capacity: u32,
-    /// In `counters`: [`NEARNESS_BINS`] for the first kind of member, and as many for the second.
+    /// In `counters`: [`NEARNESS_BINS`] for members with many points, then as many for meshes.
     pub nearness_counters: u32,
     /// Zero.
     pub padding: u32,

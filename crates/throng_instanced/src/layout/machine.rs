@@ -43,7 +43,7 @@ pub struct MachineStateRecord {
     pub speed: f32,
     /// The parameter that multiplies that, or [`NONE`](super::NONE).
     pub speed_by: u32,
-    /// The parameter that is its blend position, or the same.
+    /// The parameter that is its blend position, or [`NONE`](super::NONE).
     pub blend_by: u32,
     /// The address of its first [`SyncMarker`].
     pub first_marker: u32,
@@ -65,7 +65,7 @@ pub struct BlendPoint {
     pub position: f32,
     /// How far its phase is ahead of the state's.
     pub offset: f32,
-    /// 1 if its duration does not count beside that of a clip that moves.
+    /// 1 if the clip is a single pose. A blend with a clip that moves has the duration of that one.
     pub is_pose: u32,
 }
 

@@ -40,7 +40,8 @@ pub struct MemberExtras {
 
 /// A clip, and a rule that gives its time on any frame, as a [`Clock`](super::Clock) is.
 ///
-/// A clip that plays once takes the first half of a cycle, as the way there of a ping-pong does.
+/// A looping clip takes a whole cycle. A ping-pong goes forwards in the first half of a cycle and
+/// back in the second, and a clip that plays once uses only the first half.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
 #[repr(C)]
 pub struct MemberClock {
@@ -94,7 +95,8 @@ pub const EASING_IN_OUT: u32 = 3;
 pub const MEMBER_HIDDEN: u32 = 1 << 27;
 /// Flag: the record has a member at all.
 pub const MEMBER_PRESENT: u32 = 1 << 28;
-/// The bits from here up differ from those of the member that had the record before.
+/// The bits from here up count the members that have had the record, so that a new one does not
+/// inherit the motion vectors or the level of the last.
 pub const MEMBER_SERIAL_SHIFT: u32 = 29;
 
 /// A packed rotation has this many bits for each of the three smallest components of its

@@ -40,7 +40,8 @@ pub struct Row {
     pub first_pose_matrix: u32,
     /// The joints of that pose, or zero if it has none and follows its clock.
     pub pose_joint_count: u32,
-    /// It differs from that of the character which had the row before, and is never zero.
+    /// Changes when the row goes to another character, which makes the GPU forget the last one's
+    /// state. It is never zero.
     pub serial: u32,
     /// The number of its rig's morph targets.
     pub morph_count: u32,
