@@ -25,9 +25,12 @@ pub(crate) fn check_images(document: &Document, accessors: &Accessors) -> Result
                     return Err(fault("is stored in a buffer, but has no \"mimeType\""));
                 }
                 let buffer = accessors.views[view.value()].buffer.value();
+                // The buffers past the file's own hold what has been unpacked.
+                let Some(stored) = document.buffers.list.get(buffer) else {
+                    return Err(fault("is stored in a view of compressed mesh data"));
+                };
                 let is_unchecked = checked_buffers.insert(buffer);
-                let uri = document.buffers.list[buffer].uri.as_ref();
-                uri.filter(|_| is_unchecked)
+                stored.uri.as_ref().filter(|_| is_unchecked)
             }
             None if image.uri.is_none() => {
                 return Err(fault("has neither a \"uri\" nor a \"bufferView\""));

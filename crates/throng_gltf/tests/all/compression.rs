@@ -53,3 +53,17 @@ fn damaged_data_is_named() {
         assert!(message.contains(cause), "{message}");
     }
 }
+
+#[test]
+fn an_image_in_unpacked_data_is_refused() {
+    let meshopt = read_glb(sample("squire_gltfpack.glb"));
+    let draco = read_glb(sample("imp_draco.glb"));
+    // Draco's unpacked views come after those of the file.
+    let first_unpacked_view = draco.json["bufferViews"].as_array().unwrap().len();
+    for (mut file, view) in [(meshopt, 0), (draco, first_unpacked_view)] {
+        file.json["images"] = json!([{"bufferView": view, "mimeType": "image/png"}]);
+        let message = import(&file).unwrap_err().to_string();
+        let cause = "image 0 is stored in a view of compressed mesh data";
+        assert!(message.contains(cause), "{message}");
+    }
+}
