@@ -365,3 +365,18 @@ fn a_diagram_has_each_transition_and_its_names_stay_text() {
 "##;
     assert_eq!(machine.build().unwrap().to_mermaid(), expected);
 }
+
+#[test]
+fn clearing_a_machine_also_forgets_its_loaded_state() {
+    let mut playback = running(&sample_machine());
+    playback.set_float("x", 1.5).advance(seconds(0.1));
+    assert_eq!(playback.state(), Some("Run"));
+    let saved = serde_json::to_string(&playback).unwrap();
+
+    let mut loaded: Playback = serde_json::from_str(&saved).unwrap();
+    loaded.bind(&full_model());
+    loaded.layer(0).clear_machine();
+    assert_eq!(loaded.parameter("x"), None);
+    loaded.layer(0).set_machine(&sample_machine());
+    assert_eq!(loaded.state(), Some("Walk"));
+}

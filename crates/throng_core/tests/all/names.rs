@@ -1,7 +1,7 @@
 //! How clips are found by name or id when a model arrives late, gains clips or is reloaded.
 
 use throng_core::glam::Vec3;
-use throng_core::{Additive, AnimationError, Playback};
+use throng_core::{Additive, AnimationError, Easing, Playback};
 
 use crate::fixtures::{full_model, hand_position, model_with_clips, seconds, take_notices};
 
@@ -88,4 +88,16 @@ fn a_request_that_waits_for_its_clip_can_be_taken_back() {
     assert!(!take_notices(&mut playback).contains(&"step".into()));
     // Layer 1 walks a quarter, and layer 2 adds another. Neither is measured against `Pose`.
     assert_eq!(hand_position(&playback), Vec3::new(1.0, 0.0, 0.5));
+}
+
+#[test]
+fn a_refused_request_does_not_take_back_one_that_waits() {
+    let mut playback = Playback::default();
+    playback.bind(&model_with_clips("test.glb", &["Walk"]));
+    playback.play("Run");
+    playback.play("Walk").speed(f32::NAN);
+    playback.layer(0).fade_out(-1.0, Easing::Linear);
+
+    playback.bind(&full_model());
+    assert_eq!(playback.clip_name(), Some("Run"));
 }

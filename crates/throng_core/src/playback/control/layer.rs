@@ -41,14 +41,17 @@ impl Layer<'_> {
 
     /// Stops over `seconds`. A fade out that is already under way carries on as it is.
     pub fn fade_out(self, seconds: f32, easing: Easing) -> Self {
-        if let Some(extras) = &mut self.playback.extras {
-            extras.retries.forget_plays(self.index);
-        }
-        self.change(|layer, _| {
+        let mut is_accepted = false;
+        let handle = self.change(|layer, _| {
             Quantity::FadeDuration.not_negative(seconds)?;
             layer.stop(seconds, easing);
+            is_accepted = true;
             Ok(())
-        })
+        });
+        if is_accepted && let Some(extras) = &mut handle.playback.extras {
+            extras.retries.forget_plays(handle.index);
+        }
+        handle
     }
 
     /// Sets the speed of what is playing: 1 is the clip's own, 0 holds it, and less plays it

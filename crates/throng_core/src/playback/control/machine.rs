@@ -22,7 +22,7 @@ impl Layer<'_> {
     pub fn clear_machine(self) -> Self {
         let layer = self.index;
         let extras = self.playback.extras.as_mut();
-        let run = extras.and_then(|extras| extras.machines.remove(layer));
+        let run = extras.and_then(|extras| extras.machines.clear(layer));
         if let Some(state) = run.as_ref().and_then(MachineRun::state) {
             let state = state.name.clone();
             self.playback

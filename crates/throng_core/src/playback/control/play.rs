@@ -132,7 +132,10 @@ impl Playback {
         let checked = request.check(model_for_names);
 
         // Earlier requests that wait for their clips must not undo this one when they are retried.
-        if let Some(extras) = &mut self.extras {
+        let is_wrong = checked
+            .as_ref()
+            .is_err_and(|error| !error.is_unknown_clip());
+        if !is_wrong && let Some(extras) = &mut self.extras {
             if when != When::Queued {
                 extras.retries.forget_plays(layer);
             } else if checked.is_ok() {

@@ -126,7 +126,13 @@ impl Machines {
         self.runs.insert(index, run);
     }
 
-    pub(crate) fn remove(&mut self, layer: usize) -> Option<MachineRun> {
+    /// Takes a layer's machine away, and forgets any run that waits to go on there.
+    pub(crate) fn clear(&mut self, layer: usize) -> Option<MachineRun> {
+        self.waiting.retain(|saved| saved.layer != layer);
+        self.remove(layer)
+    }
+
+    fn remove(&mut self, layer: usize) -> Option<MachineRun> {
         let index = self.runs.iter().position(|run| run.layer() == layer)?;
         Some(self.runs.remove(index))
     }
