@@ -1,12 +1,13 @@
 //! Clips that are baked for one skeleton exist once, however many models use them.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use throng_core::backend::{ClipPool, ClipSet, texels};
 use throng_core::glam::{Affine3A, Quat, Vec3, Vec3A};
 use throng_core::{
-    Bind, Bounds, Clip, ClipCurves, Curve, DEFAULT_ERROR_BOUND, Evaluator, Interpolation, Joint,
-    Model, Morph, Program, Rig, Trs,
+    Bind, BoneLengths, Bounds, Clip, ClipCurves, Curve, DEFAULT_ERROR_BOUND, Evaluator,
+    Interpolation, Joint, Model, Morph, Playback, Program, Rig, Trs,
 };
 
 /// The names of the root's children, in three rigs that have one skeleton.
@@ -221,4 +222,54 @@ fn a_set_names_the_bones_that_did_not_match() {
     assert_eq!(set.missing_bones(), ["right"]);
     assert_eq!(set.undriven_bones(), ["tail"]);
     assert!(!set.moves_next_to_nothing());
+}
+
+/// A model on `rig` that has borrowed `curves` from another on the same rig.
+fn borrowing(rig: Arc<Rig>, curves: &ClipCurves) -> Model {
+    let library = Model::new("clips", rig.clone(), vec![bake(&rig, curves)]);
+    let body = Model::new("body", rig, Vec::new());
+    let shared = body.with_clips_from(&library, BoneLengths::Keep, 0.0);
+    shared.unwrap().model
+}
+
+fn at_end_of_first_clip(model: Model) -> Playback {
+    let mut playback = Playback::default();
+    playback.bind(&Arc::new(model));
+    playback.play(0).once();
+    playback.advance(Duration::from_secs(9));
+    playback
+}
+
+#[test]
+fn a_body_with_no_hips_keeps_its_travel_and_its_lengths() {
+    let ahead = Trs::new(Vec3::Z, Quat::IDENTITY, Vec3::ONE);
+    let snake = vec![
+        Joint::new("tail", None, Trs::IDENTITY),
+        Joint::new("head", Some(0), ahead),
+    ];
+    let line = |from, to| Curve::new(Interpolation::Linear, [0.0, 1.0].into(), vec![from, to]).ok();
+    let mut slither = ClipCurves::new("Slither");
+    slither.joints.entry(0).or_default().translation = line(Vec3A::ZERO, Vec3A::X);
+    slither.joints.entry(1).or_default().translation = line(Vec3A::Z, Vec3A::Z * 3.0);
+
+    let playback = at_end_of_first_clip(borrowing(skinned(snake, 0.1), &slither));
+    let program = playback.program(Affine3A::IDENTITY).unwrap();
+    let mut evaluator = Evaluator::default();
+    let head = evaluator.evaluate(&program).world_from_joint(1).translation;
+    assert!(head.abs_diff_eq(Vec3A::new(1.0, 0.0, 1.0), 1e-4), "{head}");
+}
+
+#[test]
+fn a_borrowed_curve_for_an_unnamed_morph_target_moves_only_its_own_mesh() {
+    for (name, other_weight) in [("0", 0.0), ("smile", 1.0)] {
+        let morphs = vec![Morph::new(name, 1, 0.0), Morph::new(name, 2, 0.0)];
+        let rig = Arc::new(Rig::new(joints(LEFT_FIRST), Vec::new(), morphs).unwrap());
+        let rise = Curve::new(Interpolation::Linear, [0.0, 1.0].into(), vec![0.0, 1.0]);
+        let mut curves = ClipCurves::new("Rise");
+        curves.morphs.insert(0, rise.unwrap());
+
+        let playback = at_end_of_first_clip(borrowing(rig, &curves));
+        let weights: Vec<f32> = playback.morph_weights().collect();
+        assert_eq!(weights, [1.0, other_weight], "{name}");
+    }
 }

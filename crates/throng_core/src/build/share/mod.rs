@@ -18,6 +18,7 @@ use super::curves::{ClipCurves, JointCurves};
 use super::options::BoneLengths;
 use crate::curve::Curve;
 use crate::math::Trs;
+use crate::rig::Rig;
 
 /// How closely resampled curves follow a folded chain, as a fraction of the rig's size.
 const RESAMPLING_TOLERANCE: f32 = 1e-5;
@@ -63,6 +64,12 @@ impl<'a> Sharer<'a> {
         let target = self.map.target;
         let hips = self.map.hips();
         let gain = hips.and_then(|hips| self.height_ratio(hips)).unwrap_or(1.0);
+        // A body that lies on the ground, as a snake's does, has no hips. Its first skinned joint
+        // carries it.
+        let carries_body = |joint: usize| match hips {
+            Some(hips) => joint == hips,
+            None => has_skin(target, joint),
+        };
         for fold in &self.folds {
             let joint_curves = curves.joints.entry(fold.target_joint).or_default();
             let Some(translation) = joint_curves.translation.take() else {
@@ -71,9 +78,7 @@ impl<'a> Sharer<'a> {
             // Only joints that are not below the hips get their keys back. That includes a foot that
             // hangs from the root, which is moved only by its translation, as the hips are.
             let mut ancestors = target.chain(fold.target_joint).skip(1);
-            if let Some(hips) = hips
-                && ancestors.all(|ancestor| ancestor != hips)
-            {
+            if !ancestors.any(carries_body) {
                 // The offset takes the source's rest translation to the target's.
                 let rest_translation = target.rest[fold.target_joint].translation;
                 let offset = rest_translation - fold.source_rest_translation(self.map) * gain;
@@ -88,6 +93,11 @@ impl<'a> Sharer<'a> {
         let ratio = self.map.target.rest_position(hips).y / self.spaces.model.apply(source_hips).y;
         (ratio.is_normal() && ratio > 0.0).then_some(ratio)
     }
+}
+
+fn has_skin(rig: &Rig, joint: usize) -> bool {
+    let mut binds = rig.binds().iter();
+    binds.any(|bind| bind.joint == joint && !bind.vertices.is_empty())
 }
 
 /// A matched pair of joints, with the unmatched joints directly above each.
@@ -226,10 +236,17 @@ pub(super) fn share_morphs(map: &NameMatch, source_curves: &ClipCurves, curves: 
     for (&source_index, curve) in &source_curves.morphs {
         let source_morph = &map.source.morphs()[source_index];
         for (index, morph) in map.target.morphs().iter().enumerate() {
-            if morph.name != source_morph.name {
+            let matching_joint = map.source_of(morph.joint);
+            let is_on_matching_joint = matching_joint == Some(source_morph.joint);
+            let is_of_other_mesh = matching_joint.is_some() && !is_on_matching_joint;
+            let is_same_target = if is_of_other_mesh {
+                morph.is_namesake_of(source_morph)
+            } else {
+                morph.name == source_morph.name
+            };
+            if !is_same_target {
                 continue;
             }
-            let is_on_matching_joint = map.source_of(morph.joint) == Some(source_morph.joint);
             if is_on_matching_joint || !curves.morphs.contains_key(&index) {
                 curves.morphs.insert(index, curve.clone());
             }
