@@ -160,14 +160,18 @@ impl Pass {
 }
 
 impl Module {
-    fn compile(self, device: &wgpu::Device) -> wgpu::ShaderModule {
-        let (label, source) = match self {
+    fn label_and_source(self) -> (&'static str, String) {
+        match self {
             Self::Patch => ("throng/instanced/patch", shaders::patch()),
             Self::Looks => ("throng/instanced/looks", shaders::looks()),
             Self::Frame => ("throng/instanced/frame", shaders::frame()),
             Self::Simulation => ("throng/crowd/simulation", shaders::simulation()),
             Self::Machine => ("throng/crowd/machine", shaders::machine()),
-        };
+        }
+    }
+
+    fn compile(self, device: &wgpu::Device) -> wgpu::ShaderModule {
+        let (label, source) = self.label_and_source();
         let descriptor = wgpu::ShaderModuleDescriptor {
             label: Some(label),
             source: wgpu::ShaderSource::Wgsl(source.into()),
@@ -360,12 +364,12 @@ mod tests {
             TrackBones,
             AnswerQueries,
             NameNearest,
+            RunMachines,
+            PatchMachines,
+            ShowMachines,
         ];
         for pass in passes {
-            let source = match pass.module() {
-                Module::Simulation => shaders::simulation(),
-                _ => shaders::frame(),
-            };
+            let (_label, source) = pass.module().label_and_source();
             let module = naga::front::wgsl::parse_str(&source).unwrap();
             let mut validator = Validator::new(ValidationFlags::all(), Capabilities::empty());
             let info = validator.validate(&module).unwrap();

@@ -180,6 +180,9 @@ impl CharacterBuilder {
             &errors,
             spare_bytes,
         );
+        for warning in lod_meshes.warnings() {
+            warn!("{}: {warning}.", self.name);
+        }
         let mut data = CharacterData::new(model, Arc::new(lod_meshes), self.settings.error_bound);
         for (index, handle) in materials.into_iter().enumerate() {
             let material = FileMaterial {

@@ -26,7 +26,7 @@ const MAX_LIMIT_FACTOR: f32 = 5.0;
 /// On a character whose [`Ragdoll`] has come to rest, and has given up its bodies. It keeps that pose,
 /// and follows its `Transform` again. `On<Add, RagdollAtRest>` tells of the moment.
 ///
-/// It costs no physics, but otherwise about as much as a character that plays a clip.
+/// It costs no physics, but otherwise somewhat more than a character that plays a clip.
 #[derive(Component, Debug)]
 #[component(clone_behavior = Ignore)]
 pub struct RagdollAtRest {

@@ -167,3 +167,18 @@ fn entities_follow_bones_in_the_same_frame_through_any_chain() {
     test.entity(giant).despawn();
     assert!(!test.exists(lamp));
 }
+
+#[test]
+fn each_wrong_bone_that_an_entity_is_attached_to_is_refused_once() {
+    let mut test = Test::server();
+    test.record_events::<RequestRefused>();
+    let model = test.load(squire());
+    let character = test.spawn(Character(model));
+    let follower = test.spawn(Transform::IDENTITY);
+    for bone in ["hnad.r", "haed"] {
+        test.entity(follower)
+            .insert(AttachedTo::new(character, bone));
+        test.frames(3);
+        assert_eq!(test.take_events::<RequestRefused>().len(), 1, "{bone}");
+    }
+}

@@ -231,7 +231,7 @@ impl Posing<'_, '_> {
             .output
             .claim_pose(joint_count as u32, self.frame.pose_allocator)
         else {
-            return self.hold_main_clip(model);
+            return self.hold_main_clip(model, estimate);
         };
         self.state.row.first_pose_matrix = matrices.start;
         self.state.row.pose_joint_count = joint_count as u32;
@@ -266,7 +266,7 @@ impl Posing<'_, '_> {
 
     /// With no room for its own pose, a character shows its main clip. Returns whether it has one.
     #[cold]
-    fn hold_main_clip(&mut self, model: &Arc<Model>) -> bool {
+    fn hold_main_clip(&mut self, model: &Arc<Model>, estimate: DrawEstimate) -> bool {
         self.frame.log.warn(
             "This device has no room for the poses of all instanced characters that blend, are steered or use the CPU. The rest show only their main clip.",
         );
@@ -280,6 +280,10 @@ impl Posing<'_, '_> {
         self.state.row.clock = Clock::held(table.address, self.animator.time());
         self.state.row.pose_joint_count = 0;
         self.state.steady = None;
+        self.state.run = table.run;
+        if estimate.may_be_mesh {
+            self.output.add_run_demand(table.run, 1);
+        }
         true
     }
 

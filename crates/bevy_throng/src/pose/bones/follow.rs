@@ -22,7 +22,7 @@ const MAX_ANCESTORS: usize = 256;
 #[derive(QueryData)]
 pub(super) struct Follower {
     entity: Entity,
-    attached_to: &'static AttachedTo,
+    attached_to: Ref<'static, AttachedTo>,
     offset: Option<&'static BoneOffset>,
     child_of: Option<&'static ChildOf>,
 }
@@ -52,7 +52,10 @@ pub(super) fn follow_bones(
     // The followers whose wrong bone name has been reported.
     mut reported: Local<EntityHashSet>,
 ) {
-    reported.retain(|&entity| followers.contains(entity));
+    reported.retain(|&entity| {
+        let follower = followers.get(entity);
+        follower.is_ok_and(|follower| !follower.attached_to.is_changed())
+    });
     let mut unplaced_count = followers.iter().len();
     for depth in 0..=MAX_CHAIN_DEPTH {
         if unplaced_count == 0 {

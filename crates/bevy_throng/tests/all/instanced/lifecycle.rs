@@ -132,8 +132,8 @@ fn a_device_that_cannot_instance_draws_mesh_entities_and_says_so_once() {
     assert_eq!(count_warnings("cannot start an indirect draw"), 1);
 }
 
-#[test]
-fn past_the_room_for_palettes_characters_are_points_within_default_limits() {
+/// Draws 900 characters of 200 joints, who are all near enough to be meshes, with buffers of 8 MiB.
+fn past_the_room_of_small_buffers(animator: Animator) -> Test {
     let settings = WgpuSettings {
         priority: WgpuSettingsPriority::WebGPU,
         features: wgpu::Features::INDIRECT_FIRST_INSTANCE,
@@ -155,11 +155,29 @@ fn past_the_room_for_palettes_characters_are_points_within_default_limits() {
             Character(model.clone()),
             Instanced,
             NotShadowCaster,
-            Animator::playing("Bend"),
+            animator.clone(),
             place * size,
         ));
     }
     test.frames(5);
+    test
+}
+
+#[test]
+fn past_the_room_for_poses_characters_that_blend_are_still_drawn() {
+    let mut animator = Animator::playing("Bend");
+    animator.layer(1).set_weight(0.5).play("Bend").speed(0.5);
+    let test = past_the_room_of_small_buffers(animator);
+
+    // 8 MiB holds 873 poses of 200 joints.
+    assert_eq!(count_warnings("The rest show only their main clip"), 1);
+    assert_eq!(test.stats().characters_by_level().sum::<usize>(), 655);
+    assert_eq!(test.stats().characters_as_points(), 900 - 655);
+}
+
+#[test]
+fn past_the_room_for_palettes_characters_are_points_within_default_limits() {
+    let test = past_the_room_of_small_buffers(Animator::playing("Bend"));
 
     // 8 MiB holds 655 palettes of 200 matrices.
     assert_eq!(test.stats().characters_by_level().sum::<usize>(), 655);
