@@ -37,11 +37,12 @@ pub struct Workload {
     /// additive, and plain
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..=throng_core::MAX_LAYERS as i64))]
     pub layers: u32,
-    /// Gives everyone a look-at on the head and IK on both legs
+    /// Gives everyone a look-at on the head and IK on both legs. Bevy's own player has no IK, and
+    /// does without
     #[arg(long)]
     pub ik: bool,
     /// Finds where everyone's right hand is on every frame, as a game would to attach a weapon. On
-    /// the GPU back end, this adds a readback
+    /// the GPU back end, this adds a readback. Ways that use Bevy's player leave it out
     #[arg(long)]
     pub track: bool,
     /// Prints JSON in place of text

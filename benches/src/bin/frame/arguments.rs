@@ -27,7 +27,8 @@ pub(crate) struct Arguments {
     /// by a frame, as a game does
     #[arg(long)]
     pub(crate) pipelined: bool,
-    /// The percentage of the crowd that starts a 0.25 s cross-fade on each frame
+    /// The percentage of the crowd that starts a 0.25 s cross-fade on each frame. It is rounded up
+    /// to one in a whole number, such as 1, 25 or 50
     #[arg(long, value_name = "PERCENT", default_value_t = 0.0)]
     pub(crate) fades: f64,
     /// Gives everyone a state machine of six states, in which 1% change state on each frame
@@ -40,7 +41,7 @@ pub(crate) struct Arguments {
     #[arg(long, value_name = "N", default_value_t = 0)]
     pub(crate) rays: u32,
     /// Has everyone fall as a ragdoll, and times the frames after all have come to rest
-    #[arg(long, conflicts_with_all = ["fades", "machine", "ik"])]
+    #[arg(long, conflicts_with_all = ["fades", "machine", "ik", "wear"])]
     pub(crate) fallen: bool,
     /// Frames to take the median of
     #[arg(long, value_name = "N", default_value_t = 200, value_parser = clap::value_parser!(u32).range(1..))]
