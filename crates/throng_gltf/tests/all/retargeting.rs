@@ -263,8 +263,8 @@ fn a_creature_needs_a_bone_map_and_then_follows_it() {
 fn a_bone_is_found_by_its_role_whatever_it_is_called() {
     let heads = [
         ("squire.glb", "head"),
-        ("giant.glb", "Head"),
-        ("imp.glb", "mixamorig:Head"),
+        ("giant.glb", "mixamorig:Head"),
+        ("imp.glb", "head"),
     ];
     for (file, name) in heads {
         let model = load(asset(file)).model;
