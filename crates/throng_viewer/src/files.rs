@@ -21,6 +21,16 @@ pub struct Files {
     pub machine: Option<OpenFile<MachineAsset>>,
 }
 
+impl Files {
+    /// A warning about a texture does not name the character's file, so this goes by the other files.
+    fn forget_character_messages(&self, messages: &mut Messages) {
+        let clips = self.clips.as_ref().map(OpenFile::name);
+        let machine = self.machine.as_ref().map(OpenFile::name);
+        let other_names: Vec<String> = clips.into_iter().chain(machine).collect();
+        messages.keep_only_about(&other_names);
+    }
+}
+
 pub struct OpenFile<A: Asset> {
     pub handle: Handle<A>,
     path: PathBuf,
@@ -42,20 +52,21 @@ impl<A: Asset> OpenFile<A> {
         }
     }
 
-    /// Opens `path` in place of the file in `slot`, unless it is that same file.
+    /// Opens `path` in place of the file in `slot`, unless it is that same file. Returns whether it has.
     fn replace(
         slot: &mut Option<Self>,
         path: &Path,
         server: &AssetServer,
         messages: &mut Messages,
-    ) {
+    ) -> bool {
         let new = Self::new(path, server);
         match slot {
-            Some(old) if old.path == new.path => return,
+            Some(old) if old.path == new.path => return false,
             Some(old) => messages.forget_about(&old.name()),
             None => {}
         }
         *slot = Some(new);
+        true
     }
 
     pub fn name(&self) -> String {
@@ -66,17 +77,19 @@ impl<A: Asset> OpenFile<A> {
             .to_string()
     }
 
-    /// It waits for one poll with no change, since an export takes a while.
-    fn reload_if_saved(&mut self, server: &AssetServer, messages: &mut ResMut<Messages>) {
+    /// It waits for one poll with no change, since an export takes a while. Returns whether it has
+    /// begun to load the file again.
+    fn reload_if_saved(&mut self, server: &AssetServer, messages: &mut ResMut<Messages>) -> bool {
         let version = saved_at(&self.path);
         let has_settled = version.is_some() && version == self.seen_version;
         self.seen_version = version;
         if !has_settled || version == self.loaded_version {
-            return;
+            return false;
         }
         self.loaded_version = version;
         server.reload(AssetPath::from_path_buf(self.path.clone()));
         messages.forget_about(&self.name());
+        true
     }
 }
 
@@ -133,7 +146,10 @@ fn open_drops(
             OpenFile::replace(&mut files.clips, path, &server, &mut messages);
             choices.awaits_clips = false;
         } else {
-            OpenFile::replace(&mut files.character, path, &server, &mut messages);
+            let is_new = OpenFile::replace(&mut files.character, path, &server, &mut messages);
+            if is_new {
+                files.forget_character_messages(&mut messages);
+            }
             choices.start_on_new_character();
         }
     }
@@ -144,15 +160,16 @@ fn reload_saved(
     mut messages: ResMut<Messages>,
     server: Res<AssetServer>,
 ) {
-    let Files {
-        character,
-        clips,
-        machine,
-    } = files.bypass_change_detection();
-    for file in character.iter_mut().chain(clips) {
+    let files = files.bypass_change_detection();
+    if let Some(file) = &mut files.character
+        && file.reload_if_saved(&server, &mut messages)
+    {
+        files.forget_character_messages(&mut messages);
+    }
+    if let Some(file) = &mut files.clips {
         file.reload_if_saved(&server, &mut messages);
     }
-    if let Some(file) = machine {
+    if let Some(file) = &mut files.machine {
         file.reload_if_saved(&server, &mut messages);
     }
 }

@@ -31,8 +31,15 @@ impl Messages {
         self.0.retain(|message| !message.contains(file_name));
     }
 
-    /// Leaves out one that only repeats a part of another.
-    fn add(&mut self, message: String) {
+    /// Forgets all but those that name one of these files.
+    pub fn keep_only_about(&mut self, file_names: &[String]) {
+        let names_one = |message: &String| file_names.iter().any(|name| message.contains(name));
+        self.0.retain(names_one);
+    }
+
+    /// Leaves out one that only repeats a part of another, and any backtrace.
+    fn add(&mut self, text: &str) {
+        let message = text.lines().next().unwrap_or_default().to_owned();
         self.0.retain(|known| !message.contains(known));
         let is_known = self.0.iter().any(|known| known.contains(&message));
         if !is_known && self.0.len() < MAX_MESSAGES {
@@ -76,7 +83,7 @@ pub fn plugin(app: &mut App) {
     app.add_systems(First, take_new_lines);
     app.add_observer(
         |failed: On<CharacterFailed>, mut messages: ResMut<Messages>| {
-            messages.add(failed.error.to_string());
+            messages.add(&failed.error.to_string());
         },
     );
 }
@@ -84,7 +91,7 @@ pub fn plugin(app: &mut App) {
 fn take_new_lines(new_lines: Res<NewLines>, mut messages: ResMut<Messages>) {
     if let Ok(mut lines) = new_lines.0.lock() {
         for line in lines.drain(..) {
-            messages.add(line);
+            messages.add(&line);
         }
     }
 }

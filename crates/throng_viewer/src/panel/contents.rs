@@ -15,6 +15,8 @@ use crate::files::Files;
 use crate::messages::Messages;
 
 const COUNTS: [usize; 5] = [1, 100, 1_000, 10_000, 100_000];
+/// With more, the sections below them are likely to be out of the window.
+const MAX_CLIPS_IN_VIEW: usize = 30;
 const GUIDES: [(&str, Guide); 3] = [
     ("Skeleton", Guide::Skeleton),
     ("Bounds", Guide::Bounds),
@@ -67,6 +69,9 @@ pub fn rebuild(
             list.spawn(warning(message));
         }
         let (Some(asset), Some(animator)) = (loaded.character(), main) else {
+            if loaded.files.character.is_some() && messages.iter().next().is_none() {
+                list.spawn(line("Loading..."));
+            }
             return;
         };
         let mut lister = Lister {
@@ -77,8 +82,8 @@ pub fn rebuild(
         };
         lister.summary();
         lister.clips();
-        lister.looks();
         lister.crowd(backend.0);
+        lister.looks();
         lister.machine(&loaded.files);
         lister.library(&loaded);
     });
@@ -115,7 +120,20 @@ impl Lister<'_, '_> {
     }
 
     fn clips(&mut self) {
-        self.list.spawn(heading("Clips"));
+        let Some(model) = self.animator.model() else {
+            return;
+        };
+        let clip_count = model.clips().len();
+        let title = match clip_count {
+            0 => "No clips",
+            1..=MAX_CLIPS_IN_VIEW => "Clips",
+            _ => "Clips (scroll down for the other controls)",
+        };
+        self.list.spawn(heading(title));
+        if clip_count == 0 {
+            return;
+        }
+
         let label = if self.choices.is_paused {
             "Play"
         } else {
@@ -126,9 +144,6 @@ impl Lister<'_, '_> {
         self.list.spawn(slider(Slider::Time));
 
         let own_count = self.asset.model().clips().len();
-        let Some(model) = self.animator.model() else {
-            return;
-        };
         for (index, clip) in model.clips().iter().enumerate() {
             if index == own_count {
                 self.list.spawn(heading("Added clips"));
@@ -174,7 +189,10 @@ impl Lister<'_, '_> {
                 Action::SetCount(count),
             );
         }
-        let label = format!("{backend:?}").to_uppercase();
+        let label = match backend {
+            AnimationBackend::Gpu => "Switch to the CPU",
+            _ => "Switch to the GPU",
+        };
         self.add_button(label, false, Action::ToggleBackend);
     }
 

@@ -10,6 +10,7 @@ mod mouse;
 mod sliders;
 mod widgets;
 
+use bevy::camera::SubCameraView;
 use bevy::prelude::*;
 use bevy_throng::ThrongOverlay;
 
@@ -28,6 +29,7 @@ pub fn plugin(app: &mut App) {
             sliders::show_values,
             contents::show_status,
             show_overlay_for_crowds,
+            centre_scene_beside_panel,
         )
             .chain(),
     );
@@ -42,4 +44,15 @@ fn show_overlay_for_crowds(
         _ => Visibility::Inherited,
     };
     overlay.set_if_neq(visibility);
+}
+
+/// The window shows the right-hand part of a view that is wider by the panel's width.
+fn centre_scene_beside_panel(window: Single<&Window>, mut camera: Single<&mut Camera>) {
+    let size = window.physical_size().max(UVec2::ONE);
+    let panel_width = widgets::PANEL_WIDTH * window.scale_factor();
+    camera.sub_camera_view = Some(SubCameraView {
+        full_size: size + UVec2::X * panel_width as u32,
+        offset: Vec2::X * panel_width,
+        size,
+    });
 }

@@ -3,7 +3,7 @@
 use bevy::prelude::*;
 use bevy::ui::RelativeCursorPosition;
 
-const PANEL_WIDTH: f32 = 330.0;
+pub const PANEL_WIDTH: f32 = 330.0;
 const FONT_SIZE: f32 = 13.0;
 const PANEL_COLOR: Color = Color::srgb(0.11, 0.12, 0.14);
 const OFF_COLOR: Color = Color::srgb(0.23, 0.25, 0.29);
