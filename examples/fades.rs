@@ -20,10 +20,10 @@ fn main() {
 }
 
 fn spawn(mut commands: Commands, assets: Res<AssetServer>) {
-    commands.spawn((
-        Character(assets.load("squire.glb")),
-        Animator::playing("Walk"),
-    ));
+    let mut animator = Animator::default();
+    animator.play("Attack").once();
+    animator.queue("Run").fade_in(0.5);
+    commands.spawn((Character(assets.load("squire.glb")), animator));
 }
 
 fn choose_clip(keys: Res<ButtonInput<KeyCode>>, mut animator: Single<&mut Animator>) {

@@ -2,8 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
+/// It asks at run time, since a target folder may keep a build script from another checkout.
 pub fn docs_folder() -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("../../docs")
+    let manifest_folder = std::env::var_os("CARGO_MANIFEST_DIR").unwrap_or_default();
+    Path::new(&manifest_folder).join("../../docs")
 }
 
 /// The README, and each Markdown file in docs/.

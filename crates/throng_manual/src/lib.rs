@@ -14,7 +14,7 @@ use bevy::color::palettes::css::RED;
 use bevy::prelude::*;
 use bevy::render::render_resource::{CachedComputePipelineId, PipelineCache};
 use bevy::render::renderer::RenderContext;
-use bevy_throng::*;
+use bevy_throng::prelude::*;
 
 #[derive(Component)]
 struct Player;

@@ -3,7 +3,7 @@
 //! `demo` and `test` are cargo commands that first install what the system lacks (see `system`).
 //! `web` builds the demo for browsers, and `shaders` checks the shaders for other platforms.
 //! `compat` checks the crates against their releases, `assets` generates the files in assets/, and
-//! `pictures` takes those of the examples for docs/.
+//! `pictures` takes the pictures for docs/.
 
 mod assets;
 mod compat;
@@ -45,10 +45,10 @@ enum Task {
         /// The crates to check [default: every published library with a stable API]
         crates: Vec<String>,
     },
-    /// Takes the examples' pictures in docs/ again. It needs a display, such as that of xvfb-run
+    /// Takes the features' pictures in docs/ again. It needs a display, such as that of xvfb-run
     Pictures {
-        /// The examples [default: all that have a picture]
-        examples: Vec<String>,
+        /// The pictures, such as hit-tests [default: all]
+        names: Vec<String>,
     },
     /// Writes the files in assets/ again
     Assets,
@@ -65,7 +65,7 @@ fn main() -> ExitCode {
         Task::Web { api } => web::build(api),
         Task::Shaders => system::ensure_gpu_driver().and_then(|()| shaders::check()),
         Task::Compat { crates } => compat::check(&crates),
-        Task::Pictures { examples } => pictures::take(&examples, &repository.join("docs")),
+        Task::Pictures { names } => pictures::take(&names, &repository),
         Task::Assets => assets::write(&repository.join("assets")),
     };
     match outcome {
