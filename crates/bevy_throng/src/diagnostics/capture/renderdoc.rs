@@ -41,18 +41,21 @@ impl RenderDoc {
         unsafe { self.api.as_ref() }
     }
 
-    fn newest_file(&self) -> Option<PathBuf> {
-        let count_captures = self.functions().GetNumCaptures?;
-        let get_capture = self.functions().GetCapture?;
+    /// How many captures it has written to files.
+    fn capture_count(&self) -> Result<u32, CaptureError> {
+        let count_captures = required(self.functions().GetNumCaptures, "GetNumCaptures")?;
         // SAFETY: it takes no arguments.
-        let newest = unsafe { count_captures() }.checked_sub(1)?;
+        Ok(unsafe { count_captures() })
+    }
 
+    fn file_of(&self, capture: u32) -> Option<PathBuf> {
+        let get_capture = self.functions().GetCapture?;
         let mut length = 0;
         // SAFETY: RenderDoc writes only through the pointers that are not null.
-        unsafe { get_capture(newest, null_mut(), &mut length, null_mut()) };
+        unsafe { get_capture(capture, null_mut(), &mut length, null_mut()) };
         let mut bytes = vec![0_u8; length as usize];
         // SAFETY: `bytes` has the length that RenderDoc has asked for, which counts the final zero.
-        unsafe { get_capture(newest, bytes.as_mut_ptr().cast(), &mut length, null_mut()) };
+        unsafe { get_capture(capture, bytes.as_mut_ptr().cast(), &mut length, null_mut()) };
 
         let path = CStr::from_bytes_until_nul(&bytes).ok()?;
         Some(path.to_str().ok()?.into())
@@ -75,12 +78,15 @@ impl Debugger for RenderDoc {
 
     fn end(&self, _: &wgpu::Device) -> Result<Option<PathBuf>, CaptureError> {
         let end_capture = required(self.functions().EndFrameCapture, "EndFrameCapture")?;
+        let earlier_count = self.capture_count()?;
         // SAFETY: the null pointers are as in `begin`. With no capture under way, it does nothing.
-        let is_written = unsafe { end_capture(null_mut(), null_mut()) } != 0;
-        if !is_written {
+        let has_ended = unsafe { end_capture(null_mut(), null_mut()) } != 0;
+
+        // It reports success even if it could not write the file, but then it lists no new capture.
+        if !has_ended || self.capture_count()? == earlier_count {
             return Err(CaptureError::RenderDocNotWritten);
         }
-        Ok(self.newest_file())
+        Ok(self.file_of(earlier_count))
     }
 }
 
