@@ -30,7 +30,7 @@ pub use crate::deviation::{BACKEND_TOLERANCE, Deviation};
 pub use crate::limits::{MAX_SPRING_BONES, MAX_SPRING_COLLIDERS};
 pub use crate::math::{SurfacePoint, largest_scale};
 pub use crate::playback::graph::{
-    GraphError, GraphKind, GraphNode, MAX_GRAPH_CLIPS, play_graph, plays_graph, stop_graph,
+    GraphError, GraphKind, GraphNode, play_graph, plays_graph, stop_graph,
 };
 pub use crate::playback::machine::{
     Comparison, LinePoint, MAX_CHAIN, MachineTable, StateEntry, TransitionEntry, no_machine,
@@ -38,10 +38,10 @@ pub use crate::playback::machine::{
 pub use crate::playback::plain::{ClipClock, CrossFade, PlainPlayback};
 pub use crate::playback::steady::SteadyClip;
 pub use crate::playback::ticks::{advance_tick, is_between_ticks, show_between_ticks};
-pub use crate::program::{Action, FrozenPose, Op, Operand, STACK_DEPTH, Sample};
+pub use crate::program::{Action, FrozenPose, Op, Operand, Sample};
 pub use crate::program::{Steering, SteeringKind};
 pub use crate::rig::{JointRanking, RankedJoint};
-pub use crate::springs::{MAX_TURN_RATE, SpringClock, SpringJoint, SpringRig, SpringStep};
+pub use crate::springs::{SpringClock, SpringJoint, SpringRig, SpringStep};
 pub use crate::stages::palette::append_moved;
 pub use crate::stages::steer::SpringState;
 

@@ -6,7 +6,7 @@
 
 use std::sync::Arc;
 
-pub use super::graph_node::{GraphError, GraphKind, GraphNode, MAX_GRAPH_CLIPS};
+pub use super::graph_node::{GraphError, GraphKind, GraphNode};
 use super::graph_ops::GraphOps;
 use super::state::Playback;
 use crate::model::Model;
