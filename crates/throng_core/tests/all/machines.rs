@@ -242,6 +242,8 @@ fn a_model_that_lacks_a_clip_stops_the_machine_until_it_is_given_again() {
             .contains("few.glb has no clip")
     );
     assert_eq!(playback.state(), None);
+    // The plugin does this too.
+    playback.layer(0).clear_machine();
     playback.bind(&full_model());
     playback.layer(0).set_machine(&sample_machine());
     assert_eq!(

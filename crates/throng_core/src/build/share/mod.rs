@@ -231,7 +231,8 @@ fn share_joint(map: &NameMatch, source_curves: &ClipCurves, fold: &Fold) -> Join
 }
 
 /// Gives each morph target the curve of a source target with its name. Where the source has
-/// several, the one on the matching joint wins, or else the first.
+/// several, the one on the matching joint wins, or else the first. A target that has only an index
+/// for a name takes no curve of another mesh, unless its own mesh is not in the source.
 pub(super) fn share_morphs(map: &NameMatch, source_curves: &ClipCurves, curves: &mut ClipCurves) {
     for (&source_index, curve) in &source_curves.morphs {
         let source_morph = &map.source.morphs()[source_index];

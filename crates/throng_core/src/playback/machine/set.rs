@@ -126,9 +126,11 @@ impl Machines {
         self.runs.insert(index, run);
     }
 
-    /// Takes a layer's machine away, and forgets any run that waits to go on there.
+    /// Takes a layer's machine away, and forgets a loaded run that waits to go on there. One that
+    /// did not fit a model is kept, so that it goes on when the file has been mended.
     pub(crate) fn clear(&mut self, layer: usize) -> Option<MachineRun> {
-        self.waiting.retain(|saved| saved.layer != layer);
+        self.waiting
+            .retain(|saved| saved.layer != layer || saved.was_dropped);
         self.remove(layer)
     }
 
