@@ -41,7 +41,7 @@ pub enum GraphKind<'a> {
 /// Why a graph cannot be played.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum GraphError {
-    /// It has more than [`MAX_GRAPH_CLIPS`] clips, or is nested too deeply for a program's stack
+    /// It has more than `MAX_GRAPH_CLIPS` clips, or is nested too deeply for a program's stack
     /// of poses. Any 12 clips fit the stack.
     #[error(
         "too many of its clips are active at once: the most is {MAX_GRAPH_CLIPS}, or 12 if they are deeply nested"
