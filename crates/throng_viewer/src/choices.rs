@@ -29,7 +29,7 @@ pub enum Playing {
     RestPose,
     Clip(ChosenClip),
     Machine,
-    /// This and the next become a `Clip` once the files have loaded.
+    /// This and the next become a `Clip` once the files have loaded. Until then the rest pose is shown.
     FirstClip,
     Named(String),
     /// `--clip` has named no clip. The rest pose is shown.
@@ -44,10 +44,10 @@ pub struct ChosenClip {
 }
 
 impl Playing {
-    /// The clip at `index`, or the rest pose if the model has no such clip.
+    /// The clip at `index`, or `FirstClip` if there is none, so that a clip which is added later plays.
     pub fn clip_at(index: usize, model: &Model) -> Self {
         let Some(clip) = model.clips().get(index) else {
-            return Self::RestPose;
+            return Self::FirstClip;
         };
         let name = clip.name().into();
         Self::Clip(ChosenClip { index, name })
